@@ -1,0 +1,1 @@
+"""The hyperparameters and tensor shapes of published models, and a writer for their GGUF headers."""
