@@ -1,0 +1,206 @@
+//! The types that the KV cache is stored in, and which pairs CUDA has kernels for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Block, Engine};
+
+/// A value of `--cache-type-k` or `--cache-type-v`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CacheType {
+    F32,
+    F16,
+    Bf16,
+    Q8_0,
+    F8E4m3,
+    Q5_1,
+    Q5_0,
+    Q4_1,
+    Q4_0,
+    Iq4Nl,
+    Turbo4,
+    Turbo3,
+    Turbo3Tcq,
+    Turbo2,
+    Turbo2Tcq,
+}
+
+use CacheType::*;
+
+#[doc(hidden)]
+impl CacheType {
+    pub const ALL: [Self; 15] =
+        [F32, F16, Bf16, Q8_0, F8E4m3, Q5_1, Q5_0, Q4_1, Q4_0, Iq4Nl, Turbo4, Turbo3, Turbo3Tcq, Turbo2, Turbo2Tcq];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            F32 => "f32",
+            F16 => "f16",
+            Bf16 => "bf16",
+            Q8_0 => "q8_0",
+            F8E4m3 => "f8_e4m3",
+            Q5_1 => "q5_1",
+            Q5_0 => "q5_0",
+            Q4_1 => "q4_1",
+            Q4_0 => "q4_0",
+            Iq4Nl => "iq4_nl",
+            Turbo4 => "turbo4",
+            Turbo3 => "turbo3",
+            Turbo3Tcq => "turbo3_tcq",
+            Turbo2 => "turbo2",
+            Turbo2Tcq => "turbo2_tcq",
+        }
+    }
+
+    /// The same turbo name has another size in each fork.
+    pub fn block(self, engine: Engine) -> Block {
+        let (values, bytes) = match (self, engine) {
+            (F32, _) => (1, 4),
+            (F16 | Bf16, _) => (1, 2),
+            (F8E4m3, _) => (1, 1),
+            (Q8_0, _) => (32, 34),
+            (Q5_1, _) => (32, 24),
+            (Q5_0, _) => (32, 22),
+            (Q4_1, _) => (32, 20),
+            (Q4_0 | Iq4Nl, _) => (32, 18),
+            (Turbo4, Engine::Buun) => (128, 66),
+            (Turbo3, Engine::Buun) => (32, 14),
+            (Turbo2, Engine::Buun) => (32, 10),
+            (Turbo4, _) => (128, 68),
+            (Turbo3, _) => (128, 50),
+            (Turbo2, _) => (128, 34),
+            (Turbo3Tcq, _) => (128, 52),
+            (Turbo2Tcq, _) => (128, 36),
+        };
+        Block::of(values, bytes)
+    }
+
+    pub fn exists_in(self, engine: Engine) -> bool {
+        match self {
+            F8E4m3 => engine.is_current(),
+            Turbo4 | Turbo3 | Turbo2 => engine.build().is_fork,
+            Turbo3Tcq | Turbo2Tcq => engine == Engine::Buun,
+            _ => true,
+        }
+    }
+
+    pub fn of(engine: Engine) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |kind| kind.exists_in(engine))
+    }
+
+    pub fn is_quantized(self) -> bool {
+        !matches!(self, F32 | F16 | Bf16 | F8E4m3)
+    }
+
+    pub fn is_turbo(self) -> bool {
+        matches!(self, Turbo4 | Turbo3 | Turbo3Tcq | Turbo2 | Turbo2Tcq)
+    }
+}
+
+impl fmt::Display for CacheType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for CacheType {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("\"{text}\" is not a cache type: use {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CachePair {
+    pub k: CacheType,
+    pub v: CacheType,
+}
+
+/// How flash attention runs on CUDA for a pair of types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernel {
+    Built,
+    /// It stays on the GPU, through an f16 conversion, unless the pair is compiled in.
+    Converted,
+    /// It runs on the CPU unless the build has all kernels.
+    Optional,
+    /// It runs on the CPU in every build.
+    Missing,
+    /// The build accepts the pair, and has no kernel for single tokens.
+    Broken,
+}
+
+pub const QUALITY_SOURCE: &str = "buun-llama-cpp's README: KL divergence from an f16 cache, for Qwen3.5-27B Q6_K";
+
+impl CachePair {
+    pub const fn both(kind: CacheType) -> Self {
+        Self { k: kind, v: kind }
+    }
+
+    pub fn has_turbo(self) -> bool {
+        self.k.is_turbo() || self.v.is_turbo()
+    }
+
+    pub fn bits_per_value(self, engine: Engine) -> f64 {
+        (self.k.block(engine).bits_per_value() + self.v.block(engine).bits_per_value()) / 2.0
+    }
+
+    pub fn kernel(self, engine: Engine) -> Kernel {
+        let either = |kinds: &[CacheType]| kinds.contains(&self.k) || kinds.contains(&self.v);
+        // f32 is cast to f16 before attention.
+        let [k, v] = [self.k, self.v].map(|kind| if kind == F32 { F16 } else { kind });
+        if either(&[Iq4Nl]) {
+            Kernel::Missing
+        } else if engine == Engine::Turboquant && self.has_turbo() {
+            match (k, v) {
+                (_, F16 | Bf16) | (Bf16, _) => Kernel::Broken,
+                _ if either(&[Q4_0, Q4_1, Q5_0, Q5_1]) => Kernel::Optional,
+                _ => Kernel::Built,
+            }
+        } else if k == v && !either(&[Q4_1, Q5_0, Q5_1]) {
+            Kernel::Built
+        } else if engine.is_current() {
+            Kernel::Converted
+        } else {
+            Kernel::Optional
+        }
+    }
+
+    /// The cmake option that compiles this pair in, if a default build lacks it.
+    pub fn build_option(self, engine: Engine) -> Option<String> {
+        match self.kernel(engine) {
+            Kernel::Converted => Some(format!("-DGGML_CUDA_FA_QUANTS={}-{}", self.k, self.v)),
+            Kernel::Optional => Some("-DGGML_CUDA_FA_ALL_QUANTS=ON".into()),
+            _ => None,
+        }
+    }
+
+    /// What is published about the pair's quality; the figures are from [`QUALITY_SOURCE`].
+    pub fn quality(self) -> &'static str {
+        match (self.k, self.v) {
+            (F32 | F16, F32 | F16) => "The reference: nothing is quantized.",
+            (Turbo3Tcq, Turbo3Tcq) => "KL divergence 0.058 at 2K context, 0.074 at 7K.",
+            (Turbo3Tcq, Turbo2Tcq) => "KL divergence 0.078 at 2K context, 0.101 at 7K.",
+            (Turbo2Tcq, Turbo2Tcq) => "KL divergence 0.101 at 2K context, 0.136 at 7K.",
+            _ if self.has_turbo() => "Lossy. The source gives no figure for this pair.",
+            _ => "Lossy, and more so with fewer bits. The source gives no figure for this pair.",
+        }
+    }
+}
+
+impl fmt::Display for CachePair {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.k, self.v)
+    }
+}
+
+/// `K/V`, or one type for both.
+impl FromStr for CachePair {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (k, v) = text.split_once('/').unwrap_or((text, text));
+        Ok(Self { k: k.parse()?, v: v.parse()? })
+    }
+}

@@ -1,0 +1,146 @@
+//! What differs between llama.cpp builds, as data. Following a new release means editing this folder.
+
+mod cache_type;
+pub mod flags;
+mod tensor_type;
+
+use std::fmt;
+use std::str::FromStr;
+
+pub use cache_type::{CachePair, CacheType, Kernel, QUALITY_SOURCE};
+pub use tensor_type::{Block, TensorType};
+
+/// A llama.cpp build whose rules and flags Headroom knows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    #[default]
+    Current,
+    B9222,
+    Buun,
+    Turboquant,
+}
+
+/// The upstream code that a build shares. It decides how graphs and buffers are laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generation {
+    May2026,
+    Current,
+}
+
+/// The facts about one build.
+pub struct Build {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub repository: &'static str,
+    pub commit: &'static str,
+    pub generation: Generation,
+    /// Sized from its source alone: the oracle does not run it.
+    pub is_fork: bool,
+    pub default_port: u16,
+    pub default_draft_length: u32,
+    pub max_experts: u64,
+    /// The first is the default.
+    pub useful_pairs: &'static [CachePair],
+}
+
+const fn pair(k: CacheType, v: CacheType) -> CachePair {
+    CachePair { k, v }
+}
+
+use CacheType::{F16, Q4_0, Q8_0, Turbo2Tcq, Turbo3, Turbo3Tcq, Turbo4};
+
+const CURRENT: Build = Build {
+    key: "current",
+    label: "llama.cpp 1.0 (current)",
+    repository: "https://github.com/ggml-org/llama.cpp",
+    commit: "f5e6915c2",
+    generation: Generation::Current,
+    is_fork: false,
+    default_port: 9931,
+    default_draft_length: 3,
+    max_experts: 1024,
+    useful_pairs: &[pair(Q8_0, Q8_0), pair(F16, F16), pair(Q4_0, Q4_0)],
+};
+
+const B9222: Build = Build {
+    key: "b9222",
+    label: "llama.cpp b9222 (May 2026)",
+    commit: "9a532ae4b",
+    generation: Generation::May2026,
+    default_port: 8080,
+    default_draft_length: 16,
+    max_experts: 512,
+    ..CURRENT
+};
+
+const BUUN: Build = Build {
+    key: "buun",
+    label: "buun (TurboQuant fork)",
+    repository: "https://github.com/spiritbuun/buun-llama-cpp",
+    commit: "1c4788192",
+    is_fork: true,
+    useful_pairs: &[
+        pair(Turbo4, Turbo3Tcq),
+        pair(Turbo3Tcq, Turbo3Tcq),
+        pair(Turbo4, Turbo4),
+        pair(Turbo3Tcq, Turbo2Tcq),
+    ],
+    ..B9222
+};
+
+const TURBOQUANT: Build = Build {
+    key: "turboquant",
+    label: "turboquant (TurboQuant fork)",
+    repository: "https://github.com/TheTom/llama-cpp-turboquant",
+    commit: "69d8e4be4",
+    is_fork: true,
+    useful_pairs: &[pair(Turbo4, Turbo4), pair(Q8_0, Turbo4), pair(Q8_0, Turbo3), pair(Turbo3, Turbo3)],
+    ..B9222
+};
+
+#[doc(hidden)]
+impl Engine {
+    pub const ALL: [Self; 4] = [Self::Current, Self::B9222, Self::Buun, Self::Turboquant];
+
+    pub fn build(self) -> &'static Build {
+        match self {
+            Self::Current => &CURRENT,
+            Self::B9222 => &B9222,
+            Self::Buun => &BUUN,
+            Self::Turboquant => &TURBOQUANT,
+        }
+    }
+
+    pub fn generation(self) -> Generation {
+        self.build().generation
+    }
+
+    pub fn is_current(self) -> bool {
+        self.generation() == Generation::Current
+    }
+
+    /// `--spec-type draft-mtp`. `buun` has a design of its own, which Headroom does not size.
+    pub fn has_mtp(self) -> bool {
+        !self.build().is_fork
+    }
+
+    /// Whether a slot is cut to the trained context.
+    pub fn caps_slots(self) -> bool {
+        self != Self::Turboquant
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.build().key)
+    }
+}
+
+impl FromStr for Engine {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|engine| engine.build().key.eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("\"{text}\" is not an engine: use current, b9222, buun or turboquant"))
+    }
+}

@@ -1,0 +1,106 @@
+//! A model that is split over several files.
+
+use super::cursor::within;
+use super::limits::{MAX_SHARDS, MAX_TENSORS};
+use super::tensor::first_repeated_name;
+use super::{GgufError, Header};
+
+/// How many missing parts a message names.
+const NAMED_PARTS: usize = 16;
+
+/// A name of the form `PREFIX-00002-of-00005.gguf`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ShardName<'a> {
+    pub prefix: &'a str,
+    pub number: u32,
+    pub count: u32,
+    extension: &'a str,
+}
+
+impl<'a> ShardName<'a> {
+    pub fn parse(path: &'a str) -> Option<Self> {
+        let (rest, tail) = path.rsplit_once("-of-")?;
+        let (prefix, number) = rest.rsplit_once('-')?;
+        let (count, extension) = tail.split_once('.')?;
+        let five_digits = |text: &str| text.parse().ok().filter(|_| text.len() == 5 && !text.starts_with('+'));
+        let (number, count) = (five_digits(number)?, five_digits(count)?);
+        (number >= 1 && number <= count && count <= MAX_SHARDS).then_some(Self { prefix, number, count, extension })
+    }
+
+    pub fn part(self, number: u32) -> String {
+        format!("{}-{number:05}-of-{:05}.{}", self.prefix, self.count, self.extension)
+    }
+
+    /// The paths of all parts of the model that `path` belongs to; just `path` if it is not split.
+    pub fn siblings(path: &str) -> Vec<String> {
+        match ShardName::parse(path) {
+            Some(name) => (1..=name.count).map(|number| name.part(number)).collect(),
+            None => vec![path.into()],
+        }
+    }
+}
+
+/// The files of one model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileGroup {
+    /// The first part's path, which `-m` takes.
+    pub path: String,
+    /// Indices into the list of paths that was grouped.
+    pub files: Vec<usize>,
+}
+
+/// Gathers parts by their names, in the order of their paths.
+pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
+    let mut groups: Vec<FileGroup> = Vec::new();
+    for (index, path) in paths.iter().enumerate() {
+        let path = ShardName::parse(path).map_or_else(|| path.to_string(), |name| name.part(1));
+        match groups.binary_search_by(|group| group.path.cmp(&path)) {
+            Ok(found) => groups[found].files.push(index),
+            Err(place) => groups.insert(place, FileGroup { path, files: vec![index] }),
+        }
+    }
+    groups
+}
+
+/// Joins the headers of a model's parts, in any order, into the header that one file would have.
+pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError> {
+    let count_of = |part: &Header| part.metadata.int("split.count").unwrap_or(0).max(1);
+    let count = within(parts.first().map_or(1, count_of), MAX_SHARDS.into(), "number of parts")?;
+    let mut slots: Vec<Option<Header>> = vec![None; count as usize];
+    for part in parts {
+        let number = if count > 1 { part.metadata.int("split.no").unwrap_or(u64::MAX) } else { 0 };
+        if count_of(&part) != count || number >= count {
+            return Err(GgufError::MismatchedShards("they disagree on how many parts there are"));
+        }
+        slots[number as usize] = Some(part);
+    }
+    let name = ShardName::parse(file_name(path)).filter(|name| u64::from(name.count) == count);
+    let missing: Vec<u32> = (1..=count as u32).filter(|number| slots[*number as usize - 1].is_none()).collect();
+    if !missing.is_empty() {
+        let label = |number: &u32| name.map_or_else(|| format!("part {number} of {count}"), |name| name.part(*number));
+        let mut labels: Vec<String> = missing.iter().take(NAMED_PARTS).map(label).collect();
+        if missing.len() > NAMED_PARTS {
+            labels.push(format!("{} more", missing.len() - NAMED_PARTS));
+        }
+        return Err(GgufError::MissingShards(labels.join(", ")));
+    }
+
+    let mut parts = slots.into_iter().flatten();
+    let mut whole = parts.next().unwrap_or_default();
+    for part in parts {
+        whole.tensors.extend(part.tensors);
+        whole.file_size += part.file_size;
+        whole.missing += part.missing;
+        within(whole.tensors.len() as u64, MAX_TENSORS, "number of tensors")?;
+    }
+    let expected = whole.metadata.int("split.tensors.count");
+    if count > 1 && (expected != Some(whole.tensors.len() as u64) || first_repeated_name(&whole.tensors).is_some()) {
+        return Err(GgufError::MismatchedShards("their tensors do not add up"));
+    }
+    Ok(whole)
+}
+
+/// The last part of a POSIX or Windows path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

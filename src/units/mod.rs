@@ -1,0 +1,9 @@
+//! Quantities, and how people write them.
+
+mod bytes;
+mod number;
+mod tokens;
+
+pub use bytes::Bytes;
+pub use number::{NumberError, grouped, parse_count, parse_decimal, with_decimals};
+pub use tokens::Tokens;
