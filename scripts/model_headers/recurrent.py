@@ -173,6 +173,8 @@ def kimi_linear() -> Model:
             "expert_weights_scale": 2.446,
         }
     )
+    # The converter leaves this at the default, which no quantized cache type's block divides.
+    keys["attention.value_length"] = width // heads
     delta = attention(width, heads, heads, head_size) | {
         "ssm_conv1d_q": (CONV_KERNEL, 1, inner),
         "ssm_conv1d_k": (CONV_KERNEL, 1, inner),
