@@ -1,0 +1,33 @@
+//! Gemma's late layers, which read an earlier layer's cache and allocate none (`has_kv` in `llama-hparams.cpp`).
+
+use super::Stack;
+use crate::model::ModelError;
+
+const SHARED_LAYERS: &str = "attention.shared_kv_layers";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Never,
+    /// From this layer on, whatever the file says.
+    FromLayer(u8),
+    /// The file says how many.
+    LastLayers,
+}
+
+impl Stack<'_> {
+    /// Of the layers with a cache, the last serves the global layers after it, and the one before it the sliding ones.
+    pub(super) fn cache_source(&self, layer: usize) -> Result<Option<usize>, ModelError> {
+        let owners = match self.architecture.sharing {
+            Sharing::Never => return Ok(None),
+            Sharing::FromLayer(first) => first.into(),
+            Sharing::LastLayers => {
+                self.keys.blocks.saturating_sub(self.keys.optional(SHARED_LAYERS)?.unwrap_or(0) as usize)
+            }
+        };
+        if layer < owners {
+            return Ok(None);
+        }
+        let steps_back = if self.window(layer)?.is_some() { 2 } else { 1 };
+        owners.checked_sub(steps_back).map(Some).ok_or_else(|| self.keys.bad(SHARED_LAYERS))
+    }
+}
