@@ -1,0 +1,121 @@
+//! The processor, from the best of the outputs that describe it, and the advice that follows.
+
+use super::cpuinfo::{self, CpuInfo};
+use super::extensions::Flags;
+use super::lscpu::{self, Summary};
+use super::notes::Notes;
+use super::text::{Line, contains_any};
+use super::topology::Topology;
+use super::{PasteError, cpu_table};
+use crate::hardware::pinning::comma_separated;
+use crate::hardware::{Core, Pinning};
+
+const ASK_FOR_LIST: &str = "This text does not say which CPUs are the performance cores, so there \
+    is no taskset list, and the thread count may include efficiency cores. Paste the output of \
+    `lscpu -e`.";
+
+const SERVER_CHIPS: [&str; 2] = ["xeon", "epyc"];
+
+pub(super) struct Processor {
+    pub pinning: Option<Pinning>,
+    pub cores: Vec<Core>,
+    pub name: Option<String>,
+    pub extensions: Vec<&'static str>,
+    pub is_wsl: bool,
+}
+
+pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, PasteError> {
+    let name = lscpu::model_name(lines);
+    let lower_name = name.as_deref().unwrap_or("").to_ascii_lowercase();
+    let flags = Flags::read(lines);
+    let summary = lscpu::read(lines)?;
+    let mut count = summary.as_ref().and_then(Summary::fast_cores);
+
+    let mut topology = cpu_table::read(lines, notes)?;
+    match cpuinfo::read(lines)? {
+        CpuInfo::Cores(from_cpuinfo) => topology = topology.or(Some(from_cpuinfo)),
+        CpuInfo::Count(cpus) => count = count.or(Some(cpus)),
+        CpuInfo::CutShort if topology.is_none() => {
+            notes.add("/proc/cpuinfo is cut short. Paste the output of `lscpu -e`.");
+        }
+        CpuInfo::CutShort | CpuInfo::Absent => {}
+    }
+    let topology = topology.filter(|topology| is_whole(topology, summary.as_ref(), notes));
+
+    // Azure has the same hypervisor, on server chips.
+    let is_hyper_v = lines.iter().any(|line| line.field().is_some_and(|(_, v)| v == "microsoft"));
+    let is_wsl = is_hyper_v && !contains_any(&lower_name, &SERVER_CHIPS);
+    let mut cores = topology.as_ref().map(Topology::cores).unwrap_or_default();
+    let mut pinning = count.map(Pinning::of_count);
+    if let Some(topology) = &topology {
+        let listed = Pinning::of_cores(&cores);
+        if !is_wsl && (topology.shows_core_kinds() || has_one_kind_of_core(&lower_name)) {
+            note_doubts(topology, flags.show_hypervisor(), notes);
+            pinning = Some(listed);
+        } else {
+            pinning = Some(Pinning::of_count(listed.threads));
+            cores.clear();
+        }
+    }
+    if is_wsl {
+        notes.add("WSL2 invents its CPU layout, so taskset cannot select performance cores there.");
+    } else if cores.is_empty() && (pinning.is_some() || summary.is_some()) {
+        notes.add(ASK_FOR_LIST);
+    }
+    note_numa(&cores, lscpu::numa_nodes(lines), notes);
+    Ok(Processor { pinning, cores, name, extensions: flags.extensions(), is_wsl })
+}
+
+fn is_whole(topology: &Topology, summary: Option<&Summary>, notes: &mut Notes) -> bool {
+    let listed = topology.cpus.len();
+    let Some(online) = summary.map(|summary| summary.online).filter(|n| *n as usize > listed) else {
+        return true;
+    };
+    notes.add(format!("The CPU table has {listed} of the {online} online CPUs, so it is not used."));
+    false
+}
+
+/// Intel stopped putting the clock ("@ 3.60GHz") in the name with its first hybrid chips.
+fn has_one_kind_of_core(lower_name: &str) -> bool {
+    contains_any(lower_name, &SERVER_CHIPS) || contains_any(lower_name, &["threadripper", "@"])
+}
+
+fn note_doubts(topology: &Topology, is_virtual: bool, notes: &mut Notes) {
+    if is_virtual {
+        notes.add("This is a virtual machine: pinning helps only if the host pins its CPUs too.");
+    } else if !topology.has_clocks() {
+        notes.add(
+            "The CPU list has no top clocks. If this is WSL2 or another virtual machine, its \
+             layout is invented and pinning means little.",
+        );
+    }
+    if topology.has_offline() {
+        notes.add("Some CPUs are offline or missing from the text, and are left out.");
+    }
+}
+
+fn note_numa(cores: &[Core], stated_nodes: Option<u64>, notes: &mut Notes) {
+    let mut nodes: Vec<u32> = Vec::new();
+    for core in cores {
+        if !nodes.contains(&core.node) {
+            nodes.push(core.node);
+        }
+    }
+    let count = stated_nodes.unwrap_or(0).max(nodes.len() as u64);
+    if count < 2 {
+        return;
+    }
+    let node = nodes.first().copied().unwrap_or(0);
+    let on_node = cores.iter().filter(|core| core.node == node);
+    let cpus: Vec<u32> = on_node.filter_map(Core::chosen_cpu).collect();
+    let binding = if nodes.len() > 1 && !cpus.is_empty() {
+        format!("--physcpubind={}` with `--threads {}`", comma_separated(&cpus), cpus.len())
+    } else {
+        format!("--cpunodebind={node}` with a thread for each of its cores")
+    };
+    notes.add(format!(
+        "This machine has {count} NUMA nodes, and reading another node's RAM is slow. If the \
+         weights in RAM fit one node, run under `numactl --membind={node} {binding}. Otherwise \
+         use `--numa distribute` in place of taskset."
+    ));
+}

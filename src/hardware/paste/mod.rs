@@ -1,0 +1,120 @@
+//! Reading a machine from the output of the usual tools, pasted alone or together.
+//!
+//! Each reader looks through all the lines for its own format, so their order does not matter.
+
+mod cpu;
+mod cpu_table;
+mod cpuinfo;
+mod extensions;
+mod found_gpu;
+mod gpu_csv;
+mod gpu_table;
+mod gpus;
+mod list_devices;
+mod lscpu;
+mod memory;
+mod notes;
+mod text;
+mod topology;
+
+pub use found_gpu::FoundGpu;
+
+use super::{Core, MAX_CPUS, Pinning, System};
+use crate::units::Bytes;
+use notes::Notes;
+
+/// The shell line that prints everything that [`read_paste`] uses.
+pub const PASTE_COMMAND: &str = "LC_ALL=C lscpu; lscpu -e; head -3 /proc/meminfo; nvidia-smi \
+    --query-gpu=name,memory.total,memory.used,display_active,driver_model.current --format=csv";
+
+/// The longest text that is read. `/proc/cpuinfo` for 768 CPUs is just within it.
+pub const MAX_PASTE_BYTES: usize = 2 << 20;
+
+const MAX_GPUS: usize = 64;
+
+/// What a paste says about a machine. What it does not say is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// The thread counts and, where the text gives it, the CPU list.
+    pub pinning: Option<Pinning>,
+    /// The physical cores, by their lowest CPU. Empty where there is no CPU list.
+    pub cores: Vec<Core>,
+    /// The processor's model name.
+    pub cpu_name: Option<String>,
+    /// The instruction sets that speed up llama.cpp, such as "AVX2".
+    pub extensions: Vec<&'static str>,
+    /// The GPUs, each once, in printed order.
+    pub gpus: Vec<FoundGpu>,
+    /// All the RAM that the system has.
+    pub ram_total: Option<Bytes>,
+    /// The RAM that a new program could have.
+    pub ram_available: Option<Bytes>,
+    /// The operating system, where the text shows it.
+    pub system: Option<System>,
+    /// Advice, assumptions, and the parts that could not be read.
+    pub notes: Vec<String>,
+}
+
+/// Why a paste gives nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PasteError {
+    /// There is no text.
+    #[error("there is nothing to read; paste the output of: {PASTE_COMMAND}")]
+    Empty,
+    /// The text is over [`MAX_PASTE_BYTES`].
+    #[error("the text is over {} MiB; paste only the output of: {PASTE_COMMAND}", MAX_PASTE_BYTES >> 20)]
+    TooLong,
+    /// The text has more CPUs than Linux can.
+    #[error("the text describes more than {MAX_CPUS} CPUs, which no machine has")]
+    TooManyCpus,
+    /// The text has more GPUs than a machine can.
+    #[error("the text lists more than {MAX_GPUS} GPUs; paste the output of one machine, once")]
+    TooManyGpus,
+    /// The text is in a known format, but damaged or ambiguous. This holds the cause.
+    #[error("{0}")]
+    Unusable(String),
+    /// The text is in none of the formats.
+    #[error(
+        "this is not the output of lscpu, /proc/cpuinfo, nvidia-smi, llama-server --list-devices, \
+         free or /proc/meminfo; paste it whole, with its header, or run: {PASTE_COMMAND}"
+    )]
+    Unrecognised,
+}
+
+/// Reads the output of `lscpu` (plain, `-e`, `-p`), `/proc/cpuinfo`, `nvidia-smi` (table, CSV),
+/// `llama-server --list-devices`, `free` and `/proc/meminfo`.
+///
+/// # Errors
+///
+/// Where nothing at all can be read, or the text is beyond the limits. A damaged part beside a
+/// sound one becomes a note.
+pub fn read_paste(text: &str) -> Result<Report, PasteError> {
+    if text.len() > MAX_PASTE_BYTES {
+        return Err(PasteError::TooLong);
+    }
+    let lines = text::lines(text);
+    if lines.is_empty() {
+        return Err(PasteError::Empty);
+    }
+    let mut notes = Notes::default();
+    let cpu = cpu::read(&lines, &mut notes)?;
+    let (gpus, gpu_system) = gpus::read(&lines, &mut notes)?;
+    let ram = memory::read(&lines, &mut notes);
+    let notes = notes.into_vec();
+
+    let knows_cpu = cpu.pinning.is_some() || cpu.name.is_some() || !cpu.extensions.is_empty();
+    if !knows_cpu && gpus.is_empty() && ram.is_none() {
+        return Err(if notes.is_empty() { PasteError::Unrecognised } else { PasteError::Unusable(notes.join(" ")) });
+    }
+    Ok(Report {
+        pinning: cpu.pinning,
+        cores: cpu.cores,
+        cpu_name: cpu.name,
+        extensions: cpu.extensions,
+        gpus,
+        ram_total: ram.map(|ram| ram.total),
+        ram_available: ram.and_then(|ram| ram.available),
+        system: if cpu.is_wsl { Some(System::Windows) } else { gpu_system },
+        notes,
+    })
+}
