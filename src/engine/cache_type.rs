@@ -132,11 +132,30 @@ pub enum Kernel {
     Broken,
 }
 
+const MAX_PAIRS: usize = 16;
+
 pub const QUALITY_SOURCE: &str = "buun-llama-cpp's README: KL divergence from an f16 cache, for Qwen3.5-27B Q6_K";
 
 impl CachePair {
     pub const fn both(kind: CacheType) -> Self {
         Self { k: kind, v: kind }
+    }
+
+    /// `K/V,K/V`, each pair once.
+    pub fn parse_list(text: &str, engine: Engine) -> Result<Vec<Self>, String> {
+        let mut pairs = Vec::new();
+        let joined = text.split('/').map(str::trim).collect::<Vec<_>>().join("/");
+        for word in joined.split([',', ';', ' ']).filter(|word| !word.trim().is_empty()) {
+            let pair: Self = word.parse()?;
+            if !pair.k.exists_in(engine) || !pair.v.exists_in(engine) {
+                return Err(format!("the {engine} engine has no {pair} cache"));
+            }
+            pairs.extend((!pairs.contains(&pair)).then_some(pair));
+        }
+        match pairs.len() {
+            1..=MAX_PAIRS => Ok(pairs),
+            _ => Err(format!("it takes 1 to {MAX_PAIRS} pairs, such as q8_0/q8_0,f16/f16")),
+        }
     }
 
     pub fn has_turbo(self) -> bool {

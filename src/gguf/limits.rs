@@ -12,6 +12,10 @@ pub const MAX_TENSOR_VALUES: u64 = 1 << 42;
 pub const MAX_FILE_BYTES: u64 = 1 << 46;
 pub const MAX_SHARDS: u32 = 4096;
 
+/// No more than one chunk is read beyond a header.
+pub const FIRST_CHUNK_BYTES: u64 = 64 << 10;
+pub const MAX_CHUNK_BYTES: u64 = 1 << 20;
+
 /// Longer strings (chat templates, licences) and arrays say nothing about memory, and are skipped.
 pub const MAX_KEPT_TEXT_BYTES: u64 = 512;
 pub const MAX_KEPT_ITEMS: u64 = 1024;

@@ -49,16 +49,29 @@ impl HeaderReader {
                 }
             }
             unread = attempt;
-            let least_length = self.position.saturating_add(self.bytes_to_skip).saturating_add(self.strings_to_skip * 8);
+            let least_length =
+                self.position.saturating_add(self.bytes_to_skip).saturating_add(self.strings_to_skip * 8);
             within(least_length, MAX_HEADER_BYTES, "size in bytes")?;
         }
         self.finish().map(Some)
     }
 
+    /// A good size for the next chunk. Most shards' headers are tiny, and a tokenizer takes megabytes.
+    #[doc(hidden)]
+    pub fn next_chunk_size(&self) -> usize {
+        (4 * self.received()).clamp(FIRST_CHUNK_BYTES, MAX_CHUNK_BYTES) as usize
+    }
+
+    /// How many bytes it has been fed.
+    #[doc(hidden)]
+    pub fn received(&self) -> u64 {
+        self.position + self.pending.len() as u64
+    }
+
     /// The error for a file that ended before [`feed`](Self::feed) returned its header.
     pub fn cut_short(&self) -> GgufError {
         if self.started || (!self.pending.is_empty() && self.pending.iter().zip(MAGIC).all(|(a, b)| a == b)) {
-            GgufError::CutShort(Bytes(self.position + self.pending.len() as u64))
+            GgufError::CutShort(Bytes(self.received()))
         } else {
             identify(&self.pending)
         }

@@ -104,3 +104,8 @@ pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError>
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
+
+/// Whether a file in a folder is worth reading. macOS leaves a `._` twin of each file on other systems' disks.
+pub fn is_model_file_name(path: &str) -> bool {
+    path.to_ascii_lowercase().ends_with(".gguf") && !file_name(path).starts_with("._")
+}

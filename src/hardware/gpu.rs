@@ -28,7 +28,7 @@ impl Gpu {
         Self::new(format!("{} MiB GPU", total.whole_mib()), total, None, system)
     }
 
-    pub(super) fn new(name: String, total: Bytes, card: Option<&'static Card>, system: System) -> Self {
+    pub(crate) fn new(name: String, total: Bytes, card: Option<&'static Card>, system: System) -> Self {
         let total_mib = total.whole_mib();
         let system_mib = match card {
             Some(card) if card.shares_ram => SHARED_RAM_SYSTEM_MIB,

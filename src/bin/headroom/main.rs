@@ -1,1 +1,115 @@
-fn main(){}
+//! The command-line tool.
+
+mod check;
+mod hardware;
+mod inspect;
+mod load;
+mod network;
+mod options;
+mod plan;
+mod report;
+mod run;
+mod scan;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use serde_json::json;
+
+const EXAMPLES: &str = "\
+Examples:
+  headroom plan model.gguf                          the best launch on five common cards
+  headroom plan model.gguf --gpu 3090 --gpu 3090 --ctx 64k --ram 64GiB
+  headroom plan unsloth/Qwen3-8B-GGUF:Q4_K_M --gpu 4090
+  headroom check --gpu 4090 -- -m model.gguf -c 65536 -ngl 999
+  headroom scan ~/models --gpu 5090 --format csv
+  headroom run model.gguf -- --temp 0.6
+
+Exit status: 0 fits, 1 does not fit, 2 bad input or flags that the engine would refuse.
+Environment: HF_TOKEN, HF_ENDPOINT, LLAMA_SERVER, NO_COLOR.";
+
+/// Reads a GGUF file's header and tells you how to run that model with llama.cpp on your hardware.
+#[derive(Parser)]
+#[command(name = "headroom", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON value, for errors too
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Summarise a model
+    Inspect(inspect::Args),
+    /// Find the best launch; with no GPU named, for five common cards
+    Plan(plan::Args),
+    /// Tell what an exact llama-server command needs
+    Check(check::Args),
+    /// Compare every model of a folder or repository, by cache types
+    Scan(scan::Args),
+    /// Read this machine, or pasted output of lscpu, nvidia-smi and free
+    Hardware(hardware::Args),
+    /// Plan for this machine, then become the pinned llama-server
+    Run(run::Args),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What a subcommand found. Nothing is printed until it is whole, so that an error is the only output.
+pub struct Answer {
+    pub text: String,
+    pub json: serde_json::Value,
+    pub fits: bool,
+}
+
+fn answer(cli: &Cli) -> anyhow::Result<Answer> {
+    match &cli.command {
+        Command::Inspect(args) => inspect::run(args),
+        Command::Plan(args) => plan::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Scan(args) => scan::run(args),
+        Command::Hardware(args) => hardware::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "headroom", &mut script);
+            let text = String::from_utf8(script)?;
+            Ok(Answer { json: json!({"script": text}), text, fits: true })
+        }
+    }
+}
+
+fn fail(message: &str, as_json: bool) -> ExitCode {
+    if !as_json || terminal::print(&format!("{:#}\n", json!({"error": message}))).is_err() {
+        terminal::tell(&format!("error: {message}"));
+    }
+    ExitCode::from(2)
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") =>
+        {
+            return fail(
+                error.to_string().trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
+                true,
+            );
+        }
+        Err(error) => error.exit(),
+    };
+    match answer(&cli) {
+        Ok(Answer { text, json, fits }) => {
+            match terminal::print(&if cli.json { format!("{json:#}\n") } else { text }) {
+                Ok(()) => ExitCode::from(u8::from(!fits)),
+                Err(error) => fail(&format!("cannot write the answer: {error}"), false),
+            }
+        }
+        Err(error) => fail(&format!("{error:#}"), cli.json),
+    }
+}

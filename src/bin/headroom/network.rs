@@ -1,0 +1,90 @@
+//! HTTP for the hub, blocking.
+
+use std::io::Read;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use headroom::hub::{Body, Http, Hub, HubError, Reply, Request, origin_of};
+
+const MAX_REDIRECTS: usize = 10;
+const PATIENCE: Duration = Duration::from_secs(30);
+/// No answer that Headroom reads to its end is larger than a few MiB.
+const BODY_PATIENCE: Duration = Duration::from_secs(300);
+const READ_BYTES: usize = 64 << 10;
+
+pub struct Network(ureq::Agent);
+
+pub struct Stream(ureq::BodyReader<'static>);
+
+pub fn hub() -> Result<Hub, HubError> {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    Hub::new(&variable("HF_ENDPOINT"), &variable("HF_TOKEN"))
+}
+
+/// The hub's code is async for the page's sake. Here every step blocks, so one poll finishes it.
+pub fn finish<T>(future: impl Future<Output = T>) -> T {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => value,
+        Poll::Pending => unreachable!("blocking requests never wait"),
+    }
+}
+
+impl Network {
+    pub fn new() -> Self {
+        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .tls_config(tls)
+            .user_agent(concat!("headroom/", env!("CARGO_PKG_VERSION")))
+            .accept_encoding("identity")
+            .timeout_connect(Some(PATIENCE))
+            .timeout_recv_response(Some(PATIENCE))
+            .timeout_recv_body(Some(BODY_PATIENCE));
+        Self(config.build().into())
+    }
+}
+
+impl Http for Network {
+    type Body = Stream;
+
+    // Redirects are followed here, as the client's own rule for the token ignores the port.
+    async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
+        let mut url = request.url.replace(' ', "%20");
+        for _ in 0..MAX_REDIRECTS {
+            let authorization = request.authorization.as_ref().filter(|_| origin_of(&url) == origin_of(&request.url));
+            let headers = [("range", request.range.as_ref()), ("authorization", authorization)];
+            let headers = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
+            let call = headers.fold(self.0.get(&url), |call, (name, value)| call.header(name, value));
+            let response = call.call().map_err(|error| match error {
+                ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
+                error => HubError::Offline(error.to_string()),
+            })?;
+            let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
+            match header("location").filter(|_| response.status().is_redirection()) {
+                Some(path) if path.starts_with('/') => url = format!("{}{path}", origin_of(&url).unwrap_or_default()),
+                Some(target) => url = target,
+                None => {
+                    let reply = Reply::new(response.status().as_u16(), url, &header);
+                    return Ok((reply, Stream(response.into_body().into_reader())));
+                }
+            }
+        }
+        Err(HubError::BadReply("it redirects without end"))
+    }
+}
+
+fn is_dropped(error: &std::io::Error) -> bool {
+    use std::io::ErrorKind::*;
+    matches!(error.kind(), UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe)
+}
+
+impl Body for Stream {
+    async fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, HubError> {
+        let mut bytes = vec![0; READ_BYTES];
+        let count = self.0.read(&mut bytes).map_err(|_| HubError::Dropped)?;
+        bytes.truncate(count);
+        Ok((count > 0).then_some(bytes))
+    }
+}

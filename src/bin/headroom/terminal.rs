@@ -1,0 +1,51 @@
+//! Output: closed pipes, colour, tables, and text from files kept from acting on the terminal.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use comfy_table::{Cell, Color, Table, presets};
+use headroom::Verdict;
+
+/// A reader that has had enough, like `head`, is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// A line on standard error.
+pub fn tell(line: &str) {
+    writeln!(io::stderr(), "{}", plain(line)).ok();
+}
+
+pub fn plain(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn table(titles: &[&str]) -> Table {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING);
+    if !titles.is_empty() {
+        table.set_header(titles);
+    }
+    table
+}
+
+pub fn verdict_cell(verdict: Verdict) -> Cell {
+    let wants_colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let colour = match verdict {
+        Verdict::Fits => Color::Green,
+        Verdict::OverVram | Verdict::OverRam => Color::Red,
+        _ => Color::Yellow,
+    };
+    if wants_colour { Cell::new(verdict.key()).fg(colour) } else { Cell::new(verdict.key()) }
+}
+
+pub fn render(table: &Table) -> String {
+    table.trim_fmt() + "\n"
+}
+
+/// Lines that each start with `label`.
+pub fn list<'a>(label: &str, lines: impl IntoIterator<Item = &'a str>) -> String {
+    lines.into_iter().map(|line| format!("{label}: {}\n", plain(line))).collect()
+}

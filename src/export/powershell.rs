@@ -1,0 +1,33 @@
+//! A command for PowerShell.
+
+use super::{Job, Word, quoted_flags};
+
+fn quote(text: &str) -> String {
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return text.into();
+    }
+    literal(text)
+}
+
+fn literal(text: &str) -> String {
+    let mut quoted = String::from("'");
+    for c in text.chars() {
+        // PowerShell ends a string at a typographic quote too.
+        quoted.extend(std::iter::repeat_n(c, if matches!(c, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { 1 }));
+    }
+    quoted + "'"
+}
+
+fn word(word: Word) -> String {
+    match word {
+        Word::Text(text) => quote(text),
+        Word::InHome(rest) => format!("($HOME + {})", literal(rest)),
+    }
+}
+
+pub(super) fn script(job: &Job) -> String {
+    let variables = job.launch.environment.iter().filter_map(|variable| variable.split_once('='));
+    let variables: String = variables.map(|(name, value)| format!("$env:{name} = {}\n", literal(value))).collect();
+    let flags = quoted_flags(&job.launch.flags(), word).join(" `\n  ");
+    format!("{variables}& {} `\n  {flags}\n", word(Word::path(&job.program)))
+}

@@ -1,0 +1,68 @@
+//! Reads a remote file's header by range requests.
+
+use super::{Body, Http, Hub, HubError, RemoteFile, Reply};
+use crate::gguf::{Header, HeaderReader};
+
+/// A dropped connection is taken up again where it broke, so many times.
+const RETRIES: u32 = 2;
+
+/// The first byte and the file's length, from `bytes 0-99/5000`. CORS may hide the header.
+fn content_range(reply: &Reply) -> (Option<u64>, Option<u64>) {
+    let range = reply.content_range.trim_start_matches("bytes").trim();
+    let number = |text: Option<&str>| text?.parse().ok();
+    (number(range.split('-').next()), number(range.split('/').nth(1)))
+}
+
+pub async fn read_header(http: &impl Http, hub: &Hub, file: &RemoteFile) -> Result<Header, HubError> {
+    let (mut url, mut length, mut retries_left) = (file.url.clone(), file.size, RETRIES);
+    let mut reader = HeaderReader::new(length);
+    loop {
+        let start = reader.received();
+        if length.is_some_and(|length| start >= length) {
+            return Err(reader.cut_short().into());
+        }
+        let end = start + reader.next_chunk_size() as u64 - 1;
+        let request = hub.request(&url, Some(format!("bytes={start}-{end}")));
+        let sent_token = request.authorization.is_some();
+        let outcome = match http.get(request).await {
+            Ok((reply, body)) => {
+                let (first_byte, stated_length) = match reply.status {
+                    206 => content_range(&reply),
+                    200 => (Some(0), reply.content_length.parse().ok()),
+                    416 => return Err(reader.cut_short().into()),
+                    _ => return Err(HubError::of_status(&reply, sent_token)),
+                };
+                if first_byte == Some(0) {
+                    length = length.or(stated_length);
+                    reader = HeaderReader::new(length);
+                } else if first_byte.is_some_and(|first| first != start) {
+                    return Err(HubError::BadReply("it sent another range than was asked for"));
+                }
+                // The redirect's target serves the later ranges, and costs no request to the hub.
+                url = reply.url;
+                match feed(&mut reader, body).await {
+                    Ok(None) if reply.status == 200 => return Err(reader.cut_short().into()),
+                    Ok(None) if reader.received() == start => Err(HubError::Dropped),
+                    outcome => outcome,
+                }
+            }
+            Err(error) => Err(error),
+        };
+        match outcome {
+            Ok(Some(header)) => return Ok(header),
+            Ok(None) => {}
+            Err(HubError::Dropped) if retries_left > 0 => retries_left -= 1,
+            Err(error) => return Err(error),
+        }
+    }
+}
+
+/// Stops as soon as the header is in, which matters when a server ignores the range and sends the whole file.
+async fn feed(reader: &mut HeaderReader, mut body: impl Body) -> Result<Option<Header>, HubError> {
+    while let Some(bytes) = body.next_bytes().await? {
+        if let Some(header) = reader.feed(&bytes)? {
+            return Ok(Some(header));
+        }
+    }
+    Ok(None)
+}

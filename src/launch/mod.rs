@@ -1,0 +1,209 @@
+//! A `llama-server` command as a struct, and back.
+
+mod command;
+mod flag;
+mod overrides;
+mod parse;
+mod print;
+
+pub use command::{Command, MAX_COMMAND_BYTES};
+pub use flag::Flag;
+pub use overrides::{Override, TensorPattern};
+pub use parse::Parsed;
+
+use crate::engine::{CachePair, CacheType, Engine};
+use crate::units::Tokens;
+
+/// The `-ngl` that Headroom prints for every layer.
+pub const ALL_LAYERS: u32 = 999;
+pub const MAX_SLOTS: u32 = 256;
+pub const MAX_GPUS: usize = 16;
+pub const DEFAULT_CACHE_RAM_MIB: u32 = 8192;
+pub const DEFAULT_CHECKPOINTS: u32 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlashAttention {
+    On,
+    Off,
+    Auto,
+}
+
+/// How the weights get into RAM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LoadMode {
+    #[default]
+    Mapped,
+    Loaded,
+    /// Loaded and locked.
+    Locked,
+    MappedLocked,
+    Direct,
+}
+
+impl LoadMode {
+    pub const ALL: [Self; 5] = [Self::Mapped, Self::Loaded, Self::Locked, Self::MappedLocked, Self::Direct];
+
+    /// The value of `--load-mode`.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Mapped => "mmap",
+            Self::Loaded => "none",
+            Self::Locked => "mlock",
+            Self::MappedLocked => "mmap+mlock",
+            Self::Direct => "dio",
+        }
+    }
+
+    /// Takes `--load-mode`'s values and Headroom's own words for them.
+    pub fn from_key(key: &str) -> Option<Self> {
+        match key.trim().to_ascii_lowercase().as_str() {
+            "auto" | "mapped" => Some(Self::Mapped),
+            "loaded" => Some(Self::Loaded),
+            "locked" => Some(Self::Locked),
+            key => Self::ALL.into_iter().find(|mode| mode.key() == key),
+        }
+    }
+
+    pub fn locks(self) -> bool {
+        matches!(self, Self::Locked | Self::MappedLocked)
+    }
+}
+
+/// Which of the machine's GPUs take part.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Devices {
+    All,
+    /// `--device`; empty for `none`.
+    Listed(Vec<usize>),
+}
+
+/// Drafting tokens ahead, with the model's own MTP blocks or with a second model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Speculation {
+    /// The values of `--spec-type`.
+    pub kinds: Vec<String>,
+    pub draft_model: Option<String>,
+    pub draft_gpu_layers: u32,
+    pub length: u32,
+    pub cache: CachePair,
+    pub ubatch: Option<u32>,
+}
+
+impl Speculation {
+    pub const MTP: &str = "draft-mtp";
+    pub const DRAFT: &str = "draft-simple";
+
+    pub fn uses_mtp(&self) -> bool {
+        self.kinds.iter().any(|kind| kind == Self::MTP)
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.draft_model.is_some() || !self.kinds.is_empty()
+    }
+}
+
+/// Every option that memory depends on is a field; the others are kept as they were written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    pub engine: Engine,
+    pub model: Option<String>,
+    /// 0 is the trained length.
+    pub context: Tokens,
+    /// `None` leaves it to `--fit`, which starts from all of them.
+    pub gpu_layers: Option<u32>,
+    /// The first that matches a tensor decides.
+    pub overrides: Vec<Override>,
+    pub devices: Devices,
+    /// `--split-mode none`: all layers go to `main_gpu`.
+    pub single_gpu: bool,
+    pub main_gpu: usize,
+    /// Each GPU's share of the layers, as written; empty for shares by free memory.
+    pub tensor_split: Vec<String>,
+    pub cache: CachePair,
+    pub flash_attention: FlashAttention,
+    pub cache_on_gpu: bool,
+    pub full_window_cache: bool,
+    pub slots: u32,
+    pub unified: bool,
+    pub batch: u32,
+    pub ubatch: u32,
+    pub op_offload: bool,
+    pub repack: bool,
+    pub load_mode: LoadMode,
+    pub projector: Option<String>,
+    pub projector_on_gpu: bool,
+    pub image_max_tokens: Option<u32>,
+    pub speculation: Speculation,
+    /// `None` is no limit.
+    pub cache_ram_mib: Option<u32>,
+    pub checkpoints: u32,
+    pub fit: bool,
+    pub kept: Vec<Flag>,
+    /// `NAME=value`, set in front of the command.
+    pub environment: Vec<String>,
+}
+
+impl Launch {
+    /// What the engine does when it is given no flag.
+    pub fn new(engine: Engine) -> Self {
+        let f16 = CachePair::both(CacheType::F16);
+        Self {
+            engine,
+            model: None,
+            context: Tokens(0),
+            gpu_layers: None,
+            overrides: Vec::new(),
+            devices: Devices::All,
+            single_gpu: false,
+            main_gpu: 0,
+            tensor_split: Vec::new(),
+            cache: f16,
+            flash_attention: FlashAttention::Auto,
+            cache_on_gpu: true,
+            full_window_cache: false,
+            slots: 4,
+            unified: true,
+            batch: 2048,
+            ubatch: 512,
+            op_offload: true,
+            repack: true,
+            load_mode: LoadMode::Mapped,
+            projector: None,
+            projector_on_gpu: true,
+            image_max_tokens: None,
+            speculation: Speculation {
+                kinds: Vec::new(),
+                draft_model: None,
+                draft_gpu_layers: ALL_LAYERS,
+                length: engine.build().default_draft_length,
+                cache: f16,
+                ubatch: None,
+            },
+            cache_ram_mib: Some(DEFAULT_CACHE_RAM_MIB),
+            checkpoints: DEFAULT_CHECKPOINTS,
+            fit: true,
+            kept: Vec::new(),
+            environment: Vec::new(),
+        }
+    }
+
+    /// The value of a kept flag, by its usual name; the last one wins.
+    pub fn value_of(&self, name: &str) -> Option<&str> {
+        self.kept.iter().rev().find(|flag| flag.name == name).map(Flag::value)
+    }
+
+    /// Every `KEY=TYPE:VALUE` of `--override-kv`.
+    pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
+        self.kept.iter().filter(|flag| flag.name == "--override-kv").flat_map(|flag| flag.value().split(','))
+    }
+
+    /// An embedding server returns every token of a batch.
+    pub fn serves_embeddings(&self) -> bool {
+        let pools = self.value_of("--pooling").is_some_and(|kind| kind != "none");
+        pools || self.value_of("--embedding").or(self.value_of("--rerank")).is_some()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.value_of("--port").and_then(|port| port.parse().ok()).unwrap_or(self.engine.build().default_port)
+    }
+}

@@ -1,0 +1,137 @@
+//! The vocabulary in which a layer's graph is written: products, norms and biases, by the roles of their weights.
+
+use super::attention::AttentionInputs;
+use super::graph::{Graph, Kind, Value};
+use crate::memory::{Context, Device, LayerCache};
+use crate::model::{Layer, Part, Role, Support};
+use crate::units::Bytes;
+
+/// From so many rows, an operation whose weights are in RAM runs on the first GPU.
+const OFFLOAD_ROWS: u64 = 32;
+
+pub struct Builder<'a> {
+    pub graph: Graph,
+    pub context: &'a Context<'a>,
+    pub caches: Vec<Option<LayerCache>>,
+    pub is_current: bool,
+    /// The block being built, and its weights.
+    pub block: usize,
+    pub layer: &'a Layer,
+    /// The tokens of the batch, or as many of them as are still needed.
+    pub rows: u64,
+    pub positions: Value,
+    /// For the full and the sliding cache.
+    pub attention_inputs: [Option<AttentionInputs>; 2],
+    /// Whether the graph follows llama.cpp's node by node, rather than by general rules.
+    pub is_followed: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(context: &'a Context<'a>) -> Self {
+        let rows = context.ubatch.next_multiple_of(context.slots);
+        let mut graph = Graph { nodes: Vec::with_capacity(4 * context.model.weights.len()) };
+        Self {
+            positions: graph.input(Bytes(4 * rows)),
+            graph,
+            context,
+            caches: context.layer_caches(),
+            is_current: context.engine.is_current(),
+            block: 0,
+            layer: &context.model.outer,
+            rows,
+            attention_inputs: [None, None],
+            is_followed: context.model.rules().support == Support::Checked,
+        }
+    }
+
+    /// So many f32 values for each row.
+    pub fn per_row(&self, width: u64) -> Bytes {
+        Bytes(4) * width * self.rows
+    }
+
+    pub fn shape(&self, role: Role) -> [u64; 4] {
+        self.layer.get(role).map_or([0; 4], |index| self.context.model.weights[index].shape)
+    }
+
+    pub fn device_of(&self, weight: usize) -> Device {
+        self.context.placement.weights[weight].unwrap_or(Device::Host)
+    }
+
+    pub fn weight_on(&mut self, weight: usize, device: Device) -> Value {
+        self.graph.push(Kind::Weight, self.context.model.weights[weight].size_on_gpu, Some(device), &[])
+    }
+
+    /// An operation runs where its weight is, unless the batch is worth staging the weight for.
+    pub fn with_weight_on(&mut self, kind: Kind, size: Bytes, weight: (usize, Device), used: &[Value]) -> Value {
+        let stages = !weight.1.is_gpu() && self.context.op_offload && self.rows >= OFFLOAD_ROWS;
+        let device = self.context.placement.first_gpu().filter(|_| stages).unwrap_or(weight.1);
+        let mut sources = [self.weight_on(weight.0, weight.1); 6];
+        sources[1..=used.len()].copy_from_slice(used);
+        self.graph.push(kind, size, Some(device), &sources[..=used.len()])
+    }
+
+    pub fn with_weight(&mut self, kind: Kind, size: Bytes, weight: usize, used: &[Value]) -> Value {
+        self.with_weight_on(kind, size, (weight, self.device_of(weight)), used)
+    }
+
+    /// Adds or multiplies by a vector, if the layer has it.
+    pub fn apply(&mut self, role: Role, part: Part, x: Value) -> Value {
+        match self.layer.part(role, part) {
+            Some(weight) => self.with_weight(Kind::InPlace, self.graph.size(x), weight, &[x]),
+            None => x,
+        }
+    }
+
+    pub fn sized_product(&mut self, role: Role, size: Bytes, used: &[Value]) -> Value {
+        match self.layer.get(role) {
+            Some(weight) => self.with_weight(Kind::Operation, size, weight, used),
+            None => {
+                self.is_followed = false;
+                self.graph.operation(size.max(self.graph.size(used[0])), used)
+            }
+        }
+    }
+
+    /// A matrix product and its bias.
+    pub fn product(&mut self, role: Role, x: Value) -> Value {
+        let product = self.sized_product(role, self.per_row(self.shape(role)[1]), &[x]);
+        self.apply(role, Part::Bias, product)
+    }
+
+    /// Normalises and scales, if the layer has this norm.
+    pub fn norm(&mut self, role: Role, x: Value) -> Value {
+        if !self.layer.has(role) {
+            return x;
+        }
+        let normed = self.graph.in_place(&[x]);
+        // With every layer on a GPU, llama.cpp pins a norm to its layer's, lest it join the layer before.
+        let slots = &self.context.placement.slots;
+        if slots[0].is_gpu() && role != Role::OutputNorm {
+            self.graph.node(normed).device = Some(slots[self.block]);
+        }
+        let scaled = self.apply(role, Part::Main, normed);
+        self.apply(role, Part::Bias, scaled)
+    }
+
+    /// A copy with the same size.
+    pub fn copy(&mut self, sources: &[Value]) -> Value {
+        self.graph.operation(self.graph.size(sources[0]), sources)
+    }
+
+    /// The general rule for matrices of no known role: all are applied to `x`, and all results live at once.
+    pub fn other_products(&mut self, x: Value) -> Option<Value> {
+        let (layer, weights) = (self.layer, &self.context.model.weights);
+        let is_other = |index: &&usize| weights[**index].role == Role::Other && weights[**index].shape[1] > 1;
+        let mut results = Vec::new();
+        for &weight in layer.all.iter().filter(is_other) {
+            let [inputs, outputs, ..] = weights[weight].shape;
+            // A convolution's kernel is stored the other way round.
+            let width = if outputs == 1 { inputs } else { outputs };
+            results.push(self.with_weight(Kind::Operation, self.per_row(width), weight, &[x]));
+            self.is_followed = false;
+        }
+        let first = *results.first()?;
+        let sum = self.graph.operation(self.graph.size(x), &[x, first]);
+        Some(results[1..].iter().fold(sum, |sum, result| self.graph.in_place(&[sum, *result])))
+    }
+}

@@ -1,0 +1,116 @@
+//! A compute graph reduced to what allocation depends on: sizes, order, sources and devices.
+
+use crate::memory::Device;
+use crate::units::Bytes;
+
+/// Sizes are cut to this, far beyond any machine, so that a graph's sums cannot overflow.
+const LARGEST_TENSOR: u64 = 1 << 44;
+const MAX_SOURCES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Filled by the host before the batch runs.
+    Input,
+    /// These two have their own buffers, and take room only as copies on another device.
+    Weight,
+    State,
+    /// It lies within its source.
+    Slice,
+    Operation,
+    /// It takes over a source of its own size that nothing else needs.
+    InPlace,
+    /// An operation that no GPU has a kernel for.
+    HostOnly,
+}
+
+/// A tensor, or a view of one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value {
+    pub node: u32,
+    pub is_view: bool,
+}
+
+impl Value {
+    /// A reshape or a slice. It takes no room, and no operation can work in place on it.
+    pub fn view(self) -> Self {
+        Self { is_view: true, ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub size: u64,
+    pub device: Option<Device>,
+    /// It is read after the batch, and so never freed.
+    pub is_output: bool,
+    source_count: u8,
+    sources: [Value; MAX_SOURCES],
+}
+
+impl Node {
+    pub fn is_leaf(&self) -> bool {
+        matches!(self.kind, Kind::Input | Kind::Weight | Kind::State | Kind::Slice)
+    }
+
+    pub fn sources(&self) -> &[Value] {
+        &self.sources[..self.source_count.into()]
+    }
+}
+
+/// Nodes in the order in which they run.
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+}
+
+impl Graph {
+    pub fn push(&mut self, kind: Kind, size: Bytes, device: Option<Device>, used: &[Value]) -> Value {
+        let mut sources = [Value::default(); MAX_SOURCES];
+        sources[..used.len()].copy_from_slice(used);
+        let size = size.0.min(LARGEST_TENSOR);
+        self.nodes.push(Node { kind, size, device, is_output: false, source_count: used.len() as u8, sources });
+        Value { node: self.nodes.len() as u32 - 1, is_view: false }
+    }
+
+    pub fn node(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value.node as usize]
+    }
+
+    pub fn size(&self, value: Value) -> Bytes {
+        Bytes(self.nodes[value.node as usize].size)
+    }
+
+    /// The node that holds a slice, or the node itself.
+    pub fn whole(&self, node: u32) -> u32 {
+        let found = &self.nodes[node as usize];
+        if found.kind == Kind::Slice { found.sources[0].node } else { node }
+    }
+
+    pub fn input(&mut self, size: Bytes) -> Value {
+        self.push(Kind::Input, size, Some(Device::Host), &[])
+    }
+
+    pub fn state(&mut self, size: Bytes, device: Device) -> Value {
+        self.push(Kind::State, size, Some(device), &[]).view()
+    }
+
+    pub fn operation(&mut self, size: Bytes, sources: &[Value]) -> Value {
+        self.push(Kind::Operation, size, None, sources)
+    }
+
+    /// An element-wise operation, with the size of its first source.
+    pub fn in_place(&mut self, sources: &[Value]) -> Value {
+        self.push(Kind::InPlace, self.size(sources[0]), None, sources)
+    }
+
+    /// A view that crosses to another device on its own, as so many bytes.
+    pub fn slice(&mut self, of: Value, span: Bytes) -> Value {
+        self.push(Kind::Slice, span, None, &[of]).view()
+    }
+
+    /// Writes into a cache, on the cache's device.
+    pub fn store(&mut self, device: Device, sources: &[Value]) {
+        self.push(Kind::Operation, Bytes::ZERO, Some(device), sources);
+    }
+}

@@ -1,0 +1,63 @@
+//! DeepSeek's attention, which compresses keys and values into one latent vector.
+
+use super::builder::Builder;
+use super::graph::Value;
+use crate::model::{Attention, Role};
+
+impl Builder<'_> {
+    pub fn latent_attention(&mut self, x: Value, attention: Attention) -> Value {
+        let q = if self.layer.has(Role::QueryDown) {
+            let compressed = self.product(Role::QueryDown, x);
+            let normed = self.norm(Role::QueryDownNorm, compressed);
+            self.product(Role::QueryUp, normed)
+        } else {
+            self.product(Role::Query, x)
+        };
+        let rank = self.shape(Role::LatentNorm)[0];
+        let rope = self.shape(Role::LatentDown)[1].saturating_sub(rank);
+        let attended = if attention.latent {
+            self.absorbed_attention(x, q, (rank, rope), attention)
+        } else {
+            self.expanded_attention(x, q, (rank, rope), attention)
+        };
+        self.product(Role::AttentionOutput, attended)
+    }
+
+    /// The latent vector, and the part of the key that carries the position.
+    fn compress(&mut self, x: Value, rank: u64) -> (Value, Value) {
+        let both = self.product(Role::LatentDown, x);
+        let latent = self.graph.operation(self.per_row(rank), &[both]);
+        (self.norm(Role::LatentNorm, latent), both)
+    }
+
+    /// The cache holds the latent vector, and the queries are brought into its space.
+    fn absorbed_attention(&mut self, x: Value, q: Value, (rank, rope): (u64, u64), attention: Attention) -> Value {
+        let absorbed = self.sized_product(Role::KeyUp, self.per_row(rank) * attention.heads, &[q]);
+        let q_position = self.graph.operation(self.per_row(rope) * attention.heads, &[q, self.positions]);
+        let q = self.graph.operation(self.per_row(rank + rope) * attention.heads, &[absorbed, q_position]);
+        let (latent, both) = self.compress(x, rank);
+        let k_position = self.graph.operation(self.per_row(rope), &[both, self.positions]);
+        let k = self.graph.operation(self.per_row(rank + rope), &[latent, k_position]);
+        let attended = self.attend(q, Some((k, k)), attention);
+        if !self.context.flash_attention {
+            return attended;
+        }
+        let expanded = self.expand_latent_values(attended, attention);
+        self.copy(&[expanded])
+    }
+
+    pub fn expand_latent_values(&mut self, attended: Value, attention: Attention) -> Value {
+        self.sized_product(Role::ValueUp, self.per_row(self.shape(Role::ValueUp)[1]) * attention.heads, &[attended])
+    }
+
+    /// Older files lack the keys for that, and cache whole keys and values.
+    fn expanded_attention(&mut self, x: Value, q: Value, (rank, rope): (u64, u64), attention: Attention) -> Value {
+        let q = self.copy(&[q, self.positions]);
+        let (latent, both) = self.compress(x, rank);
+        let expanded = self.product(Role::LatentUp, latent);
+        let v = self.graph.operation(self.per_row(attention.heads * attention.value_length), &[expanded]);
+        let k_position = self.graph.operation(self.per_row(rope) * attention.heads, &[both, self.positions]);
+        let k = self.graph.operation(self.per_row(attention.heads * attention.key_length), &[expanded, k_position]);
+        self.attend(q, Some((k, v)), attention)
+    }
+}

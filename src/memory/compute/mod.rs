@@ -1,0 +1,36 @@
+//! The compute buffers. Their size is the high-water mark of ggml's allocator, gaps included, so Headroom replays it:
+//! it writes down the tensors of one batch, assigns each to a device, and allocates and frees them in order.
+
+mod allocator;
+mod attention;
+mod builder;
+mod experts;
+mod feed_forward;
+mod graph;
+mod latent;
+mod margin;
+mod per_layer_inputs;
+mod recurrent;
+mod replay;
+mod schedule;
+mod stack;
+
+use super::{Context, Device};
+use crate::units::Bytes;
+
+pub struct Buffer {
+    pub size: Bytes,
+    pub margin: Bytes,
+}
+
+pub fn buffers(context: &Context) -> Vec<(Device, Buffer)> {
+    let mut builder = builder::Builder::new(context);
+    builder.model();
+    let is_followed = builder.is_followed;
+    let mut graph = builder.graph;
+    schedule::assign_devices(&mut graph, context.placement.first_gpu());
+    let buffer = |(device, arena): (Device, allocator::Arena)| {
+        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(context, &arena, is_followed) })
+    };
+    replay::allocate(&graph, context).into_iter().map(buffer).collect()
+}

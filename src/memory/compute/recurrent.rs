@@ -1,0 +1,137 @@
+//! Recurrent layers: the gated delta net, Mamba, short convolutions, and a general rule for the others.
+
+use super::builder::Builder;
+use super::graph::{Kind, Value};
+use crate::model::{Part, Recurrent, Role};
+use crate::units::Bytes;
+
+impl Builder<'_> {
+    pub fn recurrent(&mut self, x: Value, other_products: Option<Value>, kept: Recurrent) -> Value {
+        let has = |role| self.layer.has(role);
+        match other_products {
+            None if has(Role::ShortIn) => self.short_convolution(x, kept),
+            None if has(Role::StateBeta) || has(Role::StateBetaAlpha) => self.gated_delta_net(x, kept),
+            None if has(Role::StateIn) => self.mamba(x, kept),
+            _ => self.general_recurrent(other_products.unwrap_or(x), kept),
+        }
+    }
+
+    fn state_size(&self, values: u64) -> Bytes {
+        Bytes(4) * values * self.context.slots
+    }
+
+    fn stored_state(&mut self, values: u64) -> Value {
+        let device = self.context.state_device(self.block);
+        self.graph.store(device, &[]);
+        self.graph.state(Bytes(4) * values * self.context.state_copies(), device)
+    }
+
+    fn load_state(&mut self, values: u64) -> Value {
+        let stored = self.stored_state(values);
+        let loaded = self.graph.operation(self.state_size(values), &[stored]);
+        self.save_state(loaded);
+        loaded
+    }
+
+    fn save_state(&mut self, x: Value) {
+        self.graph.store(self.context.state_device(self.block), &[x]);
+    }
+
+    /// Puts the last tokens of the batch before in front of this one, and saves this one's.
+    fn prepend_state(&mut self, state: Value, x: Value, channels: u64) -> Value {
+        let joined = self.graph.operation(self.graph.size(state) + self.per_row(channels), &[state, x]);
+        self.save_state(joined);
+        joined
+    }
+
+    /// A scan's result holds its outputs, and a state for each step that can be undone.
+    fn scan_size(&self, width: u64, kept: Recurrent) -> Bytes {
+        self.per_row(width) + self.state_size(kept.state) * (1 + self.context.rollback)
+    }
+
+    fn gated_delta_net(&mut self, x: Value, kept: Recurrent) -> Value {
+        let (channels, width) = (self.shape(Role::StateConvolution)[1], self.shape(Role::StateOut)[0]);
+        let is_fused = self.layer.has(Role::StateIn);
+        let conv_state = self.load_state(kept.conv);
+        let projected = self.product(if is_fused { Role::StateIn } else { Role::QueryKeyValue }, x);
+        let qkv = if is_fused { self.graph.operation(self.per_row(channels), &[projected]) } else { projected };
+        let joined = self.prepend_state(conv_state, qkv, channels);
+        let state = self.load_state(kept.state);
+        let convolved = self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
+        let [q, k] =
+            [(); 2].map(|()| self.graph.operation(self.per_row(channels.saturating_sub(width) / 2), &[convolved]));
+        let (decay, beta) = if self.layer.has(Role::StateBetaAlpha) {
+            let both = self.product(Role::StateBetaAlpha, x);
+            (self.apply(Role::StateStep, Part::Bias, both.view()), both)
+        } else {
+            let alpha = self.product(Role::StateAlpha, x);
+            let alpha = self.apply(Role::StateStep, Part::Bias, alpha.view());
+            let decay = self.apply(Role::StateDecay, Part::Main, alpha);
+            let beta = self.product(Role::StateBeta, x);
+            (decay, self.copy(&[beta]))
+        };
+        let scanned = self.graph.operation(self.scan_size(width, kept), &[q, k, convolved, decay, beta, state]);
+        self.save_state(scanned);
+        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        let normed = self.norm(Role::StateNorm, output);
+        let gate = if is_fused { projected } else { self.product(Role::AttentionGate, x) };
+        let gate = self.graph.operation(self.per_row(width), &[gate]);
+        let gated = self.graph.in_place(&[normed, gate]);
+        self.product(Role::StateOut, gated)
+    }
+
+    fn mamba(&mut self, x: Value, kept: Recurrent) -> Value {
+        let (channels, width) = (self.shape(Role::StateConvolution)[1], self.shape(Role::StateOut)[0]);
+        let conv_state = self.load_state(kept.conv);
+        let projected = self.product(Role::StateIn, x);
+        let joined = self.prepend_state(conv_state, projected, channels);
+        let state = self.stored_state(kept.state);
+        let convolved = self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
+        let convolved = self.apply(Role::StateConvolution, Part::Bias, convolved);
+        let step = if self.layer.has(Role::StateSelect) {
+            let selected = self.product(Role::StateSelect, convolved);
+            self.product(Role::StateStep, selected)
+        } else {
+            let heads = self.shape(Role::StateDecay)[1];
+            let step = self.graph.operation(self.per_row(heads), &[projected]);
+            self.apply(Role::StateStep, Part::Bias, step)
+        };
+        let scanned = self.sized_product(Role::StateDecay, self.scan_size(width, kept), &[state, convolved, step]);
+        self.save_state(scanned);
+        let gate = self.graph.operation(self.per_row(width), &[projected]);
+        let skipped = self.sized_product(Role::StateSkip, self.per_row(width), &[convolved]);
+        let sum = self.graph.push(Kind::InPlace, self.per_row(width), None, &[scanned.view(), skipped]);
+        let gated = self.copy(&[gate, sum]);
+        let normed = self.norm(Role::StateNorm, gated.view());
+        self.product(Role::StateOut, normed)
+    }
+
+    fn short_convolution(&mut self, x: Value, kept: Recurrent) -> Value {
+        let width = self.shape(Role::ShortOut)[0];
+        let conv_state = self.load_state(kept.conv);
+        let projected = self.product(Role::ShortIn, x);
+        let gated = self.graph.operation(self.per_row(width), &[projected]);
+        let joined = self.prepend_state(conv_state, gated, width);
+        let convolved = self.sized_product(Role::ShortConvolution, self.per_row(width), &[joined]);
+        let gated = self.graph.in_place(&[convolved, projected.view()]);
+        self.product(Role::ShortOut, gated)
+    }
+
+    /// Queries, keys and values where the layer has them, a scan over the state, and the way out.
+    fn general_recurrent(&mut self, x: Value, kept: Recurrent) -> Value {
+        self.is_followed = false;
+        let mut sources = vec![x, self.load_state(kept.conv + kept.state)];
+        for role in [Role::Query, Role::Key, Role::Value] {
+            if self.layer.has(role) {
+                let projected = self.product(role, x);
+                sources.push(self.copy(&[projected]));
+            }
+        }
+        let out = [Role::AttentionOutput, Role::StateOut].into_iter().find(|role| self.layer.has(*role));
+        let width = out.map_or(self.context.model.embedding_length, |role| self.shape(role)[0]);
+        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.save_state(scanned);
+        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        out.map_or(output, |role| self.product(role, output))
+    }
+}

@@ -1,0 +1,133 @@
+//! What a launch takes of each device.
+
+use super::Device;
+use crate::hardware::Machine;
+use crate::units::Bytes;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GpuUse {
+    pub model: Bytes,
+    pub context: Bytes,
+    pub compute: Bytes,
+    /// A projector, a draft model or the MTP context.
+    pub extra: Bytes,
+    /// The allowance for what is estimated.
+    pub margin: Bytes,
+    /// The f16 copy of a layer's cache, where it lies outside llama.cpp's buffers.
+    pub scratch: Bytes,
+    /// The CUDA context, its pools and the desktop.
+    pub reserve: Bytes,
+    pub capacity: Bytes,
+}
+
+impl GpuUse {
+    /// What llama.cpp allocates.
+    pub fn total(&self) -> Bytes {
+        self.model + self.context + self.compute + self.extra
+    }
+
+    pub fn needed(&self) -> Bytes {
+        self.total() + self.margin + self.scratch + self.reserve
+    }
+
+    pub fn headroom(&self) -> Bytes {
+        self.capacity.saturating_sub(self.needed())
+    }
+
+    pub fn shortfall(&self) -> Bytes {
+        self.needed().saturating_sub(self.capacity)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HostUse {
+    pub model: Bytes,
+    pub context: Bytes,
+    pub compute: Bytes,
+    pub extra: Bytes,
+    pub margin: Bytes,
+    /// The program, its libraries and the tokenizer.
+    pub reserve: Bytes,
+    /// These two fill up as a chat goes on.
+    pub prompt_cache: Bytes,
+    pub checkpoints: Bytes,
+    /// The weights that the system may drop and read again from disk.
+    pub evictable: Bytes,
+    pub locked: Bytes,
+    pub capacity: Bytes,
+}
+
+impl HostUse {
+    pub fn total(&self) -> Bytes {
+        self.model + self.context + self.compute + self.extra
+    }
+
+    pub fn at_start(&self) -> Bytes {
+        self.total().max(self.locked + self.context + self.compute + self.extra) + self.margin + self.reserve
+    }
+
+    /// The `ulimit -l` that locking needs, with room for page rounding.
+    pub fn lock_limit_kib(&self) -> u64 {
+        (self.locked.whole_mib() + 64) << 10
+    }
+
+    pub fn needed(&self) -> Bytes {
+        self.at_start() + self.prompt_cache + self.checkpoints
+    }
+
+    pub fn headroom(&self) -> Bytes {
+        self.capacity.saturating_sub(self.needed())
+    }
+
+    pub fn shortfall(&self) -> Bytes {
+        self.needed().saturating_sub(self.capacity)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Footprint {
+    /// One for each of the machine's GPUs; all zero but for its capacity where the launch leaves a card out.
+    pub gpus: Vec<GpuUse>,
+    pub host: HostUse,
+}
+
+/// The figures that GPUs and the host share.
+pub(super) struct Buffers<'a> {
+    pub model: &'a mut Bytes,
+    pub context: &'a mut Bytes,
+    pub compute: &'a mut Bytes,
+    pub extra: &'a mut Bytes,
+    pub margin: &'a mut Bytes,
+}
+
+impl Footprint {
+    pub(super) fn empty(machine: &Machine, used_gpus: &[usize]) -> Self {
+        let gpus = machine.gpus.iter().enumerate().map(|(index, gpu)| GpuUse {
+            reserve: if used_gpus.contains(&index) { machine.reserve.unwrap_or(gpu.reserve) } else { Bytes::ZERO },
+            capacity: gpu.total,
+            ..GpuUse::default()
+        });
+        Self { gpus: gpus.collect(), host: HostUse { capacity: machine.ram, ..HostUse::default() } }
+    }
+
+    pub(super) fn buffers(&mut self, device: Device) -> Buffers<'_> {
+        match device.gpu() {
+            Some(gpu) => {
+                let GpuUse { model, context, compute, extra, margin, .. } = &mut self.gpus[gpu];
+                Buffers { model, context, compute, extra, margin }
+            }
+            None => {
+                let HostUse { model, context, compute, extra, margin, .. } = &mut self.host;
+                Buffers { model, context, compute, extra, margin }
+            }
+        }
+    }
+
+    pub fn fits_vram(&self) -> bool {
+        self.gpus.iter().all(|gpu| gpu.needed() <= gpu.capacity)
+    }
+
+    pub fn vram_needed(&self) -> Bytes {
+        self.gpus.iter().map(GpuUse::needed).sum()
+    }
+}

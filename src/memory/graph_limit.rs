@@ -1,0 +1,34 @@
+//! llama.cpp sizes its table of graph nodes by the model's tensor count. A model with few tensors to a layer, such
+//! as Phi-4, overflows it once the rotations of a quantized cache are added.
+
+use super::Context;
+use crate::model::Role;
+
+/// The sizes that ggml rounds a hash table up to.
+const TABLE_SIZES: [u64; 7] = [1031, 2053, 4099, 8209, 16_411, 32_771, 65_537];
+const ENTRIES_PER_TENSOR: u64 = 8;
+/// The nodes of the leanest block: two norms, one product for Q, K and V, one for the output, and two more.
+const LEAN_BLOCK_TENSORS: u64 = 6;
+const LEAN_BLOCK_NODES: u64 = 29;
+const NODES_PER_FURTHER_TENSOR: u64 = 1;
+const NODES_PER_ROTATION: u64 = 6;
+const NODES_WITHOUT_FLASH_ATTENTION: u64 = 5;
+/// The nodes and inputs outside the blocks.
+const OUTER_ENTRIES: u64 = 18;
+
+pub fn overflows(context: &Context) -> bool {
+    let model = context.model;
+    let tensors = context.placement.weights.iter().flatten().count() as u64 + u64::from(!model.outer.has(Role::Output));
+    let Some(table) = TABLE_SIZES.into_iter().find(|size| *size >= tensors * ENTRIES_PER_TENSOR) else { return false };
+    let block_entries = context.layer_caches().into_iter().zip(&model.layers).filter_map(|(cache, layer)| {
+        let rotations = [cache?.k, cache?.v].iter().filter(|side| side.rotation > 0).count() as u64;
+        let further_tensors = (layer.all.len() as u64).saturating_sub(LEAN_BLOCK_TENSORS);
+        let nodes = LEAN_BLOCK_NODES
+            + further_tensors * NODES_PER_FURTHER_TENSOR
+            + rotations * NODES_PER_ROTATION
+            + if context.flash_attention { 0 } else { NODES_WITHOUT_FLASH_ATTENTION };
+        let leaves = 2 + if context.engine.is_current() { rotations } else { 0 };
+        Some(nodes + leaves)
+    });
+    tensors + block_entries.sum::<u64>() + OUTER_ENTRIES > table
+}

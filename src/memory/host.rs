@@ -1,0 +1,55 @@
+//! RAM beyond llama.cpp's own breakdown: the process, the prompt cache, the checkpoints and locked pages.
+
+use super::{Context, Device, Footprint, Layout};
+use crate::launch::LoadMode;
+use crate::units::Bytes;
+
+/// Estimates for the program with its tokenizer, and for CUDA's libraries on top.
+const PROCESS: Bytes = Bytes::mib(256);
+const CUDA_LIBRARIES: Bytes = Bytes::mib(512);
+
+impl Context<'_> {
+    /// What a slot cannot go back in: its recurrent state and its sliding windows.
+    pub fn checkpoint_size(&self) -> Bytes {
+        let windows = self.layer_caches().into_iter().flatten().filter(|_| !self.full_window_cache);
+        let window_cells = |window: u64, cells: u64| (window + self.ubatch).min(cells);
+        let windows =
+            windows.filter_map(|cache| Some(cache.cell_size() * window_cells(cache.attention.window?.0, cache.cells)));
+        self.recurrent_state_of_one_slot() + windows.sum()
+    }
+
+    /// By how much the prompt cache can exceed its limit. In May 2026 it saved a sequence first, and evicted after.
+    pub fn prompt_cache_overshoot(&self, checkpoints: u32) -> Bytes {
+        if self.engine.is_current() {
+            return Bytes::ZERO;
+        }
+        let sequence = self.layer_caches().into_iter().flatten().map(|cache| cache.cell_size() * cache.stream_cells);
+        self.recurrent_state_of_one_slot() + sequence.sum() + self.checkpoint_size() * checkpoints.into()
+    }
+}
+
+pub fn add(layout: &Layout, footprint: &mut Footprint) {
+    let (launch, main, host) = (layout.launch, &layout.main, &mut footprint.host);
+    let logits: Bytes = layout.contexts().map(|context| Bytes(4 * context.model.vocabulary) * context.slots).sum();
+    host.reserve = PROCESS + logits + if main.placement.gpus.is_empty() { Bytes::ZERO } else { CUDA_LIBRARIES };
+    host.checkpoints = main.checkpoint_size() * (main.slots * u64::from(launch.checkpoints));
+    host.prompt_cache = match launch.cache_ram_mib {
+        Some(0) => Bytes::ZERO,
+        Some(limit) => Bytes::mib(limit.into()) + main.prompt_cache_overshoot(launch.checkpoints),
+        None => host.capacity,
+    };
+    match launch.load_mode {
+        LoadMode::Mapped => host.evictable = host.model.saturating_sub(repacked(main)),
+        LoadMode::Locked => host.locked = host.model,
+        // The lock runs from the start of the file to the last tensor in RAM, which can be all of it.
+        LoadMode::MappedLocked => host.locked = main.model.weight_bytes() + repacked(main),
+        LoadMode::Loaded | LoadMode::Direct => {}
+    }
+}
+
+/// Without a GPU the CPU rearranges some types into a copy, which no file backs.
+fn repacked(context: &Context) -> Bytes {
+    let placed = context.model.weights.iter().zip(&context.placement.weights);
+    let in_ram = placed.filter(|(_, device)| context.repacks && **device == Some(Device::Host));
+    in_ram.filter(|(weight, _)| weight.kind.is_some_and(|kind| kind.is_repacked())).map(|(weight, _)| weight.size).sum()
+}

@@ -1,0 +1,139 @@
+//! The KV cache: full and sliding layers, latent layers, and the matrices that rotate a quantized cache.
+
+use super::context::CELL_PADDING;
+use super::{Context, Device, turbo};
+use crate::engine::{CachePair, CacheType, Engine};
+use crate::hardware::Machine;
+use crate::launch::{FlashAttention, Launch};
+use crate::model::{Attention, Cache, Model, Mtp};
+use crate::units::{Bytes, Tokens};
+
+/// V is rotated in blocks of this size, and no side with a head that it does not divide.
+const ROTATION_BLOCK: u64 = 64;
+
+/// The keys or the values of one layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Side {
+    pub kind: CacheType,
+    /// The values in one cell.
+    pub width: u64,
+    /// The side of the matrix that rotates it; 0 for none.
+    pub rotation: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LayerCache {
+    pub device: Device,
+    pub attention: Attention,
+    pub k: Side,
+    /// A latent layer's V has no width.
+    pub v: Side,
+    pub stream_cells: u64,
+    /// Over all streams.
+    pub cells: u64,
+    engine: Engine,
+}
+
+impl LayerCache {
+    pub fn size_of(&self, side: Side) -> Bytes {
+        Bytes(side.kind.block(self.engine).row_bytes(side.width)) * self.cells
+    }
+
+    pub fn size(&self) -> Bytes {
+        self.size_of(self.k) + self.size_of(self.v)
+    }
+
+    pub fn cell_size(&self) -> Bytes {
+        Bytes(self.size().0 / self.cells)
+    }
+
+    /// Flash attention works on an f16 copy of each side that is stored otherwise.
+    pub fn f16_copy_of(&self, side: Side) -> Bytes {
+        if side.kind == CacheType::F16 { Bytes::ZERO } else { Bytes(2 * side.width) * self.cells }
+    }
+}
+
+impl Context<'_> {
+    /// A sliding layer keeps one window for each sequence that shares the cache, and room for the batch being added.
+    fn cells_for(&self, window: Option<Tokens>) -> u64 {
+        match window {
+            Some(window) if !self.full_window_cache => {
+                let wanted = window.0 * (self.slots / self.streams) + self.ubatch;
+                wanted.min(self.stream_cells).next_multiple_of(CELL_PADDING)
+            }
+            _ => self.stream_cells,
+        }
+    }
+
+    fn owns_cache(&self, layer: usize, attention: Attention) -> bool {
+        let is_mtp_block = layer >= self.model.trunk_layers();
+        match self.engine {
+            _ if self.is_mtp => is_mtp_block,
+            // buun filters no layer out.
+            Engine::Buun if is_mtp_block && self.model.rules().mtp(self.engine.generation()) == Mtp::Always => true,
+            _ => attention.cache == Cache::Own,
+        }
+    }
+
+    /// The cache of each block that has its own.
+    pub fn layer_caches(&self) -> Vec<Option<LayerCache>> {
+        let states = self.states().iter().enumerate();
+        let owners: Vec<Option<Attention>> =
+            states.map(|(layer, state)| state.attention.filter(|found| self.owns_cache(layer, *found))).collect();
+        let widest_v = owners.iter().flatten().map(|layer| layer.kv_heads * layer.value_length).max().unwrap_or(0);
+        // The full and the sliding layers are two caches, and each is rotated only if its heads are all alike.
+        let common_head = |sliding: bool, head: fn(&Attention) -> u64| {
+            let mut heads = owners.iter().flatten().filter(|layer| layer.window.is_some() == sliding).map(head);
+            let first = heads.next().unwrap_or(0);
+            Some(first).filter(|size| size.is_multiple_of(ROTATION_BLOCK) && heads.all(|other| other == *size))
+        };
+        let k_heads = [false, true].map(|sliding| common_head(sliding, |layer| layer.key_length));
+        let v_heads = [false, true].map(|sliding| common_head(sliding, |layer| layer.value_length));
+
+        let cache = |layer: usize, attention: Attention| {
+            let (device, kind) = (self.state_device(layer), usize::from(attention.window.is_some()));
+            let pair = turbo::types_in_layer(self, layer, attention);
+            let side = |kind: CacheType, head: u64, rotation: Option<u64>| Side {
+                kind,
+                width: attention.kv_heads * turbo::padded_head(kind, head),
+                rotation: rotation.filter(|_| kind.is_quantized() && !kind.is_turbo()).unwrap_or(0),
+            };
+            let k = side(pair.k, attention.key_length, k_heads[kind].map(|head| head & head.wrapping_neg()));
+            let v = side(pair.v, attention.value_length, v_heads[kind].map(|_| ROTATION_BLOCK));
+            let v = match self.flash_attention {
+                _ if attention.latent => Side { width: 0, rotation: 0, ..v },
+                true => v,
+                false => Side { width: widest_v, ..v },
+            };
+            let stream_cells = self.cells_for(attention.window);
+            let cells = stream_cells * self.streams;
+            LayerCache { device, attention, k, v, stream_cells, cells, engine: self.engine }
+        };
+        owners.iter().enumerate().map(|(layer, owner)| owner.map(|attention| cache(layer, attention))).collect()
+    }
+
+    pub(super) fn each_kv_cache(&self, add: &mut dyn FnMut(Device, Bytes)) {
+        let caches = self.layer_caches();
+        for cache in caches.iter().flatten() {
+            add(cache.device, cache.size());
+            if self.engine.is_current() {
+                add(cache.device, Bytes(4) * cache.k.rotation * cache.k.rotation + Bytes(4 * cache.v.rotation.pow(2)));
+            }
+        }
+        for sliding in [false, true] {
+            let mut layers = caches.iter().flatten().filter(|cache| cache.attention.window.is_some() == sliding);
+            if let Some(cache) = layers.find(|cache| cache.k.kind.is_turbo()) {
+                add(cache.device, turbo::ROTATION_MATRICES);
+            }
+        }
+    }
+}
+
+/// What one more token of context costs. Sliding layers and recurrent state do not grow with it.
+pub fn bytes_per_token(model: &Model, engine: Engine, cache: CachePair) -> Bytes {
+    let launch = Launch { cache, flash_attention: FlashAttention::On, ..Launch::new(engine) };
+    let mut context = Context::main(model, &launch, &Machine::default());
+    context.placement.slots.fill(Device::Gpu(0));
+    let caches = context.layer_caches();
+    caches.iter().flatten().filter(|cache| cache.attention.window.is_none()).map(LayerCache::cell_size).sum()
+}

@@ -1,0 +1,121 @@
+//! Which device holds each layer and each weight.
+
+use crate::hardware::Machine;
+use crate::launch::{Devices, Launch, MAX_GPUS, Override};
+use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    Gpu(u8),
+    Host,
+}
+
+impl Device {
+    pub fn gpu(self) -> Option<usize> {
+        match self {
+            Self::Gpu(index) => Some(index.into()),
+            Self::Host => None,
+        }
+    }
+
+    pub fn is_gpu(self) -> bool {
+        self != Self::Host
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placement {
+    /// The GPUs that take part, in llama.cpp's order.
+    pub gpus: Vec<usize>,
+    /// Each block's device, then the output's.
+    pub slots: Vec<Device>,
+    /// Each weight's device; `None` if it is not loaded.
+    pub weights: Vec<Option<Device>>,
+    /// The weight that makes the logits, which is the token embedding where they are tied, and its device.
+    pub output: Option<(usize, Device)>,
+}
+
+fn used_gpus(launch: &Launch, machine: &Machine) -> Vec<usize> {
+    let count = machine.gpus.len().min(MAX_GPUS);
+    let gpus: Vec<usize> = match &launch.devices {
+        Devices::All => (0..count).collect(),
+        Devices::Listed(listed) => listed.iter().copied().filter(|gpu| *gpu < count).collect(),
+    };
+    if launch.single_gpu { gpus.get(launch.main_gpu).copied().into_iter().collect() } else { gpus }
+}
+
+/// Where each GPU's share ends, from 0 to 1. The f32 arithmetic is llama.cpp's, and decides the layers at the edges.
+fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> {
+    let written = |index: usize| launch.tensor_split.get(index).and_then(|share| share.parse().ok()).unwrap_or(0.0);
+    let mut shares: Vec<f32> = (0..gpus.len()).map(written).collect();
+    if shares.iter().all(|share| *share == 0.0) {
+        shares = gpus.iter().map(|gpu| machine.gpus[*gpu].usable().0.max(1) as f32).collect();
+    }
+    let mut sum = 0.0;
+    for share in &mut shares {
+        sum += *share;
+        *share = sum;
+    }
+    shares.iter().map(|point| point / sum).collect()
+}
+
+impl Placement {
+    /// `gpu_layers` counts from the output down, so it takes one more than the blocks to move them all.
+    pub fn new(model: &Model, launch: &Launch, machine: &Machine, gpu_layers: u32, overrides: &[Override]) -> Self {
+        let gpus = used_gpus(launch, machine);
+        let points = split_points(launch, machine, &gpus);
+        let count = model.layers.len() + 1;
+        let offloaded = if gpus.is_empty() { 0 } else { count.min(gpu_layers as usize) };
+        let slot_device = |slot: usize| match slot.checked_sub(count - offloaded) {
+            Some(rank) => {
+                let share = points.iter().position(|point| *point > rank as f32 / offloaded as f32);
+                Device::Gpu(gpus[share.unwrap_or(gpus.len() - 1)] as u8)
+            }
+            None => Device::Host,
+        };
+        let slots: Vec<Device> = (0..count).map(slot_device).collect();
+
+        let loads_mtp = match model.rules().mtp(launch.engine.generation()) {
+            Mtp::Ordinary | Mtp::Always => true,
+            Mtp::OnRequest => launch.speculation.uses_mtp(),
+            Mtp::Skipped => false,
+        };
+        let place = |weight: &Weight, name: &str, slot: Slot| {
+            let by_rule = overrides.iter().find_map(|rule| overridden(rule, weight, name));
+            let by_rule = by_rule.filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)));
+            by_rule.unwrap_or(match slot {
+                Slot::Input => Device::Host,
+                Slot::Block(block) => slots[block],
+                Slot::Output => slots[count - 1],
+            })
+        };
+        let weights = model.weights.iter().zip(&model.header.tensors).map(|(weight, tensor)| match weight.slot {
+            Slot::Block(block) if block >= model.trunk_layers() && !loads_mtp => None,
+            slot => Some(place(weight, &tensor.name, slot)),
+        });
+        let tied = model.outer.get(Role::TokenEmbedding).filter(|_| model.rules().copies_embedding_as_output());
+        let output = model.outer.get(Role::Output).or(tied);
+        let output = output.map(|at| (at, place(&model.weights[at], &model.header.tensors[at].name, Slot::Output)));
+        Self { weights: weights.collect(), output, gpus, slots }
+    }
+
+    /// Where large batches run when their weights are in RAM.
+    pub fn first_gpu(&self) -> Option<Device> {
+        self.gpus.first().map(|gpu| Device::Gpu(*gpu as u8))
+    }
+}
+
+fn overridden(rule: &Override, weight: &Weight, name: &str) -> Option<Device> {
+    let covers = |group, blocks: u32| {
+        weight.role.group() == group && matches!(weight.slot, Slot::Block(block) if block < blocks as usize)
+    };
+    match rule {
+        Override::Experts(blocks) => covers(Group::Experts, *blocks).then_some(Device::Host),
+        Override::AllExperts => covers(Group::Experts, u32::MAX).then_some(Device::Host),
+        Override::FeedForward(blocks) => covers(Group::FeedForward, *blocks).then_some(Device::Host),
+        Override::Pattern(pattern) if pattern.matches(name) => {
+            Some(pattern.gpu.map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)))
+        }
+        Override::Pattern(_) => None,
+    }
+}

@@ -1,0 +1,44 @@
+use super::Projector;
+use crate::gguf::Header;
+
+/// Why a valid GGUF is no model that llama.cpp could run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    #[error("this is a vision or audio projector (mmproj), not a model. Add it together with its model.")]
+    Projector,
+    #[error("this is no projector. Choose the repository's mmproj file.")]
+    NotProjector,
+    #[error("this is a LoRA adapter, not a model. Choose the base model that it adapts.")]
+    Adapter,
+    #[error("this is an importance matrix, which serves only to quantize. Choose a model's file.")]
+    ImportanceMatrix,
+    #[error("this file holds only a vocabulary, and no weights. Choose a model's file.")]
+    Vocabulary,
+    #[error("this is one part of a split model. Add all of its parts together.")]
+    Shard,
+    #[error("this file keeps each expert in its own tensor, which llama.cpp no longer loads. Download a newer one.")]
+    SplitExperts,
+    #[error("the header lacks {0}, so llama.cpp cannot load it. Choose a language model's GGUF.")]
+    MissingKey(String),
+    #[error("the header's {0} has a value that llama.cpp cannot use. Download the file again.")]
+    BadValue(String),
+    #[error("the file lacks the weights of {0}, so llama.cpp cannot load it. Choose a complete model.")]
+    MissingTensor(String),
+}
+
+pub fn require_model(header: &Header) -> Result<(), ModelError> {
+    let metadata = &header.metadata;
+    let is_partial = metadata.int("split.count") > Some(1)
+        && metadata.int("split.tensors.count") > Some(header.tensors.len() as u64);
+    Err(match metadata.text("general.type") {
+        _ if Projector::is_one(header) => ModelError::Projector,
+        Some("adapter") => ModelError::Adapter,
+        Some("imatrix") => ModelError::ImportanceMatrix,
+        _ if is_partial => ModelError::Shard,
+        _ if metadata.text("general.architecture").is_none() => ModelError::MissingKey("general.architecture".into()),
+        _ if header.tensors.is_empty() => ModelError::Vocabulary,
+        _ if header.tensors.iter().any(|tensor| tensor.name.ends_with(".ffn_up.0.weight")) => ModelError::SplitExperts,
+        _ => return Ok(()),
+    })
+}

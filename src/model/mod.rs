@@ -1,0 +1,151 @@
+//! A header as llama.cpp understands it: layers, their weights by role, and the state that each keeps.
+
+mod architectures;
+mod error;
+mod mtp;
+mod projector;
+mod role;
+mod state;
+mod summary;
+mod weight;
+
+pub use architectures::{Architecture, Mtp, Support};
+pub use error::ModelError;
+pub use projector::{Encoder, Projector};
+pub use role::{Group, Role};
+pub use state::{Attention, Cache, LayerState, Recurrent};
+pub use summary::Summary;
+pub use weight::{Layer, Part, Slot, Weight};
+
+use crate::engine::{Engine, Generation};
+use crate::gguf::Header;
+use crate::units::{Bytes, Tokens};
+
+/// A model, with the projector and the draft model that run beside it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Model {
+    /// What `-m` takes.
+    #[doc(hidden)]
+    pub path: String,
+    #[doc(hidden)]
+    pub header: Header,
+    #[doc(hidden)]
+    pub projector: Option<Projector>,
+    #[doc(hidden)]
+    pub draft: Option<Box<Model>>,
+    pub(crate) architecture_name: String,
+    /// `None` if no llama.cpp that Headroom knows has it.
+    pub(crate) architecture: Option<Architecture>,
+    /// One for each of the header's tensors, in their order.
+    pub(crate) weights: Vec<Weight>,
+    /// Every block, MTP blocks included.
+    pub(crate) layers: Vec<Layer>,
+    /// The weights outside the blocks.
+    pub(crate) outer: Layer,
+    pub(crate) mtp_blocks: usize,
+    /// The `--override-kv` values without which the file does not load.
+    pub(crate) repairs: Vec<String>,
+    pub(crate) embedding_length: u64,
+    pub(crate) vocabulary: u64,
+    pub(crate) latent_rank: Option<u64>,
+    pub(crate) trained_context: Tokens,
+    pub(crate) experts: u64,
+    pub(crate) experts_used: u64,
+    early_states: Vec<LayerState>,
+    states: Vec<LayerState>,
+}
+
+impl Model {
+    /// Makes sense of a header. `path` is what the printed commands name.
+    pub fn new(path: &str, header: Header) -> Result<Self, ModelError> {
+        error::require_model(&header)?;
+        let name = header.metadata.text("general.architecture").unwrap_or_default().to_string();
+        let (metadata, repairs) = mtp::restore_lost_keys(&header, &name);
+        let count = |key: &str| metadata.per_layer(&format!("{name}.{key}"), 0).unwrap_or(0);
+        let bad = |key: &str| ModelError::BadValue(format!("{name}.{key}"));
+
+        let states = state::layer_states(&metadata, Generation::Current)?;
+        let early_states = state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
+        let (weights, layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
+        let mtp_blocks = (count("nextn_predict_layers") as usize).min(layers.len() - 1);
+        let embedding = outer.get(Role::TokenEmbedding).map(|index| weights[index].shape);
+        let architecture = Architecture::find(&name);
+        if architecture.is_none_or(|known| known.support != Support::Unmodelled) {
+            embedding.ok_or_else(|| ModelError::MissingTensor("token_embd.weight".into()))?;
+            let last = layers.len() - mtp_blocks - 1;
+            if layers[last].all.is_empty() {
+                return Err(ModelError::MissingTensor(format!("blk.{last}")));
+            }
+        }
+        let [embedding_length, vocabulary, ..] = embedding.unwrap_or([1; 4]);
+        let (experts, experts_used) = (count("expert_count"), count("expert_used_count"));
+        if experts > 1 << 16 || experts_used > experts || (experts > 0 && experts_used == 0) {
+            return Err(bad("expert_used_count"));
+        }
+        let trained_context = match count("context_length") {
+            0 => return Err(bad("context_length")),
+            length => Tokens(length).min(Tokens::MAX),
+        };
+        Ok(Self {
+            latent_rank: Some(count("attention.kv_lora_rank")).filter(|rank| *rank > 0),
+            path: path.into(),
+            header,
+            projector: None,
+            draft: None,
+            architecture_name: name,
+            architecture,
+            weights,
+            layers,
+            outer,
+            mtp_blocks,
+            repairs,
+            embedding_length,
+            vocabulary,
+            trained_context,
+            experts,
+            experts_used,
+            early_states,
+            states,
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Model {
+    pub fn rules(&self) -> Architecture {
+        self.architecture.unwrap_or_else(Architecture::general)
+    }
+
+    pub fn states(&self, engine: Engine) -> &[LayerState] {
+        if engine.is_current() { &self.states } else { &self.early_states }
+    }
+
+    /// A key of the model's architecture.
+    pub fn key(&self, name: &str) -> Option<u64> {
+        self.header.metadata.int(&format!("{}.{name}", self.architecture_name))
+    }
+
+    pub fn trained_context(&self) -> Tokens {
+        self.trained_context
+    }
+
+    /// The blocks that every token passes through.
+    pub fn trunk_layers(&self) -> usize {
+        self.layers.len() - self.mtp_blocks
+    }
+
+    pub fn has_experts(&self) -> bool {
+        self.weights.iter().any(|weight| weight.role.group() == Group::Experts)
+    }
+
+    pub fn can_draft_with_mtp(&self, engine: Engine) -> bool {
+        let usable = matches!(self.rules().mtp(engine.generation()), Mtp::OnRequest | Mtp::Always);
+        let present = self.layers.get(self.trunk_layers()).is_some_and(|block| !block.all.is_empty());
+        usable && present && engine.has_mtp()
+    }
+
+    pub fn weight_bytes(&self) -> Bytes {
+        self.weights.iter().map(|weight| weight.size).sum()
+    }
+}

@@ -1,0 +1,109 @@
+//! A projector (mmproj): the encoders that turn pictures and sound into tokens.
+
+use super::ModelError;
+use crate::gguf::Header;
+use crate::units::Bytes;
+
+/// Whisper's encoder and its relatives read 30 seconds as this many frames.
+const AUDIO_FRAMES: u64 = 1500;
+const MAX_SIZE: u64 = 1 << 20;
+
+/// For encoders that take pictures of any size: the patches along one token's side, the tokens of llama.cpp's
+/// warm-up picture, and those of the largest picture.
+const ANY_SIZE: &[(&str, u64, u64, u64)] = &[
+    ("qwen2vl_merger qwen2.5vl_merger qwen2.5o qwen3vl_merger ling3vl glm4v glm5v kimik25 kimik31", 2, 2116, 4096),
+    ("gemma4v", 3, 256, 1120),
+    ("pixtral lightonocr kimivl", 2, 256, 1024),
+    ("lfm2", 2, 256, 256),
+    ("hunyuanvl", 2, 1024, 16_384),
+];
+/// Encoders that see every picture, or tile, at `image_size`.
+const FIXED_SIZE: &str = "gemma3 mlp ldp ldpv2 adapter idefics3 internvl llama4 janus_pro cogvlm cohere2v";
+/// Kinds whose buffers are compared with the oracle's.
+const CHECKED: &str = "qwen3vl_merger gemma3 gemma4v";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Projector {
+    pub path: String,
+    pub header: Header,
+    pub kind: String,
+    pub encoders: Vec<Encoder>,
+}
+
+/// A transformer that reads all of its input's patches at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Encoder {
+    pub width: u64,
+    pub feed_forward: u64,
+    pub heads: u64,
+    pub is_gated: bool,
+    /// Some layers attend within windows, through a mask over all patches.
+    pub is_windowed: bool,
+    pub warm_up_patches: u64,
+    pub most_patches: u64,
+    /// Set where `--image-max-tokens` bounds the input.
+    pub patches_per_token: Option<u64>,
+}
+
+fn lists(names: &str, kind: &str) -> bool {
+    names.split(' ').any(|name| name == kind)
+}
+
+impl Projector {
+    pub fn is_one(header: &Header) -> bool {
+        let metadata = &header.metadata;
+        metadata.text("general.architecture") == Some("clip") || metadata.text("general.type") == Some("mmproj")
+    }
+
+    pub fn new(path: &str, header: Header) -> Result<Self, ModelError> {
+        if !Self::is_one(&header) {
+            return Err(ModelError::NotProjector);
+        }
+        let kind_keys = ["clip.projector_type", "clip.vision.projector_type", "clip.audio.projector_type"];
+        let kind = kind_keys.iter().find_map(|key| header.metadata.text(key)).unwrap_or("mlp").to_string();
+        let encoders = ["vision", "audio"].iter().filter_map(|sense| Encoder::read(&header, sense, &kind)).collect();
+        Ok(Self { path: path.into(), header, kind, encoders })
+    }
+
+    pub fn weight_bytes(&self) -> Bytes {
+        self.header.tensors.iter().map(|tensor| tensor.size).sum()
+    }
+
+    pub fn is_checked(&self) -> bool {
+        lists(CHECKED, &self.kind) && self.encoders.len() == 1
+    }
+
+    /// The width of the tokens that it makes, which must be the model's.
+    pub fn output_width(&self) -> Option<u64> {
+        self.header.metadata.int("clip.vision.projection_dim").filter(|_| lists(CHECKED, &self.kind))
+    }
+}
+
+impl Encoder {
+    fn read(header: &Header, sense: &str, kind: &str) -> Option<Self> {
+        let size = |key: &str| header.metadata.int(&format!("clip.{sense}.{key}")).map(|size| size.clamp(1, MAX_SIZE));
+        let width = size("embedding_length")?;
+        let (warm_up_patches, most_patches, patches_per_token) = if sense == "audio" {
+            (AUDIO_FRAMES, AUDIO_FRAMES, None)
+        } else if lists(FIXED_SIZE, kind) {
+            let patches = (size("image_size")? / size("patch_size")?).pow(2);
+            (patches, patches, None)
+        } else {
+            // A kind that is not listed is taken for the most common, which is also among the largest.
+            let (_, side, warm_up, most) = ANY_SIZE.iter().find(|row| lists(row.0, kind)).unwrap_or(&ANY_SIZE[0]);
+            let per_token = size("spatial_merge_size").unwrap_or(*side).pow(2);
+            (warm_up * per_token, most * per_token, Some(per_token))
+        };
+        let gate = format!("{}.blk.0.ffn_gate.weight", &sense[..1]);
+        Some(Self {
+            width,
+            feed_forward: size("feed_forward_length").unwrap_or(0).max(width * 3),
+            heads: size("attention.head_count").unwrap_or(16),
+            is_gated: header.tensors.iter().any(|tensor| tensor.name == gate),
+            is_windowed: header.metadata.int(&format!("clip.{sense}.n_wa_pattern")) > Some(0),
+            warm_up_patches,
+            most_patches,
+            patches_per_token,
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! A model in a few figures.
+
+use super::{Group, Model, Support};
+use crate::gguf::{ShardName, file_name};
+use crate::units::{Bytes, Tokens, with_decimals};
+
+/// `general.file_type`, by its value. Retired values are empty.
+const FILE_TYPES: &str = "F32 F16 Q4_0 Q4_1    Q8_0 Q5_0 Q5_1 Q2_K Q3_K_S Q3_K_M Q3_K_L Q4_K_S Q4_K_M Q5_K_S Q5_K_M \
+    Q6_K IQ2_XXS IQ2_XS Q2_K_S IQ3_XS IQ3_XXS IQ1_S IQ4_NL IQ3_S IQ3_M IQ2_S IQ2_M IQ4_XS IQ1_M BF16    TQ1_0 TQ2_0 \
+    MXFP4_MOE NVFP4 Q1_0";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub name: String,
+    pub architecture: String,
+    /// `None` for an architecture that is not in llama.cpp's list.
+    pub support: Option<Support>,
+    pub parameters: u64,
+    pub active_parameters: u64,
+    pub quantization: &'static str,
+    pub bits_per_weight: f64,
+    pub size: Bytes,
+    pub layers: usize,
+    pub mtp_blocks: usize,
+    pub experts: u64,
+    pub experts_used: u64,
+    pub trained_context: Tokens,
+}
+
+fn in_billions(count: u64) -> String {
+    match count {
+        ..1_000_000_000 => format!("{} M", with_decimals(count as f64 / 1e6, 0)),
+        _ => format!("{} B", with_decimals(count as f64 / 1e9, 1)),
+    }
+}
+
+impl Summary {
+    /// Labelled facts, for people.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let active = format!(", {} active", in_billions(self.active_parameters));
+        let mtp = format!(" + {} MTP", self.mtp_blocks);
+        let bits = with_decimals(self.bits_per_weight, 2);
+        let mut facts = vec![
+            ("Architecture", format!("{} ({})", self.architecture, self.support_in_words())),
+            ("Parameters", in_billions(self.parameters) + if self.experts > 0 { &active } else { "" }),
+            ("Quantization", format!("{}, {bits} bits per weight", self.quantization)),
+            ("Weights", self.size.to_string()),
+            ("Layers", self.layers.to_string() + if self.mtp_blocks > 0 { &mtp } else { "" }),
+            ("Trained context", self.trained_context.to_string()),
+        ];
+        facts
+            .extend((self.experts > 0).then(|| ("Experts", format!("{}, {} active", self.experts, self.experts_used))));
+        facts
+    }
+
+    fn support_in_words(&self) -> &'static str {
+        match self.support {
+            Some(Support::Checked) => "checked against llama-server",
+            Some(Support::General) => "sized by the general rules, unverified",
+            Some(Support::Unmodelled) => "cache layout not modelled",
+            None => "unknown to llama.cpp 1.0; sized from its tensors, unverified",
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Model {
+    /// The file's name without its part number and extension.
+    pub fn stem(&self) -> &str {
+        let name = file_name(&self.path);
+        let whole = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        ShardName::parse(name).map_or(whole, |shard| shard.prefix)
+    }
+
+    pub fn summary(&self) -> Summary {
+        let count = |experts_only: bool| -> u64 {
+            let counted = self.weights.iter().filter(|weight| !experts_only || weight.role.group() == Group::Experts);
+            counted.map(|weight| weight.values()).sum()
+        };
+        let (parameters, size) = (count(false), self.weight_bytes());
+        let idle = count(true) / self.experts.max(1) * (self.experts - self.experts_used);
+        let metadata = &self.header.metadata;
+        let declared = metadata.int("general.file_type").and_then(|id| FILE_TYPES.split(' ').nth(id.min(99) as usize));
+        let largest = self.weights.iter().max_by_key(|weight| weight.size).and_then(|weight| weight.kind);
+        Summary {
+            name: metadata.text("general.name").filter(|name| !name.trim().is_empty()).unwrap_or(self.stem()).into(),
+            architecture: self.architecture_name.clone(),
+            support: self.architecture.map(|known| known.support),
+            parameters,
+            active_parameters: parameters - idle,
+            quantization: declared
+                .filter(|name| !name.is_empty())
+                .or(largest.map(|kind| kind.name))
+                .unwrap_or("unknown"),
+            bits_per_weight: size.0 as f64 * 8.0 / parameters.max(1) as f64,
+            size,
+            layers: self.trunk_layers(),
+            mtp_blocks: self.mtp_blocks,
+            experts: self.experts,
+            experts_used: self.experts_used,
+            trained_context: self.trained_context,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The launch that the wishes describe, before it is placed.
+
+use super::{Note, Refusal, Topic, Wishes};
+use crate::engine::CacheType::{F16, Q8_0};
+use crate::engine::{CachePair, Kernel};
+use crate::hardware::Machine;
+use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation};
+use crate::memory::{Context, cache_refusal, trained_context};
+use crate::model::{Cache, Model};
+use crate::units::{Tokens, with_decimals};
+
+/// Longer drafts are rarely accepted, and each drafted token costs a copy of any recurrent state.
+const DRAFT_LENGTH: u32 = 3;
+
+pub fn launch_for(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<(Launch, Vec<Note>), Refusal> {
+    let mut launch = Launch {
+        model: Some(model.path.clone()),
+        projector: model.projector.as_ref().map(|projector| projector.path.clone()),
+        context: wishes.context,
+        gpu_layers: Some(if machine.gpus.is_empty() { 0 } else { ALL_LAYERS }),
+        flash_attention: FlashAttention::On,
+        slots: 1,
+        unified: false,
+        load_mode: wishes.load_mode,
+        fit: false,
+        environment: wishes.environment.clone(),
+        ..Launch::new(wishes.engine)
+    };
+    let speculation = &mut launch.speculation;
+    speculation.draft_model = model.draft.as_ref().map(|draft| draft.path.clone());
+    if !wishes.sets("--spec-type") {
+        speculation.kinds.extend(wishes.uses_mtp.then(|| Speculation::MTP.into()));
+        speculation.kinds.extend(model.draft.iter().filter(|_| !wishes.uses_mtp).map(|_| Speculation::DRAFT.into()));
+    }
+    if speculation.is_on() || wishes.sets("--spec-type") {
+        speculation.length = DRAFT_LENGTH;
+    }
+    let faults = launch.apply(wishes.flags.clone());
+    if !faults.is_empty() {
+        return Err(Refusal(faults.join(" ")));
+    }
+    for (name, value) in [("--alias", model.stem()), ("--host", "127.0.0.1"), ("--port", "8080")] {
+        if launch.value_of(name).is_none() {
+            launch.kept.push(Flag::with(name, &value));
+        }
+    }
+    for repair in &model.repairs {
+        override_metadata(&mut launch, repair);
+    }
+    let attentions = || model.states(wishes.engine).iter().filter_map(|state| state.attention);
+    if attentions().count() > 0 && attentions().all(|layer| layer.cache == Cache::None) && !launch.serves_embeddings() {
+        launch.kept.extend(model.key("pooling_type").map(|_| Flag::switch("--embedding")));
+    }
+    let mut notes = Vec::from_iter(set_context(model, wishes, &mut launch));
+    notes.extend(set_cache(model, machine, wishes, &mut launch)?);
+    Ok((launch, notes))
+}
+
+/// llama-server wants all of them in one flag.
+fn override_metadata(launch: &mut Launch, entry: &str) {
+    if launch.metadata_overrides().any(|given| given == entry) {
+        return;
+    }
+    match launch.kept.iter_mut().find(|flag| flag.name == "--override-kv") {
+        Some(flag) => flag.values[0] += &format!(",{entry}"),
+        None => launch.kept.push(Flag::with("--override-kv", &entry)),
+    }
+}
+
+fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<Note> {
+    let streams = if launch.unified { 1 } else { launch.slots.into() };
+    let (asked, trained) = (launch.context.min(Tokens::MAX), trained_context(model, launch));
+    let most = Tokens(trained.0 * streams).min(Tokens::MAX);
+    launch.context = if asked.0 == 0 { trained } else { asked };
+    if asked <= most {
+        return None;
+    }
+    if !wishes.extends_context {
+        launch.context = most;
+        return Some(Note::new(Topic::Context, format!("The context is cut to {most} tokens, the trained length.")));
+    }
+    // A file that is already scaled states the length that it was scaled from.
+    let original = model.key("rope.scaling.original_context_length").filter(|length| *length > 0).unwrap_or(trained.0);
+    let length = asked.0.div_ceil(streams);
+    let scale = with_decimals((length * 100).div_ceil(original) as f64 / 100.0, 2);
+    let scale = scale.trim_end_matches('0').trim_end_matches('.');
+    launch.kept.push(Flag::with("--rope-scaling", &"yarn"));
+    launch.kept.push(Flag::with("--rope-scale", &scale));
+    launch.kept.push(Flag::with("--yarn-orig-ctx", &original));
+    override_metadata(launch, &format!("{}.context_length=int:{length}", model.architecture_name));
+    Some(Note::new(
+        Topic::Context,
+        format!(
+            "The context is stretched {scale} times with YaRN, beyond the trained {trained} tokens. That costs \
+             quality, in short chats too, and the cache grows in step. Use it only if the model's card allows it."
+        ),
+    ))
+}
+
+/// Takes the types that were asked for, and fills in the nearest to the default that the model can run with.
+fn set_cache(model: &Model, machine: &Machine, wishes: &Wishes, launch: &mut Launch) -> Result<Option<Note>, Refusal> {
+    let k = wishes.sets("--cache-type-k").then_some(launch.cache.k).or(wishes.cache_type_k);
+    let v = wishes.sets("--cache-type-v").then_some(launch.cache.v).or(wishes.cache_type_v);
+    let fill = |pair: CachePair| CachePair { k: k.unwrap_or(pair.k), v: v.unwrap_or(pair.v) };
+    let default = fill(wishes.engine.build().useful_pairs[0]);
+    let matching = k.or(v).map_or(default, CachePair::both);
+    let pairs = [matching, default, CachePair::both(Q8_0), CachePair { k: Q8_0, v: F16 }, CachePair::both(F16)];
+
+    let asked_flash = launch.flash_attention;
+    let mut runs = |pair: CachePair, flash_attention, wants_kernel: bool| {
+        (launch.cache, launch.flash_attention) = (fill(pair), flash_attention);
+        let context = Context::main(model, launch, machine);
+        let is_slow = context.flash_attention && !machine.gpus.is_empty() && context.lacks_kernel();
+        let is_poor = is_slow || launch.cache.kernel(launch.engine) == Kernel::Broken;
+        cache_refusal(&context).is_none() && !(wants_kernel && is_poor)
+    };
+    let may_turn_off = !wishes.sets("--flash-attn") && k.and(v).is_none();
+    let is_found = pairs.iter().any(|pair| runs(*pair, asked_flash, true))
+        || (may_turn_off && runs(CachePair::both(F16), FlashAttention::Off, true))
+        || pairs.iter().any(|pair| runs(*pair, asked_flash, false));
+    if !is_found {
+        (launch.cache, launch.flash_attention) = (fill(matching), asked_flash);
+        return cache_refusal(&Context::main(model, launch, machine)).map_or(Ok(None), |reason| Err(Refusal(reason)));
+    }
+    let text = format!("The cache is {}, as this model does not run well with {default}.", launch.cache);
+    Ok((launch.cache != default && launch.cache != fill(matching)).then(|| Note::new(Topic::CacheTypes, text)))
+}

@@ -1,0 +1,57 @@
+//! Notes on the model's files.
+
+use super::{Note, Notes, Topic};
+use crate::engine::Engine;
+use crate::model::{Model, Support};
+
+impl Note {
+    pub fn about_file(model: &Model, engine: Engine) -> Vec<Self> {
+        let mut notes = Notes::default();
+        let (header, name) = (&model.header, &model.architecture_name);
+        match model.architecture.map(|known| known.support) {
+            Some(Support::Checked) => {}
+            Some(Support::General) => notes.add(
+                Topic::Architectures,
+                format!("The {name} architecture is sized by the general rules, with a wider margin. It is unverified: no such model has been checked against llama-server."),
+            ),
+            Some(Support::Unmodelled) => notes.add(
+                Topic::Architectures,
+                format!("Headroom does not model the cache of the {name} architecture. The weights are exact; the rest is not to be relied on."),
+            ),
+            None => notes.add(
+                Topic::Architectures,
+                format!("The {name} architecture is not in llama.cpp 1.0, so it needs a newer build or a fork. It is sized from its tensors, and unverified."),
+            ),
+        }
+        if let Some(weight) = model.weights.iter().find(|weight| weight.kind.is_none_or(|kind| !kind.loads_in(engine)))
+        {
+            let text = match weight.kind {
+                Some(kind) => format!("This file has {} weights, which the {engine} engine cannot load. Use the build that it was made for.", kind.name),
+                None => "This file has tensors of an unknown type, which are sized from the offsets around them. It loads only in the build that it was made for.".into(),
+            };
+            notes.add(Topic::Quantizations, text);
+        }
+        if !model.repairs.is_empty() {
+            notes.add(
+                Topic::Speculation,
+                "This file has MTP tensors but has lost nextn_predict_layers. It loads only with the --override-kv that puts the key back.".into(),
+            );
+        }
+        if let Some(projector) = model.projector.as_ref().filter(|projector| !projector.is_checked()) {
+            let text = format!(
+                "The compute buffer of this {} projector is unverified, so it has a wide margin.",
+                projector.kind
+            );
+            notes.add(Topic::Vision, text);
+        }
+        if !header.missing.is_zero() {
+            let present = header.file_size.saturating_sub(header.missing);
+            let text = format!(
+                "The file is incomplete: it has {present} of its {} of weights. It is sized as the whole model, and starts only once it is all there.",
+                header.file_size
+            );
+            notes.add(Topic::Quantizations, text);
+        }
+        notes.0
+    }
+}

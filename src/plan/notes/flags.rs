@@ -1,0 +1,153 @@
+//! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
+
+use std::net::IpAddr;
+
+use super::{Notes, Topic};
+use crate::engine::flags::{FlagSpec, is_unsized};
+use crate::engine::{CacheType, Engine};
+use crate::launch::{Command, Override, Speculation};
+use crate::memory::{Layout, trained_context};
+use crate::units::Tokens;
+
+/// The tokens that one slot can hold.
+pub fn slot_context(layout: &Layout) -> Tokens {
+    let cells = Tokens(layout.main.stream_cells);
+    let cap = if layout.launch.engine.caps_slots() { slot_cap(layout) } else { Tokens::MAX };
+    cells.min(cap)
+}
+
+fn slot_cap(layout: &Layout) -> Tokens {
+    let launch = layout.launch;
+    let trained = trained_context(layout.main.model, launch);
+    let number = |name| launch.value_of(name).and_then(|value| value.parse::<f32>().ok());
+    // In the current engine, YaRN lifts the cap by itself.
+    let is_lifted = launch.engine.is_current() && launch.value_of("--rope-scaling") == Some("yarn");
+    let original = number("--yarn-orig-ctx").filter(|length| *length > 0.0).unwrap_or(trained.0 as f32);
+    let scaled = number("--rope-scale").filter(|_| is_lifted).map(|scale| Tokens((original * scale) as u64));
+    scaled.unwrap_or(trained).max(trained)
+}
+
+/// What in the launch takes memory that is not counted.
+pub fn unsized_parts(layout: &Layout) -> Vec<String> {
+    let (launch, model) = (layout.launch, layout.main.model);
+    let mut parts: Vec<String> = Vec::new();
+    for flag in &launch.kept {
+        let is_foreign = FlagSpec::find_in_any_build(&flag.name).is_none();
+        if is_unsized(&flag.name) || flag.name == "--split-mode" || is_foreign {
+            parts.push(flag.words().cloned().collect::<Vec<_>>().join(" "));
+        }
+    }
+    let is_understood = |entry: &&str| {
+        let is_harmless =
+            [".context_length=", ".rope.", "tokenizer.", "general."].iter().any(|part| entry.contains(part));
+        is_harmless || model.repairs.iter().any(|repair| repair == entry)
+    };
+    parts.extend(
+        launch.metadata_overrides().filter(|entry| !is_understood(entry)).map(|entry| format!("--override-kv {entry}")),
+    );
+    let hides_cards = |variable: &str| {
+        variable
+            .strip_prefix("CUDA_VISIBLE_DEVICES=")
+            .is_some_and(|list| list.split(',').count() < layout.machine.gpus.len())
+    };
+    parts.extend(
+        launch
+            .environment
+            .iter()
+            .filter(|variable| Command::changes_memory(variable) || hides_cards(variable))
+            .cloned(),
+    );
+
+    let speculation = &launch.speculation;
+    let is_sized =
+        |kind: &&String| kind.starts_with("ngram") || [Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str());
+    parts.extend(speculation.kinds.iter().filter(|kind| !is_sized(kind)).map(|kind| format!("--spec-type {kind}")));
+    if launch.projector.is_some() && model.projector.is_none() {
+        parts.push("--mmproj without its file".into());
+    }
+    if speculation.draft_model.is_some() && (model.draft.is_none() || speculation.uses_mtp()) {
+        parts.push(
+            if model.draft.is_none() { "--model-draft without its file" } else { "MTP from a separate file" }.into(),
+        );
+    }
+    let is_stranded = |cache: &crate::memory::LayerCache| {
+        cache.k.kind == CacheType::Turbo2Tcq || cache.v.kind == CacheType::Turbo2Tcq
+    };
+    if launch.engine == Engine::Buun
+        && layout.main.layer_caches().iter().flatten().any(|cache| !cache.device.is_gpu() && is_stranded(cache))
+    {
+        parts.push("a turbo2_tcq cache in RAM, which the CPU has no kernel for".into());
+    }
+    parts
+}
+
+pub fn add(notes: &mut Notes, layout: &Layout) {
+    let (launch, model) = (layout.launch, layout.main.model);
+    for part in unsized_parts(layout) {
+        notes.add(
+            Topic::Checking,
+            format!("Headroom does not model {part}. It can change memory, and is not in these figures."),
+        );
+    }
+    let blocks = model.layers.len();
+    for rule in &launch.overrides {
+        let text = match rule {
+            Override::Experts(_) | Override::AllExperts if !model.has_experts() => {
+                "This model has no experts, so --n-cpu-moe and --cpu-moe move nothing.".into()
+            }
+            Override::Experts(count) if *count as usize > blocks => format!(
+                "--n-cpu-moe {count} counts layers, not experts, and this model has {blocks} layers. It acts as --cpu-moe."
+            ),
+            Override::Pattern(pattern) if !model.header.tensors.iter().any(|tensor| pattern.matches(&tensor.name)) => {
+                format!("--override-tensor {pattern} matches no tensor of this model.")
+            }
+            _ => continue,
+        };
+        notes.add(Topic::Offloading, text);
+    }
+    if launch.fit && launch.gpu_layers == Some(blocks as u32) {
+        let text = format!(
+            "-ngl {blocks} leaves the first layer in RAM, as the output counts too. All of this model is -ngl {}.",
+            blocks + 1
+        );
+        notes.add(Topic::Offloading, text);
+    }
+    let (shares, cards) = (launch.tensor_split.len(), layout.main.placement.gpus.len());
+    if shares > 0 && shares != cards {
+        notes.add(
+            Topic::SeveralGpus,
+            format!("--tensor-split has {shares} shares, and the launch uses {cards} of this machine's GPUs."),
+        );
+    }
+    let (cells, cap) = (Tokens(layout.main.stream_cells), slot_cap(layout));
+    if cells.0 > cap.0.next_multiple_of(crate::memory::CELL_PADDING) {
+        let effect = if launch.engine.caps_slots() {
+            "A chat is still cut to that, and the rest of the cache is wasted."
+        } else {
+            "Quality falls beyond it."
+        };
+        notes.add(
+            Topic::Context,
+            format!("The cache has {cells} tokens for a slot, and the model was trained on {cap}. {effect}"),
+        );
+    }
+
+    if launch.value_of("--hf-repo").is_some() && launch.projector.is_none() && launch.value_of("--no-mmproj").is_none()
+    {
+        notes.add(Topic::Vision, "-hf also loads the repository's projector, if it has one. That is not counted here: add --no-mmproj, or name it with --mmproj.".into());
+    }
+
+    let host = launch.value_of("--host").unwrap_or("localhost");
+    let is_local = host.eq_ignore_ascii_case("localhost")
+        || host.ends_with(".sock")
+        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    if !is_local && launch.value_of("--api-key").or(launch.value_of("--api-key-file")).is_none() {
+        notes.add(Topic::Clients, format!("--host {host} opens the server to the network, and it has no key. Add --api-key-file, or listen on 127.0.0.1."));
+    }
+    if launch.value_of("--api-key").is_some() {
+        notes.add(Topic::Clients, "--api-key shows the key to every user of the machine. Use --api-key-file.".into());
+    }
+    if launch.value_of("--prio").is_some_and(|priority| matches!(priority, "1" | "2" | "3")) {
+        notes.add(Topic::Threads, "A raised --prio needs root or CAP_SYS_NICE; without it, it does nothing.".into());
+    }
+}

@@ -1,0 +1,94 @@
+//! What a user should know about a launch, beside its verdict.
+
+mod cache;
+mod file;
+mod flags;
+mod memory;
+
+pub use flags::{slot_context, unsized_parts};
+
+use super::Verdict;
+use crate::memory::{Footprint, Layout};
+
+/// Where the guide explains a note or a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Accuracy,
+    Architectures,
+    Batch,
+    Building,
+    CacheTypes,
+    Checking,
+    Clients,
+    Context,
+    Engines,
+    Hardware,
+    Locking,
+    Memory,
+    Offloading,
+    Quantizations,
+    Ram,
+    SeveralGpus,
+    Speculation,
+    Speed,
+    Threads,
+    Vision,
+}
+
+impl Topic {
+    /// The place in the guide: a page of `docs/`, and maybe a heading.
+    pub fn place(self) -> &'static str {
+        match self {
+            Self::Accuracy => "accuracy.html",
+            Self::Architectures => "accuracy.html#architectures",
+            Self::Batch => "batches.html",
+            Self::Building => "building.html",
+            Self::CacheTypes => "cache-types.html",
+            Self::Checking => "checking.html",
+            Self::Clients => "clients.html",
+            Self::Context => "memory.html#context",
+            Self::Engines => "building.html#engines",
+            Self::Hardware => "hardware.html",
+            Self::Locking => "cpu.html#loading-and-locking",
+            Self::Memory => "memory.html",
+            Self::Offloading => "offloading.html",
+            Self::Quantizations => "quantizations.html",
+            Self::Ram => "memory.html#ram",
+            Self::SeveralGpus => "offloading.html#several-gpus",
+            Self::Speculation => "vision-thinking-mtp.html#mtp-and-draft-models",
+            Self::Speed => "speed.html",
+            Self::Threads => "cpu.html#threads-and-pinning",
+            Self::Vision => "vision-thinking-mtp.html#vision",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Note {
+    pub topic: Topic,
+    pub text: String,
+}
+
+impl Note {
+    pub fn new(topic: Topic, text: String) -> Self {
+        Self { topic, text }
+    }
+}
+
+#[derive(Default)]
+struct Notes(Vec<Note>);
+
+impl Notes {
+    fn add(&mut self, topic: Topic, text: String) {
+        self.0.push(Note { topic, text });
+    }
+}
+
+pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict) -> Vec<Note> {
+    let mut notes = Notes::default();
+    memory::add(&mut notes, layout, footprint, verdict);
+    flags::add(&mut notes, layout);
+    cache::add(&mut notes, layout);
+    notes.0.extend(Note::about_file(layout.main.model, layout.launch.engine));
+    notes.0
+}

@@ -1,0 +1,173 @@
+//! The search for the fastest placement that fits.
+//!
+//! Each step is a bisection over a range that does not depend on the card, so more VRAM never gives a worse plan.
+
+use super::{BlockPlace, split};
+use crate::engine::Engine;
+use crate::hardware::Machine;
+use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
+use crate::memory::{Footprint, Layout};
+use crate::model::{Group, Model};
+use crate::speed;
+
+/// The kinds of placement, from the best down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    AllOnGpu,
+    /// Experts or feed-forward weights are in RAM; attention and the cache are not.
+    WeightsInRam,
+    AttentionInRam,
+    /// The GPU is too small even to help with prompts.
+    NoPromptOffload,
+    CpuOnly,
+}
+
+impl Tier {
+    pub(super) fn of(layout: &Layout, blocks: &[BlockPlace]) -> Self {
+        if layout.main.placement.gpus.is_empty() {
+            Self::CpuOnly
+        } else if blocks.iter().all(|block| block.feed_forward.is_gpu()) && layout.launch.cache_on_gpu {
+            Self::AllOnGpu
+        } else if !layout.launch.op_offload {
+            Self::NoPromptOffload
+        } else if blocks.iter().all(|block| block.attention.is_gpu()) && layout.launch.cache_on_gpu {
+            Self::WeightsInRam
+        } else {
+            Self::AttentionInRam
+        }
+    }
+}
+
+/// A point in the space that is searched.
+#[derive(Clone, Copy)]
+pub struct Choice {
+    /// The blocks whose experts or feed-forward weights are in RAM.
+    pub blocks_out: u32,
+    /// The layers that are wholly in RAM.
+    pub layers_out: u32,
+    pub cache_on_gpu: bool,
+    pub projector_on_gpu: bool,
+    pub op_offload: bool,
+}
+
+pub type Found = (Launch, Footprint);
+
+pub struct Search<'a> {
+    pub model: &'a Model,
+    pub machine: &'a Machine,
+    pub base: &'a Launch,
+    pub keeps_projector: bool,
+}
+
+/// The least number in `low..=high` for which `attempt` succeeds, supposing that it does for all above it.
+pub fn least<T>(mut low: u32, high: u32, attempt: &mut dyn FnMut(u32) -> Option<T>) -> Option<(u32, T)> {
+    let (mut end, mut best) = (high + 1, None);
+    while low < end {
+        let middle = low + (end - low) / 2;
+        match attempt(middle) {
+            Some(found) => (end, best) = (middle, Some((middle, found))),
+            None => low = middle + 1,
+        }
+    }
+    best
+}
+
+impl Search<'_> {
+    pub fn best(&self) -> Found {
+        let all = self.all_on_gpu();
+        let found = (!self.machine.gpus.is_empty()).then(|| {
+            (self.attempt(Choice { projector_on_gpu: self.base.projector_on_gpu, ..all }))
+                .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
+                .or_else(|| self.fewest_blocks_out(all, 1))
+                .or_else(|| self.attention_in_ram(all))
+                .or_else(|| self.attention_in_ram(Choice { op_offload: false, ..all }))
+        });
+        found.flatten().unwrap_or_else(|| self.cpu_only())
+    }
+
+    /// A projector is idle while text is generated, so it is the first to leave.
+    pub fn all_on_gpu(&self) -> Choice {
+        let projector_on_gpu = self.base.projector_on_gpu && (self.keeps_projector || self.base.projector.is_none());
+        Choice { blocks_out: 0, layers_out: 0, cache_on_gpu: true, projector_on_gpu, op_offload: true }
+    }
+
+    /// The most blocks whose weights can leave while their attention stays.
+    pub fn movable_blocks(&self) -> u32 {
+        let has_dense = || self.model.weights.iter().any(|weight| weight.role.group() == Group::FeedForward);
+        let uses_mtp = self.base.speculation.uses_mtp() || !self.base.engine.is_current();
+        let blocks = if uses_mtp { self.model.layers.len() } else { self.model.trunk_layers() };
+        if self.model.has_experts() || (self.base.engine.is_current() && has_dense()) { blocks as u32 } else { 0 }
+    }
+
+    fn fewest_blocks_out(&self, choice: Choice, at_least: u32) -> Option<Found> {
+        let attempt = &mut |blocks_out| self.attempt(Choice { blocks_out, ..choice });
+        least(at_least, self.movable_blocks(), attempt).map(|(_, found)| found)
+    }
+
+    /// The cache in RAM or fewer layers, whichever fits RAM and is faster with a full context.
+    fn attention_in_ram(&self, choice: Choice) -> Option<Found> {
+        let fewest_layers_out = |cache_on_gpu| {
+            let choice = Choice { cache_on_gpu, blocks_out: self.movable_blocks(), ..choice };
+            let attempt = &mut |layers_out| self.attempt(Choice { layers_out, ..choice });
+            let (layers_out, found) = least(0, self.model.layers.len() as u32 + 1, attempt)?;
+            self.fewest_blocks_out(Choice { layers_out, ..choice }, layers_out.min(choice.blocks_out)).or(Some(found))
+        };
+        let rank = |(launch, footprint): &Found| {
+            let layout = Layout::new(self.model, launch, self.machine);
+            (footprint.host.at_start() <= footprint.host.capacity, speed::estimate(&layout, launch.context).decode)
+        };
+        // buun turns a turbo cache in RAM into q8_0.
+        let allows_cache_in_ram = !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
+        match (fewest_layers_out(true), allows_cache_in_ram.then(|| fewest_layers_out(false)).flatten()) {
+            (Some(layers), Some(cache)) => Some(if rank(&cache) > rank(&layers) { cache } else { layers }),
+            (layers, cache) => layers.or(cache),
+        }
+    }
+
+    fn cpu_only(&self) -> Found {
+        let mut launch = Launch { gpu_layers: Some(0), ..self.base.clone() };
+        if !self.machine.gpus.is_empty() {
+            launch.devices = Devices::Listed(Vec::new());
+            launch.projector_on_gpu = launch.projector.is_none();
+            launch.speculation.draft_gpu_layers = if launch.speculation.draft_model.is_some() { 0 } else { ALL_LAYERS };
+        }
+        let footprint = Layout::new(self.model, &launch, self.machine).footprint();
+        (launch, footprint)
+    }
+
+    pub fn launch(&self, choice: Choice) -> Launch {
+        let slots = self.model.layers.len() as u32 + 1;
+        let rule = if self.model.has_experts() { Override::Experts } else { Override::FeedForward };
+        Launch {
+            gpu_layers: Some(if choice.layers_out == 0 { ALL_LAYERS } else { slots - choice.layers_out }),
+            overrides: Vec::from_iter((choice.blocks_out > choice.layers_out).then(|| rule(choice.blocks_out))),
+            cache_on_gpu: choice.cache_on_gpu,
+            projector_on_gpu: choice.projector_on_gpu,
+            op_offload: choice.op_offload,
+            ..self.base.clone()
+        }
+    }
+
+    /// The launch for a choice, if it fits every card.
+    pub fn attempt(&self, choice: Choice) -> Option<Found> {
+        let launch = self.launch(choice);
+        if self.machine.gpus.len() == 1 {
+            return self.measure(launch);
+        }
+        // A model that the fastest card can hold alone gains nothing from the others.
+        let speed_and_size = |gpu: &usize| {
+            let gpu = &self.machine.gpus[*gpu];
+            (gpu.card.map(|card| card.bandwidth_gb_s), gpu.total)
+        };
+        let main_gpu = (0..self.machine.gpus.len()).rev().max_by_key(speed_and_size)?;
+        let is_whole = choice.blocks_out == 0 && choice.layers_out == 0 && choice.cache_on_gpu;
+        let alone = is_whole.then(|| self.measure(Launch { single_gpu: true, main_gpu, ..launch.clone() }));
+        alone.flatten().or_else(|| split::across_cards(self.model, self.machine, launch))
+    }
+
+    fn measure(&self, launch: Launch) -> Option<Found> {
+        let layout = Layout::new(self.model, &launch, self.machine);
+        let footprint = Some(layout.floor()).filter(Footprint::fits_vram).map(|floor| layout.complete(floor))?;
+        footprint.fits_vram().then_some((launch, footprint))
+    }
+}

@@ -1,0 +1,82 @@
+use super::notes::unsized_parts;
+use crate::memory::{Footprint, HostUse, Layout};
+use crate::model::Support;
+use crate::units::Bytes;
+
+const TIGHT_VRAM: Bytes = Bytes::mib(256);
+const TIGHT_RAM_PERCENT: u64 = 5;
+
+/// Whether a launch fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Every budget holds.
+    Fits,
+    /// Every budget holds, with under 5% of RAM or, in a checked command, under 256 MiB of a card to spare.
+    Tight,
+    /// The weights exceed RAM but are mapped: it runs, slowly.
+    FromDisk,
+    /// The cache's layout, or a flag, is one that Headroom does not model.
+    Unknown,
+    OverRam,
+    OverVram,
+}
+
+pub(super) fn ram_slack(host: &HostUse) -> Bytes {
+    Bytes(host.capacity.0 / 100 * TIGHT_RAM_PERCENT)
+}
+
+pub(super) fn is_ram_tight(host: &HostUse) -> bool {
+    host.headroom() < ram_slack(host)
+}
+
+impl Verdict {
+    pub fn fits(self) -> bool {
+        matches!(self, Self::Fits | Self::Tight)
+    }
+
+    /// The name in the tool's JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Fits => "fits",
+            Self::Tight => "tight",
+            Self::FromDisk => "from-disk",
+            Self::Unknown => "unknown",
+            Self::OverRam => "over-ram",
+            Self::OverVram => "over-vram",
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Fits => "Fits",
+            Self::Tight => "Tight",
+            Self::FromDisk => "From disk",
+            Self::Unknown => "Unknown",
+            Self::OverRam => "Over RAM",
+            Self::OverVram => "Over VRAM",
+        }
+    }
+
+    /// A plan fills its card on purpose, so only a checked command is tight for that.
+    pub(super) fn of(layout: &Layout, footprint: &Footprint, is_checked: bool) -> Self {
+        let host = &footprint.host;
+        let is_card_tight = footprint.gpus.iter().any(|gpu| !gpu.total().is_zero() && gpu.headroom() < TIGHT_VRAM);
+        if layout.contexts().any(|context| context.model.rules().support == Support::Unmodelled) {
+            Self::Unknown
+        } else if !footprint.fits_vram() {
+            Self::OverVram
+        } else if host.at_start() > host.capacity && host.shortfall() < host.evictable {
+            Self::FromDisk
+        } else if host.needed() > host.capacity {
+            Self::OverRam
+        } else if !unsized_parts(layout).is_empty() {
+            Self::Unknown
+        } else if is_ram_tight(host) || (is_checked && is_card_tight) {
+            Self::Tight
+        } else {
+            Self::Fits
+        }
+    }
+}

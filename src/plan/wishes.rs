@@ -1,0 +1,98 @@
+use crate::engine::{CachePair, CacheType, Engine};
+use crate::launch::{Flag, Launch, LoadMode};
+use crate::units::Tokens;
+
+pub const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
+
+/// The flags that the planner chooses.
+const PLACEMENT_FLAGS: &str = "--n-gpu-layers --n-cpu-moe --cpu-moe --n-cpu-ffn --override-tensor --device \
+    --split-mode --main-gpu --tensor-split --no-kv-offload --no-op-offload";
+/// The flags that the planner sets, or that are wishes of their own.
+const PLANNED_FLAGS: &str = "--model --ctx-size --cache-type-k --cache-type-v --no-mmproj-offload --load-mode --mmap \
+    --no-mmap --mlock --direct-io --cache-ram --ctx-checkpoints --fit --flash-attn";
+
+fn lists(names: &str, flag: &Flag) -> bool {
+    names.split(' ').any(|name| name == flag.name)
+}
+
+pub(super) fn is_placement(flag: &Flag) -> bool {
+    lists(PLACEMENT_FLAGS, flag)
+}
+
+/// What a plan must keep to. Start from [`Wishes::default`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Wishes {
+    pub engine: Engine,
+    /// 0 is the trained length, and a longer context is cut to that.
+    pub context: Tokens,
+    /// `None` is the engine's default, or the nearest type that the model can run with.
+    pub cache_type_k: Option<CacheType>,
+    pub cache_type_v: Option<CacheType>,
+    #[doc(hidden)]
+    pub extends_context: bool,
+    #[doc(hidden)]
+    pub load_mode: LoadMode,
+    #[doc(hidden)]
+    pub uses_mtp: bool,
+    #[doc(hidden)]
+    pub keeps_projector_on_gpu: bool,
+    /// Further llama-server flags, which win over all of the above.
+    #[doc(hidden)]
+    pub flags: Vec<Flag>,
+    #[doc(hidden)]
+    pub environment: Vec<String>,
+}
+
+impl Default for Wishes {
+    fn default() -> Self {
+        Self {
+            engine: Engine::default(),
+            context: DEFAULT_CONTEXT,
+            cache_type_k: None,
+            cache_type_v: None,
+            extends_context: false,
+            load_mode: LoadMode::default(),
+            uses_mtp: false,
+            keeps_projector_on_gpu: false,
+            flags: Vec::new(),
+            environment: Vec::new(),
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Wishes {
+    /// What the writer of a command wanted, without how they placed it.
+    pub fn behind(launch: &Launch) -> Self {
+        let mut flags = launch.flags();
+        flags.retain(|flag| !is_placement(flag) && !lists(PLANNED_FLAGS, flag));
+        let load_mode = if launch.load_mode.locks() { LoadMode::Locked } else { launch.load_mode };
+        Self {
+            engine: launch.engine,
+            context: launch.context,
+            load_mode,
+            flags,
+            environment: launch.environment.clone(),
+            ..Self::default()
+        }
+        .with_cache(launch.cache)
+    }
+
+    pub fn with_cache(&self, pair: CachePair) -> Self {
+        Self { cache_type_k: Some(pair.k), cache_type_v: Some(pair.v), ..self.clone() }
+    }
+
+    pub fn with_context(&self, context: Tokens) -> Self {
+        Self { context, ..self.clone() }
+    }
+
+    pub fn sets(&self, name: &str) -> bool {
+        self.flags.iter().any(|flag| flag.name == name)
+    }
+
+    /// Whether the user has placed the model, which leaves nothing to plan.
+    pub fn fixes_placement(&self) -> bool {
+        self.flags.iter().any(is_placement)
+    }
+}
