@@ -1,6 +1,6 @@
 //! Kinds of RAM, and how fast they read.
 
-/// Measured over peak bandwidth on a Core i9-10900F: 23.8 of 42.7 GB/s, and 13.3 of 23.5.
+/// STREAM's triad over the peak bandwidth on a Core i9-10900F: 23.8 of 42.7 GB/s, and 13.3 of 23.5.
 const SHARE_OF_PEAK: f64 = 0.56;
 
 const BYTES_PER_TRANSFER: f64 = 8.0;
@@ -24,7 +24,7 @@ pub const RAM_KINDS: &[RamKind] = &[
     RamKind { name: "LPDDR5X", speeds_mts: &[6400, 7500, 8000, 8533], usual_mts: 7500 },
 ];
 
-/// The read speed to expect, in GB/s. A channel is 64 bits wide, so a 128-bit LPDDR bus is two.
+/// The GB/s to expect of STREAM's triad. A channel is 64 bits wide, so a 128-bit LPDDR bus is two.
 pub fn expected_read_gb_s(mts: u32, channels: u32) -> f64 {
     f64::from(mts) * f64::from(channels) * BYTES_PER_TRANSFER / 1000.0 * SHARE_OF_PEAK
 }
