@@ -94,9 +94,11 @@ impl Reader<'_> {
         self.flag(Key::Host, "--host", &|text| {
             let is_host = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".:-_".contains(&byte));
             let has_port = text.matches(':').count() == 1;
-            (is_host && !has_port)
-                .then(|| plain_text(text))
-                .unwrap_or(Err("it takes an address such as 127.0.0.1, without a port".into()))
+            if is_host && !has_port {
+                plain_text(text)
+            } else {
+                Err("it takes an address such as 127.0.0.1, without a port".into())
+            }
         });
         self.count_flag(Key::Port, "--port", 1..=65_535);
         self.flag(Key::KeyFile, "--api-key-file", &|text| match text.contains(['/', '\\', '.']) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Device, Placement};
-use crate::engine::{CachePair, Engine, Kernel};
+use crate::engine::{CachePair, Engine, Kernel, TensorType};
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, FlashAttention, Launch};
 use crate::model::{Attention, LayerState, Model, Role};
@@ -172,8 +172,10 @@ impl<'a> Context<'a> {
         if let Some((index, device)) = self.placement.output
             && weights[index].role == Role::TokenEmbedding
         {
-            let is_repacked = self.repacks && weights[index].kind.is_some_and(|kind| kind.is_repacked());
-            if is_repacked || self.placement.weights[index] != Some(device) {
+            let is_pinned = !self.engine.is_current() && !self.placement.gpus.is_empty();
+            let differs =
+                |kind: &TensorType| (self.repacks && kind.is_repacked()) || (is_pinned && !kind.has_early_row_kernel());
+            if weights[index].kind.is_some_and(differs) || self.placement.weights[index] != Some(device) {
                 add(device, size(index, device));
             }
         }

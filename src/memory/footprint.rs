@@ -89,6 +89,15 @@ pub struct Footprint {
     /// One for each of the machine's GPUs; all zero but for its capacity where the launch leaves a card out.
     pub gpus: Vec<GpuUse>,
     pub host: HostUse,
+    pub abort: Abort,
+}
+
+/// Whether the engine's scheduler gives up on the graph, however much memory there is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Abort {
+    No,
+    Maybe,
+    Yes,
 }
 
 /// The figures that GPUs and the host share.
@@ -107,7 +116,7 @@ impl Footprint {
             capacity: gpu.total,
             ..GpuUse::default()
         });
-        Self { gpus: gpus.collect(), host: HostUse { capacity: machine.ram, ..HostUse::default() } }
+        Self { abort: Abort::No, gpus: gpus.collect(), host: HostUse { capacity: machine.ram, ..HostUse::default() } }
     }
 
     pub(super) fn buffers(&mut self, device: Device) -> Buffers<'_> {
@@ -125,6 +134,11 @@ impl Footprint {
 
     pub fn fits_vram(&self) -> bool {
         self.gpus.iter().all(|gpu| gpu.needed() <= gpu.capacity)
+    }
+
+    /// Whether a plan may use it.
+    pub fn starts(&self) -> bool {
+        self.fits_vram() && self.abort == Abort::No
     }
 
     pub fn vram_needed(&self) -> Bytes {

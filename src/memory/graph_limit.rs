@@ -11,6 +11,7 @@ const ENTRIES_PER_TENSOR: u64 = 8;
 const LEAN_BLOCK_TENSORS: u64 = 6;
 const LEAN_BLOCK_NODES: u64 = 29;
 const NODES_PER_FURTHER_TENSOR: u64 = 1;
+
 const NODES_PER_ROTATION: u64 = 6;
 const NODES_WITHOUT_FLASH_ATTENTION: u64 = 5;
 /// The nodes and inputs outside the blocks.
@@ -26,6 +27,7 @@ pub fn overflows(context: &Context) -> bool {
         let nodes = LEAN_BLOCK_NODES
             + further_tensors * NODES_PER_FURTHER_TENSOR
             + rotations * NODES_PER_ROTATION
+            + if context.streams > 1 { 1 + u64::from(context.flash_attention) } else { 0 }
             + if context.flash_attention { 0 } else { NODES_WITHOUT_FLASH_ATTENTION };
         let leaves = 2 + if context.engine.is_current() { rotations } else { 0 };
         Some(nodes + leaves)

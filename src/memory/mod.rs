@@ -15,7 +15,7 @@ mod scratch;
 mod turbo;
 
 pub use context::{CELL_PADDING, Context, trained_context};
-pub use footprint::{Footprint, GpuUse, HostUse};
+pub use footprint::{Abort, Footprint, GpuUse, HostUse};
 pub use kv_cache::{LayerCache, bytes_per_token};
 pub use placement::{Device, Placement};
 pub use refusals::{cache_refusal, refusal};
@@ -67,7 +67,9 @@ impl<'a> Layout<'a> {
 
     pub fn complete(&self, mut floor: Footprint) -> Footprint {
         for (index, context) in self.contexts().enumerate() {
-            for (device, buffer) in compute::buffers(context) {
+            let (buffers, abort) = compute::buffers(context);
+            floor.abort = floor.abort.max(abort);
+            for (device, buffer) in buffers {
                 let buffers = floor.buffers(device);
                 *(if index == 0 { buffers.compute } else { buffers.extra }) += buffer.size;
                 *buffers.margin += if buffer.size > Bytes::ZERO { buffer.margin } else { Bytes::ZERO };

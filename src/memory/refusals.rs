@@ -3,10 +3,10 @@
 use super::{Context, Layout, graph_limit};
 use crate::engine::{CacheType, Engine, Kernel};
 use crate::launch::{Devices, Override};
-use crate::model::{Cache, Model, Role};
+use crate::model::{Cache, Model};
 
 pub fn refusal(layout: &Layout) -> Option<String> {
-    let of_context = |context| model_refusal(context).or_else(|| cache_refusal(context)).or_else(|| abort(context));
+    let of_context = |context| model_refusal(context).or_else(|| cache_refusal(context));
     device_refusal(layout).or_else(|| companion_refusal(layout)).or_else(|| layout.contexts().find_map(of_context))
 }
 
@@ -93,16 +93,4 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
         let block = kind.block(engine).values;
         Some(format!("A {kind} cache is stored in blocks of {block}, which do not divide this model's head size of {head}. Choose another type, such as f16."))
     })
-}
-
-fn abort(context: &Context) -> Option<String> {
-    let slots = &context.placement.slots;
-    let has_per_layer_inputs = context.model.outer.has(Role::PerLayerEmbedding);
-    let is_spread = context.is_pipelined && slots.iter().any(|device| *device != slots[0]);
-    if !context.engine.is_current() && has_per_layer_inputs && is_spread {
-        let engine = context.engine;
-        Some(format!("The {engine} engine aborts when this model is wholly on several GPUs. Use one GPU."))
-    } else {
-        None
-    }
 }

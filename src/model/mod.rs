@@ -52,6 +52,7 @@ pub struct Model {
     pub(crate) trained_context: Tokens,
     pub(crate) experts: u64,
     pub(crate) experts_used: u64,
+    pub(crate) expert_groups: u64,
     early_states: Vec<LayerState>,
     states: Vec<LayerState>,
 }
@@ -88,6 +89,7 @@ impl Model {
             length => Tokens(length).min(Tokens::MAX),
         };
         Ok(Self {
+            expert_groups: count("expert_group_count").min(experts),
             latent_rank: Some(count("attention.kv_lora_rank")).filter(|rank| *rank > 0),
             path: path.into(),
             header,
@@ -143,6 +145,11 @@ impl Model {
         let usable = matches!(self.rules().mtp(engine.generation()), Mtp::OnRequest | Mtp::Always);
         let present = self.layers.get(self.trunk_layers()).is_some_and(|block| !block.all.is_empty());
         usable && present && engine.has_mtp()
+    }
+
+    /// In May 2026, many ways to spread a small Gemma over several GPUs gave one part of the graph too many inputs.
+    pub fn is_unsafe_to_spread(&self, engine: Engine) -> bool {
+        !engine.is_current() && self.outer.has(Role::PerLayerEmbedding)
     }
 
     pub fn weight_bytes(&self) -> Bytes {

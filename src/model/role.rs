@@ -73,6 +73,7 @@ roles! {
     ShortConvolution = "shortconv.conv",
     ShortOut = "shortconv.out_proj",
 
+    OutputScale = "layer_output_scale",
     PerLayerGate = "inp_gate",
     PerLayerOut = "proj",
     PerLayerOutNorm = "post_norm",
@@ -90,6 +91,7 @@ roles! {
     EmbeddingNorm = "token_embd_norm",
     PerLayerProjection = "per_layer_model_proj",
     PerLayerNorm = "per_layer_proj_norm",
+    RopeFrequencies = "rope_freqs",
     OutputNorm = "output_norm",
     Output = "output",
 }

@@ -24,7 +24,7 @@ pub use wishes::{DEFAULT_CONTEXT, Wishes};
 use crate::engine::Engine;
 use crate::hardware::Machine;
 use crate::launch::Launch;
-use crate::memory::{Device, Footprint, Layout, refusal};
+use crate::memory::{Abort, Device, Footprint, Layout, refusal};
 use crate::model::{Group, Model, Slot};
 use crate::speed::{self, Speed};
 use crate::units::Tokens;
@@ -100,6 +100,12 @@ fn assess(layout: &Layout, footprint: Option<Footprint>, is_checked: bool) -> Re
         return Err(Refusal(reason));
     }
     let footprint = footprint.unwrap_or_else(|| layout.footprint());
+    if footprint.abort == Abort::Yes {
+        let engine = layout.launch.engine;
+        return Err(Refusal(format!(
+            "The {engine} engine aborts on this placement: one part of its graph has too many inputs. Use one GPU, or another -ngl."
+        )));
+    }
     let verdict = Verdict::of(layout, &footprint, is_checked);
     let context = notes::slot_context(layout);
     let blocks = block_places(layout);
@@ -128,10 +134,9 @@ fn block_places(layout: &Layout) -> Vec<BlockPlace> {
     for (weight, device) in context.model.weights.iter().zip(&placement.weights) {
         if let (Slot::Block(block), Some(device)) = (weight.slot, *device)
             && let Some(place) = blocks.get_mut(block).filter(|place| place.attention != device)
+            && weight.role.group() != Group::Rest
         {
-            if weight.role.group() != Group::Rest {
-                place.feed_forward = device;
-            }
+            place.feed_forward = device;
         }
     }
     blocks

@@ -160,6 +160,9 @@ impl Search<'_> {
             (gpu.card.map(|card| card.bandwidth_gb_s), gpu.total)
         };
         let main_gpu = (0..self.machine.gpus.len()).rev().max_by_key(speed_and_size)?;
+        if self.model.is_unsafe_to_spread(launch.engine) {
+            return self.measure(Launch { single_gpu: true, main_gpu, ..launch });
+        }
         let is_whole = choice.blocks_out == 0 && choice.layers_out == 0 && choice.cache_on_gpu;
         let alone = is_whole.then(|| self.measure(Launch { single_gpu: true, main_gpu, ..launch.clone() }));
         alone.flatten().or_else(|| split::across_cards(self.model, self.machine, launch))
@@ -168,6 +171,6 @@ impl Search<'_> {
     fn measure(&self, launch: Launch) -> Option<Found> {
         let layout = Layout::new(self.model, &launch, self.machine);
         let footprint = Some(layout.floor()).filter(Footprint::fits_vram).map(|floor| layout.complete(floor))?;
-        footprint.fits_vram().then_some((launch, footprint))
+        footprint.starts().then_some((launch, footprint))
     }
 }

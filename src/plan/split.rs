@@ -4,7 +4,7 @@
 use super::search::{Found, least};
 use crate::hardware::Machine;
 use crate::launch::Launch;
-use crate::memory::{Device, Layout, refusal};
+use crate::memory::{Device, Layout};
 use crate::model::Model;
 use crate::units::Bytes;
 
@@ -25,7 +25,7 @@ pub fn across_cards(model: &Model, machine: &Machine, mut launch: Launch) -> Opt
         let slots = &layout.main.placement.slots;
         let offloaded = slots.iter().filter(|device| device.is_gpu()).count();
         if (round > 0 || offloaded == 0) && footprint.fits_vram() {
-            return refusal(&layout).is_none().then_some((launch, footprint));
+            return footprint.starts().then_some((launch, footprint));
         }
         let sizes = layout.slot_sizes();
         for (card, (overhead, used)) in overheads.iter_mut().zip(&footprint.gpus).enumerate() {

@@ -68,7 +68,7 @@ pub struct MachineOptions {
     /// The RAM that llama.cpp may use, such as 32768 or 64GiB [default: 32768]
     #[arg(long, value_name = "MIB")]
     pub ram: Option<Bytes>,
-    /// The RAM's measured read speed
+    /// The RAM's measured speed (STREAM triad)
     #[arg(long, value_name = "GB/S", value_parser = bandwidth)]
     ram_bandwidth: Option<f64>,
     /// Whose rules and flags: current, b9222, buun or turboquant

@@ -1,12 +1,18 @@
 //! ggml's allocator for one buffer: best fit among the gaps, else at the end.
 
 const ALIGNMENT: u64 = 128;
+const ENDLESS: u64 = u64::MAX / 2;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
+struct Gap {
+    start: u64,
+    size: u64,
+}
+
+#[derive(Clone, Debug)]
 pub struct Arena {
-    /// The start and size of each gap, in order.
-    gaps: Vec<(u64, u64)>,
-    end: u64,
+    /// In order. One of them is the endless room at the end.
+    gaps: Vec<Gap>,
     live: u64,
     /// The buffer's size.
     pub high_water: u64,
@@ -15,43 +21,60 @@ pub struct Arena {
     pub largest_freed: u64,
 }
 
+impl Default for Arena {
+    fn default() -> Self {
+        Self { gaps: vec![Gap { start: 0, size: ENDLESS }], live: 0, high_water: 0, most_live: 0, largest_freed: 0 }
+    }
+}
+
 impl Arena {
     pub fn allocate(&mut self, size: u64) -> u64 {
         let size = size.next_multiple_of(ALIGNMENT);
+        let (mut best, mut best_size) = (0, u64::MAX);
+        for (index, gap) in self.gaps.iter().enumerate() {
+            // Of equal gaps, the last wins.
+            if gap.size >= size && gap.size <= best_size {
+                (best, best_size) = (index, gap.size);
+            }
+        }
+        let start = self.gaps[best].start;
+        if best_size == size {
+            self.gaps.remove(best);
+        } else {
+            self.gaps[best] = Gap { start: start + size, size: best_size - size };
+        }
         self.live += size;
         self.most_live = self.most_live.max(self.live);
-        // Of equal gaps, the last wins.
-        let best = self.gaps.iter().enumerate().rev().filter(|(_, gap)| gap.1 >= size).min_by_key(|(_, gap)| gap.1);
-        let Some((index, &(start, room))) = best else {
-            self.end += size;
-            self.high_water = self.high_water.max(self.end);
-            return self.end - size;
-        };
-        if room == size {
-            self.gaps.remove(index);
-        } else {
-            self.gaps[index] = (start + size, room - size);
-        }
+        self.high_water = self.high_water.max(start + size);
         start
     }
 
-    pub fn free(&mut self, mut start: u64, size: u64) {
-        let mut size = size.next_multiple_of(ALIGNMENT);
+    /// An empty tensor can leave an empty gap inside another, which then keeps that from joining its neighbour.
+    pub fn free(&mut self, start: u64, size: u64) {
+        let size = size.next_multiple_of(ALIGNMENT);
         self.live -= size;
         self.largest_freed = self.largest_freed.max(size);
-        let mut index = self.gaps.iter().take_while(|gap| gap.0 < start).count();
-        if self.gaps.get(index).is_some_and(|next| next.0 == start + size) {
-            size += self.gaps.remove(index).1;
+        for index in 0..self.gaps.len() {
+            let gap = &mut self.gaps[index];
+            if gap.start + gap.size == start {
+                gap.size += size;
+                return self.join_with_next(index);
+            }
+            if start + size == gap.start {
+                *gap = Gap { start, size: gap.size + size };
+                return self.join_with_next(index.wrapping_sub(1));
+            }
         }
-        if index > 0 && self.gaps[index - 1].0 + self.gaps[index - 1].1 == start {
-            index -= 1;
-            let before = self.gaps.remove(index);
-            (start, size) = (before.0, before.1 + size);
-        }
-        if start + size == self.end {
-            self.end = start;
-        } else {
-            self.gaps.insert(index, (start, size));
+        let place = self.gaps.iter().take_while(|gap| gap.start < start).count();
+        self.gaps.insert(place, Gap { start, size });
+    }
+
+    fn join_with_next(&mut self, index: usize) {
+        if let Some([gap, next, ..]) = self.gaps.get_mut(index..)
+            && gap.start + gap.size == next.start
+        {
+            gap.size += next.size;
+            self.gaps.remove(index + 1);
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Attention: the projections, the rotations of a quantized cache, and the product with or without flash attention.
 
 use super::builder::Builder;
-use super::graph::{Kind, Value};
+use super::dialect::Rope;
+use super::graph::{Graph, Kind, Value};
 use crate::engine::CacheType;
-use crate::memory::{Device, LayerCache};
+use crate::memory::kv_cache::Side;
+use crate::memory::{CELL_PADDING, Device, LayerCache};
 use crate::model::{Attention, Cache, Role};
 use crate::units::Bytes;
 
@@ -16,6 +18,9 @@ pub struct AttentionInputs {
     cell_indices: Value,
     /// Without flash attention V is stored transposed, with an index for every value.
     value_indices: Value,
+    /// Slots that share a cache each get a list of their cells.
+    cell_lists: Option<Value>,
+    rotations: [Value; 2],
 }
 
 impl Builder<'_> {
@@ -28,43 +33,30 @@ impl Builder<'_> {
         if self.layer.has(Role::LatentDown) {
             return self.latent_attention(x, attention);
         }
-        let cache = self.cache_read(attention);
-        let [k_rotation, v_rotation] = cache.map_or([0, 0], |cache| [cache.k.rotation, cache.v.rotation]);
-        let [q_size, k_size, v_size] = [
+        let [q_size, k_size, v_size, out_size] = [
             self.per_row(attention.heads * attention.key_length),
             self.per_row(attention.kv_heads * attention.key_length),
             self.per_row(attention.kv_heads * attention.value_length),
+            self.per_row(attention.heads * attention.value_length),
         ];
         let fused = self.layer.has(Role::QueryKeyValue).then(|| self.product(Role::QueryKeyValue, x));
         let queries = fused.unwrap_or_else(|| self.product(Role::Query, x));
-        let q = self.positioned(queries, Role::QueryNorm, q_size);
-        let q = self.rotated(q, q_size, k_rotation);
-
-        let mut fresh = None;
-        if !matches!(attention.cache, Cache::SharedWith(_)) {
-            let slides_anywhere = self.caches.iter().flatten().any(|cache| cache.attention.window.is_some());
-            let values = |builder: &mut Self, keys: Option<Value>| {
-                let keys = keys.filter(|_| !builder.layer.has(Role::Value));
-                let v = fused.or(keys).unwrap_or_else(|| builder.product(Role::Value, x));
-                let is_normed = builder.context.model.architecture_name.starts_with("gemma4");
-                let v = if is_normed { builder.graph.operation(v_size, &[v]) } else { v };
-                builder.rotated(v, v_size, v_rotation)
-            };
-            // Models with a sliding cache compute K before V, the others V before K.
-            let early_v = (!slides_anywhere).then(|| values(self, None));
+        let q = self.positioned(queries, Role::QueryNorm, q_size, attention);
+        let fresh = (!matches!(attention.cache, Cache::SharedWith(_))).then(|| {
             let keys = fused.unwrap_or_else(|| self.product(Role::Key, x));
-            let k = self.positioned(keys, Role::KeyNorm, k_size);
-            let k = self.rotated(k, k_size, k_rotation);
-            fresh = Some((k, early_v.unwrap_or_else(|| values(self, Some(keys)))));
-        }
+            let mut v = if self.layer.has(Role::Value) { self.product(Role::Value, x) } else { keys };
+            let is_rotated = self.cache_read(attention).is_some_and(|cache| cache.v.rotation > 0);
+            if self.dialect.normalises_values || (fused.is_some() && is_rotated) {
+                v = self.graph.operation(v_size, &[v]);
+            }
+            (self.positioned(keys, Role::KeyNorm, k_size, attention), v)
+        });
 
-        let out_size = self.per_row(attention.heads * attention.value_length);
-        let attended = self.attend(q, fresh, attention);
-        let mut attended = self.rotated(attended, out_size, v_rotation).view();
+        let mut attended = self.attend(q, fresh, attention).view();
         if fused.is_none() && self.graph.size(queries) > q_size {
             // Qwen3.5 projects a gate along with the queries.
             let gate = self.graph.operation(out_size, &[queries]);
-            attended = self.graph.in_place(&[gate, attended]);
+            attended = self.graph.push(Kind::InPlace, out_size, None, &[attended, gate]);
         } else if self.layer.has(Role::AttentionGate) {
             let gate = self.product(Role::AttentionGate, x);
             attended = self.graph.operation(out_size, &[attended, gate]);
@@ -73,47 +65,85 @@ impl Builder<'_> {
     }
 
     /// Splits a projection into heads, normalises them and applies RoPE.
-    fn positioned(&mut self, projected: Value, norm: Role, size: Bytes) -> Value {
-        let spans_all_heads = Bytes(4 * self.shape(norm)[0]) * self.rows == size;
-        if !self.layer.has(norm) || spans_all_heads {
-            let projected = if spans_all_heads { self.norm(norm, projected) } else { projected };
-            return self.graph.operation(size, &[projected, self.positions]);
+    fn positioned(&mut self, projected: Value, norm: Role, size: Bytes, attention: Attention) -> Value {
+        let spans_all_heads = self.per_row(self.shape(norm)[0]) == size;
+        let heads = if self.layer.has(norm) && !spans_all_heads {
+            let heads = self.graph.operation(size, &[projected]);
+            self.norm(norm, heads)
+        } else {
+            self.norm(norm, projected).view()
+        };
+        let has_rope = match self.dialect.rope {
+            Rope::Always => true,
+            Rope::Never => false,
+            Rope::SkipsEveryFourth => !(self.block + 1).is_multiple_of(4),
+            Rope::OnlySliding => attention.window.is_some(),
+        };
+        if !has_rope {
+            return heads;
         }
-        let heads = self.graph.operation(size, &[projected]);
-        let normed = self.norm(norm, heads);
-        self.graph.in_place(&[normed, self.positions])
+        // Each device has its own copy of the frequencies, and a sliding Gemma layer does without.
+        let frequencies = self.context.model.outer.get(Role::RopeFrequencies);
+        let frequencies = frequencies.filter(|_| attention.window.is_none() || !self.dialect.normalises_values);
+        let frequencies = frequencies.map(|weight| self.weight_on(weight, self.context.placement.slots[self.block]));
+        let sources = [heads, self.positions, frequencies.unwrap_or(self.positions)];
+        self.graph.push(Kind::InPlace, size, None, &sources)
     }
 
-    fn rotated(&mut self, x: Value, size: Bytes, rotation: u64) -> Value {
-        if rotation == 0 {
-            return x;
-        }
-        let device = self.context.state_device(self.block);
-        if !self.is_current {
-            return self.graph.operation(size, &[x]);
-        }
-        let matrix = self.graph.state(Bytes(4) * rotation * rotation, device);
-        self.graph.operation(size, &[matrix, x])
+    /// The matrix that rotates one side of a quantized cache: now kept with the cache, in May 2026 an input.
+    fn rotation(&mut self, side: Side, shared_input: Value, device: Device) -> Option<(Value, u64)> {
+        let size = Bytes(4) * side.rotation * side.rotation;
+        let matrix = |graph: &mut Graph| graph.push(Kind::Weight, size, Some(device), &[]);
+        (side.rotation > 0)
+            .then(|| (if self.is_current { matrix(&mut self.graph) } else { shared_input }, side.rotation))
     }
 
-    fn inputs_for(&mut self, attention: Attention, cells: u64, v_width: u64) -> AttentionInputs {
-        let flash = self.context.flash_attention;
+    fn rotated(&mut self, x: Value, width: u64, rotation: Option<(Value, u64)>) -> Value {
+        let Some((matrix, block)) = rotation else { return x };
+        let device = self.graph.node(matrix).device.filter(|_| self.is_current);
+        let device = device.map(|device| self.runs_on(device, self.rows * (width / block)));
+        self.graph.push(Kind::Operation, self.per_row(width), device, &[matrix, x]).view()
+    }
+
+    fn inputs_for(&mut self, attention: Attention, cells: u64, cache: Option<LayerCache>) -> AttentionInputs {
+        let (context, flash) = (self.context, self.context.flash_attention);
         let mask_size = Bytes(if flash && self.is_current { 2 } else { 4 }) * cells * self.rows;
+        let lists_cells = self.is_current
+            && flash
+            && context.slots > context.streams
+            && !context.cache.k.is_quantized()
+            && !context.cache.v.is_quantized();
         let indices = Bytes(8) * self.rows;
+        let [k, v] = cache.map_or([0, 0], |cache| [cache.k.rotation, cache.v.rotation]);
         let graph = &mut self.graph;
         *self.attention_inputs[usize::from(attention.window.is_some())].get_or_insert_with(|| AttentionInputs {
+            rotations: [k, v].map(|side| graph.input(Bytes(4) * side * side)),
             cell_indices: graph.input(indices),
-            value_indices: graph.input(if flash { indices } else { indices * v_width }),
+            value_indices: graph.input(indices * if flash { 1 } else { cache.map_or(0, |cache| cache.v.width) }),
             mask: graph.input(mask_size),
             cast_mask: None,
+            cell_lists: lists_cells.then(|| graph.input(Bytes(4) * cells * context.slots)),
         })
     }
 
     /// Stores the batch's keys and values, and attends over the whole cache.
     pub fn attend(&mut self, q: Value, fresh: Option<(Value, Value)>, attention: Attention) -> Value {
         let cache = self.cache_read(attention);
-        let cells = cache.map_or(self.rows.next_multiple_of(256), |cache| cache.stream_cells);
-        let inputs = self.inputs_for(attention, cells, cache.map_or(0, |cache| cache.v.width));
+        let cells = cache.map_or(self.rows.next_multiple_of(CELL_PADDING), |cache| cache.stream_cells);
+        let inputs = self.inputs_for(attention, cells, cache);
+        let rotated_cache = cache.filter(|_| !attention.latent);
+        let k_rotation = rotated_cache.and_then(|cache| self.rotation(cache.k, inputs.rotations[0], cache.device));
+        let v_rotation = rotated_cache.and_then(|cache| self.rotation(cache.v, inputs.rotations[1], cache.device));
+        let q = self.rotated(q, attention.heads * attention.key_length, k_rotation);
+        self.graph.expand(q);
+        let fresh = fresh.map(|(k, v)| {
+            let k = self.rotated(k, attention.kv_heads * attention.key_length, k_rotation);
+            let v = self.rotated(v, attention.kv_heads * attention.value_length, v_rotation);
+            // Models with a sliding cache compute K before V, the others V before K.
+            let slides = self.caches.iter().flatten().any(|cache| cache.attention.window.is_some());
+            if slides { [k, v] } else { [v, k] }.into_iter().for_each(|side| self.graph.expand(side));
+            (k, v)
+        });
         let (k, v) = match (cache, fresh) {
             (Some(cache), _) => {
                 if let Some((k, v)) = fresh {
@@ -130,11 +160,13 @@ impl Builder<'_> {
             (None, None) => (q, q),
         };
         let size = self.per_row(attention.heads * self.context.head_sizes(attention).1);
-        if self.context.flash_attention {
+        let attended = if self.context.flash_attention {
             self.flash_attention([q, k, v], inputs, size, attention)
         } else {
             self.plain_attention([q, k, v], inputs.mask, (cells, size), attention)
-        }
+        };
+        self.graph.expand(attended);
+        self.rotated(attended, attention.heads * attention.value_length, v_rotation)
     }
 
     fn flash_attention(&mut self, qkv: [Value; 3], inputs: AttentionInputs, size: Bytes, layer: Attention) -> Value {
@@ -156,11 +188,27 @@ impl Builder<'_> {
             let cast = AttentionInputs { cast_mask: Some(mask), ..inputs };
             self.attention_inputs[usize::from(layer.window.is_some())] = Some(cast);
         }
-        if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty() {
-            self.graph.operation(size + f16_copies, &[q, k, v, mask])
+        let sinks = self.layer.get(Role::Sinks).map(|weight| (weight, self.device_of(weight)));
+        let sources = [
+            q,
+            k,
+            v,
+            mask,
+            inputs.cell_lists.unwrap_or(mask),
+            sinks.map_or(mask, |(weight, device)| self.weight_on(weight, device)),
+        ];
+        let attended = if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty() {
+            // In May 2026 the sinks, being a weight, decided where attention runs.
+            let device = sinks.filter(|_| !self.is_current).map(|(_, device)| self.runs_on(device, self.rows));
+            self.graph.push(Kind::Operation, size + f16_copies, device, &sources)
         } else {
-            self.graph.push(Kind::HostOnly, size, None, &[q, k, v, mask])
+            self.graph.push(Kind::HostOnly, size, None, &sources)
+        };
+        if !layer.latent {
+            return attended;
         }
+        let expanded = self.expand_latent_values(attended, layer);
+        self.copy(&[expanded])
     }
 
     fn plain_attention(

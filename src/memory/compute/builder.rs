@@ -1,9 +1,11 @@
 //! The vocabulary in which a layer's graph is written: products, norms and biases, by the roles of their weights.
 
 use super::attention::AttentionInputs;
-use super::graph::{Graph, Kind, Value};
+use super::dialect::Dialect;
+use super::graph::{Graph, Kind, MAX_SOURCES, Value};
+use super::margin::Fidelity;
 use crate::memory::{Context, Device, LayerCache};
-use crate::model::{Layer, Part, Role, Support};
+use crate::model::{Layer, Part, Role};
 use crate::units::Bytes;
 
 /// From so many rows, an operation whose weights are in RAM runs on the first GPU.
@@ -14,24 +16,35 @@ pub struct Builder<'a> {
     pub context: &'a Context<'a>,
     pub caches: Vec<Option<LayerCache>>,
     pub is_current: bool,
+    pub dialect: Dialect,
     /// The block being built, and its weights.
     pub block: usize,
     pub layer: &'a Layer,
     /// The tokens of the batch, or as many of them as are still needed.
     pub rows: u64,
+    /// Inputs that all layers share. They are tiny, and live long enough to split the gaps around them.
     pub positions: Value,
+    pub output_rows: Value,
+    pub state_order: Value,
+    pub other_states: Value,
     /// For the full and the sliding cache.
     pub attention_inputs: [Option<AttentionInputs>; 2],
-    /// Whether the graph follows llama.cpp's node by node, rather than by general rules.
-    pub is_followed: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let rows = context.ubatch.next_multiple_of(context.slots);
-        let mut graph = Graph { nodes: Vec::with_capacity(4 * context.model.weights.len()) };
+        let mut graph = Graph { nodes: Vec::with_capacity(4 * context.model.weights.len()), order: Vec::new() };
+        let dialect = Dialect::of(context);
+        let metadata = &context.model.header.metadata;
+        let has_sections =
+            metadata.get(&format!("{}.rope.dimension_sections", context.model.architecture_name)).is_some();
         Self {
-            positions: graph.input(Bytes(4 * rows)),
+            dialect,
+            positions: graph.input(Bytes(4 * rows) * if has_sections { 4 } else { 1 }),
+            output_rows: graph.input(Bytes(4 * context.outputs)),
+            state_order: graph.input(Bytes(4 * context.slots)),
+            other_states: graph.input(Bytes(if context.engine.is_current() { 4 * (context.slots - 1) } else { 0 })),
             graph,
             context,
             caches: context.layer_caches(),
@@ -40,7 +53,6 @@ impl<'a> Builder<'a> {
             layer: &context.model.outer,
             rows,
             attention_inputs: [None, None],
-            is_followed: context.model.rules().support == Support::Checked,
         }
     }
 
@@ -62,10 +74,14 @@ impl<'a> Builder<'a> {
     }
 
     /// An operation runs where its weight is, unless the batch is worth staging the weight for.
+    pub fn runs_on(&self, weight_device: Device, rows: u64) -> Device {
+        let stages = !weight_device.is_gpu() && self.context.op_offload && rows >= OFFLOAD_ROWS;
+        self.context.placement.first_gpu().filter(|_| stages).unwrap_or(weight_device)
+    }
+
     pub fn with_weight_on(&mut self, kind: Kind, size: Bytes, weight: (usize, Device), used: &[Value]) -> Value {
-        let stages = !weight.1.is_gpu() && self.context.op_offload && self.rows >= OFFLOAD_ROWS;
-        let device = self.context.placement.first_gpu().filter(|_| stages).unwrap_or(weight.1);
-        let mut sources = [self.weight_on(weight.0, weight.1); 6];
+        let device = self.runs_on(weight.1, self.rows);
+        let mut sources = [self.weight_on(weight.0, weight.1); MAX_SOURCES];
         sources[1..=used.len()].copy_from_slice(used);
         self.graph.push(kind, size, Some(device), &sources[..=used.len()])
     }
@@ -86,7 +102,7 @@ impl<'a> Builder<'a> {
         match self.layer.get(role) {
             Some(weight) => self.with_weight(Kind::Operation, size, weight, used),
             None => {
-                self.is_followed = false;
+                self.dialect.fidelity = Fidelity::General;
                 self.graph.operation(size.max(self.graph.size(used[0])), used)
             }
         }
@@ -103,10 +119,13 @@ impl<'a> Builder<'a> {
         if !self.layer.has(role) {
             return x;
         }
-        let normed = self.graph.in_place(&[x]);
+        let normed = if self.dialect.has_layer_norms { self.copy(&[x]) } else { self.graph.in_place(&[x]) };
         // With every layer on a GPU, llama.cpp pins a norm to its layer's, lest it join the layer before.
         let slots = &self.context.placement.slots;
-        if slots[0].is_gpu() && role != Role::OutputNorm {
+        if slots[0].is_gpu()
+            && !std::ptr::eq(self.layer, &self.context.model.outer)
+            && role != Role::PostFeedForwardNorm
+        {
             self.graph.node(normed).device = Some(slots[self.block]);
         }
         let scaled = self.apply(role, Part::Main, normed);
@@ -124,14 +143,18 @@ impl<'a> Builder<'a> {
         let is_other = |index: &&usize| weights[**index].role == Role::Other && weights[**index].shape[1] > 1;
         let mut results = Vec::new();
         for &weight in layer.all.iter().filter(is_other) {
-            let [inputs, outputs, ..] = weights[weight].shape;
-            // A convolution's kernel is stored the other way round.
-            let width = if outputs == 1 { inputs } else { outputs };
-            results.push(self.with_weight(Kind::Operation, self.per_row(width), weight, &[x]));
-            self.is_followed = false;
+            let width = weights[weight].shape[1];
+            let result = self.with_weight(Kind::Operation, self.per_row(width), weight, &[x]);
+            self.graph.expand(result);
+            results.push(result);
+            self.dialect.fidelity = Fidelity::General;
         }
         let first = *results.first()?;
         let sum = self.graph.operation(self.graph.size(x), &[x, first]);
-        Some(results[1..].iter().fold(sum, |sum, result| self.graph.in_place(&[sum, *result])))
+        let add = |sum, result: &Value| {
+            self.graph.expand(sum);
+            self.graph.in_place(&[sum, *result])
+        };
+        Some(results[1..].iter().fold(sum, add))
     }
 }

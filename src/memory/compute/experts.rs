@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::feed_forward::Network;
-use super::graph::Value;
+use super::graph::{Kind, Value};
 use crate::model::{Part, Role};
 
 const EXPERTS: Network = Network { gate: Role::ExpertGate, up: Role::ExpertUp, down: Role::ExpertDown };
@@ -16,31 +16,70 @@ pub struct Choice {
 
 impl Builder<'_> {
     pub fn route(&mut self, x: Value) -> Choice {
-        let used = self.per_row(self.context.model.experts_used);
+        let (model, used) = (self.context.model, self.per_row(self.context.model.experts_used));
         let logits = self.product(Role::Router, x);
         let scores = self.graph.in_place(&[logits]);
-        let biased = self.apply(Role::RouterBias, Part::Bias, scores);
-        let ids = self.copy(&[biased]);
-        let picked = self.graph.operation(used, &[scores, ids]);
-        let sum = self.graph.operation(self.per_row(1), &[picked]);
-        Choice { ids, weights: self.graph.operation(used, &[picked, sum]) }
+        let mut ranked = self.apply(Role::RouterBias, Part::Bias, scores);
+        if model.expert_groups > 1 {
+            ranked = self.keep_best_groups(ranked, model.expert_groups);
+        }
+        let ids = self.copy(&[ranked]);
+        let mut weights = self.graph.operation(used, &[scores, ids]);
+        if self.dialect.normalises_expert_weights {
+            let sum = self.graph.operation(self.per_row(1), &[weights]);
+            weights = self.graph.operation(used, &[weights, sum]);
+        }
+        if self.dialect.scales_expert_weights {
+            weights = self.copy(&[weights]);
+        }
+        self.graph.expand(weights);
+        Choice { ids, weights }
     }
 
-    pub fn experts(&mut self, x: Value, choice: Choice) -> Value {
-        let (model, used) = (self.context.model, self.context.model.experts_used);
-        let product = |builder: &mut Self, role: Role, x: Value| {
-            let size = builder.per_row(builder.shape(role)[1]) * used;
-            let product = builder.sized_product(role, size, &[x, choice.ids]);
-            let scaled = builder.apply(role, Part::Scale, product);
-            builder.apply(role, Part::Bias, scaled)
-        };
-        let gate = self.layer.has(Role::ExpertGate).then(|| product(self, Role::ExpertGate, x));
-        let up = product(self, if self.layer.has(Role::ExpertGateUp) { Role::ExpertGateUp } else { Role::ExpertUp }, x);
+    /// DeepSeek V3 picks groups of experts first, by the sum of each group's two best scores.
+    fn keep_best_groups(&mut self, scores: Value, groups: u64) -> Value {
+        let model = self.context.model;
+        let sorted = self.copy(&[scores]);
+        let best_two = self.graph.operation(self.per_row(2) * groups, &[scores, sorted]);
+        let sums = self.graph.operation(self.per_row(groups), &[best_two]);
+        let best_groups = self.copy(&[sums]);
+        let kept = self.graph.operation(self.per_row(model.experts / 2), &[scores, best_groups]);
+        let masked = self.copy(&[scores]);
+        self.graph.write(None, &[kept, best_groups, masked]);
+        masked
+    }
+
+    fn expert_product(&mut self, role: Role, x: Value, ids: Value) -> Value {
+        let model = self.context.model;
+        let mut product = self.sized_product(role, self.per_row(self.shape(role)[1]) * model.experts_used, &[x, ids]);
+        if let Some(weight) = self.layer.part(role, Part::Scale) {
+            // It comes in through a view, and so starts no split of its own.
+            let scales = self.graph.state(model.weights[weight].size, self.device_of(weight));
+            let repeated = self.graph.operation(self.per_row(model.experts), &[scales]);
+            let picked = self.graph.operation(self.per_row(model.experts_used), &[repeated, ids]);
+            product = self.graph.in_place(&[product, picked]);
+        }
+        match self.layer.part(role, Part::Bias) {
+            Some(bias) => self.with_weight(Kind::InPlace, self.graph.size(product), bias, &[product, ids]),
+            None => product,
+        }
+    }
+
+    pub fn experts(&mut self, mut x: Value, Choice { ids, weights }: Choice) -> Value {
+        let (used, row) = (self.context.model.experts_used, self.per_row(self.context.model.embedding_length));
+        if self.dialect.weights_before_experts {
+            let repeated = self.graph.operation(row * used, &[x]);
+            x = self.graph.in_place(&[repeated, weights]);
+        }
+        let gate = self.layer.has(Role::ExpertGate).then(|| self.expert_product(Role::ExpertGate, x, ids));
+        let up = if self.layer.has(Role::ExpertGateUp) { Role::ExpertGateUp } else { Role::ExpertUp };
+        let up = self.expert_product(up, x, ids);
         let activated = self.activate(EXPERTS, (gate, up), x, used);
-        let down = product(self, Role::ExpertDown, activated);
-        let weighted = self.graph.in_place(&[down, choice.weights]);
+        let down = self.expert_product(Role::ExpertDown, activated, ids);
+        let weighted = if self.dialect.weights_before_experts { down } else { self.graph.in_place(&[down, weights]) };
         // The fused kernel for the weighted sum reads the experts' outputs until the sum is done.
-        let sources = [weighted, down];
-        self.graph.operation(self.per_row(model.embedding_length), &sources[..1 + usize::from(self.is_current)])
+        let sum = self.graph.operation(row, &[weighted, down][..1 + usize::from(self.is_current)]);
+        self.graph.expand(sum);
+        sum
     }
 }

@@ -5,7 +5,7 @@ use crate::units::Bytes;
 
 /// Sizes are cut to this, far beyond any machine, so that a graph's sums cannot overflow.
 const LARGEST_TENSOR: u64 = 1 << 44;
-const MAX_SOURCES: usize = 6;
+pub const MAX_SOURCES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -19,6 +19,8 @@ pub enum Kind {
     Operation,
     /// It takes over a source of its own size that nothing else needs.
     InPlace,
+    /// It writes into a source, or into a cache, and takes no room.
+    Write,
     /// An operation that no GPU has a kernel for.
     HostOnly,
 }
@@ -44,6 +46,7 @@ pub struct Node {
     pub device: Option<Device>,
     /// It is read after the batch, and so never freed.
     pub is_output: bool,
+    is_ordered: bool,
     source_count: u8,
     sources: [Value; MAX_SOURCES],
 }
@@ -58,10 +61,11 @@ impl Node {
     }
 }
 
-/// Nodes in the order in which they run.
 #[derive(Debug, Default)]
 pub struct Graph {
     pub nodes: Vec<Node>,
+    /// The operations in the order in which they run.
+    pub order: Vec<u32>,
 }
 
 impl Graph {
@@ -69,7 +73,15 @@ impl Graph {
         let mut sources = [Value::default(); MAX_SOURCES];
         sources[..used.len()].copy_from_slice(used);
         let size = size.0.min(LARGEST_TENSOR);
-        self.nodes.push(Node { kind, size, device, is_output: false, source_count: used.len() as u8, sources });
+        self.nodes.push(Node {
+            kind,
+            size,
+            device,
+            is_output: false,
+            is_ordered: false,
+            source_count: used.len() as u8,
+            sources,
+        });
         Value { node: self.nodes.len() as u32 - 1, is_view: false }
     }
 
@@ -111,6 +123,24 @@ impl Graph {
 
     /// Writes into a cache, on the cache's device.
     pub fn store(&mut self, device: Device, sources: &[Value]) {
-        self.push(Kind::Operation, Bytes::ZERO, Some(device), sources);
+        self.write(Some(device), sources);
+    }
+
+    pub fn write(&mut self, device: Option<Device>, sources: &[Value]) {
+        let stored = self.push(Kind::Write, Bytes::ZERO, device, sources);
+        self.expand(stored);
+    }
+
+    /// As in ggml, an operation runs only once something asks for its result, after its sources in their order.
+    pub fn expand(&mut self, value: Value) {
+        let node = self.node(value);
+        if std::mem::replace(&mut node.is_ordered, true) {
+            return;
+        }
+        let (sources, count, is_leaf) = (node.sources, node.source_count, node.is_leaf());
+        sources[..count.into()].iter().for_each(|source| self.expand(*source));
+        if !is_leaf {
+            self.order.push(value.node);
+        }
     }
 }

@@ -38,12 +38,7 @@ impl Builder<'_> {
         let (latent, both) = self.compress(x, rank);
         let k_position = self.graph.operation(self.per_row(rope), &[both, self.positions]);
         let k = self.graph.operation(self.per_row(rank + rope), &[latent, k_position]);
-        let attended = self.attend(q, Some((k, k)), attention);
-        if !self.context.flash_attention {
-            return attended;
-        }
-        let expanded = self.expand_latent_values(attended, attention);
-        self.copy(&[expanded])
+        self.attend(q, Some((k, latent)), attention)
     }
 
     pub fn expand_latent_values(&mut self, attended: Value, attention: Attention) -> Value {
@@ -52,11 +47,17 @@ impl Builder<'_> {
 
     /// Older files lack the keys for that, and cache whole keys and values.
     fn expanded_attention(&mut self, x: Value, q: Value, (rank, rope): (u64, u64), attention: Attention) -> Value {
-        let q = self.copy(&[q, self.positions]);
+        let rotated = if self.is_current {
+            self.positions
+        } else {
+            self.graph.operation(self.per_row(rope) * attention.heads, &[q, self.positions])
+        };
+        let q = self.copy(&[q, rotated]);
         let (latent, both) = self.compress(x, rank);
         let expanded = self.product(Role::LatentUp, latent);
         let v = self.graph.operation(self.per_row(attention.heads * attention.value_length), &[expanded]);
-        let k_position = self.graph.operation(self.per_row(rope) * attention.heads, &[both, self.positions]);
+        let k_position = self.graph.operation(self.per_row(rope), &[both, self.positions]);
+        let k_position = self.graph.operation(self.per_row(rope) * attention.heads, &[k_position]);
         let k = self.graph.operation(self.per_row(attention.heads * attention.key_length), &[expanded, k_position]);
         self.attend(q, Some((k, v)), attention)
     }

@@ -1,12 +1,32 @@
+//! The allowance on top of a replayed compute buffer.
+
 use super::allocator::Arena;
-use crate::memory::Context;
 use crate::units::Bytes;
 
-pub fn allowance(_context: &Context, arena: &Arena, is_followed: bool) -> Bytes {
-    Bytes(match std::env::var("M").as_deref() {
-        Ok("live") => arena.most_live,
-        Ok("large") => arena.largest_freed,
-        Ok("f") => u64::from(is_followed) << 20,
-        _ => 0,
-    })
+/// Neighbouring builds of llama.cpp differ by up to 100 MiB, and a real card has fused kernels that the oracle lacks.
+const LEAST: Bytes = Bytes::mib(112);
+const LARGE_BUFFER_PERCENT: u64 = 4;
+const GENERAL_RULES_PERCENT: u64 = 30;
+
+/// How closely a replayed graph is known to follow llama.cpp's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fidelity {
+    /// It is built by general rules, and may lack tensors.
+    General,
+    /// It has all the large tensors, and the small ones may land elsewhere.
+    Sizes,
+    /// It has the same tensors in the same order, and so the same gaps.
+    Order,
+}
+
+pub fn allowance(arena: &Arena, fidelity: Fidelity) -> Bytes {
+    let share = |percent: u64| Bytes(arena.high_water / 100 * percent);
+    // A small tensor that lands behind a large one makes the buffer grow by one more large one.
+    let gaps = Bytes((arena.most_live + arena.largest_freed).saturating_sub(arena.high_water));
+    LEAST.max(share(LARGE_BUFFER_PERCENT))
+        + match fidelity {
+            Fidelity::Order => Bytes::ZERO,
+            Fidelity::Sizes => gaps,
+            Fidelity::General => gaps + share(GENERAL_RULES_PERCENT),
+        }
 }

@@ -4,6 +4,7 @@
 mod allocator;
 mod attention;
 mod builder;
+mod dialect;
 mod experts;
 mod feed_forward;
 mod graph;
@@ -15,7 +16,7 @@ mod replay;
 mod schedule;
 mod stack;
 
-use super::{Context, Device};
+use super::{Abort, Context, Device};
 use crate::units::Bytes;
 
 pub struct Buffer {
@@ -23,14 +24,21 @@ pub struct Buffer {
     pub margin: Bytes,
 }
 
-pub fn buffers(context: &Context) -> Vec<(Device, Buffer)> {
+/// Each device's buffer, and whether the scheduler would abort.
+pub fn buffers(context: &Context) -> (Vec<(Device, Buffer)>, Abort) {
     let mut builder = builder::Builder::new(context);
     builder.model();
-    let is_followed = builder.is_followed;
+    let fidelity = builder.dialect.fidelity;
     let mut graph = builder.graph;
     schedule::assign_devices(&mut graph, context.placement.first_gpu());
     let buffer = |(device, arena): (Device, allocator::Arena)| {
-        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(context, &arena, is_followed) })
+        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(&arena, fidelity) })
     };
-    replay::allocate(&graph, context).into_iter().map(buffer).collect()
+    let (arenas, aborts) = replay::allocate(&graph, context);
+    let abort = match fidelity {
+        _ if !aborts => Abort::No,
+        margin::Fidelity::Order => Abort::Yes,
+        _ => Abort::Maybe,
+    };
+    (arenas.into_iter().map(buffer).collect(), abort)
 }

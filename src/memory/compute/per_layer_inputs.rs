@@ -3,43 +3,38 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use crate::model::Role;
-use crate::units::Bytes;
-
-pub struct PerLayerInputs {
-    rows: Value,
-    embedding: Value,
-    /// All layers' inputs, made when the first layer asks for its own.
-    all: Option<Value>,
-}
 
 impl Builder<'_> {
-    pub fn per_layer_inputs(&mut self, rows: Value, embedding: Value) -> PerLayerInputs {
-        let rows = if self.is_current { rows } else { self.graph.in_place(&[rows.view()]) };
-        PerLayerInputs { rows, embedding, all: None }
+    pub fn scale_per_layer_rows(&mut self, rows: Value) -> Value {
+        if self.is_current {
+            return self.graph.in_place(&[rows]).view();
+        }
+        let scaled = self.graph.in_place(&[rows]);
+        self.graph.expand(scaled);
+        scaled
     }
 
-    fn project_per_layer_inputs(&mut self, inputs: &PerLayerInputs) -> Value {
-        let size = self.graph.size(inputs.rows);
+    /// All layers' inputs, in one table.
+    pub fn project_per_layer_inputs(&mut self, rows: Value, embedding: Value) -> Value {
+        let size = self.graph.size(rows);
         let projected = match self.context.model.outer.get(Role::PerLayerProjection) {
-            Some(weight) => self.with_weight(Kind::Operation, size, weight, &[inputs.embedding]),
-            None => inputs.embedding,
+            Some(weight) => self.with_weight(Kind::Operation, size, weight, &[embedding]),
+            None => embedding,
         };
         let normed = self.graph.operation(size, &[projected]);
-        if self.is_current {
-            let rows = self.graph.in_place(&[inputs.rows]);
-            return self.graph.in_place(&[normed, rows.view()]);
-        }
-        let sum = self.graph.in_place(&[normed, inputs.rows]);
-        self.copy(&[sum])
+        let sum = self.graph.in_place(&[normed, rows]);
+        if self.is_current { sum } else { self.copy(&[sum]) }
     }
 
-    pub fn add_per_layer_input(&mut self, x: Value, inputs: &mut PerLayerInputs) -> Value {
+    pub fn add_per_layer_input(&mut self, x: Value, table: Value) -> Value {
         let gate = self.product(Role::PerLayerGate, x);
-        let all = inputs.all.unwrap_or_else(|| self.project_per_layer_inputs(inputs));
-        inputs.all = Some(all);
-        // Each layer's slice is a tensor of its own, and it spans the whole table when it crosses to another device.
-        let span = if self.is_current { self.graph.size(all) } else { self.graph.size(gate) };
-        let slice = self.graph.slice(all, span.max(Bytes(1)));
+        let is_cropped = self.rows < self.context.ubatch || self.block + 1 == self.context.blocks().end;
+        // Now that the table is not rearranged, a layer's slice spans all of it when it crosses to another device.
+        let span = self.graph.size(if self.is_current { table } else { gate });
+        let mut slice = self.graph.slice(table, span);
+        if is_cropped {
+            slice = self.graph.operation(self.graph.size(gate), &[slice, self.output_rows]);
+        }
         let gated = self.graph.in_place(&[gate, slice]);
         let projected = self.product(Role::PerLayerOut, gated);
         let normed = self.norm(Role::PerLayerOutNorm, projected);

@@ -2,18 +2,21 @@
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
+use super::margin::Fidelity;
 use crate::model::{Part, Recurrent, Role};
 use crate::units::Bytes;
 
 impl Builder<'_> {
     pub fn recurrent(&mut self, x: Value, other_products: Option<Value>, kept: Recurrent) -> Value {
         let has = |role| self.layer.has(role);
-        match other_products {
+        let mixed = match other_products {
             None if has(Role::ShortIn) => self.short_convolution(x, kept),
             None if has(Role::StateBeta) || has(Role::StateBetaAlpha) => self.gated_delta_net(x, kept),
             None if has(Role::StateIn) => self.mamba(x, kept),
             _ => self.general_recurrent(other_products.unwrap_or(x), kept),
-        }
+        };
+        // In May 2026 each of them ended in a reshape.
+        if self.is_current { mixed } else { mixed.view() }
     }
 
     fn state_size(&self, values: u64) -> Bytes {
@@ -28,9 +31,26 @@ impl Builder<'_> {
 
     fn load_state(&mut self, values: u64) -> Value {
         let stored = self.stored_state(values);
-        let loaded = self.graph.operation(self.state_size(values), &[stored]);
-        self.save_state(loaded);
+        let loaded = self.graph.operation(self.state_size(values), &[stored, self.state_order]);
+        self.graph.expand(loaded);
+        if self.is_current {
+            self.save_state(loaded);
+        } else {
+            self.move_other_states(values);
+        }
         loaded
+    }
+
+    fn other_slots(&self) -> u64 {
+        if self.is_current { self.context.slots - 1 } else { 0 }
+    }
+
+    /// The states of slots that are not in the batch move aside.
+    fn move_other_states(&mut self, values: u64) {
+        let stored =
+            self.graph.state(Bytes(4) * values * self.context.state_copies(), self.context.state_device(self.block));
+        let others = self.graph.operation(Bytes(4 * values) * self.other_slots(), &[stored, self.other_states]);
+        self.save_state(others);
     }
 
     fn save_state(&mut self, x: Value) {
@@ -52,6 +72,7 @@ impl Builder<'_> {
     fn gated_delta_net(&mut self, x: Value, kept: Recurrent) -> Value {
         let (channels, width) = (self.shape(Role::StateConvolution)[1], self.shape(Role::StateOut)[0]);
         let is_fused = self.layer.has(Role::StateIn);
+        self.graph.expand(x);
         let conv_state = self.load_state(kept.conv);
         let projected = self.product(if is_fused { Role::StateIn } else { Role::QueryKeyValue }, x);
         let qkv = if is_fused { self.graph.operation(self.per_row(channels), &[projected]) } else { projected };
@@ -60,16 +81,18 @@ impl Builder<'_> {
         let convolved = self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
         let [q, k] =
             [(); 2].map(|()| self.graph.operation(self.per_row(channels.saturating_sub(width) / 2), &[convolved]));
-        let (decay, beta) = if self.layer.has(Role::StateBetaAlpha) {
+        // Qwen3-Next has one matrix for both gates, and repeats its queries and keys for every head.
+        let (q, k, alpha, beta) = if self.layer.has(Role::StateBetaAlpha) {
             let both = self.product(Role::StateBetaAlpha, x);
-            (self.apply(Role::StateStep, Part::Bias, both.view()), both)
+            let [q, k] = [q, k].map(|heads| self.graph.operation(self.per_row(width), &[heads]));
+            let [alpha, beta] = [(); 2].map(|()| self.graph.operation(Bytes(self.graph.size(both).0 / 2), &[both]));
+            (q, k, alpha, beta)
         } else {
-            let alpha = self.product(Role::StateAlpha, x);
-            let alpha = self.apply(Role::StateStep, Part::Bias, alpha.view());
-            let decay = self.apply(Role::StateDecay, Part::Main, alpha);
             let beta = self.product(Role::StateBeta, x);
-            (decay, self.copy(&[beta]))
+            (q, k, self.product(Role::StateAlpha, x).view(), self.copy(&[beta]))
         };
+        let alpha = self.apply(Role::StateStep, Part::Bias, alpha);
+        let decay = self.apply(Role::StateDecay, Part::Main, alpha);
         let scanned = self.graph.operation(self.scan_size(width, kept), &[q, k, convolved, decay, beta, state]);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
@@ -96,7 +119,19 @@ impl Builder<'_> {
             let step = self.graph.operation(self.per_row(heads), &[projected]);
             self.apply(Role::StateStep, Part::Bias, step)
         };
-        let scanned = self.sized_product(Role::StateDecay, self.scan_size(width, kept), &[state, convolved, step]);
+        // The scan's result is one long row, too few to stage its weight for.
+        let decay = self.layer.get(Role::StateDecay).map(|weight| (weight, self.device_of(weight)));
+        let sources = [
+            state,
+            convolved,
+            step,
+            self.state_order,
+            decay.map_or(step, |(weight, device)| self.weight_on(weight, device)),
+        ];
+        let scanned =
+            self.graph.push(Kind::Operation, self.scan_size(width, kept), decay.map(|(_, device)| device), &sources);
+        self.graph.expand(scanned);
+        self.move_other_states(kept.state);
         self.save_state(scanned);
         let gate = self.graph.operation(self.per_row(width), &[projected]);
         let skipped = self.sized_product(Role::StateSkip, self.per_row(width), &[convolved]);
@@ -113,13 +148,13 @@ impl Builder<'_> {
         let gated = self.graph.operation(self.per_row(width), &[projected]);
         let joined = self.prepend_state(conv_state, gated, width);
         let convolved = self.sized_product(Role::ShortConvolution, self.per_row(width), &[joined]);
-        let gated = self.graph.in_place(&[convolved, projected.view()]);
+        let gated = self.graph.in_place(&[projected.view(), convolved]);
         self.product(Role::ShortOut, gated)
     }
 
     /// Queries, keys and values where the layer has them, a scan over the state, and the way out.
     fn general_recurrent(&mut self, x: Value, kept: Recurrent) -> Value {
-        self.is_followed = false;
+        self.dialect.fidelity = Fidelity::General;
         let mut sources = vec![x, self.load_state(kept.conv + kept.state)];
         for role in [Role::Query, Role::Key, Role::Value] {
             if self.layer.has(role) {

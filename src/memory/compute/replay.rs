@@ -6,6 +6,8 @@ use crate::memory::{Context, Device};
 
 /// A pipeline keeps this many copies of everything that enters a split.
 const PIPELINE_COPIES: u64 = 4;
+/// In May 2026 a full split was cut, but a node that brought the count past this aborted.
+const EARLY_MAX_SPLIT_INPUTS: u32 = 30;
 
 /// A node's result, or its copy on another device.
 #[derive(Clone, Copy, Default)]
@@ -33,9 +35,11 @@ struct Replay<'a> {
     tensors: Vec<Tensor>,
     steps: Vec<Step>,
     sources: Vec<u32>,
+    overflows: bool,
 }
 
-pub fn allocate(graph: &Graph, context: &Context) -> Vec<(Device, Arena)> {
+/// Each device's buffer, and whether a split has more inputs than the engine can take.
+pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool) {
     let gpus = context.placement.gpus.iter().map(|gpu| Device::Gpu(*gpu as u8));
     let devices: Vec<Device> = std::iter::once(Device::Host).chain(gpus).collect();
     let tensor = |node: &Node| {
@@ -49,37 +53,45 @@ pub fn allocate(graph: &Graph, context: &Context) -> Vec<(Device, Arena)> {
         steps: Vec::with_capacity(graph.nodes.len()),
         sources: Vec::with_capacity(2 * graph.nodes.len()),
         devices,
+        overflows: false,
     };
     replay.split(context.engine.is_current());
     replay.run(context.is_pipelined);
-    replay.devices.into_iter().zip(replay.arenas).collect()
+    (replay.devices.into_iter().zip(replay.arenas).collect(), replay.overflows)
 }
 
 impl Replay<'_> {
     /// A split is a run of nodes on one device. Each weight from elsewhere starts a new one, to reuse the room.
-    fn split(&mut self, always_cuts_at_weights: bool) {
-        let (mut arena, mut pending, mut has_inputs) = (0, Vec::new(), false);
-        for (index, node) in self.graph.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf()) {
-            let here = self.tensors[index].arena;
-            let stages_weight = node
-                .sources()
-                .iter()
-                .map(|source| source.node as usize)
-                .any(|source| self.tensors[source].arena != here && self.graph.nodes[source].kind == Kind::Weight);
-            if here != arena || (stages_weight && (always_cuts_at_weights || has_inputs)) {
+    fn split(&mut self, is_current: bool) {
+        let (mut arena, mut pending, mut inputs) = (0, Vec::new(), 0);
+        for index in self.graph.order.iter().map(|index| *index as usize) {
+            let (node, here) = (&self.graph.nodes[index], self.tensors[index].arena);
+            let needs_own_split = node.sources().iter().any(|source| {
+                let is_foreign = self.tensors[self.graph.whole(source.node) as usize].arena != here;
+                let is_weight = self.graph.nodes[source.node as usize].kind == Kind::Weight;
+                let is_full = !is_current && inputs == EARLY_MAX_SPLIT_INPUTS;
+                is_foreign
+                    && (is_weight && (is_current || inputs > 0) || is_full && self.copy_on(source.node, here).is_err())
+            });
+            if here != arena || needs_own_split {
                 self.steps.append(&mut pending);
-                (arena, has_inputs) = (here, false);
+                (arena, inputs) = (here, 0);
             }
             let first = self.sources.len();
             for source in node.sources() {
                 let whole = self.graph.whole(source.node);
                 let is_local = self.tensors[whole as usize].arena == here;
-                let (tensor, is_new) = if is_local { (whole, false) } else { self.copy_on(source.node, here) };
-                if is_new {
-                    self.tensors[whole as usize].uses_left += 1;
-                    self.steps.push(Step::Copy { from: whole, to: tensor });
-                    has_inputs = true;
-                }
+                let tensor =
+                    if is_local { Ok(whole) } else { self.copy_on(source.node, here) }.unwrap_or_else(|last| {
+                        let copy = self.tensors.len() as u32;
+                        self.tensors[last].next_copy = copy;
+                        self.tensors.push(Tensor { arena: here, size: self.tensors[last].size, ..Tensor::default() });
+                        self.tensors[whole as usize].uses_left += 1;
+                        self.steps.push(Step::Copy { from: whole, to: copy });
+                        inputs += 1;
+                        self.overflows |= !is_current && inputs > EARLY_MAX_SPLIT_INPUTS;
+                        copy
+                    });
                 self.tensors[tensor as usize].uses_left += 1;
                 self.sources.push(tensor);
             }
@@ -88,19 +100,16 @@ impl Replay<'_> {
         self.steps.append(&mut pending);
     }
 
-    /// The node's copy on a device, and whether it is new.
-    fn copy_on(&mut self, node: u32, arena: usize) -> (u32, bool) {
+    /// The node's copy on a device, or else the end of its chain of copies.
+    fn copy_on(&self, node: u32, arena: usize) -> Result<u32, usize> {
         let mut at = node as usize;
-        while at == node as usize || self.tensors[at].arena != arena {
-            if self.tensors[at].next_copy == 0 {
-                let copy = self.tensors.len() as u32;
-                self.tensors[at].next_copy = copy;
-                self.tensors.push(Tensor { arena, size: self.tensors[at].size, ..Tensor::default() });
-                return (copy, true);
+        loop {
+            match self.tensors[at].next_copy {
+                0 => return Err(at),
+                copy if self.tensors[copy as usize].arena == arena => return Ok(copy),
+                copy => at = copy as usize,
             }
-            at = self.tensors[at].next_copy as usize;
         }
-        (at as u32, false)
     }
 
     fn run(&mut self, is_pipelined: bool) {
@@ -124,7 +133,7 @@ impl Replay<'_> {
                 }
                 Step::Run { node, sources } => {
                     let node = node as usize;
-                    if !self.take_over_source(node, sources.start) {
+                    if nodes[node].kind != Kind::Write && !self.take_over_source(node, sources.start) {
                         self.place(node);
                     }
                     self.tensors[node].is_owned &= !nodes[node].is_output;
@@ -136,9 +145,7 @@ impl Replay<'_> {
 
     fn place(&mut self, index: usize) {
         let tensor = &mut self.tensors[index];
-        if tensor.size > 0 {
-            (tensor.start, tensor.is_owned) = (self.arenas[tensor.arena].allocate(tensor.size), true);
-        }
+        (tensor.start, tensor.is_owned) = (self.arenas[tensor.arena].allocate(tensor.size), true);
     }
 
     fn take_over_source(&mut self, index: usize, first_source: usize) -> bool {

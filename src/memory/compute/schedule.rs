@@ -4,22 +4,24 @@ use super::graph::{Graph, Kind, Node};
 use crate::memory::Device;
 
 pub fn assign_devices(graph: &mut Graph, first_gpu: Option<Device>) {
+    let Graph { nodes, order } = graph;
     for spreads_host in [false, true] {
-        spread(&mut graph.nodes.iter_mut(), spreads_host);
-        spread(&mut graph.nodes.iter_mut().rev(), spreads_host);
-        if graph.nodes.iter().all(|node| node.device.is_some() || node.is_leaf()) {
+        spread(nodes, order.iter(), spreads_host);
+        spread(nodes, order.iter().rev(), spreads_host);
+        if order.iter().all(|node| nodes[*node as usize].device.is_some()) {
             return;
         }
     }
-    for node in &mut graph.nodes {
+    for node in nodes {
         let fallback = if node.kind == Kind::HostOnly { None } else { first_gpu };
         node.device.get_or_insert(fallback.unwrap_or(Device::Host));
     }
 }
 
-fn spread<'a>(nodes: &mut impl Iterator<Item = &'a mut Node>, spreads_host: bool) {
+fn spread<'a>(nodes: &mut [Node], order: impl Iterator<Item = &'a u32>, spreads_host: bool) {
     let mut current = None;
-    for node in nodes.filter(|node| !node.is_leaf()) {
+    for index in order {
+        let node = &mut nodes[*index as usize];
         match node.device {
             Some(Device::Host) if !spreads_host => current = None,
             Some(device) => current = Some(device),

@@ -9,25 +9,28 @@ use crate::units::Bytes;
 impl Builder<'_> {
     pub fn model(&mut self) {
         let (context, model) = (self.context, self.context.model);
-        let per_layer_rows = self.look_up(Role::PerLayerEmbedding);
-        let mut x = self.embedding();
-        let mut per_layer = per_layer_rows.map(|rows| self.per_layer_inputs(rows, x));
-        // May's Qwen3.5 and every model that feeds MTP keep all rows to the end.
-        let keeps_rows = context.feeds_mtp || context.is_mtp;
+        let (mut x, per_layer) = self.embeddings();
+        let hands_over_rows = context.feeds_mtp || context.is_mtp;
+        let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
         for block in context.blocks() {
             (self.block, self.layer) = (block, &model.layers[block]);
             if context.is_mtp {
                 x = self.join_hidden_state(x);
             }
-            if self.skips_unused_rows(block) && !keeps_rows {
+            if self.is_first_pruned(block) && !hands_over_rows {
                 x = self.keep_outputs(x);
+                self.attention_inputs = [None, None];
             }
-            x = self.block(x, !keeps_rows && block + 1 == context.blocks().end);
-            if let Some(inputs) = &mut per_layer {
+            let input = x;
+            x = self.block(x, crops_last_block && block + 1 == context.blocks().end);
+            if let Some(inputs) = per_layer {
                 x = self.add_per_layer_input(x, inputs);
             }
+            x = self.apply(Role::OutputScale, Part::Main, x);
+            // This changes no order, and keeps the recursion shallow whatever the file holds.
+            self.graph.expand(input);
         }
-        self.logits(x, keeps_rows);
+        self.logits(x, hands_over_rows);
     }
 
     /// Picks the batch's rows from a table.
@@ -36,24 +39,37 @@ impl Builder<'_> {
         let table = &self.context.model.weights[weight];
         let has_kernel = self.is_current || table.kind.is_some_and(|kind| kind.has_early_row_kernel());
         let device = if has_kernel { self.device_of(weight) } else { Device::Host };
-        Some(self.graph.push(Kind::Operation, self.per_row(table.shape[0]), Some(device), &[]))
+        let rows = self.graph.push(Kind::Operation, self.per_row(table.shape[0]), Some(device), &[]);
+        self.graph.expand(rows);
+        Some(rows)
     }
 
-    fn embedding(&mut self) -> Value {
+    /// The tokens' embeddings, and each layer's own where the model has those.
+    fn embeddings(&mut self) -> (Value, Option<Value>) {
         let size = self.per_row(self.context.model.embedding_length);
         // A batch may bring embeddings instead of tokens, and now both at once. The graph has room for each way.
         let given = self.graph.input(size);
-        let x = self.look_up(Role::TokenEmbedding).unwrap_or(given);
+        let mut x = self.look_up(Role::TokenEmbedding).unwrap_or(given);
+        let per_layer_rows = self.look_up(Role::PerLayerEmbedding);
+        let per_layer_rows = per_layer_rows.map(|rows| self.scale_per_layer_rows(rows));
         if self.is_current && !self.context.is_mtp {
             let tokens = self.look_up(Role::TokenEmbedding).unwrap_or(given);
-            let mixed = self.graph.input(size);
+            let (mixed, places) = (self.graph.input(size), self.graph.input(Bytes(8) * self.rows));
             let joined = self.copy(&[mixed]);
             // Nothing reads the result, so nothing frees it.
             self.graph.node(joined).is_output = true;
-            self.graph.operation(Bytes::ZERO, &[tokens, joined]);
+            self.graph.write(None, &[tokens, places, joined]);
         }
-        let x = self.norm(Role::EmbeddingNorm, x);
-        if self.context.model.architecture_name.starts_with("gemma") { self.graph.in_place(&[x]) } else { x }
+        if self.dialect.scales_embedding {
+            let scales = self.graph.input(self.per_row(1));
+            let has_row_scales = self.is_current && self.context.model.architecture_name != "gemma2";
+            x = self.graph.in_place(&[x, scales][..1 + usize::from(has_row_scales)]);
+            self.graph.expand(x);
+        }
+        if self.context.model.outer.has(Role::OutputNorm) {
+            x = self.norm(Role::EmbeddingNorm, x);
+        }
+        (x, per_layer_rows.map(|rows| self.project_per_layer_inputs(rows, x)))
     }
 
     fn join_hidden_state(&mut self, tokens: Value) -> Value {
@@ -63,27 +79,32 @@ impl Builder<'_> {
         self.product(Role::MtpProjection, joined)
     }
 
-    /// Gemma 4's last layers write no cache, so only the rows that give logits pass through them.
-    fn skips_unused_rows(&self, block: usize) -> bool {
+    fn is_first_pruned(&self, block: usize) -> bool {
         let attention = self.context.states()[block].attention;
         let shares = attention.is_some_and(|attention| matches!(attention.cache, Cache::SharedWith(_)));
-        self.is_current
-            && shares
-            && self.context.model.architecture_name == "gemma4"
-            && self.rows > self.context.outputs
+        self.dialect.prunes_shared_layers && shares && self.rows > self.context.outputs
     }
 
+    /// Drops the rows that give no logits.
     fn keep_outputs(&mut self, x: Value) -> Value {
         self.rows = self.context.outputs;
-        self.attention_inputs = [None, None];
-        self.graph.operation(self.per_row(self.context.model.embedding_length), &[x])
+        self.graph.operation(self.per_row(self.context.model.embedding_length), &[x, self.output_rows])
+    }
+
+    fn add_residual(&mut self, stage: usize, new: Value, residual: Value) -> Value {
+        let new = if self.dialect.scales_before_residual { self.graph.in_place(&[new]) } else { new };
+        self.graph.in_place(&if self.dialect.adds_onto_residual[stage] { [residual, new] } else { [new, residual] })
     }
 
     fn block(&mut self, mut input: Value, is_last: bool) -> Value {
         let layer = self.layer;
         let normed = self.norm(Role::AttentionNorm, input);
-        let has_feed_forward = layer.has(Role::Down) || layer.has(Role::ExpertDown);
+        let mut has_feed_forward = layer.has(Role::Down) || layer.has(Role::ExpertDown);
         let mut mixed = self.mixer(normed);
+        // Nemotron-H's blocks are a mixer or a feed-forward network, never both.
+        if mixed.is_none() && has_feed_forward && !layer.has(Role::FeedForwardNorm) {
+            (mixed, has_feed_forward) = (Some(self.feed_forward(normed, input)), false);
+        }
         let is_parallel =
             layer.has(Role::AttentionNorm) && !layer.has(Role::FeedForwardNorm) && !layer.has(Role::PostAttentionNorm);
         let mut parallel_input = normed;
@@ -106,12 +127,12 @@ impl Builder<'_> {
         let has_post_norms = layer.has(Role::FeedForwardNorm) || layer.has(Role::PostFeedForwardNorm);
         let residual = mixed.map_or(input, |mixed| {
             let mixed = if has_post_norms { self.norm(Role::PostAttentionNorm, mixed) } else { mixed };
-            self.graph.in_place(&[mixed, input])
+            self.add_residual(0, mixed, input)
         });
         let normed = self.norm(if has_post_norms { Role::FeedForwardNorm } else { Role::PostAttentionNorm }, residual);
         let fed = self.feed_forward(normed, residual);
         let fed = self.norm(Role::PostFeedForwardNorm, fed);
-        self.graph.in_place(&[fed, residual])
+        self.add_residual(1, fed, residual)
     }
 
     /// Attention, a recurrent layer, or both side by side.
@@ -124,19 +145,27 @@ impl Builder<'_> {
         parts.into_iter().flatten().reduce(|first, second| self.graph.in_place(&[first, second]))
     }
 
-    fn logits(&mut self, x: Value, hands_over_rows: bool) {
+    fn logits(&mut self, mut x: Value, hands_over_rows: bool) {
         let model = self.context.model;
         let own_head = self.layer.get(Role::MtpOutput).filter(|_| self.context.is_mtp);
         self.layer = &model.outer;
-        let mut x = self.norm(Role::OutputNorm, x);
-        if hands_over_rows {
+        // LFM2 keeps its last norm under the first one's name.
+        let norm = if model.outer.has(Role::OutputNorm) { Role::OutputNorm } else { Role::EmbeddingNorm };
+        if self.is_current {
+            x = self.norm(norm, x);
+        }
+        if hands_over_rows || self.dialect.crops_after_last_block {
             self.graph.node(x).is_output = true;
             x = self.keep_outputs(x);
+        }
+        if !self.is_current {
+            x = self.norm(norm, x);
         }
         self.graph.node(x).is_output = true;
         if let Some(head) = own_head.map(|head| (head, self.device_of(head))).or(self.context.placement.output) {
             let logits = self.with_weight_on(Kind::Operation, self.per_row(model.vocabulary), head, &[x]);
-            self.apply(Role::Output, Part::Bias, logits);
+            x = self.apply(Role::Output, Part::Bias, logits);
         }
+        self.graph.expand(x);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Notes, Topic};
 use crate::hardware::System;
-use crate::memory::{Footprint, Layout};
+use crate::memory::{Abort, Footprint, Layout};
 use crate::plan::Verdict;
 
 pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: Verdict) {
@@ -37,6 +37,13 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
     }
 
     let gpus = &layout.main.placement.gpus;
+    if footprint.abort == Abort::Maybe || (gpus.len() > 1 && layout.main.model.is_unsafe_to_spread(launch.engine)) {
+        let text = format!(
+            "The {} engine aborts on many placements of this model, when one part of its graph has too many inputs. All on one GPU is safe.",
+            launch.engine
+        );
+        notes.add(Topic::SeveralGpus, text);
+    }
     if machine.system == System::Windows && !gpus.is_empty() {
         let text = "When VRAM runs out, Windows spills into system memory and slows down rather than failing. If it is much slower than expected, raise the reserve.";
         notes.add(Topic::Hardware, text.into());

@@ -1,0 +1,82 @@
+//! Where an architecture's graph departs from what its tensors suggest. None of it changes how much is live at once;
+//! it changes the order of allocations, and so the gaps.
+
+use super::margin::Fidelity;
+use crate::memory::Context;
+use crate::model::Support;
+
+/// The architectures whose graphs Headroom follows node by node, as the recorded cases show.
+const FOLLOWED: &str = "llama mistral3 smollm3 qwen2 qwen3 qwen3moe qwen3next qwen35 qwen35moe gemma2 gemma3 \
+    gemma4 phi3 gpt-oss glm4 glm4moe deepseek2 minimax-m2 command-r cohere2 nemotron_h_moe granitehybrid mamba2 lfm2 \
+    lfm2moe olmo2 starcoder2 falcon phi2";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rope {
+    Always,
+    Never,
+    SkipsEveryFourth,
+    OnlySliding,
+}
+
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub fidelity: Fidelity,
+    pub rope: Rope,
+    /// Unlike an RMS norm, a layer norm never works in place.
+    pub has_layer_norms: bool,
+    pub scales_embedding: bool,
+    pub scales_before_residual: bool,
+    pub normalises_values: bool,
+    /// Whether a sum lands on the residual rather than on the new part: after the mixer, and after the feed-forward.
+    pub adds_onto_residual: [bool; 2],
+    /// Layers that write no cache compute only the rows that give logits.
+    pub prunes_shared_layers: bool,
+    /// The last block computes every row.
+    pub crops_after_last_block: bool,
+    pub weights_before_experts: bool,
+    pub normalises_expert_weights: bool,
+    pub scales_expert_weights: bool,
+}
+
+impl Dialect {
+    pub fn of(context: &Context) -> Self {
+        let (model, is_current) = (context.model, context.engine.is_current());
+        let name = model.architecture_name.as_str();
+        let float = |key: &str| model.header.metadata.float(&format!("{name}.{key}"));
+        Self {
+            fidelity: fidelity(context),
+            has_layer_norms: float("attention.layer_norm_rms_epsilon").is_none(),
+            rope: match name {
+                "smollm3" | "llama4" => Rope::SkipsEveryFourth,
+                "cohere2" => Rope::OnlySliding,
+                "nemotron_h" | "nemotron_h_moe" | "jamba" => Rope::Never,
+                "granitehybrid" if model.key("rope.scaling.finetuned") == Some(0) => Rope::Never,
+                _ => Rope::Always,
+            },
+            scales_embedding: name.starts_with("gemma") || name.starts_with("granite"),
+            scales_before_residual: name.starts_with("granite"),
+            normalises_values: matches!(name, "gemma4" | "gemma3n"),
+            adds_onto_residual: [name.starts_with("lfm2"), name.starts_with("lfm2") || name == "phi3"],
+            prunes_shared_layers: is_current && name == "gemma4",
+            crops_after_last_block: !is_current && name.starts_with("qwen35"),
+            weights_before_experts: name == "llama4",
+            normalises_expert_weights: match name {
+                "llama4" => false,
+                "deepseek2" | "glm4moe" => model.key("expert_weights_norm") == Some(1),
+                _ => true,
+            },
+            scales_expert_weights: float("expert_weights_scale").is_some_and(|scale| scale != 0.0 && scale != 1.0),
+        }
+    }
+}
+
+fn fidelity(context: &Context) -> Fidelity {
+    let (model, engine) = (context.model, context.engine);
+
+    let is_followed = FOLLOWED.split(' ').any(|name| name == model.architecture_name);
+    match model.rules().support {
+        Support::Checked if is_followed && !engine.build().is_fork => Fidelity::Order,
+        Support::Checked => Fidelity::Sizes,
+        _ => Fidelity::General,
+    }
+}
