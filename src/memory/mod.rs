@@ -75,6 +75,11 @@ impl<'a> Layout<'a> {
                 *buffers.margin += if buffer.size > Bytes::ZERO { buffer.margin } else { Bytes::ZERO };
             }
         }
+        // The replay follows the graph for prompts. With some layers in RAM, the one for single tokens is cut otherwise.
+        let main = &self.main;
+        if main.model.is_unsafe_to_spread(main.engine) && main.placement.gpus.len() > 1 && !main.is_pipelined {
+            floor.abort = floor.abort.max(Abort::Maybe);
+        }
         // A chip whose GPU memory is the machine's RAM can spend each byte only once.
         for (gpu, used) in self.machine.gpus.iter().zip(&floor.gpus) {
             if gpu.card.is_some_and(|card| card.shares_ram) {

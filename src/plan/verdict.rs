@@ -1,5 +1,5 @@
 use super::notes::unsized_parts;
-use crate::memory::{Footprint, HostUse, Layout};
+use crate::memory::{Abort, Footprint, HostUse, Layout};
 use crate::model::Support;
 use crate::units::Bytes;
 
@@ -71,7 +71,7 @@ impl Verdict {
             Self::FromDisk
         } else if host.needed() > host.capacity {
             Self::OverRam
-        } else if !unsized_parts(layout).is_empty() {
+        } else if !unsized_parts(layout).is_empty() || footprint.abort == Abort::Maybe {
             Self::Unknown
         } else if is_ram_tight(host) || (is_checked && is_card_tight) {
             Self::Tight

@@ -135,6 +135,10 @@ impl Builder<'_> {
         let k_rotation = rotated_cache.and_then(|cache| self.rotation(cache.k, inputs.rotations[0], cache.device));
         let v_rotation = rotated_cache.and_then(|cache| self.rotation(cache.v, inputs.rotations[1], cache.device));
         let q = self.rotated(q, attention.heads * attention.key_length, k_rotation);
+        // The forks rotate queries and results for a turbo cache; keys and values are rotated as they are stored.
+        let [turbo_k, turbo_v] = cache.map_or([false; 2], |cache| [cache.k.kind.is_turbo(), cache.v.kind.is_turbo()]);
+        let q =
+            if turbo_k { self.graph.operation(self.per_row(attention.heads * attention.key_length), &[q]) } else { q };
         self.graph.expand(q);
         let fresh = fresh.map(|(k, v)| {
             let k = self.rotated(k, attention.kv_heads * attention.key_length, k_rotation);
@@ -165,6 +169,7 @@ impl Builder<'_> {
         } else {
             self.plain_attention([q, k, v], inputs.mask, (cells, size), attention)
         };
+        let attended = if turbo_v { self.copy(&[attended]) } else { attended };
         self.graph.expand(attended);
         self.rotated(attended, attention.heads * attention.value_length, v_rotation)
     }
