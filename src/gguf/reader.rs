@@ -78,7 +78,7 @@ impl HeaderReader {
     }
 
     fn is_complete(&self) -> bool {
-        self.started && self.bytes_to_skip + self.strings_to_skip + self.keys_left + self.tensors_left == 0
+        self.started && self.bytes_to_skip | self.strings_to_skip | self.keys_left | self.tensors_left == 0
     }
 
     /// Reads one item. It changes nothing unless the item is all there.
@@ -121,6 +121,9 @@ impl HeaderReader {
 
     fn read_key(&mut self, cursor: &mut Cursor) -> Result<(), Stop> {
         let key = cursor.name(MAX_KEY_BYTES, "longest key")?;
+        if key.is_empty() {
+            return Err(GgufError::Damaged("it has a key without a name".into()).into());
+        }
         let value = match cursor.u32()? {
             STRING => match cursor.u64()? {
                 length @ ..=MAX_KEPT_TEXT_BYTES => Value::Text(cursor.text(length)?),

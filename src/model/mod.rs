@@ -69,7 +69,7 @@ impl Model {
         let states = state::layer_states(&metadata, Generation::Current)?;
         let early_states = state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
         let (weights, layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
-        let mtp_blocks = (count("nextn_predict_layers") as usize).min(layers.len() - 1);
+        let mtp_blocks = count("nextn_predict_layers").min(layers.len() as u64 - 1) as usize;
         let embedding = outer.get(Role::TokenEmbedding).map(|index| weights[index].shape);
         let architecture = Architecture::find(&name);
         if architecture.is_none_or(|known| known.support != Support::Unmodelled) {
@@ -83,6 +83,9 @@ impl Model {
         let (experts, experts_used) = (count("expert_count"), count("expert_used_count"));
         if experts > 1 << 16 || experts_used > experts || (experts > 0 && experts_used == 0) {
             return Err(bad("expert_used_count"));
+        }
+        if metadata.int(&format!("{name}.embedding_length")) == Some(0) {
+            return Err(bad("embedding_length"));
         }
         let trained_context = match count("context_length") {
             0 => return Err(bad("context_length")),

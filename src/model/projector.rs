@@ -73,9 +73,10 @@ impl Projector {
         lists(CHECKED, &self.kind) && self.encoders.len() == 1
     }
 
-    /// The width of the tokens that it makes, which must be the model's.
-    pub fn output_width(&self) -> Option<u64> {
-        self.header.metadata.int("clip.vision.projection_dim").filter(|_| lists(CHECKED, &self.kind))
+    /// Whether its tokens have the model's width, as far as that can be told.
+    pub fn suits(&self, model: &super::Model) -> bool {
+        let width = self.header.metadata.int("clip.vision.projection_dim").filter(|_| lists(CHECKED, &self.kind));
+        width.is_none_or(|width| width == model.embedding_length)
     }
 }
 

@@ -106,6 +106,9 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
 pub fn sort_into_layers(tensors: &[Tensor], blocks: usize) -> Result<(Vec<Weight>, Vec<Layer>, Layer), ModelError> {
     let (mut weights, mut layers, mut outer) = (Vec::new(), vec![Layer::EMPTY; blocks], Layer::EMPTY);
     for (index, tensor) in tensors.iter().enumerate() {
+        if tensor.values() == 0 {
+            return Err(ModelError::BadValue(format!("shape of {}", tensor.name)));
+        }
         let (weight, block) = classify(tensor);
         let layer = match block {
             Some(block) => layers.get_mut(block).ok_or_else(|| ModelError::BadValue("block_count".into()))?,

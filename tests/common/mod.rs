@@ -1,0 +1,81 @@
+//! What the integration tests share: the test models, and a writer of GGUF headers.
+#![allow(dead_code, reason = "each test crate uses a part")]
+
+pub mod writer;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use headroom::gguf::ShardName;
+use headroom::model::Projector;
+use headroom::{Bytes, Header, Machine, Model, merge_shards};
+use proptest::test_runner::{Config, RngSeed};
+
+const FOLDERS: [&str; 2] = ["tests/oracle/models", "tests/corpus/models"];
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The header-only file of this name.
+pub fn model_path(name: &str) -> PathBuf {
+    let mut paths = FOLDERS.iter().map(|folder| in_repository(folder).join(name));
+    paths.find(|path| path.exists()).unwrap_or_else(|| panic!("there is no test model {name}"))
+}
+
+fn part_header(name: &str) -> Header {
+    Header::parse(&fs::read(model_path(name)).unwrap()).unwrap()
+}
+
+/// With its shards merged, and taken to be complete.
+pub fn header(name: &str) -> Header {
+    merge_shards(name, ShardName::siblings(name).iter().map(|part| part_header(part)).collect()).unwrap()
+}
+
+pub fn model(name: &str) -> Model {
+    Model::new(name, header(name)).unwrap()
+}
+
+pub fn projector(name: &str) -> Projector {
+    Projector::new(name, header(name)).unwrap()
+}
+
+/// The names of the files in a folder of the repository, sorted.
+pub fn file_names(folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(in_repository(folder)).unwrap();
+    let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// Every test model: a split one by its first shard, and no projectors.
+pub fn model_names() -> Vec<String> {
+    let is_model =
+        |name: &String| !name.starts_with("mmproj") && ShardName::parse(name).is_none_or(|shard| shard.number == 1);
+    FOLDERS.into_iter().flat_map(file_names).filter(is_model).collect()
+}
+
+/// Copies a model's files into `folder` at their full length. The added part is a hole, which takes no disk.
+pub fn materialize(name: &str, folder: &Path) -> PathBuf {
+    for part in ShardName::siblings(name) {
+        fs::write(folder.join(&part), fs::read(model_path(&part)).unwrap()).unwrap();
+        let file = fs::File::options().write(true).open(folder.join(&part)).unwrap();
+        file.set_len(part_header(&part).file_size.0).unwrap();
+    }
+    folder.join(name)
+}
+
+/// These cards, with 32 GiB of RAM.
+pub fn machine(cards: &[&str]) -> Machine {
+    cards.iter().fold(Machine::new(Bytes::mib(32_768)), |machine, card| machine.with_card(card).unwrap())
+}
+
+/// The words of a line that needs no quoting.
+pub fn words(line: &str) -> Vec<String> {
+    line.split_whitespace().map(Into::into).collect()
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
