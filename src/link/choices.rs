@@ -146,7 +146,7 @@ impl Reader<'_> {
         });
         let channels = self.read(Key::RamChannels, &|text| count_in(text, 1..=32)).unwrap_or(2);
         let by_kind =
-            self.read(Key::RamSpeed, &|text| count_in(text, 100..=30_000)).map(|mts| expected_read_gb_s(mts, channels));
+            self.read(Key::RamSpeed, &|text| count_in(text.rsplit('-').next().unwrap_or(text), 100..=30_000)).map(|mts| expected_read_gb_s(mts, channels));
         let measured = self.read(Key::RamBandwidth, &|text| {
             parse_decimal(text).ok().filter(|rate| *rate >= 1.0).ok_or("it takes GB/s, such as 45".into())
         });

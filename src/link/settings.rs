@@ -36,6 +36,7 @@ macro_rules! keys {
 // The names are part of the link format. A name never changes its meaning, and neither does its empty value.
 keys! {
     Model: "model" = "" in Link,
+    Example: "example" = "" in Link,
     Projector: "projector" = "" in Link,
     Draft: "draft" = "" in Link,
     Context: "ctx" = "128000" in Link,
@@ -72,7 +73,7 @@ keys! {
     Ram: "ram" = "32" in Machine,
     System: "system" = "linux" in Machine,
     Reserve: "reserve" = "" in Machine,
-    RamSpeed: "ram-mts" = "" in Machine,
+    RamSpeed: "ram-kind" = "" in Machine,
     RamChannels: "ram-channels" = "2" in Machine,
     RamBandwidth: "ram-gbs" = "" in Machine,
     Cpu: "cpu" = "" in Machine,

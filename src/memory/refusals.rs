@@ -36,7 +36,7 @@ fn companion_refusal(layout: &Layout) -> Option<String> {
         Some(format!("The {engine} engine has no draft-mtp. Use the current or the b9222 engine, or turn MTP off."))
     } else if launch.speculation.uses_mtp() && launch.speculation.draft_model.is_none() && !layout.main.feeds_mtp {
         Some(format!("This file has no MTP block that the {engine} engine can use. Turn MTP off."))
-    } else if projector.and_then(|found| found.output_width()).is_some_and(|width| width != model.embedding_length) {
+    } else if projector.is_some_and(|projector| !projector.suits(model)) {
         Some("The projector was made for another model. Use the mmproj file from this model's repository.".into())
     } else {
         None

@@ -87,6 +87,13 @@ impl Wishes {
         Self { context, ..self.clone() }
     }
 
+    /// Without the flags that change no figure, such as the port.
+    pub fn sizing_only(&self) -> Self {
+        let mut launch = Launch::new(self.engine);
+        launch.apply(self.flags.clone());
+        Self { flags: self.flags.iter().filter(|flag| !launch.kept.contains(flag)).cloned().collect(), ..self.clone() }
+    }
+
     pub fn sets(&self, name: &str) -> bool {
         self.flags.iter().any(|flag| flag.name == name)
     }

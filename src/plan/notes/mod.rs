@@ -31,8 +31,7 @@ pub enum Topic {
     SeveralGpus,
     Speculation,
     Speed,
-    Threads,
-    Vision,
+    Thinking, Threads, Vision,
 }
 
 impl Topic {
@@ -57,7 +56,8 @@ impl Topic {
             Self::SeveralGpus => "offloading.html#several-gpus",
             Self::Speculation => "vision-thinking-mtp.html#mtp-and-draft-models",
             Self::Speed => "speed.html",
-            Self::Threads => "cpu.html#threads-and-pinning",
+            Self::Thinking => "vision-thinking-mtp.html#thinking",
+Self::Threads => "cpu.html#threads-and-pinning",
             Self::Vision => "vision-thinking-mtp.html#vision",
         }
     }

@@ -1,0 +1,64 @@
+# Every target installs what it needs: tools in HEADROOM_TOOLS, Node packages in node_modules/.
+export HEADROOM_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/headroom
+export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
+export PYTHONDONTWRITEBYTECODE := 1
+# Without a shell, make would look for programs on the PATH that it was started with.
+SHELL := /usr/bin/env bash
+PYTHON_TOOLS := $(HEADROOM_TOOLS)/python/bin
+WEB := --target wasm32-unknown-unknown --no-default-features --features web
+ENGINES := current b9222
+
+.PHONY: build site tool serve test lint test-rust test-web test-oracle bench pictures fuzz
+.NOTPARALLEL:
+
+build: site tool
+
+site: setup-rust setup-node setup-wasm
+	trunk build
+
+tool: setup-rust
+	cargo build --release --locked
+
+serve: setup-rust setup-node setup-wasm
+	trunk serve --port 8000
+
+test: lint test-rust test-web
+
+lint: setup-rust setup-node setup-linters
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked $(WEB) --lib --bins --examples -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
+	npx biome ci --error-on-warnings
+	npx tsc && npx tsc --project scripts/site
+	$(PYTHON_TOOLS)/ruff check scripts tests
+	MYPYPATH=tests/oracle $(PYTHON_TOOLS)/mypy --strict scripts tests/oracle tests/engines
+	$(PYTHON_TOOLS)/shellcheck .ci/run scripts/*.sh fuzz/*.sh
+	actionlint
+
+test-rust: setup-rust
+	cargo test --locked
+
+test-web: build setup-browser
+	npx playwright test
+
+# These need the real llama-server of both engines, which the oracle installs with micromamba and a C++ compiler.
+test-oracle: tool
+	for engine in $(ENGINES); do for corpus in tests/oracle tests/corpus; do for what in memory plans; do \
+		tests/oracle/score.py $$what target/release/headroom --engine $$engine --corpus $$corpus || exit 1; \
+	done; done; done
+	python3 -m unittest discover --start-directory tests/engines
+
+bench: build setup-browser
+	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
+	node benches/run.mjs
+
+pictures: site setup-browser
+	node scripts/site/pictures.mjs
+
+fuzz: setup-rust
+	fuzz/run.sh 600
+
+setup-%:
+	@scripts/setup.sh $*

@@ -1,0 +1,25 @@
+// Trunk's last step: adds the guide, the link preview's address and the worker that keeps the site offline.
+
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeGuide } from "./guide.mjs";
+
+const site = process.env.TRUNK_STAGING_DIR ?? "dist";
+
+// Chat programs fetch a preview only from a whole address.
+const origin = process.env.HEADROOM_SITE_URL?.replace(/\/?$/, "/") ?? "";
+const page = readFileSync(join(site, "index.html"), "utf8").replace('"preview.png"', `"${origin}preview.png"`);
+writeFileSync(join(site, "index.html"), page);
+
+mkdirSync(join(site, "guide"), { recursive: true });
+writeGuide("docs", join(site, "guide"), page);
+
+const files = readdirSync(site, { recursive: true, encoding: "utf8" })
+  .filter((name) => statSync(join(site, name)).isFile() && !["worker.js", "preview.png"].includes(name))
+  .map((name) => name.replaceAll("\\", "/"))
+  .sort();
+const hash = createHash("sha256");
+for (const name of files) hash.update(name).update(readFileSync(join(site, name)));
+const release = `const RELEASE = "${hash.digest("hex").slice(0, 16)}";\nconst FILES = ${JSON.stringify(files)};\n`;
+writeFileSync(join(site, "worker.js"), release + readFileSync("scripts/site/worker.js", "utf8"));
