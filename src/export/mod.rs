@@ -148,7 +148,7 @@ impl Format {
     pub fn write(self, job: &Job, machine: &Machine) -> Result<String, String> {
         Ok(match self {
             Self::Shell => posix::script(job),
-            Self::PowerShell => powershell::script(job),
+            Self::PowerShell => powershell::script(job)?,
             Self::Systemd => systemd::unit(job),
             Self::LlamaSwap => llama_swap_fleet(std::slice::from_ref(job)),
             Self::Preset => preset::section(job)?,

@@ -28,11 +28,16 @@ pub(super) fn word(word: Word) -> String {
     }
 }
 
-fn parts(job: &Job, verb: &str) -> Vec<String> {
+/// All that leads the flags: the variables, `verb`, `taskset` and the program.
+pub(super) fn program(job: &Job, verb: &str) -> String {
     let variables = job.launch.environment.iter().filter_map(|variable| variable.split_once('='));
     let variables: String = variables.map(|(name, value)| format!("{name}={} ", quote(value))).collect();
     let program = job.leading_words().into_iter().map(word).collect::<Vec<_>>().join(" ");
-    [vec![format!("{variables}{verb}{program}")], quoted_flags(&job.launch.flags(), word)].concat()
+    format!("{variables}{verb}{program}")
+}
+
+fn parts(job: &Job, verb: &str) -> Vec<String> {
+    [vec![program(job, verb)], quoted_flags(&job.launch.flags(), word)].concat()
 }
 
 /// The command on one line.

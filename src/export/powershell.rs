@@ -25,9 +25,13 @@ fn word(word: Word) -> String {
     }
 }
 
-pub(super) fn script(job: &Job) -> String {
+pub(super) fn script(job: &Job) -> Result<String, String> {
+    // Even in quotes, this word makes PowerShell pass the rest of the command unquoted.
+    if job.launch.argv().iter().any(|word| word == "--%") {
+        return Err("PowerShell cannot pass the word --%. Rename it, or use another export.".into());
+    }
     let variables = job.launch.environment.iter().filter_map(|variable| variable.split_once('='));
     let variables: String = variables.map(|(name, value)| format!("$env:{name} = {}\n", literal(value))).collect();
     let flags = quoted_flags(&job.launch.flags(), word).join(" `\n  ");
-    format!("{variables}& {} `\n  {flags}\n", word(Word::path(&job.program)))
+    Ok(format!("{variables}& {} `\n  {flags}\n", word(Word::path(&job.program))))
 }

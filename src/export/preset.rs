@@ -18,12 +18,15 @@ pub(super) fn section(job: &Job) -> Result<String, String> {
     let (for_router, flags): (Vec<Flag>, Vec<Flag>) =
         flags.partition(|flag| ROUTER_FLAGS.contains(&flag.name.as_str()));
 
-    let mut router: Vec<String> = job.leading_words().into_iter().map(posix::word).collect();
-    router.push("--models-preset models.ini --models-max 1".into());
+    let mut router = vec![posix::program(job, ""), "--models-preset models.ini --models-max 1".into()];
     router.extend(quoted_flags(&for_router, posix::word));
     let router = router.join(" ").replace(char::is_control, " ");
     let mut text = format!("; Start the router with:\n;   {router}\nversion = 1\n\n[{}]\n", job.name);
     for flag in &flags {
+        // A fork's own flags are kept as they were pasted.
+        if !flag.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte)) {
+            return Err(refuse(&flag.name, "a key has only letters, digits and dashes"));
+        }
         let value = flag.values.first().map_or("true", String::as_str);
         if value.contains(|c: char| c.is_control() || ";#".contains(c)) || value.trim() != value {
             return Err(refuse(value, "a value ends at a line break, ; or #, and loses spaces at its ends"));

@@ -12,12 +12,14 @@ fn is_best(best: Option<&BestPick>, index: usize) -> bool {
 }
 
 fn markdown_text(text: &str) -> String {
-    let escape = |c: char| match c {
+    let escape = |(index, c): (usize, char)| match c {
+        // Within a word, as in Q4_K_M, it starts no emphasis.
+        '_' if !text[..index].ends_with(char::is_alphanumeric) => "\\_".into(),
         '\\' | '|' | '*' | '`' | '[' | ']' | '<' | '>' | '&' | '~' | '$' => format!("\\{c}"),
         _ if c.is_control() => " ".into(),
         _ => c.to_string(),
     };
-    text.chars().map(escape).collect()
+    text.char_indices().map(escape).collect()
 }
 
 pub fn comparison_markdown(rows: &[Row], best: Option<&BestPick>) -> String {

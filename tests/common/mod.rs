@@ -1,6 +1,8 @@
 //! What the integration tests share: the test models, and a writer of GGUF headers.
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+#[cfg(unix)]
+pub mod shell;
 pub mod writer;
 
 use std::fs;
