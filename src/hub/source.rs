@@ -7,6 +7,8 @@ use crate::gguf::is_model_file_name as is_gguf;
 
 const MAX_SOURCE_BYTES: usize = 8192;
 const HUB_HOSTS: [&str; 4] = ["huggingface.co/", "www.huggingface.co/", "hf.co/", "www.hf.co/"];
+/// Parts of the hub that hold no model repositories.
+const NO_OWNERS: [&str; 4] = ["datasets", "spaces", "collections", "api"];
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
 
@@ -73,7 +75,7 @@ impl Source {
         match on_hub.or_else(|| after(&format!("{}/", hub.endpoint), text)) {
             Some(path) => Self::on_hub(path).or_else(|| Self::at_url(text)),
             None if origin_of(text).is_some() => Some(Self::Url(text.into())),
-            None => Self::on_hub(bare),
+            None => Self::on_hub(after("hf://", text).unwrap_or(text)),
         }
         .ok_or(HubError::NotASource)
     }
@@ -86,7 +88,8 @@ impl Source {
         let text = text.split('#').next()?;
         let (path, query) = text.split_once('?').unwrap_or((text, ""));
         let mut parts = path.trim_end_matches('/').splitn(4, '/');
-        let (owner, name) = (parts.next()?, parts.next()?);
+        let owner = parts.next().filter(|owner| !NO_OWNERS.contains(owner))?;
+        let name = parts.next()?.trim_end_matches(".git");
         let (name, quantization) = name.split_once(':').map_or((name, None), |(name, tag)| (name, Some(tag.trim())));
         let repository =
             Some(format!("{owner}/{}", name.trim())).filter(|name| RepositoryFile::is_repository_name(name))?;

@@ -1,7 +1,7 @@
 //! A file's facts in a link: its metadata without the tokenizer, and its tensors by role, with runs of equal layers.
 
 use super::text::{escape, read_runs, unescape, write_runs};
-use super::{LinkError, MAX_FILES, MAX_TENSORS};
+use super::{LinkError, MAX_FILES, MAX_KEYS, MAX_TENSORS};
 use crate::engine::TensorType;
 use crate::gguf::{Header, Tensor, Value, file_name, first_repeated_name, limits};
 use crate::hub::RepositoryFile;
@@ -38,14 +38,17 @@ impl File {
     }
 }
 
+/// A single slash is a repository's name.
+fn is_path(text: &str) -> bool {
+    text.starts_with(['/', '~', '.']) || text.contains('\\') || text.matches('/').count() > 1
+}
+
 fn write_value(value: &Value) -> String {
     match value {
         Value::Int(number) => format!("i{number}"),
         Value::Float(number) => format!("f{}", number.to_bits()),
         // Some converters put the folder that they read from into the name.
-        Value::Text(text) if text.starts_with(['/', '~']) || text.contains('\\') => {
-            format!("s{}", escape(file_name(text)))
-        }
+        Value::Text(text) if is_path(text) => format!("s{}", escape(file_name(text.trim_end_matches(['/', '\\'])))),
         Value::Text(text) => format!("s{}", escape(text)),
         Value::Ints(numbers) => format!("a{}", numbers.iter().map(i64::to_string).collect::<Vec<_>>().join(",")),
         Value::Skipped => "-".into(),
@@ -112,26 +115,29 @@ fn read_file_line(words: &[&str]) -> Option<File> {
     let header =
         Header { file_size: Bytes(size.parse().ok()?), missing: Bytes(missing.parse().ok()?), ..Header::default() };
     let path = Some(unescape(path)).filter(|path| path.len() <= 1024)?;
+    let stays_in_folder = !path.starts_with(['/', '\\', '~']) && !path.split(['/', '\\']).any(|part| part == "..");
     let origin = match origin {
-        [repository, revision] if RepositoryFile::is_repository_name(repository) => {
+        [repository, revision] if stays_in_folder && RepositoryFile::is_repository_name(repository) => {
             Some(RepositoryFile { repository: (*repository).into(), revision: unescape(revision), path: path.clone() })
         }
         _ => None,
     };
-    let stays_in_folder = origin.is_some() && !path.starts_with(['/', '~']) && !path.contains("..");
-    Some(File { path: if stays_in_folder { path } else { file_name(&path).into() }, header, origin })
+    Some(File { path: if origin.is_some() { path } else { file_name(&path).into() }, header, origin })
 }
 
 pub fn read_all(text: &str) -> Result<Vec<File>, LinkError> {
     let mut files: Vec<File> = Vec::new();
-    let mut tensors_left = MAX_TENSORS;
+    let (mut tensors_left, mut keys) = (MAX_TENSORS, 0..MAX_KEYS);
     for line in text.lines() {
         let words: Vec<&str> = line.splitn(8, ' ').collect();
         let is_full = files.len() == MAX_FILES;
         match (&words[..], files.last_mut()) {
             (["F", ..], _) if is_full => return Err(LinkError::OverLimit("500 files")),
             (["F", rest @ ..], _) => files.push(read_file_line(rest).ok_or(LinkError::Damaged)?),
-            (["K", key, value], Some(file)) if file.header.metadata.iter().count() < limits::MAX_KEYS as usize => {
+            (["K", key, value], Some(file)) => {
+                keys.next()
+                    .filter(|_| file.header.metadata.iter().count() < limits::MAX_KEYS as usize)
+                    .ok_or(LinkError::OverLimit("4,096 keys to a file and 100,000 in all"))?;
                 file.header.metadata.insert(unescape(key), read_value(value).ok_or(LinkError::Damaged)?);
             }
             (["T", rest @ ..], Some(file)) => {

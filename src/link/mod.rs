@@ -18,10 +18,14 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
+use crate::launch::Command;
+
 pub const VERSION: &str = "1";
 pub const MAX_LINK_BYTES: usize = 1 << 20;
 pub const MAX_INFLATED_BYTES: usize = 8 << 20;
 pub const MAX_FILES: usize = 500;
+/// Over all files.
+pub const MAX_KEYS: usize = 100_000;
 /// Over all files, as a few characters can stand for many tensors.
 pub const MAX_TENSORS: usize = 500_000;
 
@@ -52,7 +56,7 @@ pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
     }
     // Mail wraps a link, and a sentence ends it with punctuation.
     let fragment = text::unescape(fragment).replace(char::is_whitespace, "");
-    let fragment = fragment.trim_start_matches('#').trim_end_matches(['.', ',', ')', '>', '"', '\'', '=']);
+    let fragment = fragment.trim_start_matches('#').trim_end_matches(|c| ".,;:!?)]>\"'=".contains(c));
     let (version, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
     if version != VERSION {
         return Err(if version.parse::<u16>().is_ok_and(|number| number > 1) {
@@ -73,5 +77,8 @@ pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
 pub fn decode_text(text: &str) -> Result<(Settings, Vec<File>), LinkError> {
     let mut settings = Settings::default();
     settings.read(text, Scope::is_shared);
+    // A link that someone made by hand must not bring variables or paths into the commands that the page prints.
+    let command = Command::read(settings.get(Key::Command)).map(|command| command.shareable());
+    settings.set(Key::Command, &command.unwrap_or_default());
     Ok((settings, file::read_all(text)?))
 }
