@@ -3,11 +3,13 @@
 mod common;
 
 use common::writer::{ARRAY, Gguf, STRING, U32, preamble, string};
+use headroom::engine::TensorType;
 use headroom::gguf::limits::*;
-use headroom::gguf::{Value, group_shards};
+use headroom::gguf::{Tensor, Value, group_shards};
 use headroom::plan::Note;
-use headroom::{Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, merge_shards};
+use headroom::{Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, check, merge_shards};
 use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
 const KIMI: &str = "Kimi-K2.6-Q4_K_M-00001-of-00013.gguf";
 
@@ -331,9 +333,90 @@ proptest! {
     }
 
     #[test]
-    fn a_changed_byte_gives_the_same_outcome_in_chunks(place: prop::sample::Index, byte: u8) {
+    fn a_changed_byte_gives_the_same_outcome_in_chunks(place: Index, byte: u8) {
         let mut bytes = with_everything().bytes();
         *place.get_mut(&mut bytes) = byte;
         prop_assert_eq!(read(&bytes, None, 5), Header::parse(&bytes));
+    }
+}
+
+/// A change to a real header that leaves it a valid GGUF. A fuzzer rarely makes one, as the offsets must add up.
+#[derive(Clone, Debug)]
+enum Change {
+    Key(Index, i64),
+    DropKey(Index),
+    /// These two act on a tensor and on its like in every block.
+    Dimension(Index, usize, u64),
+    DropTensor(Index),
+}
+
+impl Change {
+    fn any() -> impl Strategy<Value = Self> {
+        let edges = || select(&[0, 1, 2, 3, 255, 1 << 10, 1 << 16, 1 << 24, 1 << 32, i64::MAX][..]);
+        prop_oneof![
+            3 => (any::<Index>(), edges()).prop_map(|(key, value)| Self::Key(key, value)),
+            1 => any::<Index>().prop_map(Self::DropKey),
+            3 => (any::<Index>(), 0..4usize, edges()).prop_map(|(at, axis, it)| Self::Dimension(at, axis, it as u64)),
+            1 => any::<Index>().prop_map(Self::DropTensor),
+        ]
+    }
+
+    fn apply(&self, header: &mut Header) {
+        let is_size = |(key, value): &&(String, Value)| {
+            matches!(value, Value::Int(_) | Value::Ints(_)) && !key.starts_with("tokenizer.")
+        };
+        let keys: Vec<String> = header.metadata.iter().filter(is_size).map(|(key, _)| key.clone()).collect();
+        let role = |tensor: &Tensor| tensor.name.replace(char::is_numeric, "");
+        let roles = Vec::from_iter(std::collections::BTreeSet::from_iter(header.tensors.iter().map(role)));
+        match self {
+            Self::Key(key, value) => _ = header.metadata.insert(key.get(&keys).clone(), Value::Int(*value)),
+            Self::DropKey(key) => {
+                header.metadata = header.metadata.iter().filter(|entry| entry.0 != *key.get(&keys)).cloned().collect();
+            }
+            Self::Dimension(at, axis, length) => {
+                for tensor in header.tensors.iter_mut().filter(|tensor| role(tensor) == *at.get(&roles)) {
+                    let (mut long, mut alone) = (tensor.shape, [1; 4]);
+                    (long[*axis], alone[*axis]) = (*length, *length);
+                    let shape = Tensor::checked_shape(&long).or(Tensor::checked_shape(&alone)).unwrap_or([1; 4]);
+                    (tensor.shape, tensor.kind) = (shape, TensorType::named("F16"));
+                    tensor.size = Bytes(2 * tensor.values());
+                }
+            }
+            Self::DropTensor(at) => header.tensors.retain(|tensor| role(tensor) != *at.get(&roles)),
+        }
+    }
+}
+
+const EXTREME_FLAGS: [&str; 7] = [
+    "-c 4096",
+    "-c 1 -np 256 -ngl 3 -fa on",
+    "-c 16777216 -b 1048576 -ub 1048576 -fa off -np 1",
+    "-c 16777216 -b 1048576 -ub 1048576 -fa on -ctk q8_0 -ctv q8_0 -np 256 -kvu --cpu-moe --ctx-checkpoints 2147483647",
+    "-c 16777216 -b 1048576 -ub 1048576 -ngl 0 -np 256 --swa-full --embedding",
+    "-c 16777216 -b 1048576 -ub 1048576 -np 256 --spec-type draft-mtp --spec-draft-n-max 1024",
+    "-c 16777216 -b 1048576 -ub 1048576 -ctk turbo4 -ctv turbo4 -nkvo -md d.gguf",
+];
+
+proptest! {
+    #![proptest_config(common::seeded(500))]
+
+    /// Tests are built with overflow checks, so arithmetic that would wrap in a release fails here.
+    #[test]
+    fn extreme_sizes_are_refused_or_counted_in_full(
+        name in select(common::model_names()),
+        changes in prop::collection::vec(Change::any(), 1..4),
+        flags in select(&EXTREME_FLAGS[..]),
+        engine in select(&Engine::ALL[..]),
+        cards in select(vec![&[][..], &["1080 Ti"], &["3090", "4090"]]),
+    ) {
+        let mut header = common::header(&name);
+        changes.iter().for_each(|change| change.apply(&mut header));
+        let Ok(mut model) = Model::new(&name, header) else { return Ok(()) };
+        model.draft = Some(Box::new(model.clone()));
+        let Ok(plan) = check(&model, &common::machine(cards), engine, &common::words(flags)) else { return Ok(()) };
+        let counted = plan.footprint.vram_needed() + plan.footprint.host.needed();
+        let first_block = model.header.tensors.iter().filter(|tensor| tensor.name.starts_with("blk.0."));
+        prop_assert!(counted >= first_block.map(|tensor| tensor.size).sum());
+        prop_assert!(model.summary().active_parameters <= model.summary().parameters);
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use headroom::export::plan_json;
+use headroom::gguf::ShardName;
 use headroom::launch::{Command, Launch};
 use headroom::plan::{check_launch, review};
 
@@ -38,6 +39,9 @@ pub fn run(args: &Args) -> Result<Answer> {
         bail!(parsed.faults.join(" "));
     }
     let launch = parsed.launch;
+    if let Some(shard) = launch.model.as_deref().and_then(ShardName::parse).filter(|shard| shard.number > 1) {
+        bail!("llama-server loads a split model only by its first part. Write -m {}", shard.part(1));
+    }
     let name = model_name(&launch).context("the flags name no model: add -m FILE or -hf owner/repo")?;
     let model = load::model(&name, launch.projector.as_deref(), launch.speculation.draft_model.as_deref())?.model;
 

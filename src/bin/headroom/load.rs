@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use headroom::gguf::ShardName;
+use headroom::gguf::{ShardName, is_model_file_name};
 use headroom::hub::{self, Hub, PARALLEL_READS, RemoteFile, RepositoryFile, Source};
 use headroom::link;
 use headroom::model::Projector;
@@ -68,7 +68,10 @@ pub struct Remote {
 impl Remote {
     /// `None` for what is, or looks meant as, a local path.
     pub fn named(text: &str) -> Result<Option<Self>> {
-        let is_local = Path::new(text).exists() || text.starts_with(['.', '/', '~']);
+        // A mistyped path must not be sent to the hub as a repository's name.
+        let is_in_local_folder = |(folder, _)| is_model_file_name(text) && Path::new(folder).is_dir();
+        let is_path = text.starts_with(['.', '/', '~']) || text.split_once('/').is_none_or(is_in_local_folder);
+        let is_local = is_path || Path::new(text).exists();
         let hub = if is_local { return Ok(None) } else { network::hub()? };
         Ok(Source::parse(text, &hub).ok().map(|source| Self { network: Network::new(), hub, source }))
     }
@@ -82,8 +85,15 @@ impl Remote {
     }
 }
 
+/// No shell has expanded the `~` of a command that came as one word.
+fn in_home(path: &str) -> String {
+    let expanded = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    expanded.map_or(path.into(), |path| path.to_string_lossy().into_owned())
+}
+
 /// A whole model or projector, from any one of its shards.
 pub fn file(text: &str) -> Result<link::File> {
+    let text = &in_home(text);
     let read = || match Remote::named(text)? {
         Some(remote) => {
             let files = remote.files()?;

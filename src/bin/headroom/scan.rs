@@ -33,7 +33,7 @@ pub struct Args {
     /// A folder, searched with its subfolders, or a repository
     source: String,
     /// Leave out the files and folders whose name, or path below the folder, matches
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, value_name = "GLOB", value_parser = |glob: &str| Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')))]
     exclude: Vec<Pattern>,
     /// The cache types to compare [default: the engine's useful pairs]
     #[arg(long, value_name = "K/V,K/V")]
