@@ -18,10 +18,11 @@ fn faults(engine: Engine, flags: &str) -> String {
     Launch::parse(engine, &words(flags)).faults.join(" ")
 }
 
-/// Each text holds [`FLAGS`], with either kind of line end.
+/// Each text holds [`FLAGS`], with any kind of line end.
 fn assert_each_gives_the_flags(texts: &[&str]) {
     for text in texts.iter().map(|text| text.replace("FLAGS", FLAGS)) {
         assert_eq!(read(&text).argv, words(FLAGS), "{text}");
+        assert_eq!(read(&text.replace('\n', "\r")).argv, words(FLAGS), "{text}");
         assert_eq!(read(&format!("\u{feff}{}\r\n", text.replace('\n', " \r\n"))).argv, words(FLAGS), "{text}");
     }
 }
@@ -165,6 +166,7 @@ fn each_fault_says_what_to_write() {
         (Engine::Current, "--ctx-size=4096", "Write --ctx-size 4096."),
         (Engine::Current, "-c 32k", "plain digits"),
         (Engine::Current, "-c 4294967297", "plain digits"),
+        (Engine::Current, "--port 80800", "it takes a port"),
         (Engine::Current, "-np 0", "from 1 to 256"),
         (Engine::Current, "-ctk turbo4", "q8_0"),
         (Engine::Current, "-m My Model.gguf", "Quote a value"),

@@ -136,6 +136,12 @@ fn the_machine_is_the_one_that_the_options_name() {
 }
 
 #[test]
+fn a_size_that_looks_like_gigabytes_gets_a_warning() {
+    let output = Home::with(&[QWEN]).output(&format!("headroom plan {QWEN} --vram 24 --ram 32768"), 0);
+    assert_eq!(String::from_utf8(output.stderr).unwrap(), "warning: 24 means 24 MiB. For gigabytes, write 24GiB.\n");
+}
+
+#[test]
 fn what_does_not_fit_exits_with_1() {
     let home = Home::with(&[QWEN]);
     let flags = format!("-- -m {QWEN} -c 32768 -ngl 99");
@@ -191,6 +197,8 @@ fn bad_input_exits_with_2_and_its_cause() {
         ("scan bin", "no GGUF model"),
         ("scan ./absent", "no such folder"),
         ("scan . --configs q8_0/q9", "--configs"),
+        ("scan . -- -ctk q4_0", "with --configs"),
+        ("plan QWEN -- -hf a/b", "not with -hf"),
         ("hardware QWEN", "over 2 MiB"),
         ("hardware cut.gguf", "not the output of lscpu"),
         ("run QWEN --llama-server ./absent", "not found"),

@@ -94,6 +94,8 @@ impl Launch {
             "--cache-ram" => self.cache_ram_mib = Some(count(value, 0, i32::MAX as u32)?),
             "--ctx-checkpoints" => self.checkpoints = count(value, 0, i32::MAX as u32)?,
             "--fit" => self.fit = truth(value)?,
+            // A shell or llama-swap fills in a variable.
+            "--port" if value.parse::<u16>().is_err() && !value.contains(['$', '%']) => Err("it takes a port")?,
             _ => self.kept.push(flag.clone()),
         }
         Ok(())

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use headroom::hardware::{Card, Gpu, System};
 use headroom::launch::{Flag, LoadMode, MAX_GPUS};
 use headroom::plan::DEFAULT_CONTEXT;
-use headroom::units::parse_decimal;
+use headroom::units::{NumberError, parse_decimal};
 use headroom::{Bytes, CacheType, Engine, Machine, Tokens, Wishes};
 
 /// A card as `--gpu` or `--vram` names it. The two share one list, which keeps their order.
@@ -21,7 +21,7 @@ struct CardOptions {
     #[arg(long, value_name = "NAME", value_parser = |name: &str| Card::find(name).map(Named::Card))]
     gpu: Vec<Named>,
     /// A card by the memory that CUDA sees on it; repeats likewise
-    #[arg(long, value_name = "MIB", value_parser = |size: &str| size.parse().map(Named::Size))]
+    #[arg(long, value_name = "MIB", value_parser = |text: &str| memory(text).map(Named::Size))]
     vram: Vec<Named>,
 }
 
@@ -66,7 +66,7 @@ pub struct MachineOptions {
     #[arg(long, value_name = "MIB")]
     reserve: Option<Bytes>,
     /// The RAM that llama.cpp may use, such as 32768 or 64GiB [default: 32768]
-    #[arg(long, value_name = "MIB")]
+    #[arg(long, value_name = "MIB", value_parser = memory)]
     pub ram: Option<Bytes>,
     /// The RAM's measured speed (STREAM triad)
     #[arg(long, value_name = "GB/S", value_parser = bandwidth)]
@@ -74,6 +74,14 @@ pub struct MachineOptions {
     /// Whose rules and flags: current, b9222, buun or turboquant
     #[arg(long, default_value_t)]
     pub engine: Engine,
+}
+
+/// No card and no machine has under 256 MiB, so such a number was probably meant as GiB.
+fn memory(text: &str) -> Result<Bytes, NumberError> {
+    if text.parse::<u8>().is_ok_and(|number| number > 0) {
+        crate::terminal::tell(&format!("warning: {text} means {text} MiB. For gigabytes, write {text}GiB."));
+    }
+    text.parse()
 }
 
 fn bandwidth(text: &str) -> Result<f64, &'static str> {
@@ -141,7 +149,9 @@ impl WishOptions {
         if !faults.is_empty() {
             bail!(faults.join(" "));
         }
-        ensure!(flags.iter().all(|flag| flag.name != "--model"), "name the model before --, not with -m");
+        if let Some(flag) = flags.iter().find(|flag| ["--model", "--hf-repo", "--model-url"].contains(&&*flag.name)) {
+            bail!("name the model before --, not with {}", flag.spelling);
+        }
         let mut wishes = Wishes::default();
         (wishes.engine, wishes.context, wishes.extends_context) = (engine, self.ctx, self.extend);
         (wishes.cache_type_k, wishes.cache_type_v) = (self.cache_type_k, self.cache_type_v);

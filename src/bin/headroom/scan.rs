@@ -116,6 +116,9 @@ fn table(machine: &Machine, rows: &[Row], best: Option<&BestPick>) -> String {
 pub fn run(args: &Args) -> Result<Answer> {
     let engine = args.machine.engine;
     let mut wishes = args.wishes.wishes(engine)?;
+    // Those flags would win in every row, whatever pair the row names.
+    let sets_cache = wishes.sets("--cache-type-k") || wishes.sets("--cache-type-v");
+    ensure!(!sets_cache, "give the cache types with --configs K/V, not after --");
     let pairs = match (&args.configs, wishes.cache_type_k.or(wishes.cache_type_v)) {
         (Some(list), _) => CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?,
         (None, Some(k)) => vec![CachePair { k, v: wishes.cache_type_v.unwrap_or(k) }],

@@ -26,7 +26,8 @@ pub fn plain(text: &str) -> String {
     let plain_character = |c: char| match c {
         '\u{201c}'..='\u{201e}' => Some('"'),
         '\u{2018}' | '\u{2019}' => Some('\''),
-        '\u{feff}' | '\u{200b}' | '\r' => None,
+        '\u{feff}' | '\u{200b}' => None,
+        '\r' => Some('\n'),
         _ if c.is_whitespace() && c != '\n' => Some(' '),
         _ => Some(c),
     };
