@@ -33,7 +33,7 @@ lint: setup-rust setup-node setup-linters
 	npx biome ci --error-on-warnings
 	npx tsc && npx tsc --project scripts/site
 	$(PYTHON_TOOLS)/ruff check scripts tests
-	MYPYPATH=tests/oracle $(PYTHON_TOOLS)/mypy --strict scripts tests/oracle tests/engines
+	MYPYPATH=tests/oracle $(PYTHON_TOOLS)/mypy --strict --implicit-reexport scripts tests/oracle
 	$(PYTHON_TOOLS)/shellcheck .ci/run scripts/*.sh fuzz/*.sh
 	actionlint
 
@@ -44,11 +44,11 @@ test-web: build setup-browser
 	npx playwright test
 
 # These need the real llama-server of both engines, which the oracle installs with micromamba and a C++ compiler.
-test-oracle: tool
+test-oracle: tool setup-model
 	for engine in $(ENGINES); do for corpus in tests/oracle tests/corpus; do for what in memory plans; do \
 		tests/oracle/score.py $$what target/release/headroom --engine $$engine --corpus $$corpus || exit 1; \
 	done; done; done
-	python3 -m unittest discover --start-directory tests/engines
+	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines -- --ignored --test-threads 1
 
 bench: build setup-browser
 	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser

@@ -34,7 +34,10 @@ function render(source, shell) {
     .replaceAll("</table>", "</table></div>")
     .replace(/ style="text-align:(\w+)"/g, ' class="$1"');
   return shell
-    .replace(/<script.*?<\/script>|<link rel="(module)?preload".*?>|<link[^>]*calculator[^>]*>/gs, "")
+    .replace(
+      /<script.*?<\/script>|<link rel="(module)?preload".*?>|<link rel="stylesheet" href="(?!\.\/base).*?>/gs,
+      "",
+    )
     .replace(/(href|src)="(?!https?:)(\.\/)?/g, '$1="../')
     .replace(/<title>.*<\/title>/, () => `<title>${title} · Headroom</title>`)
     .replace(/<main>.*<\/main>/s, () => `<main class="guide">\n${article}</main>`);

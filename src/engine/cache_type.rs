@@ -134,7 +134,8 @@ pub enum Kernel {
 
 const MAX_PAIRS: usize = 16;
 
-pub const QUALITY_SOURCE: &str = "buun-llama-cpp's README: KL divergence from an f16 cache, for Qwen3.5-27B Q6_K";
+pub const QUALITY_SOURCE: &str = "Quality is KL divergence from an f16 cache, and lower is better. The figures are from \
+    buun-llama-cpp's README: those by context from May 2026, the medians from a later test. The two are not comparable.";
 
 impl CachePair {
     pub const fn both(kind: CacheType) -> Self {
@@ -166,10 +167,15 @@ impl CachePair {
         (self.k.block(engine).bits_per_value() + self.v.block(engine).bits_per_value()) / 2.0
     }
 
+    /// f32 is cast to f16 before attention.
+    fn as_attention_reads(self) -> Self {
+        let [k, v] = [self.k, self.v].map(|kind| if kind == F32 { F16 } else { kind });
+        Self { k, v }
+    }
+
     pub fn kernel(self, engine: Engine) -> Kernel {
         let either = |kinds: &[CacheType]| kinds.contains(&self.k) || kinds.contains(&self.v);
-        // f32 is cast to f16 before attention.
-        let [k, v] = [self.k, self.v].map(|kind| if kind == F32 { F16 } else { kind });
+        let Self { k, v } = self.as_attention_reads();
         if either(&[Iq4Nl]) {
             Kernel::Missing
         } else if engine == Engine::Turboquant && self.has_turbo() {
@@ -190,7 +196,11 @@ impl CachePair {
     /// The cmake option that compiles this pair in, if a default build lacks it.
     pub fn build_option(self, engine: Engine) -> Option<String> {
         match self.kernel(engine) {
-            Kernel::Converted => Some(format!("-DGGML_CUDA_FA_QUANTS={}-{}", self.k, self.v)),
+            // The list replaces the default one, so it keeps the two usual pairs.
+            Kernel::Converted => {
+                let Self { k, v } = self.as_attention_reads();
+                Some(format!("-DGGML_CUDA_FA_QUANTS=q8_0-q8_0,q4_0-q4_0,{k}-{v}"))
+            }
             Kernel::Optional => Some("-DGGML_CUDA_FA_ALL_QUANTS=ON".into()),
             _ => None,
         }
@@ -200,6 +210,8 @@ impl CachePair {
     pub fn quality(self) -> &'static str {
         match (self.k, self.v) {
             (F32 | F16, F32 | F16) => "The reference: nothing is quantized.",
+            (Q8_0, Q8_0) => "Median KL divergence 0.0002.",
+            (Q4_0, Q4_0) => "Median KL divergence 0.0012.",
             (Turbo3Tcq, Turbo3Tcq) => "KL divergence 0.058 at 2K context, 0.074 at 7K.",
             (Turbo3Tcq, Turbo2Tcq) => "KL divergence 0.078 at 2K context, 0.101 at 7K.",
             (Turbo2Tcq, Turbo2Tcq) => "KL divergence 0.101 at 2K context, 0.136 at 7K.",

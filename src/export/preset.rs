@@ -7,7 +7,7 @@ use crate::launch::Flag;
 const ROUTER_FLAGS: [&str; 4] = ["--host", "--port", "--api-key", "--api-key-file"];
 
 fn refuse(text: &str, why: &str) -> String {
-    format!("A preset cannot hold {text:?}: {why}. Rename it, or use another export.")
+    format!("A preset cannot hold \"{text}\": {why}. Rename it, or use another export.")
 }
 
 pub(super) fn section(job: &Job) -> Result<String, String> {

@@ -136,7 +136,7 @@ impl HeaderReader {
             kind => cursor.scalar(kind)?,
         };
         if self.metadata.get(&key).is_some() {
-            return Err(GgufError::Damaged(format!("the key {key:?} stands twice")).into());
+            return Err(GgufError::Damaged(format!("the key \"{key}\" stands twice")).into());
         }
         self.metadata.insert(key, value);
         Ok(())

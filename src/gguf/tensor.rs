@@ -62,7 +62,7 @@ impl Record {
     }
 
     fn damaged(&self, fault: &str) -> GgufError {
-        GgufError::Damaged(format!("the tensor {:?} {fault}", self.name))
+        GgufError::Damaged(format!("the tensor \"{}\" {fault}", self.name))
     }
 
     /// The type whose size fills `gap`, or any that suits the shape if there is no gap to go by.
@@ -104,7 +104,7 @@ pub fn size_tensors(
         tensors.push(Tensor { name: record.name.clone(), shape: record.shape, kind, size: Bytes(size) });
     }
     match first_repeated_name(&tensors) {
-        Some(name) => Err(GgufError::Damaged(format!("the tensor {name:?} stands twice"))),
+        Some(name) => Err(GgufError::Damaged(format!("the tensor \"{name}\" stands twice"))),
         None => Ok((tensors, end)),
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::engine::flags::{FlagSpec, replacement};
 use crate::engine::{CacheType, Engine};
-use crate::units::Tokens;
+use crate::units::{Tokens, plain_decimal};
 
 const MAX_BATCH: u32 = 1 << 20;
 const MAX_DRAFT_LENGTH: u32 = 1024;
@@ -204,7 +204,7 @@ fn devices(text: &str) -> Result<Devices, String> {
 
 fn shares(text: &str) -> Result<Vec<String>, String> {
     let shares: Vec<String> = text.split([',', '/']).filter(|share| !share.is_empty()).map(Into::into).collect();
-    let is_share = |share: &String| share.parse::<f32>().is_ok_and(|share| (0.0..1e9).contains(&share));
+    let is_share = |share: &String| plain_decimal(share).is_some_and(|share| share < 1e9);
     let is_valid = (1..=MAX_GPUS).contains(&shares.len()) && shares.iter().all(is_share);
     if is_valid { Ok(shares) } else { Err("it takes a share for each GPU, such as 3,1".into()) }
 }

@@ -14,7 +14,7 @@ use crate::units::{Bytes, parse_count, parse_decimal};
 
 const MAX_TEXT_BYTES: usize = 1024;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     pub wishes: Wishes,
     /// The rows of the fit table; there is at least one.
@@ -145,8 +145,9 @@ impl Reader<'_> {
             ram => ram.map_err(|error| error.to_string()),
         });
         let channels = self.read(Key::RamChannels, &|text| count_in(text, 1..=32)).unwrap_or(2);
-        let by_kind =
-            self.read(Key::RamSpeed, &|text| count_in(text.rsplit('-').next().unwrap_or(text), 100..=30_000)).map(|mts| expected_read_gb_s(mts, channels));
+        let by_kind = self
+            .read(Key::RamSpeed, &|text| count_in(text.rsplit('-').next().unwrap_or(text), 100..=30_000))
+            .map(|mts| expected_read_gb_s(mts, channels));
         let measured = self.read(Key::RamBandwidth, &|text| {
             parse_decimal(text).ok().filter(|rate| *rate >= 1.0).ok_or("it takes GB/s, such as 45".into())
         });

@@ -3,6 +3,7 @@
 use crate::hardware::Machine;
 use crate::launch::{Devices, Launch, MAX_GPUS, Override};
 use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
+use crate::units::plain_decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
@@ -46,7 +47,8 @@ fn used_gpus(launch: &Launch, machine: &Machine) -> Vec<usize> {
 
 /// Where each GPU's share ends, from 0 to 1. The f32 arithmetic is llama.cpp's, and decides the layers at the edges.
 fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> {
-    let written = |index: usize| launch.tensor_split.get(index).and_then(|share| share.parse().ok()).unwrap_or(0.0);
+    let written =
+        |index: usize| launch.tensor_split.get(index).and_then(|share| plain_decimal(share)).unwrap_or(0.0) as f32;
     let mut shares: Vec<f32> = (0..gpus.len()).map(written).collect();
     if shares.iter().all(|share| *share == 0.0) {
         shares = gpus.iter().map(|gpu| machine.gpus[*gpu].usable().0.max(1) as f32).collect();

@@ -112,7 +112,7 @@ fn assess(layout: &Layout, footprint: Option<Footprint>, is_checked: bool) -> Re
     Ok(Plan {
         verdict,
         launch: layout.launch.clone(),
-        notes: notes::about(layout, &footprint, verdict),
+        notes: notes::about(layout, &footprint, verdict, is_checked),
         footprint,
         context,
         tier: Tier::of(layout, &blocks),

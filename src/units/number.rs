@@ -53,10 +53,18 @@ pub fn parse_count(text: &str) -> Result<u32, NumberError> {
     parse_scaled(text, unit, "a whole number", (i32::MAX as u64, "2,147,483,647")).map(|count| count as u32)
 }
 
+/// Digits with at most one decimal point, without the float parser's 14 kB of WASM.
+pub fn plain_decimal(text: &str) -> Option<f64> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let digits = [whole, fraction].concat();
+    let value: u64 = digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
+    Some(value as f64 / 10u64.checked_pow(fraction.len() as u32)? as f64)
+}
+
 /// A small quantity with a decimal point or comma, such as a temperature or a bandwidth.
 pub fn parse_decimal(text: &str) -> Result<f64, NumberError> {
     let number = text.trim().to_ascii_lowercase().trim_end_matches("gb/s").trim().replace(',', ".");
-    number.parse().ok().filter(|value| (0.0..1e6).contains(value)).ok_or_else(|| NumberError::Unreadable {
+    plain_decimal(&number).filter(|value| *value < 1e6).ok_or_else(|| NumberError::Unreadable {
         text: text.trim().chars().take(40).collect(),
         expected: "a number such as 0.8 or 45",
     })
@@ -118,6 +126,16 @@ mod tests {
         assert_eq!(Tokens(1_048_576).to_string(), "1,048,576");
         assert_eq!(Bytes::mib(700).to_string(), "700 MiB");
         assert_eq!(Bytes::mib(24_092).to_string(), "23.5 GiB");
+    }
+
+    #[test]
+    fn decimals_are_what_the_float_parser_gives() {
+        for text in ["0", "3", "3.", ".5", "0.1", "0.95", "24.125", "0.333333333", "123456.789"] {
+            assert_eq!(plain_decimal(text), text.parse().ok(), "{text}");
+        }
+        for text in ["", ".", "+1", "-1", "1.2.3", "1e3", "inf", "0.00000000000000000000001"] {
+            assert_eq!(plain_decimal(text), None, "{text}");
+        }
         assert_eq!(parse_decimal(" 0,95 "), Ok(0.95));
     }
 }

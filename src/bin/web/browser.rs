@@ -17,7 +17,10 @@ pub fn address() -> String {
 }
 
 pub fn set_fragment(fragment: &str) {
-    window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")))).ok();
+    window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}"))))
+        .ok();
 }
 
 /// Storage may be turned off, and then nothing is remembered.
@@ -50,6 +53,16 @@ pub async fn sleep(milliseconds: i32) {
         window().set_timeout_with_callback_and_timeout_and_arguments_0(&resolve, milliseconds).ok();
     });
     JsFuture::from(timer).await.ok();
+}
+
+pub fn reveal(id: &str) {
+    if let Some(element) = document().get_element_by_id(id) {
+        element.scroll_into_view();
+    }
+}
+
+pub fn focus(id: &str) {
+    document().get_element_by_id(id).map(|element| element.unchecked_into::<web_sys::HtmlElement>().focus());
 }
 
 pub fn now() -> f64 {

@@ -4,7 +4,6 @@ use headroom::engine::CachePair;
 use headroom::link::Key;
 use headroom::plan::{BestPick, Column, Row, best_pick, compare};
 use headroom::{Machine, Wishes};
-use leptos::prelude::*;
 
 use crate::browser;
 use crate::page::Page;
@@ -35,9 +34,10 @@ pub struct Comparison {
 }
 
 pub fn keep_up(page: Page) {
-    Effect::new(move |_: Option<()>| {
+    let ask = move |_| {
         let (shelf, choices) = (page.shelf.read(), page.choices.read());
-        page.status.track();
+        // The end of loading is what opens the best pick.
+        drop(page.status.read());
         if page.sliding.get() > 0 || shelf.models().nth(1).is_none() {
             return;
         }
@@ -55,13 +55,17 @@ pub fn keep_up(page: Page) {
         if !std::mem::replace(&mut comparison.is_working, true) {
             browser::spawn(Box::pin(work(page)));
         }
-    });
+    };
+    crate::signal::effect(Box::new(ask));
 }
 
 /// Compares one more item, if there is one.
 fn step(page: Page, comparison: &mut Comparison) -> Option<()> {
     let (shelf, index) = (page.shelf.read_untracked(), comparison.next_item);
-    let question = comparison.question.as_ref().filter(|question| question.edition == shelf.edition && index < shelf.items.len())?;
+    let question = comparison
+        .question
+        .as_ref()
+        .filter(|question| question.edition == shelf.edition && index < shelf.items.len())?;
     if let Some(model) = shelf.assemble(index, &question.selection) {
         for row in compare(&model, &question.machine, &question.wishes, &question.pairs) {
             comparison.lines.push((index, Column::ALL.map(|column| row.text(column))));
@@ -83,7 +87,8 @@ async fn work(page: Page) {
         if is_done || browser::now() - drawn_at > REDRAW_MS {
             drawn_at = browser::now();
             let wanted = page.choices.read_untracked().wishes.context;
-            page.comparison.update(|it| (it.best, it.is_working) = (best_pick(&it.rows, wanted), !is_done));
+            let mut comparison = page.comparison.write();
+            (comparison.best, comparison.is_working) = (best_pick(&comparison.rows, wanted), !is_done);
         }
         if is_done {
             return open_best_pick(page);
@@ -95,8 +100,8 @@ async fn work(page: Page) {
 /// Once all files are in, the rest of the page turns to the best pick, unless the user has chosen.
 fn open_best_pick(page: Page) {
     let is_open = page.status.read_untracked().progress.is_none() && page.selection.read_untracked().model.is_none();
-    let best = page.comparison.with_untracked(|it| Some(it.lines[it.best.as_ref()?.row].0));
-    if let Some(item) = best.filter(|_| is_open) {
-        page.set(Key::Model, &item.to_string());
+    let comparison = page.comparison.read_untracked();
+    if let Some(best) = comparison.best.as_ref().filter(|_| is_open) {
+        page.set(Key::Model, &comparison.lines[best.row].0.to_string());
     }
 }

@@ -2,6 +2,7 @@
 //! it, and this page has hundreds. Text only ever enters the document as text.
 
 use std::cell::RefCell;
+use std::mem::take;
 use std::rc::Rc;
 
 use leptos::prelude::{Mountable, Render, document};
@@ -13,11 +14,15 @@ const SVG_TAGS: [&str; 6] = ["svg", "rect", "line", "polyline", "circle", "text"
 /// What the user can change is a property; the attribute only gives its first value.
 const PROPERTIES: [&str; 2] = ["value", "checked"];
 
-type Handler = Rc<dyn Fn(Event)>;
+type Handler = Rc<Box<dyn Fn(Event)>>;
 
 /// An element, or with no tag a text. The default is an empty text, which holds the place of something absent.
 #[derive(Default)]
-pub struct Node {
+pub struct Node(Option<Box<Parts>>);
+
+/// Boxed, as a node is moved at every step of building it.
+#[derive(Default)]
+struct Parts {
     tag: &'static str,
     text: String,
     attributes: Vec<(&'static str, String)>,
@@ -28,18 +33,23 @@ pub struct Node {
 /// `el("p.hint")` is a `<p class="hint">`.
 pub fn el(selector: &'static str) -> Node {
     let (tag, classes) = selector.split_once('.').unwrap_or((selector, ""));
-    let node = Node { tag, ..Node::default() };
-    if classes.is_empty() { node } else { node.attr("class", &classes.replace('.', " ")) }
+    let node = Node(Some(Box::new(Parts { tag, ..Parts::default() })));
+    node.attr_if(!classes.is_empty(), "class", &classes.replace('.', " "))
 }
 
 pub fn text(text: &str) -> Node {
-    Node { text: text.into(), ..Node::default() }
+    Node(Some(Box::new(Parts { text: text.into(), ..Parts::default() })))
 }
 
 impl Node {
+    fn parts(&mut self) -> &mut Parts {
+        self.0.get_or_insert_default()
+    }
+
+    #[inline(never)]
     pub fn attr(mut self, name: &'static str, value: &str) -> Self {
-        self.attributes.retain(|(other, _)| *other != name);
-        self.attributes.push((name, value.into()));
+        self.parts().attributes.retain(|(other, _)| *other != name);
+        self.parts().attributes.push((name, value.into()));
         self
     }
 
@@ -51,25 +61,36 @@ impl Node {
         self.attr("checked", if is_checked { "true" } else { "" })
     }
 
+    #[inline(never)]
     pub fn child(mut self, child: Node) -> Self {
-        self.children.push(child);
+        self.parts().children.push(child);
         self
     }
 
+    #[inline(never)]
     pub fn maybe(self, child: Option<Node>) -> Self {
         self.child(child.unwrap_or_default())
     }
 
-    pub fn children(self, children: impl IntoIterator<Item = Node>) -> Self {
-        children.into_iter().fold(self, Self::child)
+    pub fn children(mut self, children: impl IntoIterator<Item = Node>) -> Self {
+        for child in children {
+            self = self.child(child);
+        }
+        self
     }
 
+    #[inline(never)]
     pub fn text(self, content: &str) -> Self {
         self.child(text(content))
     }
 
-    pub fn on(mut self, event: &'static str, handler: impl Fn(Event) + 'static) -> Self {
-        self.handler = Some((event, Rc::new(handler)));
+    pub fn on(self, event: &'static str, handler: impl Fn(Event) + 'static) -> Self {
+        self.with_handler(event, Box::new(handler))
+    }
+
+    #[inline(never)]
+    fn with_handler(mut self, event: &'static str, handler: Box<dyn Fn(Event)>) -> Self {
+        self.parts().handler = Some((event, Rc::new(handler)));
         self
     }
 }
@@ -104,34 +125,37 @@ fn listen(node: &web_sys::Node, (event, handler): (&'static str, Handler)) -> Li
 impl Render for Node {
     type State = Shown;
 
-    fn build(self) -> Shown {
-        let node: web_sys::Node = match self.tag {
+    fn build(mut self) -> Shown {
+        let Parts { tag, handler, .. } = self.parts();
+        let node: web_sys::Node = match *tag {
             "" => document().create_text_node("").into(),
             tag if SVG_TAGS.contains(&tag) => document().create_element_ns(Some(SVG), tag).unwrap_throw().into(),
             tag => document().create_element(tag).unwrap_throw().into(),
         };
-        let listener = self.handler.clone().map(|handler| listen(&node, handler));
-        let mut shown = Shown { node, tag: self.tag, text: String::new(), attributes: Vec::new(), listener, children: Vec::new() };
+        let listener = handler.clone().map(|handler| listen(&node, handler));
+        let mut shown =
+            Shown { node, tag, text: String::new(), attributes: Vec::new(), listener, children: Vec::new() };
         self.rebuild(&mut shown);
         shown
     }
 
     /// Changes only what differs, so that focus, selection and open folds stay.
-    fn rebuild(self, shown: &mut Shown) {
-        if self.tag != shown.tag || self.handler.as_ref().map(|it| it.0) != shown.listener.as_ref().map(|it| it.event) {
+    fn rebuild(mut self, shown: &mut Shown) {
+        let Parts { tag, text, attributes, handler, children } = self.parts();
+        if *tag != shown.tag || handler.as_ref().map(|it| it.0) != shown.listener.as_ref().map(|it| it.event) {
             let mut fresh = self.build();
             shown.insert_before_this(&mut fresh);
             return std::mem::replace(shown, fresh).unmount();
         }
-        if self.text != shown.text {
-            shown.node.set_node_value(Some(&self.text));
-            shown.text = self.text;
+        if *text != shown.text {
+            shown.node.set_node_value(Some(text));
+            shown.text = take(text);
         }
-        if let (Some((_, handler)), Some(listener)) = (self.handler, &shown.listener) {
+        if let (Some((_, handler)), Some(listener)) = (handler.take(), &shown.listener) {
             listener.handler.replace(handler);
         }
-        shown.update_children(self.children);
-        shown.update_attributes(self.attributes);
+        shown.update_children(take(children));
+        shown.update_attributes(take(attributes));
     }
 }
 

@@ -6,7 +6,9 @@ use js_sys::{Array, Function, Promise, Uint8Array};
 use leptos::prelude::document;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{DragEvent, Event, File, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, HtmlInputElement};
+use web_sys::{
+    DragEvent, Event, File, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, HtmlInputElement,
+};
 
 use crate::browser;
 use crate::loading::{self, Input};
@@ -39,10 +41,11 @@ fn below_top(path: &str) -> String {
 /// From a folder only GGUF files count. A file that is given by itself is read whatever its name.
 fn listed(files: Option<web_sys::FileList>) -> Vec<(String, Input)> {
     let files = files.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
-    let input = |file: File| match browser::property(&file, "webkitRelativePath").as_string().filter(|path| !path.is_empty()) {
-        Some(path) => is_model_file_name(&path).then(|| (below_top(&path), Input::Local(file))),
-        None => Some((file.name(), Input::Local(file))),
-    };
+    let input =
+        |file: File| match browser::property(&file, "webkitRelativePath").as_string().filter(|path| !path.is_empty()) {
+            Some(path) => is_model_file_name(&path).then(|| (below_top(&path), Input::Local(file))),
+            None => Some((file.name(), Input::Local(file))),
+        };
     files.filter_map(input).collect()
 }
 
@@ -67,12 +70,17 @@ async fn search(mut entries: Vec<FileSystemEntry>) -> Vec<(String, Input)> {
         let path = entry.full_path();
         if entry.is_directory() {
             let reader = entry.unchecked_ref::<FileSystemDirectoryEntry>().create_reader();
-            let read = |done: &Function, failed: &Function| drop(reader.read_entries_with_callback_and_callback(done, failed));
-            while let Some(batch) = answer(&read).await.map(Array::unchecked_from_js).filter(|batch: &Array| batch.length() > 0) {
+            let read =
+                |done: &Function, failed: &Function| drop(reader.read_entries_with_callback_and_callback(done, failed));
+            while let Some(batch) =
+                answer(&read).await.map(Array::unchecked_from_js).filter(|batch: &Array| batch.length() > 0)
+            {
                 entries.extend(batch.iter().map(JsCast::unchecked_into));
             }
         } else if is_model_file_name(&path) {
-            let open = |done: &Function, failed: &Function| entry.unchecked_ref::<FileSystemFileEntry>().file_with_callback_and_callback(done, failed);
+            let open = |done: &Function, failed: &Function| {
+                entry.unchecked_ref::<FileSystemFileEntry>().file_with_callback_and_callback(done, failed)
+            };
             let path = if is_one_folder { below_top(&path) } else { path.trim_start_matches('/').into() };
             inputs.extend(answer(&open).await.map(|file| (path, Input::Local(file.unchecked_into()))));
         }

@@ -7,11 +7,11 @@ use headroom::hardware::{PasteError, Pinning, Report};
 use headroom::link::{self, Choices, Key, Scope, Settings};
 use headroom::plan::largest_context;
 use headroom::{Machine, Model, Plan, Refusal, Tokens, Wishes};
-use leptos::prelude::*;
 
 use crate::browser;
 use crate::comparing::Comparison;
 use crate::shelf::{Item, Selection, Shelf};
+use crate::signal::{Signal, effect};
 
 /// After this long without a move, the slider is at rest.
 const SLIDER_REST_MS: i32 = 150;
@@ -30,7 +30,7 @@ pub struct Scratch {
     pub token: String,
     pub card_search: String,
     pub hardware: String,
- pub report: Option<Result<Report, PasteError>>,
+    pub report: Option<Result<Report, PasteError>>,
     /// Text that is not taken yet, with why. The figures stay those of the last good value.
     pub rejected: Vec<(Key, String, String)>,
     /// The button that was last pressed, and whether it copied.
@@ -39,31 +39,33 @@ pub struct Scratch {
 }
 
 /// What the pictures and the largest context depend on. The slider does not change it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Setup {
     pub machines: Vec<Machine>,
     pub wishes: Wishes,
 }
 
-#[derive(Clone, Copy)]
-pub struct Page {
-    pub settings: RwSignal<Settings>,
-    pub shelf: RwSignal<Shelf>,
-    pub status: RwSignal<Status>,
-    pub scratch: RwSignal<Scratch>,
-    pub comparison: RwSignal<Comparison>,
+/// One pointer, as every handler keeps a copy.
+pub type Page = &'static State;
+
+pub struct State {
+    pub settings: Signal<Settings>,
+    pub shelf: Signal<Shelf>,
+    pub status: Signal<Status>,
+    pub scratch: Signal<Scratch>,
+    pub comparison: Signal<Comparison>,
     /// The count of the slider's moves since it was last at rest. Slow work waits for 0.
-    pub sliding: RwSignal<u32>,
-    pub choices: Memo<Choices>,
-    pub selection: Memo<Selection>,
-    pub setup: Memo<Setup>,
+    pub sliding: Signal<u32>,
+    pub choices: Signal<Choices>,
+    pub selection: Signal<Selection>,
+    pub setup: Signal<Setup>,
     /// The chosen row of the fit table.
-    pub row: Memo<usize>,
-pub command: Memo<String>,
-    pub model: Memo<Option<Arc<Model>>>,
+    pub row: Signal<usize>,
+    pub command: Signal<String>,
+    pub model: Signal<Option<Arc<Model>>>,
     /// One for each machine.
-    pub plans: Memo<Vec<Result<Plan, Refusal>>>,
-    pub largest_contexts: Memo<Vec<Option<Tokens>>>,
+    pub plans: Signal<Vec<Result<Plan, Refusal>>>,
+    pub largest_contexts: Signal<Vec<Option<Tokens>>>,
 }
 
 fn saved_settings() -> Settings {
@@ -72,32 +74,34 @@ fn saved_settings() -> Settings {
     settings
 }
 
-impl Page {
-    pub fn open() -> Self {
-        let (settings, shelf) = (RwSignal::new(saved_settings()), RwSignal::new(Shelf::default()));
-        let choices = Memo::new(move |_| Choices::read(&settings.read()));
-        let selection = Memo::new(move |_| Selection::of(&settings.read()));
-        let model = Memo::new(move |_| {
+impl State {
+    pub fn open() -> Page {
+        let (settings, shelf) = (Signal::new(saved_settings()), Signal::new(Shelf::default()));
+        let choices = Signal::derived(move || Choices::read(&settings.read()));
+        let selection = Signal::derived(move || Selection::of(&settings.read()));
+        let model = Signal::derived(move || {
             let (shelf, selection) = (shelf.read(), selection.read());
             shelf.assemble(shelf.chosen(&selection)?, &selection).map(Arc::new)
         });
-        let setup = Memo::new(move |_| {
+        let setup = Signal::derived(move || {
             let Choices { wishes, machines, .. } = &*choices.read();
             let context = if wishes.extends_context { wishes.context } else { Tokens(0) };
             Setup { machines: machines.clone(), wishes: wishes.sizing_only().with_context(context) }
         });
-        let page = Self {
-            status: RwSignal::default(),
-            scratch: RwSignal::default(),
-            comparison: RwSignal::default(),
-            sliding: RwSignal::default(),
-            row: Memo::new(move |_| settings.read().get(Key::Row).parse().unwrap_or(0).min(choices.read().machines.len() - 1)),
-            command: Memo::new(move |_| settings.read().get(Key::Command).into()),
-plans: Memo::new(move |_| {
+        let state = Self {
+            status: Signal::new(Default::default()),
+            scratch: Signal::new(Default::default()),
+            comparison: Signal::new(Default::default()),
+            sliding: Signal::new(Default::default()),
+            row: Signal::derived(move || {
+                settings.read().get(Key::Row).parse().unwrap_or(0).min(choices.read().machines.len() - 1)
+            }),
+            command: Signal::derived(move || settings.read().get(Key::Command).into()),
+            plans: Signal::derived(move || {
                 let (Some(model), choices) = (model.get(), choices.read()) else { return Vec::new() };
                 choices.machines.iter().map(|machine| headroom::plan(&model, machine, &choices.wishes)).collect()
             }),
-            largest_contexts: Memo::new(move |_| {
+            largest_contexts: Signal::derived(move || {
                 let (Some(model), setup) = (model.get(), setup.read()) else { return Vec::new() };
                 setup.machines.iter().map(|machine| largest_context(&model, machine, &setup.wishes)).collect()
             }),
@@ -108,13 +112,14 @@ plans: Memo::new(move |_| {
             setup,
             model,
         };
+        let page: Page = Box::leak(Box::new(state));
         page.open_link();
         browser::on_window("hashchange", Box::new(move |_| page.open_link()));
-        Effect::new(move |written: Option<()>| page.write_link(written.is_none()));
+        effect(Box::new(move |is_first| page.write_link(is_first)));
         page
     }
 
-    fn write_link(self, is_first: bool) {
+    fn write_link(&'static self, is_first: bool) {
         let (settings, shelf) = (self.settings.read(), self.shelf.read());
         let is_busy = self.sliding.get() > 0 || self.status.read().progress.is_some();
         // The address that the page was opened with stays, even a damaged one, until something changes.
@@ -124,7 +129,7 @@ plans: Memo::new(move |_| {
         }
     }
 
-    fn open_link(self) {
+    fn open_link(&'static self) {
         let fragment = browser::fragment();
         if !link::is_link(&fragment) {
             return;
@@ -136,34 +141,31 @@ plans: Memo::new(move |_| {
             Ok((mut settings, items)) => {
                 crate::loading::cancel(self);
                 settings.read(&browser::saved(), |scope| !scope.is_shared());
-                self.settings.set(settings);
-                self.shelf.update(|shelf| *shelf = Shelf { items, edition: shelf.edition + 1 });
-                self.scratch.update(|scratch| scratch.rejected.clear());
-                self.status.update(|status| status.errors.clear());
+                *self.settings.write() = settings;
+                self.shelf.write().replace(items);
+                self.scratch.write().rejected.clear();
+                self.status.write().errors.clear();
             }
-            Err(message) => self.status.update(|status| status.errors = vec![message]),
+            Err(message) => self.status.write().errors = vec![message],
         }
     }
 
-    pub fn get(self, key: Key) -> String {
+    pub fn get(&'static self, key: Key) -> String {
         self.settings.read().get(key).into()
     }
 
     /// Takes a value, or keeps it in its field with the reason why not.
-    pub fn set(self, key: Key, value: &str) {
-        let mut changed = self.settings.get_untracked();
+    pub fn set(&'static self, key: Key, value: &str) {
+        let mut changed = self.settings.read_untracked().clone();
         changed.set(key, value);
         let problem = Choices::read(&changed).problems.into_iter().find(|(other, _)| *other == key);
-        self.scratch.maybe_update(|scratch| {
-            let had_problem = scratch.rejected.iter().any(|(other, ..)| *other == key);
-            scratch.rejected.retain(|(other, ..)| *other != key);
-            scratch.rejected.extend(problem.clone().map(|(_, why)| (key, value.into(), why)));
-            had_problem || problem.is_some()
-        });
-        if problem.is_some() {
-            return;
+        if self.scratch.read_untracked().rejected.iter().any(|(other, ..)| *other == key) {
+            self.scratch.write().rejected.retain(|(other, ..)| *other != key);
         }
-        self.settings.set(changed);
+        if let Some((_, why)) = problem {
+            return self.scratch.write().rejected.push((key, value.into(), why));
+        }
+        *self.settings.write() = changed;
         // Only what the user changes is saved, so a friend's link does not replace their own machine.
         if key.scope().is_saved() {
             let mut saved = saved_settings();
@@ -172,45 +174,49 @@ plans: Memo::new(move |_| {
         }
     }
 
-    pub fn slide_to(self, context: Tokens) {
-        self.sliding.update(|moves| *moves += 1);
+    pub fn slide_to(&'static self, context: Tokens) {
+        *self.sliding.write() += 1;
         self.set(Key::Context, &context.0.to_string());
-        let moves = self.sliding.get_untracked();
+        let moves = *self.sliding.read_untracked();
         browser::spawn(Box::pin(async move {
             browser::sleep(SLIDER_REST_MS).await;
-            if self.sliding.get_untracked() == moves {
-                self.sliding.set(0);
+            if *self.sliding.read_untracked() == moves {
+                *self.sliding.write() = 0;
             }
         }));
     }
 
-    pub fn complain(self, message: String) {
-        self.status.update(|status| status.errors.push(message));
+    pub fn complain(&'static self, message: String) {
+        self.status.write().errors.push(message);
     }
 
     /// Drops the files, and the settings that belong to them.
-    pub fn clear_shelf(self, for_example: bool) {
-        self.shelf.update(|shelf| *shelf = Shelf { items: Vec::new(), edition: shelf.edition + 1 });
+    pub fn clear_shelf(&'static self, for_example: bool) {
+        self.shelf.write().replace(Vec::new());
         [Key::Model, Key::Projector, Key::Draft, Key::Mtp].into_iter().for_each(|key| self.set(key, ""));
         self.set(Key::Example, if for_example { "1" } else { "" });
     }
 
-    pub fn machine(self) -> Machine {
+    pub fn machine(&'static self) -> Machine {
         self.setup.read().machines[self.row.get()].clone()
     }
 
     /// The chosen row's plan.
-    pub fn plan(self) -> Option<Plan> {
+    pub fn plan(&'static self) -> Option<Plan> {
         self.plans.read().get(self.row.get())?.as_ref().ok().cloned()
     }
 
-    pub fn job(self, plan: &Plan, pinning: Option<&Pinning>) -> Job {
+    pub fn job(&'static self, plan: &Plan, pinning: Option<&Pinning>) -> Job {
         let program = self.get(Key::Program);
-        Job::new(plan, Some(program.trim().trim_matches('"')).filter(|path| !path.is_empty()).unwrap_or(DEFAULT_PROGRAM), pinning)
+        Job::new(
+            plan,
+            Some(program.trim().trim_matches('"')).filter(|path| !path.is_empty()).unwrap_or(DEFAULT_PROGRAM),
+            pinning,
+        )
     }
 
     /// The CPU's pinning, once the user has said which it is: a wrong list is worse than none.
-    pub fn known_pinning(self) -> Option<Pinning> {
+    pub fn known_pinning(&'static self) -> Option<Pinning> {
         let cpu = &self.choices.read().cpu;
         (!cpu.is_assumed).then(|| cpu.pinning.clone())
     }

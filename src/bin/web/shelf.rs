@@ -49,7 +49,7 @@ pub struct Shelf {
 }
 
 /// Which of the shelf's files run together, and the folder that they are in.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Selection {
     pub model: Option<usize>,
     pub projector: Option<usize>,
@@ -74,13 +74,20 @@ impl Selection {
 }
 
 impl Shelf {
+    pub fn replace(&mut self, items: Vec<Arc<Item>>) {
+        *self = Self { items, edition: self.edition + 1 };
+    }
+
     pub fn models(&self) -> impl Iterator<Item = (usize, &Model)> {
         self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.model()?)))
     }
 
     /// The chosen model's index, or the first one's.
     pub fn chosen(&self, selection: &Selection) -> Option<usize> {
-        self.models().find(|(index, _)| Some(*index) == selection.model).or(self.models().next()).map(|(index, _)| index)
+        self.models()
+            .find(|(index, _)| Some(*index) == selection.model)
+            .or(self.models().next())
+            .map(|(index, _)| index)
     }
 
     /// A model with its companions, at their paths in the user's folder.

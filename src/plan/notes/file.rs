@@ -47,7 +47,7 @@ impl Note {
         if !header.missing.is_zero() {
             let present = header.file_size.saturating_sub(header.missing);
             let text = format!(
-                "The file is incomplete: it has {present} of its {} of weights. It is sized as the whole model, and starts only once it is all there.",
+                "The file is incomplete: it has {present} of its {}. It is sized as the whole model, and starts only once it is all there.",
                 header.file_size
             );
             notes.add(Topic::Quantizations, text);

@@ -1,13 +1,14 @@
 //! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
 
-use std::net::IpAddr;
-
 use super::{Notes, Topic};
 use crate::engine::flags::{FlagSpec, is_unsized};
 use crate::engine::{CacheType, Engine};
 use crate::launch::{Command, Override, Speculation};
 use crate::memory::{Layout, trained_context};
-use crate::units::Tokens;
+use crate::units::{Tokens, plain_decimal};
+
+/// llama.cpp's `SPEC_VOCAB_MAX_SIZE_DIFFERENCE`.
+const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 
 /// The tokens that one slot can hold.
 pub fn slot_context(layout: &Layout) -> Tokens {
@@ -19,10 +20,10 @@ pub fn slot_context(layout: &Layout) -> Tokens {
 fn slot_cap(layout: &Layout) -> Tokens {
     let launch = layout.launch;
     let trained = trained_context(layout.main.model, launch);
-    let number = |name| launch.value_of(name).and_then(|value| value.parse::<f32>().ok());
+    let number = |name| launch.value_of(name).and_then(plain_decimal);
     // In the current engine, YaRN lifts the cap by itself.
     let is_lifted = launch.engine.is_current() && launch.value_of("--rope-scaling") == Some("yarn");
-    let original = number("--yarn-orig-ctx").filter(|length| *length > 0.0).unwrap_or(trained.0 as f32);
+    let original = number("--yarn-orig-ctx").filter(|length| *length > 0.0).unwrap_or(trained.0 as f64);
     let scaled = number("--rope-scale").filter(|_| is_lifted).map(|scale| Tokens((original * scale) as u64));
     scaled.unwrap_or(trained).max(trained)
 }
@@ -81,7 +82,16 @@ pub fn unsized_parts(layout: &Layout) -> Vec<String> {
     parts
 }
 
-pub fn add(notes: &mut Notes, layout: &Layout) {
+fn is_loopback(host: &str) -> bool {
+    let is_address = host.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    host.eq_ignore_ascii_case("localhost")
+        || host.ends_with(".sock")
+        || host == "::1"
+        || (is_address && host.starts_with("127."))
+}
+
+/// `is_placed_by_hand` keeps a plan's own choices from being taken for mistakes.
+pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
     let (launch, model) = (layout.launch, layout.main.model);
     for part in unsized_parts(layout) {
         notes.add(
@@ -105,7 +115,7 @@ pub fn add(notes: &mut Notes, layout: &Layout) {
         };
         notes.add(Topic::Offloading, text);
     }
-    if launch.fit && launch.gpu_layers == Some(blocks as u32) {
+    if is_placed_by_hand && launch.gpu_layers == Some(blocks as u32) {
         let text = format!(
             "-ngl {blocks} leaves the first layer in RAM, as the output counts too. All of this model is -ngl {}.",
             blocks + 1
@@ -132,16 +142,16 @@ pub fn add(notes: &mut Notes, layout: &Layout) {
         );
     }
 
+    if layout.drafts.iter().any(|draft| draft.model.vocabulary.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE) {
+        notes.add(Topic::Speculation, "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Take a draft from the model's own family.".into());
+    }
     if launch.value_of("--hf-repo").is_some() && launch.projector.is_none() && launch.value_of("--no-mmproj").is_none()
     {
         notes.add(Topic::Vision, "-hf also loads the repository's projector, if it has one. That is not counted here: add --no-mmproj, or name it with --mmproj.".into());
     }
 
     let host = launch.value_of("--host").unwrap_or("localhost");
-    let is_local = host.eq_ignore_ascii_case("localhost")
-        || host.ends_with(".sock")
-        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-    if !is_local && launch.value_of("--api-key").or(launch.value_of("--api-key-file")).is_none() {
+    if !is_loopback(host) && launch.value_of("--api-key").or(launch.value_of("--api-key-file")).is_none() {
         notes.add(Topic::Clients, format!("--host {host} opens the server to the network, and it has no key. Add --api-key-file, or listen on 127.0.0.1."));
     }
     if launch.value_of("--api-key").is_some() {

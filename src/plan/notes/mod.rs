@@ -31,7 +31,9 @@ pub enum Topic {
     SeveralGpus,
     Speculation,
     Speed,
-    Thinking, Threads, Vision,
+    Thinking,
+    Threads,
+    Vision,
 }
 
 impl Topic {
@@ -57,7 +59,7 @@ impl Topic {
             Self::Speculation => "vision-thinking-mtp.html#mtp-and-draft-models",
             Self::Speed => "speed.html",
             Self::Thinking => "vision-thinking-mtp.html#thinking",
-Self::Threads => "cpu.html#threads-and-pinning",
+            Self::Threads => "cpu.html#threads-and-pinning",
             Self::Vision => "vision-thinking-mtp.html#vision",
         }
     }
@@ -84,10 +86,10 @@ impl Notes {
     }
 }
 
-pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict) -> Vec<Note> {
+pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict, is_placed_by_hand: bool) -> Vec<Note> {
     let mut notes = Notes::default();
     memory::add(&mut notes, layout, footprint, verdict);
-    flags::add(&mut notes, layout);
+    flags::add(&mut notes, layout, is_placed_by_hand);
     cache::add(&mut notes, layout);
     notes.0.extend(Note::about_file(layout.main.model, layout.launch.engine));
     notes.0

@@ -30,11 +30,16 @@ pub fn table(plan: &Plan, label: &str) -> Node {
         let sizes: Vec<Bytes> = gpus.iter().map(on_gpu).chain([in_ram]).collect();
         let cell = |size: &Bytes| el("td").text(&if size.is_zero() { "–".into() } else { grouped(size.whole_mib()) });
         let head = el("th").attr("scope", "row").text(label).child(el("small").text(basis));
-        sizes.iter().any(|size| !size.is_zero()).then(|| el(if basis.is_empty() { "tr.sum" } else { "tr" }).child(head).children(sizes.iter().map(cell)))
+        sizes
+            .iter()
+            .any(|size| !size.is_zero())
+            .then(|| el(if basis.is_empty() { "tr.sum" } else { "tr" }).child(head).children(sizes.iter().map(cell)))
     };
-    let names: Vec<String> = (0..gpus.len()).map(|index| if gpus.len() > 1 { format!("CUDA{index}") } else { "VRAM".into() }).collect();
+    let names: Vec<String> =
+        (0..gpus.len()).map(|index| if gpus.len() > 1 { format!("CUDA{index}") } else { "VRAM".into() }).collect();
     let titles: Vec<&str> = ["MiB"].into_iter().chain(names.iter().map(String::as_str)).chain(["RAM"]).collect();
-    scrolling_table(label, head_row(&titles), el("tbody").children(lines.into_iter().filter_map(row))).attr("class", "scroll figures")
+    scrolling_table(label, head_row(&titles), el("tbody").children(lines.into_iter().filter_map(row)))
+        .attr("class", "scroll figures")
 }
 
 fn reasons(plan: &Plan) -> Node {
@@ -49,7 +54,10 @@ fn reasons(plan: &Plan) -> Node {
 
 pub fn section(page: Page) -> Node {
     let Some(plan) = page.plan() else { return Node::default() };
-    let layers = el("div").child(el("h3").text("The layers")).child(hint("From the first layer to the last.")).child(strip::picture(&plan));
+    let layers = el("div")
+        .child(el("h3").text("The layers"))
+        .child(hint("From the first layer to the last."))
+        .child(strip::picture(&plan));
     super::parts::section("breakdown", "Where it goes")
         .child(el("div.halves").child(table(&plan, "Memory of the plan")).child(layers))
         .child(fold("The reason for each flag").attr("class", "small-fold").child(reasons(&plan)))

@@ -4,7 +4,6 @@ use headroom::Bytes;
 use headroom::hardware::Card;
 use headroom::link::{Key, NO_GPU};
 use headroom::plan::Topic;
-use leptos::prelude::*;
 
 use super::fields::{labelled, scratch_box};
 use super::parts::{button, hint};
@@ -15,7 +14,7 @@ const MAX_MATCHES: usize = 8;
 
 fn change_rows(page: Page, change: &dyn Fn(&mut Vec<String>, usize) -> usize) {
     let mut rows: Vec<String> = page.settings.read_untracked().get(Key::Rows).split(',').map(Into::into).collect();
-    let chosen = page.row.get_untracked().min(rows.len() - 1);
+    let chosen = (*page.row.read_untracked()).min(rows.len() - 1);
     let chosen = change(&mut rows, chosen);
     page.set(Key::Rows, &rows.join(","));
     page.set(Key::Row, &chosen.to_string());
@@ -49,7 +48,7 @@ fn add(page: Page, card: &str, joins_chosen: bool) {
             rows.len() - 1
         }
     });
-    page.scratch.update(|scratch| scratch.card_search.clear());
+    page.scratch.write().card_search.clear();
 }
 
 /// Each match as its word in a row, and its name.
@@ -57,7 +56,8 @@ fn matches(query: &str) -> Vec<(String, String)> {
     let cards = Card::search(query).into_iter().take(MAX_MATCHES).map(|card| (card.id.into(), card.name.into()));
     // A small bare number is meant as GiB.
     let size = query.parse::<Bytes>().ok().map(|size| if size < Bytes::mib(512) { size * 1024 } else { size });
-    let size = size.filter(|size| !size.is_zero()).map(|size| (size.whole_mib().to_string(), format!("Any card with {size}")));
+    let size =
+        size.filter(|size| !size.is_zero()).map(|size| (size.whole_mib().to_string(), format!("Any card with {size}")));
     cards.chain(size).collect()
 }
 
@@ -67,7 +67,9 @@ pub fn picker(page: Page) -> Node {
     let entry = |(card, name): &(String, String)| {
         let (alone, joined) = (card.clone(), card.clone());
         let join = || button(&format!("Add beside {}", chosen.name()), move || add(page, &joined, true));
-        el("li").child(button(&format!("Add {name}"), move || add(page, &alone, false))).maybe((!chosen.gpus.is_empty()).then(join))
+        el("li")
+            .child(button(&format!("Add {name}"), move || add(page, &alone, false)))
+            .maybe((!chosen.gpus.is_empty()).then(join))
     };
     let first = found.first().map(|(card, _)| card.clone());
     let submit = move |event: web_sys::Event| {
@@ -76,8 +78,15 @@ pub fn picker(page: Page) -> Node {
     };
     let search = scratch_box(page, "input", "3090, or any size such as 16 GB", |scratch| &mut scratch.card_search);
     let form = el("form.inline").child(labelled("card-search", "Add a GPU", Topic::Hardware, search));
-    let problem = page.scratch.read().rejected.iter().find(|(key, ..)| *key == Key::Rows).map(|(.., why)| el("p.problem").text(why));
-    let nothing = (!query.is_empty() && found.is_empty()).then(|| hint("No card matches. Type its memory instead, such as 16 GB."));
+    let problem = page
+        .scratch
+        .read()
+        .rejected
+        .iter()
+        .find(|(key, ..)| *key == Key::Rows)
+        .map(|(.., why)| el("p.problem").text(why));
+    let nothing = (!query.is_empty() && found.is_empty())
+        .then(|| hint("No card matches. Type its memory instead, such as 16 GB."));
     el("section.card.attached")
         .attr("aria-label", "Rows of the table")
         .attr_if(page.model.read().is_none(), "hidden", "")

@@ -4,7 +4,6 @@ use headroom::launch::{ALL_LAYERS, Devices, Launch};
 use headroom::memory::Layout;
 use headroom::units::with_decimals;
 use headroom::{Bytes, Plan};
-use leptos::prelude::*;
 
 use super::grid::{contexts, in_short, tier_in_words};
 use super::parts::{hint, legend};
@@ -49,13 +48,25 @@ fn chart(title: &str, plans: &[Plan], series: &[Series], most: f64) -> Node {
         svg = svg.child(el("line.rule").at(&[("x1", LEFT), ("x2", RIGHT), ("y1", y_at(value)), ("y2", y_at(value))]));
         svg = svg.child(label(LEFT - 6.0, y_at(value) + 4.0, "end", &with_decimals(value, usize::from(most < 10.0))));
     }
-    let ticks = plans.iter().enumerate().map(|(index, plan)| label(x_at(index as f64, plans), BOTTOM + 16.0, "middle", &in_short(plan.launch.context)));
+    let ticks = plans
+        .iter()
+        .enumerate()
+        .map(|(index, plan)| label(x_at(index as f64, plans), BOTTOM + 16.0, "middle", &in_short(plan.launch.context)));
     svg = svg.children(ticks).children(changes(plans));
     let mut description = format!("{title}, from the shortest context to the longest.");
     for Series { class, label, values } in series {
-        let point = |(index, value): (usize, &f64)| format!("{},{} ", with_decimals(x_at(index as f64, plans), 1), with_decimals(y_at(*value), 1));
-        svg = svg.child(el("polyline").attr("class", class).attr("points", &values.iter().enumerate().map(point).collect::<String>()));
-        description += &format!(" {label}: {}.", values.iter().map(|value| with_decimals(*value, 1)).collect::<Vec<_>>().join(", "));
+        let point = |(index, value): (usize, &f64)| {
+            format!("{},{} ", with_decimals(x_at(index as f64, plans), 1), with_decimals(y_at(*value), 1))
+        };
+        svg = svg.child(
+            el("polyline")
+                .attr("class", class)
+                .attr("points", &values.iter().enumerate().map(point).collect::<String>()),
+        );
+        description += &format!(
+            " {label}: {}.",
+            values.iter().map(|value| with_decimals(*value, 1)).collect::<Vec<_>>().join(", ")
+        );
     }
     let entries: Vec<(&str, &str)> = series.iter().map(|series| (series.class, series.label)).collect();
     el("div").child(el("h3").text(title)).child(svg.attr("aria-label", &description)).child(legend(&entries))
@@ -69,12 +80,21 @@ pub fn section(page: Page) -> Node {
     if plans.len() < 2 {
         return Node::default();
     }
-    let series = |class, label, value: &dyn Fn(&Plan) -> f64| Series { class, label, values: plans.iter().map(value).collect() };
-    let highest = |series: &[Series]| 1.05 * series.iter().flat_map(|series| &series.values).fold(0.1, |most: f64, value| most.max(*value));
+    let series =
+        |class, label, value: &dyn Fn(&Plan) -> f64| Series { class, label, values: plans.iter().map(value).collect() };
+    let highest = |series: &[Series]| {
+        1.05 * series.iter().flat_map(|series| &series.values).fold(0.1, |most: f64, value| most.max(*value))
+    };
 
     let limit = machine.gpus.iter().map(|gpu| gpu.total).sum::<Bytes>().0 as f64 / GIB;
     let unplanned = |plan: &Plan| {
-        let launch = Launch { gpu_layers: Some(ALL_LAYERS), overrides: Vec::new(), devices: Devices::All, cache_on_gpu: true, ..plan.launch.clone() };
+        let launch = Launch {
+            gpu_layers: Some(ALL_LAYERS),
+            overrides: Vec::new(),
+            devices: Devices::All,
+            cache_on_gpu: true,
+            ..plan.launch.clone()
+        };
         Layout::new(&model, &launch, &machine).footprint().vram_needed().0 as f64 / GIB
     };
     let vram = [
@@ -82,7 +102,10 @@ pub fn section(page: Page) -> Node {
         series("line-other", "With everything on the GPU", &unplanned),
         series("line-plan", "The plan", &|plan| plan.footprint.vram_needed().0 as f64 / GIB),
     ];
-    let speed = [series("line-other", "Empty context", &|plan| plan.speeds[0].decode), series("line-plan", "Full context", &|plan| plan.speeds[1].decode)];
+    let speed = [
+        series("line-other", "Empty context", &|plan| plan.speeds[0].decode),
+        series("line-plan", "Full context", &|plan| plan.speeds[1].decode),
+    ];
     let speed = match plans.iter().all(|plan| plan.speed().is_some()) {
         true => chart("Tokens per second, estimated", &plans, &speed, highest(&speed)),
         false => hint("Speed is estimated only where the card is in the catalogue and the plan fits."),

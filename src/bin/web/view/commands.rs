@@ -4,7 +4,6 @@ use headroom::Plan;
 use headroom::export::{download_command, launch_from_hub, posix_line};
 use headroom::link::Key;
 use headroom::plan::Topic;
-use leptos::prelude::*;
 
 use super::fields::text_field;
 use super::parts::{code, hint, verdict};
@@ -19,26 +18,43 @@ fn from_hub(page: Page, plan: &Plan) -> Option<Node> {
     let companions = projector.into_iter().chain(draft).filter(|file| file.repository == model.repository);
     let files: Vec<_> = std::iter::once(model).chain(companions).collect();
     let fetching = launch_from_hub(&page.job(plan, None), model, projector);
-    Some(el("div")
-        .child(code(page, "Download just this model", &download_command(&files, &selection.folder)))
-        .child(code(page, "Or let llama-server fetch it", &posix_line(&fetching))))
+    Some(
+        el("div")
+            .child(code(page, "Download just this model", &download_command(&files, &selection.folder)))
+            .child(code(page, "Or let llama-server fetch it", &posix_line(&fetching))),
+    )
 }
 
 fn pinned(page: Page, plan: &Plan) -> Node {
     let chosen = page.choices.read().cpu.clone();
     let line = posix_line(&page.job(plan, Some(&chosen.pinning)));
-    let label = format!("{} the {}", if chosen.pinning.cpus.is_some() { "Pinned with taskset, for" } else { "With the threads of" }, chosen.name);
+    let label = format!(
+        "{} the {}",
+        if chosen.pinning.cpus.is_some() { "Pinned with taskset, for" } else { "With the threads of" },
+        chosen.name
+    );
     let caution = match (chosen.is_assumed, &chosen.pinning.cpus) {
-        (true, _) => Some("This is only an example CPU. Choose yours, or paste it under Your machine: a wrong list is worse than none."),
+        (true, _) => Some(
+            "This is only an example CPU. Choose yours, or paste it under Your machine: a wrong list is worse than none.",
+        ),
         (_, None) => Some("The pasted text gives a count of cores, and no list for taskset. Paste lscpu -e for that."),
         _ => None,
     };
-    el("div").attr("id", "pinned").child(code(page, &label, &line)).maybe(caution.map(|text| el("p.warning").text(text))).child(cpu::picker(page)).child(cpu::picture(&chosen))
+    el("div")
+        .attr("id", "pinned")
+        .child(code(page, &label, &line))
+        .maybe(caution.map(|text| el("p.warning").text(text)))
+        .child(cpu::picker(page))
+        .child(cpu::picture(&chosen))
 }
 
 pub fn section(page: Page) -> Node {
     let Some((model, plan)) = page.model.get().zip(page.plan()) else { return Node::default() };
-    let outcome = el("p.outcome").child(verdict(plan.verdict)).text(&format!(" {}; {}.", plan.placement_in_words(&model), plan.balance_in_words()));
+    let outcome = el("p.outcome").child(verdict(plan.verdict)).text(&format!(
+        " {}; {}.",
+        plan.placement_in_words(&model),
+        plan.balance_in_words()
+    ));
     let speed = plan.speed().map(|[empty, full]| {
         hint(&format!(
             "Estimated tokens per second: {} generating and {} reading a prompt; with a full context {} and {}.",
@@ -52,7 +68,13 @@ pub fn section(page: Page) -> Node {
         .child(outcome)
         .maybe(speed)
         .child(notes::warnings(&plan.notes))
-        .child(el("div.fields").child(text_field(page, Key::Folder, "Folder of your models", Topic::Clients, "~/models")))
+        .child(el("div.fields").child(text_field(
+            page,
+            Key::Folder,
+            "Folder of your models",
+            Topic::Clients,
+            "~/models",
+        )))
         .maybe(from_hub(page, &plan))
         .child(code(page, "Command", &posix_line(&page.job(&plan, None))).attr("id", "plain"))
         .child(pinned(page, &plan))

@@ -3,7 +3,6 @@
 use headroom::export::{comparison_csv, comparison_json, comparison_markdown, llama_swap_fleet};
 use headroom::link::Key;
 use headroom::plan::{Change, Column, Topic, best_of_each_model};
-use leptos::prelude::*;
 
 use super::fields::{labelled, select, text_field};
 use super::notes::apply;
@@ -15,8 +14,12 @@ use crate::page::Page;
 
 /// More rows than this are slow to lay out, and are shown on request.
 const FIRST_ROWS: usize = 60;
-const FILES: [(&str, &str); 4] =
-    [("Markdown", "comparison.md"), ("CSV", "comparison.csv"), ("JSON", "comparison.json"), ("llama-swap", "llama-swap.yaml")];
+const FILES: [(&str, &str); 4] = [
+    ("Markdown", "comparison.md"),
+    ("CSV", "comparison.csv"),
+    ("JSON", "comparison.json"),
+    ("llama-swap", "llama-swap.yaml"),
+];
 
 /// The setting is a column's number, with a minus for the largest first.
 fn sorting(page: Page) -> (Column, bool) {
@@ -43,7 +46,10 @@ fn head(page: Page, (sorted_by, is_falling): (Column, bool)) -> Node {
         let is_sorted = column == sorted_by;
         let setting = format!("{}{}", if is_sorted && !is_falling { "-" } else { "" }, column as usize);
         let direction = if is_falling { "descending" } else { "ascending" };
-        el("th").attr("scope", "col").attr_if(is_sorted, "aria-sort", direction).child(button(column.title(), move || page.set(Key::Sort, &setting)))
+        el("th")
+            .attr("scope", "col")
+            .attr_if(is_sorted, "aria-sort", direction)
+            .child(button(column.title(), move || page.set(Key::Sort, &setting)))
     };
     el("tr").children(Column::ALL.map(cell))
 }
@@ -56,7 +62,10 @@ fn line(page: Page, comparison: &Comparison, index: usize) -> Node {
         page.set(Key::Model, &item.to_string());
         apply(page, Change::Cache(pair));
     };
-    let name = el("th").attr("scope", "row").child(button(&texts[0], choose)).maybe(is_best.then(|| el("span.tag").text("Best pick")));
+    let name = el("th")
+        .attr("scope", "row")
+        .child(button(&texts[0], choose))
+        .maybe(is_best.then(|| el("span.tag").text("Best pick")));
     let cell = |(column, text): (&Column, &String)| match (column, &row.outcome) {
         (Column::Verdict, Ok(outcome)) => el("td").child(verdict(outcome.plan.verdict)),
         _ => el("td").text(text),
@@ -72,7 +81,9 @@ fn export(page: Page, file: &str) -> String {
         Some("json") => format!("{:#}\n", comparison_json(rows, best.as_ref())),
         _ => {
             let plans = best_of_each_model(rows, page.choices.read_untracked().wishes.context);
-            llama_swap_fleet(&plans.into_iter().map(|plan| page.job(plan, page.known_pinning().as_ref())).collect::<Vec<_>>())
+            llama_swap_fleet(
+                &plans.into_iter().map(|plan| page.job(plan, page.known_pinning().as_ref())).collect::<Vec<_>>(),
+            )
         }
     }
 }
@@ -85,16 +96,35 @@ pub fn section(page: Page) -> Node {
     let count = if page.scratch.read().shows_all_rows { usize::MAX } else { FIRST_ROWS };
     let order = sorted(&comparison, sorting);
     let body = el("tbody").children(order.iter().take(count).map(|index| line(page, &comparison, *index)));
-    let show_all = (order.len() > count).then(|| button(&format!("Show all {} rows", order.len()), move || page.scratch.update(|it| it.shows_all_rows = true)));
+    let show_all = (order.len() > count)
+        .then(|| button(&format!("Show all {} rows", order.len()), move || page.scratch.write().shows_all_rows = true));
 
-    let machines = page.setup.read().machines.iter().enumerate().map(|(index, machine)| (index.to_string(), machine.name())).collect();
+    let machines = page
+        .setup
+        .read()
+        .machines
+        .iter()
+        .enumerate()
+        .map(|(index, machine)| (index.to_string(), machine.name()))
+        .collect();
     let defaults: Vec<String> = page.choices.read().pairs.iter().map(ToString::to_string).collect();
     let fields = el("div.fields")
-        .child(labelled("compared-machine", "Compare on", Topic::Hardware, select(page, Key::Row, &page.row.get().to_string(), machines)))
+        .child(labelled(
+            "compared-machine",
+            "Compare on",
+            Topic::Hardware,
+            select(page, Key::Row, &page.row.get().to_string(), machines),
+        ))
         .child(text_field(page, Key::Pairs, "Cache types, as K/V pairs", Topic::CacheTypes, &defaults.join(",")));
     let pick = match comparison.best.as_ref().and_then(|best| Some((comparison.rows.get(best.row)?, best))) {
-        Some((row, best)) => el("p.pick").child(el("b").text(&format!("Best pick: {} with {}. ", row.name, row.cache))).text(&best.reason),
-        None => el("p.pick").text(if comparison.is_working { "Comparing…" } else { "None of these fits. Try a shorter context or more RAM." }),
+        Some((row, best)) => el("p.pick")
+            .child(el("b").text(&format!("Best pick: {} with {}. ", row.name, row.cache)))
+            .text(&best.reason),
+        None => el("p.pick").text(if comparison.is_working {
+            "Comparing…"
+        } else {
+            "None of these fits. Try a shorter context or more RAM."
+        }),
     };
     let exports = FILES.iter().map(|(name, file)| {
         let download = button(&format!("Download {name}"), move || drop(browser::download(file, &export(page, file))));

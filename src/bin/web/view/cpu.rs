@@ -16,14 +16,18 @@ pub fn picker(page: Page) -> Node {
     let layouts = CpuLayout::ALL.map(|layout| (layout.key().into(), format!("By layout: {}", layout.label())));
     let presets = CPU_PRESETS.iter().map(|preset| (preset.id.into(), preset.name.into()));
     let options = [(String::new(), "Choose your CPU…".into())].into_iter().chain(pasted).chain(layouts).chain(presets);
-    let cores = CpuLayout::from_key(&page.get(Key::Cpu)).map(|_| text_field(page, Key::Cores, "Performance cores", Topic::Threads, "8"));
+    let cores = CpuLayout::from_key(&page.get(Key::Cpu))
+        .map(|_| text_field(page, Key::Cores, "Performance cores", Topic::Threads, "8"));
     el("div.fields").child(select_field(page, Key::Cpu, "Your CPU", Topic::Threads, options.collect())).maybe(cores)
 }
 
 pub fn picture(cpu: &Cpu) -> Node {
     let Some(list) = cpu.pinning.cpu_list().filter(|_| !cpu.is_assumed) else { return Node::default() };
     let core = |core: &Core| {
-        let cpus = core.cpus.iter().map(|id| el(if core.chosen_cpu() == Some(*id) { "b" } else { "span" }).text(&id.to_string()));
+        let cpus = core
+            .cpus
+            .iter()
+            .map(|id| el(if core.chosen_cpu() == Some(*id) { "b" } else { "span" }).text(&id.to_string()));
         el(if core.fast { "span.core" } else { "span.core.slow" }).children(cpus)
     };
     let cores = el("div.cores").attr("role", "img").attr("aria-label", &format!("Cores, with CPUs {list} chosen"));

@@ -15,7 +15,12 @@ pub fn section(page: Page) -> Node {
     let format = Format::from_key(&page.get(Key::Export)).unwrap_or(Format::Shell);
     let (key, name, file, usage) = format.about();
     let formats = Format::ALL.map(|format| (format.about().0.into(), format.about().1.into())).into();
-    let choice = el("div.inline").child(labelled("export-format", "Format", Topic::Clients, select(page, Key::Export, key, formats)));
+    let choice = el("div.inline").child(labelled(
+        "export-format",
+        "Format",
+        Topic::Clients,
+        select(page, Key::Export, key, formats),
+    ));
     let section = super::parts::section("exports", "Export");
     match format.write(&page.job(&plan, page.known_pinning().as_ref()), &page.machine()) {
         Ok(text) => {

@@ -2,7 +2,6 @@
 
 use headroom::link::Key;
 use headroom::plan::Topic;
-use leptos::prelude::*;
 
 use super::parts::help;
 use crate::browser::{property, value_of};
@@ -20,10 +19,16 @@ pub fn text_box(selector: &'static str, value: &str, placeholder: &str) -> Node 
 }
 
 /// A box whose text is neither saved nor shared.
-pub fn scratch_box(page: Page, selector: &'static str, placeholder: &str, place: fn(&mut Scratch) -> &mut String) -> Node {
-    page.scratch.track();
+pub fn scratch_box(
+    page: Page,
+    selector: &'static str,
+    placeholder: &str,
+    place: fn(&mut Scratch) -> &mut String,
+) -> Node {
+    drop(page.scratch.read());
     let value = place(&mut page.scratch.write_untracked()).clone();
-    text_box(selector, &value, placeholder).on("input", move |event| page.scratch.update(|it| *place(it) = value_of(&event)))
+    text_box(selector, &value, placeholder)
+        .on("input", move |event| *place(&mut page.scratch.write()) = value_of(&event))
 }
 
 pub fn text_field(page: Page, key: Key, label: &str, topic: Topic, placeholder: &str) -> Node {
@@ -35,7 +40,8 @@ pub fn text_field(page: Page, key: Key, label: &str, topic: Topic, placeholder: 
         .attr_if(problem.is_some(), "aria-invalid", "true")
         .attr_if(problem.is_some(), "aria-describedby", &problem_id)
         .on("input", move |event| page.set(key, &value_of(&event)));
-    let problem = problem.map(|why| el("p.problem").attr("id", &problem_id).attr("role", "alert").text(&format!("Not taken: {why}.")));
+    let problem = problem
+        .map(|why| el("p.problem").attr("id", &problem_id).attr("role", "alert").text(&format!("Not taken: {why}.")));
     labelled(key.name(), label, topic, input).maybe(problem)
 }
 
@@ -56,7 +62,9 @@ pub fn select_field(page: Page, key: Key, label: &str, topic: Topic, options: Op
 }
 
 pub fn checkbox(page: Page, key: Key, label: &str, topic: Topic) -> Node {
-    let toggle = move |event: web_sys::Event| page.set(key, if property(&event.target().into(), "checked").is_truthy() { "1" } else { "" });
+    let toggle = move |event: web_sys::Event| {
+        page.set(key, if property(&event.target().into(), "checked").is_truthy() { "1" } else { "" })
+    };
     let input = el("input").attr("type", "checkbox").checked(!page.get(key).is_empty()).on("change", toggle);
     el("div.check").child(el("label").child(input).text(label)).child(help(topic, label))
 }

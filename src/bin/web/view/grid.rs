@@ -4,7 +4,6 @@ use headroom::engine::{CachePair, QUALITY_SOURCE};
 use headroom::plan::{Change, Tier, Topic};
 use headroom::units::with_decimals;
 use headroom::{Engine, Model, Tokens};
-use leptos::prelude::*;
 
 use super::notes::apply;
 use super::parts::{guide_link, head_row, hint, scrolling_table, verdict};
@@ -39,7 +38,8 @@ pub fn tier_in_words(tier: Tier) -> &'static str {
 fn pairs(engine: Engine) -> Vec<CachePair> {
     let mut pairs: Vec<CachePair> = Vec::new();
     for pair in engine.build().useful_pairs.iter().chain(Engine::Current.build().useful_pairs) {
-        let place = pairs.iter().take_while(|other| other.bits_per_value(engine) >= pair.bits_per_value(engine)).count();
+        let place =
+            pairs.iter().take_while(|other| other.bits_per_value(engine) >= pair.bits_per_value(engine)).count();
         if !pairs.contains(pair) {
             pairs.insert(place, *pair);
         }
@@ -55,11 +55,19 @@ pub fn section(page: Page) -> Node {
         let Ok(plan) = headroom::plan(&model, &machine, &wishes.with_cache(pair).with_context(context)) else {
             return el("td").child(el("small").text("refused"));
         };
-        let choose = move |_| [Change::Cache(pair), Change::Context(context)].into_iter().for_each(|change| apply(page, change));
+        let choose =
+            move |_| [Change::Cache(pair), Change::Context(context)].into_iter().for_each(|change| apply(page, change));
         let speed = plan.speed().map_or(String::new(), |[_, full]| format!("{} tokens/s", full.decode_in_words()));
         let button = el("button").attr("type", "button").attr("class", &format!("cell tier-{}", plan.tier as u8));
-        let button = button.child(el("span.unseen").text(&format!("{pair} at {}: ", in_short(context)))).child(verdict(plan.verdict));
-        el("td").child(button.child(el("small").text(tier_in_words(plan.tier))).child(el("small").text(&speed)).on("click", choose))
+        let button = button
+            .child(el("span.unseen").text(&format!("{pair} at {}: ", in_short(context))))
+            .child(verdict(plan.verdict));
+        el("td").child(
+            button
+                .child(el("small").text(tier_in_words(plan.tier)))
+                .child(el("small").text(&speed))
+                .on("click", choose),
+        )
     };
     let row = |pair: CachePair| {
         let about = format!("{} bits. {}", with_decimals(pair.bits_per_value(wishes.engine), 1), pair.quality());
@@ -72,5 +80,5 @@ pub fn section(page: Page) -> Node {
     super::parts::section("grid", "Context by cache type")
         .child(hint("Choose a cell to apply it. Speeds are estimates for a full context."))
         .child(scrolling_table("Verdicts", head_row(&titles), body).attr("class", "scroll grid"))
-        .child(hint(&format!("The source on quality is {QUALITY_SOURCE}; lower is better. ")).child(guide_link(Topic::CacheTypes, "About cache types")))
+        .child(hint(QUALITY_SOURCE).text(" ").child(guide_link(Topic::CacheTypes, "About cache types")))
 }

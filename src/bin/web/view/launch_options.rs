@@ -2,7 +2,7 @@
 
 use headroom::export::DEFAULT_PROGRAM;
 use headroom::link::Key;
-use headroom::plan::Topic::{Clients, Threads, Thinking};
+use headroom::plan::Topic::{Clients, Thinking, Threads};
 
 use super::fields::{checkbox, options, select_field, text_field};
 use super::parts::hint;
@@ -18,7 +18,8 @@ pub fn fold(page: Page) -> Node {
         (Key::KeyFile, "API key file", "a path, never a key"),
         (Key::Timeout, "Timeout, in seconds", "the engine's"),
     ];
-    let sampling = [(Key::Temperature, "Temperature"), (Key::TopP, "Top-p"), (Key::TopK, "Top-k"), (Key::MinP, "Min-p")];
+    let sampling =
+        [(Key::Temperature, "Temperature"), (Key::TopP, "Top-p"), (Key::TopK, "Top-k"), (Key::MinP, "Min-p")];
     let priorities = options(&[("", "Normal"), ("1", "Medium"), ("2", "High"), ("3", "Real-time")]);
     let fields = el("div.fields")
         .children(server.iter().map(|(key, label, placeholder)| text_field(page, *key, label, Clients, placeholder)))
@@ -27,5 +28,7 @@ pub fn fold(page: Page) -> Node {
         .children(sampling.iter().map(|(key, label)| text_field(page, *key, label, Clients, "the model's")))
         .child(checkbox(page, Key::NoThinking, "Thinking off", Thinking))
         .child(checkbox(page, Key::Metrics, "Serve metrics", Clients));
-    super::parts::fold("Launch options").child(fields).child(hint("Paths stay in this browser, and are never part of a link."))
+    super::parts::fold("Launch options")
+        .child(fields)
+        .child(hint("Paths stay in this browser, and are never part of a link."))
 }

@@ -1,10 +1,9 @@
 //! The user's machine: pasted, or set field by field.
 
+use headroom::Bytes;
 use headroom::hardware::{PASTE_COMMAND, PasteError, RAM_KINDS, Report, System, read_paste};
 use headroom::link::{Cpu, Key, found_row};
 use headroom::plan::Topic;
-use headroom::Bytes;
-use leptos::prelude::*;
 
 use super::fields::{labelled, select_field, text_box, text_field};
 use super::parts::{button, code, hint};
@@ -30,7 +29,8 @@ fn take(page: Page, text: String) {
             cards::put_pasted_row_first(page, found_row(&report.gpus, report.system.unwrap_or_default()));
         }
     }
-    page.scratch.update(|scratch| (scratch.hardware, scratch.report) = (text, Some(report)));
+    let mut scratch = page.scratch.write();
+    (scratch.hardware, scratch.report) = (text, Some(report));
 }
 
 fn findings(page: Page, report: &Report) -> Node {
@@ -41,7 +41,9 @@ fn findings(page: Page, report: &Report) -> Node {
     });
     let extensions = (!report.extensions.is_empty()).then(|| format!("Extensions: {}", report.extensions.join(", ")));
     let lines = gpus.chain(cpu).chain(extensions).chain(report.ram_total.map(|total| format!("RAM: {total}")));
-    let available = report.ram_available.map(|free| button(&format!("Plan with only the {free} that was available"), move || set_ram(page, free)));
+    let available = report
+        .ram_available
+        .map(|free| button(&format!("Plan with only the {free} that was available"), move || set_ram(page, free)));
     el("div")
         .child(el("ul.found").children(lines.map(|line| el("li").text(&line))))
         .children(report.notes.iter().map(|note| el("p.warning").text(note)))
@@ -49,7 +51,11 @@ fn findings(page: Page, report: &Report) -> Node {
 }
 
 fn paste(page: Page) -> Node {
-    let area = text_box("textarea", &page.scratch.read().hardware, "Output of lscpu, nvidia-smi, free, llama-server --list-devices, …");
+    let area = text_box(
+        "textarea",
+        &page.scratch.read().hardware,
+        "Output of lscpu, nvidia-smi, free, llama-server --list-devices, …",
+    );
     let area = area.attr("rows", "4").on("input", move |event| take(page, value_of(&event)));
     let outcome = match &page.scratch.read().report {
         Some(Ok(report)) => findings(page, report),
@@ -64,7 +70,9 @@ fn paste(page: Page) -> Node {
 
 pub fn fold(page: Page) -> Node {
     let systems = System::ALL.map(|system| (system.key().into(), system.label().into())).into();
-    let speeds = RAM_KINDS.iter().flat_map(|kind| kind.speeds_mts.iter().map(|mts| (format!("{}-{mts}", kind.name), format!("{}-{mts}", kind.name))));
+    let speeds = RAM_KINDS.iter().flat_map(|kind| {
+        kind.speeds_mts.iter().map(|mts| (format!("{}-{mts}", kind.name), format!("{}-{mts}", kind.name)))
+    });
     let speeds = std::iter::once((String::new(), "Typical desktop".into())).chain(speeds).collect();
     let fields = el("div.fields")
         .child(select_field(page, Key::System, "System", Topic::Hardware, systems))

@@ -2,7 +2,6 @@
 
 use headroom::link::Key;
 use headroom::plan::{Change, Note, advise};
-use leptos::prelude::*;
 
 use super::parts::{button, guide_link, section};
 use crate::dom::{Node, el};
@@ -14,7 +13,9 @@ thread_local! {
 }
 
 pub fn warnings(notes: &[Note]) -> Node {
-    el("div.warnings").children(notes.iter().map(|note| el("p.warning").text(&note.text).text(" ").child(guide_link(note.topic, "Read more"))))
+    el("div.warnings").children(
+        notes.iter().map(|note| el("p.warning").text(&note.text).text(" ").child(guide_link(note.topic, "Read more"))),
+    )
 }
 
 pub fn apply(page: Page, change: Change) {
@@ -36,9 +37,14 @@ pub fn advice(page: Page) -> Node {
     }
     let line = |advice: &headroom::plan::Advice| {
         let change = advice.change;
-        let action = button("Apply", move || apply(page, change)).child(el("span.unseen").text(&format!(": {}", advice.text)));
+        let action =
+            button("Apply", move || apply(page, change)).child(el("span.unseen").text(&format!(": {}", advice.text)));
         el("li").child(el("span").text(&advice.text)).child(action)
     };
     let lines: Vec<Node> = LAST.with_borrow(|advice| advice.iter().map(line).collect());
-    if lines.is_empty() { Node::default() } else { section("advice", "What would help").child(el("ul.advice").children(lines)) }
+    if lines.is_empty() {
+        Node::default()
+    } else {
+        section("advice", "What would help").child(el("ul.advice").children(lines))
+    }
 }

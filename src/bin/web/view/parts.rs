@@ -3,7 +3,6 @@
 use headroom::plan::Topic;
 use headroom::units::with_decimals;
 use headroom::{Bytes, Verdict};
-use leptos::prelude::*;
 
 use crate::browser;
 use crate::dom::{Node, el, text};
@@ -60,9 +59,9 @@ pub fn copy_button(page: Page, label: &str, what: &str, content: Box<dyn Fn() ->
         let (name, content) = (name.clone(), content());
         browser::spawn(Box::pin(async move {
             let outcome = Some((name, browser::copy(&content).await));
-            page.scratch.update(|scratch| scratch.copied = outcome.clone());
+            page.scratch.write().copied = outcome.clone();
             browser::sleep(COPIED_MS).await;
-            page.scratch.update(|scratch| drop(scratch.copied.take_if(|copied| Some(&*copied) == outcome.as_ref())));
+            page.scratch.write().copied.take_if(|copied| Some(&*copied) == outcome.as_ref());
         }));
     };
     button(shown, copy).child(el("span.unseen").text(&format!(" {what}"))).attr("aria-live", "polite")
@@ -76,7 +75,12 @@ pub fn code(page: Page, label: &str, content: &str) -> Node {
         [el("span").text(word), text(&piece[word.len()..])]
     });
     let copied = content.to_string();
-    let head = el("div.code-head").child(el("h3").text(label)).child(copy_button(page, "Copy", label, Box::new(move || copied.clone())));
+    let head = el("div.code-head").child(el("h3").text(label)).child(copy_button(
+        page,
+        "Copy",
+        label,
+        Box::new(move || copied.clone()),
+    ));
     el("div.code").child(head).child(el("pre").child(el("code").children(words)))
 }
 
@@ -108,11 +112,15 @@ pub fn bar(parts: &[(&str, Bytes)], capacity: Bytes) -> Node {
         el("rect").attr("class", class).at(&[("x", x - width), ("width", width), ("height", 10.0)])
     });
     let limit = capacity.0 as f64 * scale;
-    let svg = el("svg.bar").attr("viewBox", "0 0 1000 10").attr("preserveAspectRatio", "none").attr("aria-hidden", "true");
-    svg.children(rectangles).maybe((used > capacity).then(|| el("rect.limit").at(&[("x", limit - 6.0), ("width", 12.0), ("height", 10.0)])))
+    let svg =
+        el("svg.bar").attr("viewBox", "0 0 1000 10").attr("preserveAspectRatio", "none").attr("aria-hidden", "true");
+    svg.children(rectangles)
+        .maybe((used > capacity).then(|| el("rect.limit").at(&[("x", limit - 6.0), ("width", 12.0), ("height", 10.0)])))
 }
 
 pub fn legend(entries: &[(&str, &str)]) -> Node {
-    let entry = |(class, label): &(&str, &str)| el("li").child(el("span").attr("class", &format!("swatch {class}"))).text(label);
+    let entry = |(class, label): &(&str, &str)| {
+        el("li").child(el("span").attr("class", &format!("swatch {class}"))).text(label)
+    };
     el("ul.legend").children(entries.iter().map(entry))
 }

@@ -4,7 +4,6 @@ use headroom::link::Key;
 use headroom::plan::Topic;
 use headroom::units::with_decimals;
 use headroom::{CacheType, Engine, Tokens};
-use leptos::prelude::*;
 
 use super::fields::{Options, checkbox, options, select_field, text_field};
 use super::parts::{fold, hint};
@@ -34,7 +33,9 @@ fn slider(page: Page) -> Node {
         .attr("value", &stop_for(context))
         .attr("aria-label", "Context slider")
         .attr("aria-valuetext", &format!("{context} tokens"))
-        .on("input", move |event| page.slide_to(Tokens(context_at(value_of(&event).parse().unwrap_or(0).min(60))).min(longest)))
+        .on("input", move |event| {
+            page.slide_to(Tokens(context_at(value_of(&event).parse().unwrap_or(0).min(60))).min(longest))
+        })
 }
 
 fn cache_types(engine: Engine, default: Option<CacheType>) -> Options {
@@ -54,8 +55,20 @@ pub fn section(page: Page) -> Node {
     let fields = el("div.fields.main-settings")
         .child(text_field(page, Key::Context, "Context, in tokens", Topic::Context, "128000").child(slider(page)))
         .child(text_field(page, Key::Ram, "RAM, in GiB", Topic::Ram, "32"))
-        .child(select_field(page, Key::CacheK, "K cache", Topic::CacheTypes, cache_types(engine, wishes.cache_type_k.is_none().then_some(pair.k))))
-        .child(select_field(page, Key::CacheV, "V cache", Topic::CacheTypes, cache_types(engine, wishes.cache_type_v.is_none().then_some(pair.v))))
+        .child(select_field(
+            page,
+            Key::CacheK,
+            "K cache",
+            Topic::CacheTypes,
+            cache_types(engine, wishes.cache_type_k.is_none().then_some(pair.k)),
+        ))
+        .child(select_field(
+            page,
+            Key::CacheV,
+            "V cache",
+            Topic::CacheTypes,
+            cache_types(engine, wishes.cache_type_v.is_none().then_some(pair.v)),
+        ))
         .child(select_field(page, Key::Engine, "Engine", Topic::Engines, engines));
     let fork = engine.build().is_fork.then(|| hint("The forks' figures come from their source of May 2026. They are not measured, and a later version may differ."));
     super::parts::section("settings", "Settings").child(fields).maybe(fork)

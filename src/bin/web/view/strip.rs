@@ -16,17 +16,27 @@ fn class_of(device: Device) -> &'static str {
 
 fn lane(plan: &Plan, label: &str, part: fn(&BlockPlace) -> Option<Device>) -> Node {
     let cell = |(index, block): (usize, &BlockPlace)| {
-        Some(el("rect").attr("class", class_of(part(block)?)).at(&[("x", index as f64 * 10.0 + 1.0), ("y", 1.0), ("width", 8.0), ("height", 18.0)]))
+        Some(el("rect").attr("class", class_of(part(block)?)).at(&[
+            ("x", index as f64 * 10.0 + 1.0),
+            ("y", 1.0),
+            ("width", 8.0),
+            ("height", 18.0),
+        ]))
     };
     let on_gpu = plan.blocks.iter().filter_map(part).filter(|device| device.is_gpu()).count();
     let words = format!("{label}: {on_gpu} of {} on a GPU", plan.blocks.iter().filter_map(part).count());
-    let svg = el("svg.lane").attr("viewBox", &format!("0 0 {} 20", plan.blocks.len() * 10)).attr("preserveAspectRatio", "none");
-    el("div").child(el("small").text(&words)).child(svg.attr("aria-hidden", "true").children(plan.blocks.iter().enumerate().filter_map(cell)))
+    let svg = el("svg.lane")
+        .attr("viewBox", &format!("0 0 {} 20", plan.blocks.len() * 10))
+        .attr("preserveAspectRatio", "none");
+    el("div")
+        .child(el("small").text(&words))
+        .child(svg.attr("aria-hidden", "true").children(plan.blocks.iter().enumerate().filter_map(cell)))
 }
 
 pub fn picture(plan: &Plan) -> Node {
     let cards = plan.footprint.gpus.len();
-    let names: Vec<String> = (0..cards).map(|gpu| if cards > 1 { format!("CUDA{gpu}") } else { "GPU".into() }).collect();
+    let names: Vec<String> =
+        (0..cards).map(|gpu| if cards > 1 { format!("CUDA{gpu}") } else { "GPU".into() }).collect();
     let entries = names.iter().enumerate().map(|(gpu, name)| (class_of(Device::Gpu(gpu as u8)), name.as_str()));
     el("div.strip")
         .child(lane(plan, "Attention", |block| Some(block.attention)))

@@ -4,7 +4,6 @@ use headroom::gguf::file_name;
 use headroom::link::Key;
 use headroom::memory::bytes_per_token;
 use headroom::plan::Topic;
-use leptos::prelude::*;
 
 use super::fields::{Options, checkbox, labelled, select, select_field};
 use super::parts::hint;
@@ -28,10 +27,30 @@ fn companions(page: Page, has_mtp: bool) -> Node {
     let models = files(page, &|_, item| item.model().is_some());
     let current = chosen.unwrap_or(0).to_string();
     el("div.fields")
-        .maybe((models.len() > 1).then(|| labelled("chosen-model", "Model shown below", Topic::Quantizations, select(page, Key::Model, &current, models))))
-        .maybe(optional(Key::Projector, "Vision projector", Topic::Vision, files(page, &|_, item| item.projector().is_some())))
-        .maybe(optional(Key::Draft, "Draft model", Topic::Speculation, files(page, &|index, item| item.model().is_some() && Some(index) != chosen)))
-        .maybe((has_mtp || !page.get(Key::Mtp).is_empty()).then(|| checkbox(page, Key::Mtp, "Draft with its MTP block", Topic::Speculation)))
+        .maybe((models.len() > 1).then(|| {
+            labelled(
+                "chosen-model",
+                "Model shown below",
+                Topic::Quantizations,
+                select(page, Key::Model, &current, models),
+            )
+        }))
+        .maybe(optional(
+            Key::Projector,
+            "Vision projector",
+            Topic::Vision,
+            files(page, &|_, item| item.projector().is_some()),
+        ))
+        .maybe(optional(
+            Key::Draft,
+            "Draft model",
+            Topic::Speculation,
+            files(page, &|index, item| item.model().is_some() && Some(index) != chosen),
+        ))
+        .maybe(
+            (has_mtp || !page.get(Key::Mtp).is_empty())
+                .then(|| checkbox(page, Key::Mtp, "Draft with its MTP block", Topic::Speculation)),
+        )
 }
 
 pub fn section(page: Page) -> Node {
@@ -43,7 +62,11 @@ pub fn section(page: Page) -> Node {
     let facts = facts.iter().map(|(label, fact)| el("div").child(el("dt").text(label)).child(el("dd").text(fact)));
     let is_example = !page.get(Key::Example).is_empty();
     let title = el("h2").text(&summary.name).maybe(is_example.then(|| el("span.tag").text("Example")));
-    let about = if is_example { " is an example header. A publisher's file can differ, so use your own before you rely on it." } else { "" };
+    let about = if is_example {
+        " is an example header. A publisher's file can differ, so use your own before you rely on it."
+    } else {
+        ""
+    };
     el("section.card")
         .attr("id", "summary")
         .attr("aria-label", "Summary")

@@ -1,0 +1,89 @@
+// Measures each speed and size target beside its peer, and exits with 1 if one is missed.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, linkSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { cpus, homedir } from "node:os";
+import { join } from "node:path";
+import { MODELS, materialize, ROOT, TOOL } from "../tests/web/support/setup.mjs";
+import { medianMs } from "./measure.mjs";
+import { measurePage } from "./page.mjs";
+
+const ORACLE = process.env.ORACLE_HOME ?? join(homedir(), ".cache/llama-oracle");
+const MOE = join(MODELS, "Qwen3.6-35B-A3B-Q4_K_S.gguf");
+
+/** @type {(what: string, figures: string, target: string, isMet: boolean) => void} */
+function report(what, figures, target, isMet) {
+  console.log(`| ${what} | ${figures} | ${target} | ${isMet ? "met" : "MISSED"} |`);
+  if (!isMet) process.exitCode = 1;
+}
+
+/** @type {(engine: string) => void} The oracle installs an engine when it is first asked. */
+function install(engine) {
+  const words = ["measure", "--engine", engine, "--", "-m", "SmolLM3-3B-Q6_K.gguf", "-c", "512"];
+  execFileSync(join(ROOT, "tests/oracle/oracle.py"), words);
+}
+
+function parsers() {
+  const file = join(ORACLE, "current/source/models/ggml-vocab-gemma-4.gguf");
+  if (!existsSync(file)) install("current");
+  /** @type {{ms: number, mib: number}[]} */
+  const [ours, theirs] = ["headroom", "huggingface"].map((parser) =>
+    JSON.parse(execFileSync("node", ["--expose-gc", join(ROOT, "benches/parser.mjs"), parser, file]).toString()),
+  );
+  const [faster, smaller] = [theirs.ms / ours.ms, theirs.mib / ours.mib];
+  const time = `${ours.ms.toFixed(1)} ms against ${theirs.ms.toFixed(0)} ms: ${faster.toFixed(0)} times as fast`;
+  report("WASM parser against @huggingface/gguf, time", time, "50 times", faster >= 50);
+  report(
+    "The same, memory",
+    `${ours.mib.toFixed(1)} MiB against ${theirs.mib.toFixed(0)} MiB`,
+    "a tenth",
+    smaller >= 10,
+  );
+}
+
+async function planners() {
+  install("b9222");
+  const env = { ...process.env, LD_PRELOAD: join(ORACLE, "b9222/simulated_cuda.so"), SIM_CUDA_MIB: "10600" };
+  const words = ["-m", MOE, "-c", "128000", "-ctk", "q8_0", "-ctv", "q8_0"];
+  const fit = join(ORACLE, "b9222/bin/llama-fit-params");
+  const theirs = await medianMs(5, () => execFileSync(fit, words, { env, stdio: "ignore" }));
+  const ours = await medianMs(101, () => execFileSync(TOOL, ["plan", MOE, "--ctx", "128000"], { stdio: "ignore" }));
+  const figures = `${ours.toFixed(1)} ms against ${theirs.toFixed(0)} ms: ${(theirs / ours).toFixed(0)} times as fast`;
+  report("`headroom plan`, five cards, against `llama-fit-params`, one", figures, "100 times", theirs / ours >= 100);
+}
+
+/** @type {(count: number) => string} A folder of so many models, which repeats the same ten. */
+function folderOf(count) {
+  const folder = join(ROOT, `target/bench-${count}`);
+  const names = readdirSync(MODELS).filter((name) => !/mmproj|-of-/.test(name));
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  for (let index = 0; index < count; index++) {
+    linkSync(join(MODELS, names[2 * (index % 10)]), join(folder, `${index}.gguf`));
+  }
+  return folder;
+}
+
+/** @type {(few: string, many: string) => Promise<void>} */
+async function scans(few, many) {
+  /** @type {(folder: string) => Promise<number>} */
+  const scan = (folder) =>
+    medianMs(9, () => execFileSync(TOOL, ["scan", folder, "--gpu", "4090"], { stdio: "ignore" }));
+  const [short, long] = [await scan(few), await scan(many)];
+  const figures = `${long.toFixed(0)} ms against ${short.toFixed(0)} ms: ${(long / short).toFixed(1)} times`;
+  report("`headroom scan`, 200 models against 20", figures, "about 10 times", long / short <= 11);
+}
+
+materialize();
+const [few, many] = [folderOf(20), folderOf(200)];
+console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
+console.log("| What | Measured | Target | |\n|---|---|---|---|");
+parsers();
+await planners();
+await scans(few, many);
+const page = await measurePage(many);
+const frame = `median ${page.slider.median.toFixed(1)} ms, 95% within ${page.slider.high.toFixed(1)} ms`;
+report("Slider to redrawn table, Kimi-K2.6", frame, "16.7 ms", page.slider.high <= 16.7);
+const scan = `${(page.scan.ms / 1000).toFixed(1)} s, longest pause ${page.scan.longestPause.toFixed(0)} ms`;
+report("The page compares 200 files", scan, "no pause over 200 ms", page.scan.longestPause <= 200);
+report("The first view, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "300 kB", page.bytes <= 300_000);
