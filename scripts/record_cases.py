@@ -6,6 +6,7 @@ import json
 import random
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,27 +41,36 @@ def question(rng: random.Random, model: Path, engine: str) -> tuple[str, int, st
     return tag, gpus, " ".join(flags.split())
 
 
+def new_questions(args: argparse.Namespace, models: list[Path]) -> Iterator[tuple[str, int, str]]:
+    for model in models:
+        if "mmproj" not in model.name and ("-of-" not in model.name or "-00001-of-" in model.name):
+            rng = random.Random(f"{args.seed} {args.engine} {model.name}")
+            yield from (question(rng, model, args.engine) for _ in range(args.each))
+
+
+def recorded_questions(args: argparse.Namespace) -> Iterator[tuple[str, int, str]]:
+    for line in (args.corpus / "cases" / f"{args.engine}.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        yield case["tag"], case["gpus"], case["flags"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with models/")
     parser.add_argument("--engine", choices=oracle.BACKEND_API, default="current")
+    parser.add_argument("--again", action="store_true", help="ask the questions of the folder's cases/ instead")
     parser.add_argument("--each", type=int, default=12, help="questions for each model")
     parser.add_argument("--seed", default="0")
     args = parser.parse_args()
     models = sorted((args.corpus / "models").glob("*.gguf"))
     with tempfile.TemporaryDirectory() as scratch:
-        for model in models:
-            if "mmproj" in model.name or ("-of-" in model.name and "-00001-of-" not in model.name):
-                continue
-            path = str(oracle.materialize(model, Path(scratch)))
-            rng = random.Random(f"{args.seed} {args.engine} {model.name}")
-            for _ in range(args.each):
-                tag, gpus, flags = question(rng, model, args.engine)
-                words = [path if word == model.name else word for word in flags.split()]
-                answer = oracle.measure(args.engine, words, [oracle.ROOMY_MIB] * gpus)
-                # Standard error gets the launches that llama.cpp refuses.
-                case = json.dumps({"tag": tag, "gpus": gpus, "flags": flags} | answer)
-                print(case, file=sys.stderr if "error" in answer else sys.stdout, flush=True)
+        paths = {model.name: str(oracle.materialize(model, Path(scratch))) for model in models}
+        for tag, gpus, flags in recorded_questions(args) if args.again else new_questions(args, models):
+            words = [paths.get(word, word) for word in flags.split()]
+            answer = oracle.measure(args.engine, words, [oracle.ROOMY_MIB] * gpus)
+            # Standard error gets the launches that llama.cpp refuses.
+            case = json.dumps({"tag": tag, "gpus": gpus, "flags": flags} | answer)
+            print(case, file=sys.stderr if "error" in answer else sys.stdout, flush=True)
 
 
 if __name__ == "__main__":

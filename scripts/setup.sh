@@ -34,6 +34,8 @@ setup_wasm() {
       npm install --global --prefix "$tools" binaryen@121
     fi
   fi
+  # Trunk runs offline, so that it downloads no tools of its own.
+  cargo fetch --locked --quiet
   # The tool's version must be the crate's.
   local version
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)

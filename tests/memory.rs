@@ -121,7 +121,8 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
         (LATENT, Buun, "-ctk turbo4 -ctv turbo4", "do not divide this model's head size of 576"),
         ("gpt-oss-20b-MXFP4_MOE.gguf", Buun, "-ctk turbo4 -ctv turbo4", "head size of 64"),
         ("phi-4-Q4_K_M.gguf", Current, "-ctk q8_0 -ctv q8_0", "Keep K or V in f16"),
-        ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192", "Use one GPU"),
+        ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 23,20 --fit off", "Use one GPU"),
+        ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 3,1", "Use one GPU"),
     ];
     for (name, engine, flags, reason) in cases {
         let refusal = check(&model(name), &machine(&["4090", "4090"]), engine, &words(flags)).expect_err(flags);
@@ -198,8 +199,8 @@ fn each_budget_has_its_verdict() {
     assert_eq!(verdict(65_536, ""), Verdict::Fits);
     assert_eq!(verdict(needed + 100, ""), Verdict::Tight);
     assert_eq!(verdict(needed - 100, ""), Verdict::OverRam);
-    assert_eq!(verdict(8192, ""), Verdict::FromDisk);
-    assert_eq!(verdict(8192, "--load-mode none"), Verdict::OverRam);
+    assert_eq!(verdict(8192, "--cache-ram 0"), Verdict::FromDisk);
+    assert_eq!(verdict(8192, "--cache-ram 0 --load-mode none"), Verdict::OverRam);
 
     let flags = "-c 32768 -np 1";
     let with_spare = |mib: i64| {

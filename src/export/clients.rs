@@ -1,8 +1,8 @@
 //! Settings for coding clients, with the job's alias and port.
 
-use serde_json::{Value, json};
+use jzon::object;
 
-use super::Job;
+use super::{Job, json_text};
 
 fn origin(job: &Job) -> String {
     let host = match job.launch.value_of("--host") {
@@ -18,37 +18,33 @@ fn key(job: &Job) -> &'static str {
     if job.launch.value_of("--api-key-file").is_some() { "PUT-YOUR-KEY-HERE" } else { "none" }
 }
 
-fn pretty(value: Value) -> String {
-    format!("{value:#}\n")
-}
-
 pub(super) fn claude_code(job: &Job) -> String {
-    pretty(json!({"env": {
+    json_text(&object! {"env": {
         "ANTHROPIC_BASE_URL": origin(job),
         "ANTHROPIC_AUTH_TOKEN": key(job),
-        "ANTHROPIC_MODEL": job.name,
+        "ANTHROPIC_MODEL": job.name.as_str(),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }}))
+    }})
 }
 
 pub(super) fn opencode(job: &Job) -> String {
-    pretty(json!({
+    json_text(&object! {
         "$schema": "https://opencode.ai/config.json",
         "model": format!("llamacpp/{}", job.name),
         "provider": {"llamacpp": {
             "npm": "@ai-sdk/openai-compatible",
             "name": "llama.cpp",
             "options": {"baseURL": origin(job) + "/v1", "apiKey": key(job)},
-            "models": {job.name.as_str(): {}},
+            "models": {[job.name.as_str()]: {}},
         }},
-    }))
+    })
 }
 
 pub(super) fn pi(job: &Job) -> String {
-    pretty(json!({"providers": {"llamacpp": {
+    json_text(&object! {"providers": {"llamacpp": {
         "baseUrl": origin(job) + "/v1",
         "api": "openai-completions",
         "apiKey": key(job),
-        "models": [{"id": job.name}],
-    }}}))
+        "models": [{"id": job.name.as_str()}],
+    }}})
 }

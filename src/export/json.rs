@@ -1,22 +1,26 @@
 //! The tool's JSON. Its keys are a stable interface, and sizes are bytes.
 
-use serde_json::{Map, Value, json};
+use jzon::{JsonValue, object};
 
 use crate::model::{Model, Support};
 use crate::plan::Plan;
 use crate::units::Bytes;
 
-fn sizes(parts: &[(&str, Bytes)]) -> Value {
-    let mut object = Map::new();
-    for (name, size) in parts {
-        object.insert((*name).into(), size.0.into());
-    }
-    object.into()
+pub fn json_text(value: &JsonValue) -> String {
+    value.pretty(2) + "\n"
 }
 
-pub fn plan_json(plan: &Plan) -> Value {
+fn sizes(parts: &[(&str, Bytes)]) -> JsonValue {
+    let mut object = object! {};
+    for (name, size) in parts {
+        object[*name] = size.0.into();
+    }
+    object
+}
+
+pub fn plan_json(plan: &Plan) -> JsonValue {
     let host = &plan.footprint.host;
-    let mut devices = json!({});
+    let mut devices = object! {};
     for (index, gpu) in plan.footprint.gpus.iter().enumerate() {
         devices[format!("CUDA{index}")] = sizes(&[
             ("model", gpu.model),
@@ -44,9 +48,9 @@ pub fn plan_json(plan: &Plan) -> Value {
     ]);
     let speed = |index: usize| {
         let speed = plan.knows_speed.then_some(plan.speeds[index]);
-        speed.map(|speed| json!({"decode": rounded(speed.decode), "prefill": rounded(speed.prefill)}))
+        speed.map(|speed| object! {"decode": rounded(speed.decode), "prefill": rounded(speed.prefill)})
     };
-    json!({
+    object! {
         "fits": plan.verdict.fits(),
         "verdict": plan.verdict.key(),
         "argv": plan.argv(),
@@ -55,16 +59,16 @@ pub fn plan_json(plan: &Plan) -> Value {
         "speed": speed(0),
         "speed_at_full_context": speed(1),
         "warnings": plan.warnings().collect::<Vec<_>>(),
-    })
+    }
 }
 
 pub(super) fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
 }
 
-pub fn summary_json(model: &Model) -> Value {
+pub fn summary_json(model: &Model) -> JsonValue {
     let summary = model.summary();
-    json!({
+    object! {
         "name": summary.name,
         "architecture": summary.architecture,
         "support": match summary.support {
@@ -82,5 +86,5 @@ pub fn summary_json(model: &Model) -> Value {
         "experts": summary.experts,
         "experts_used": summary.experts_used,
         "trained_context": summary.trained_context.0,
-    })
+    }
 }

@@ -12,7 +12,7 @@ mod systemd;
 mod table;
 
 pub use download::{download_command, launch_from_hub};
-pub use json::{plan_json, summary_json};
+pub use json::{json_text, plan_json, summary_json};
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
 pub use table::{comparison_csv, comparison_json, comparison_markdown};

@@ -1,6 +1,6 @@
 //! A comparison as Markdown, CSV and JSON.
 
-use serde_json::{Value, json};
+use jzon::{JsonValue, object};
 
 use super::json::rounded;
 use super::plan_json;
@@ -35,13 +35,10 @@ pub fn comparison_markdown(rows: &[Row], best: Option<&BestPick>) -> String {
     text
 }
 
-/// A spreadsheet would run a cell that starts like a formula.
-fn csv_text(text: String) -> String {
-    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) {
-        format!("'{text}")
-    } else {
-        text
-    }
+/// A spreadsheet would run a cell that starts like a formula. The csv crate would add 17 kB to the WASM file.
+fn csv_text(text: &str) -> String {
+    let guard = if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
 
 /// Sizes are MiB, so that a spreadsheet can compute with them.
@@ -49,28 +46,24 @@ pub fn comparison_csv(rows: &[Row], best: Option<&BestPick>) -> String {
     let is_size = |column| matches!(column, Column::Size | Column::Vram | Column::Ram);
     let titles = Column::ALL.map(|column| format!("{}{}", column.title(), if is_size(column) { " (MiB)" } else { "" }));
     let cell = |row: &Row, column: Column| match (column, row.number(column)) {
-        (Column::Model | Column::Cache | Column::Verdict | Column::Flags, _) => csv_text(row.text(column)),
+        (Column::Model | Column::Cache | Column::Verdict | Column::Flags, _) => csv_text(&row.text(column)),
         (Column::BitsPerWeight | Column::Speed, Some(number)) => with_decimals(number, 2),
         (_, Some(number)) => with_decimals(number / if is_size(column) { f64::from(1 << 20) } else { 1.0 }, 0),
         (_, None) => String::new(),
     };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let mut write = |cells: [String; Column::ALL.len()], last: &str| {
-        // Writing into memory cannot fail.
-        writer.write_record(cells.iter().map(String::as_str).chain([last])).ok();
-    };
-    write(titles, "Best pick");
+    let mut text = titles.join(",") + ",Best pick\n";
     for (index, row) in rows.iter().enumerate() {
-        write(Column::ALL.map(|column| cell(row, column)), if is_best(best, index) { "yes" } else { "" });
+        text += &Column::ALL.map(|column| cell(row, column)).join(",");
+        text += if is_best(best, index) { ",yes\n" } else { ",\n" };
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    text
 }
 
-pub fn comparison_json(rows: &[Row], best: Option<&BestPick>) -> Value {
+pub fn comparison_json(rows: &[Row], best: Option<&BestPick>) -> JsonValue {
     let row_json = |row: &Row| {
         let mut value = match &row.outcome {
             Ok(outcome) => plan_json(&outcome.plan),
-            Err(refusal) => json!({"fits": false, "error": refusal.to_string()}),
+            Err(refusal) => object! {"fits": false, "error": refusal.to_string()},
         };
         let count = |column| row.number(column).map(|number| number as u64);
         value["name"] = row.name.as_str().into();
@@ -84,8 +77,8 @@ pub fn comparison_json(rows: &[Row], best: Option<&BestPick>) -> Value {
         value["cpu_layers"] = count(Column::CpuLayers).into();
         value
     };
-    json!({
+    object! {
         "rows": rows.iter().map(row_json).collect::<Vec<_>>(),
-        "best": best.map(|best| json!({"row": best.row, "reason": best.reason})),
-    })
+        "best": best.map(|best| object! {"row": best.row, "reason": best.reason.as_str()}),
+    }
 }

@@ -1,6 +1,6 @@
 //! From a source to its files.
 
-use serde_json::Value;
+use jzon::JsonValue;
 
 use super::source::decoded;
 use super::{Body, Http, Hub, HubError, RepositoryFile, Source, origin_of};
@@ -89,7 +89,7 @@ async fn list_folder(http: &impl Http, hub: &Hub, folder: &RepositoryFile) -> Re
                 return Err(HubError::BadReply("a page of the list of files is over 8 MiB"));
             }
         }
-        let Ok(Value::Array(entries)) = serde_json::from_slice(&page) else {
+        let Ok(JsonValue::Array(entries)) = jzon::parse(&String::from_utf8_lossy(&page)) else {
             return Err(HubError::BadReply("it is no list of files"));
         };
         for entry in entries.iter().filter(|entry| entry["type"].as_str() != Some("directory")) {

@@ -38,6 +38,8 @@ pub struct Context<'a> {
     pub repacks: bool,
     /// Several GPUs work on several batches at once, each with its own copy of the inputs.
     pub is_pipelined: bool,
+    /// With every layer on a GPU, llama.cpp pins a norm to its layer's, lest it join the layer before.
+    pub pins_norms: bool,
 }
 
 impl<'a> Context<'a> {
@@ -77,6 +79,7 @@ impl<'a> Context<'a> {
             op_offload: launch.op_offload,
             repacks: launch.repack && machine.gpus.is_empty(),
             is_pipelined: can_pipeline(&placement, launch) && launch.overrides.is_empty(),
+            pins_norms: placement.slots[0].is_gpu(),
             placement,
         };
         context.flash_attention = context.resolve_flash_attention(launch.flash_attention);
@@ -91,8 +94,11 @@ impl<'a> Context<'a> {
     pub fn draft(&self, launch: &Launch, machine: &Machine) -> Option<Self> {
         let model = launch.speculation.draft_model.as_ref().and(self.model.draft.as_deref())?;
         let placement = Placement::new(model, launch, machine, launch.speculation.draft_gpu_layers, &[]);
-        let is_pipelined = can_pipeline(&placement, launch);
-        Some(Self { model, placement, is_pipelined, ..self.clone() }.drafting(launch, launch.speculation.cache))
+        let (is_pipelined, pins_norms) = (can_pipeline(&placement, launch), placement.slots[0].is_gpu());
+        Some(
+            Self { model, placement, is_pipelined, pins_norms, ..self.clone() }
+                .drafting(launch, launch.speculation.cache),
+        )
     }
 
     fn drafting(self, launch: &Launch, cache: CachePair) -> Self {

@@ -75,11 +75,7 @@ impl<'a> Layout<'a> {
                 *buffers.margin += if buffer.size > Bytes::ZERO { buffer.margin } else { Bytes::ZERO };
             }
         }
-        // The replay follows the graph for prompts. With some layers in RAM, the one for single tokens is cut otherwise.
-        let main = &self.main;
-        if main.model.is_unsafe_to_spread(main.engine) && main.placement.gpus.len() > 1 && !main.is_pipelined {
-            floor.abort = floor.abort.max(Abort::Maybe);
-        }
+        floor.abort = floor.abort.max(self.abort_in_other_graphs());
         // A chip whose GPU memory is the machine's RAM can spend each byte only once.
         for (gpu, used) in self.machine.gpus.iter().zip(&floor.gpus) {
             if gpu.card.is_some_and(|card| card.shares_ram) {
@@ -87,6 +83,22 @@ impl<'a> Layout<'a> {
             }
         }
         floor
+    }
+
+    /// The replay follows the graph for prompts. llama.cpp builds others too, which are cut into other splits.
+    fn abort_in_other_graphs(&self) -> Abort {
+        let main = &self.main;
+        if !main.model.is_unsafe_to_spread(main.engine) || main.placement.gpus.len() < 2 {
+            Abort::No
+        } else if !main.is_pipelined {
+            // The one for single tokens stages no weights.
+            Abort::Maybe
+        } else if self.launch.fit {
+            // The dry run of --fit resets the scheduler, which forgets the pins.
+            compute::buffers(&Context { pins_norms: false, ..main.clone() }).1
+        } else {
+            Abort::No
+        }
     }
 
     /// What each block, and last the output, brings to the GPU that gets it.

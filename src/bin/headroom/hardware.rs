@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use headroom::hardware::{MAX_PASTE_BYTES, PASTE_COMMAND, Report, read_paste};
-use serde_json::json;
+use jzon::object;
 
 use crate::{Answer, terminal};
 
@@ -55,11 +55,13 @@ pub fn run(args: &Args) -> Result<Answer> {
         let used = gpu.used_mib.map_or(String::new(), |used| format!(", {used} MiB in use"));
         add("GPU", Some(format!("{}, {} MiB{used}", gpu.name, gpu.total_mib)));
     }
-    let gpus =
-        report.gpus.iter().map(|gpu| json!({"name": gpu.name, "total_mib": gpu.total_mib, "used_mib": gpu.used_mib}));
+    let gpus = report
+        .gpus
+        .iter()
+        .map(|gpu| object! {"name": gpu.name.as_str(), "total_mib": gpu.total_mib, "used_mib": gpu.used_mib});
     Ok(Answer {
         text: terminal::render(&table) + &terminal::list("note", report.notes.iter().map(String::as_str)),
-        json: json!({
+        json: object! {
             "threads": pinning.map(|pinning| pinning.threads),
             "threads_batch": pinning.map(|pinning| pinning.threads_batch),
             "cpu_list": cpu_list,
@@ -67,7 +69,7 @@ pub fn run(args: &Args) -> Result<Answer> {
             "gpus": gpus.collect::<Vec<_>>(),
             "ram_total_mib": report.ram_total.map(|total| total.whole_mib()),
             "warnings": report.notes,
-        }),
+        },
         fits: true,
     })
 }

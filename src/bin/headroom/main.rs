@@ -15,7 +15,8 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use serde_json::json;
+use headroom::export::json_text;
+use jzon::object;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,7 +62,7 @@ enum Command {
 /// What a subcommand found. Nothing is printed until it is whole, so that an error is the only output.
 pub struct Answer {
     pub text: String,
-    pub json: serde_json::Value,
+    pub json: jzon::JsonValue,
     pub fits: bool,
 }
 
@@ -77,13 +78,13 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "headroom", &mut script);
             let text = String::from_utf8(script)?;
-            Ok(Answer { json: json!({"script": text}), text, fits: true })
+            Ok(Answer { json: object! {"script": text.as_str()}, text, fits: true })
         }
     }
 }
 
 fn fail(message: &str, as_json: bool) -> ExitCode {
-    if !as_json || terminal::print(&format!("{:#}\n", json!({"error": message}))).is_err() {
+    if !as_json || terminal::print(&json_text(&object! {"error": message})).is_err() {
         terminal::tell(&format!("error: {message}"));
     }
     ExitCode::from(2)
@@ -104,12 +105,10 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     match answer(&cli) {
-        Ok(Answer { text, json, fits }) => {
-            match terminal::print(&if cli.json { format!("{json:#}\n") } else { text }) {
-                Ok(()) => ExitCode::from(u8::from(!fits)),
-                Err(error) => fail(&format!("cannot write the answer: {error}"), false),
-            }
-        }
+        Ok(Answer { text, json, fits }) => match terminal::print(&if cli.json { json_text(&json) } else { text }) {
+            Ok(()) => ExitCode::from(u8::from(!fits)),
+            Err(error) => fail(&format!("cannot write the answer: {error}"), false),
+        },
         Err(error) => fail(&format!("{error:#}"), cli.json),
     }
 }

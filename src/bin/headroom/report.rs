@@ -3,7 +3,7 @@
 use comfy_table::{Cell, CellAlignment};
 use headroom::export::{DEFAULT_PROGRAM, Job, plan_json, posix_line};
 use headroom::{Bytes, Machine, Model, Plan};
-use serde_json::{Value, json};
+use jzon::{JsonValue, object};
 
 use crate::{Answer, terminal};
 
@@ -78,7 +78,7 @@ pub fn details(model: &Model, machine: &Machine, plan: &Plan) -> String {
 pub fn several(model: &Model, machines: &[Machine], plans: &[Plan]) -> Answer {
     let mut table = terminal::table(&["GPU", "Verdict", "", "Placement", "VRAM", "RAM", "Tokens/s (estimate)"]);
     let mut warnings: Vec<&str> = Vec::new();
-    let mut objects: Vec<Value> = Vec::new();
+    let mut objects: Vec<JsonValue> = Vec::new();
     for (machine, plan) in machines.iter().zip(plans) {
         let rest = [
             plan.balance_in_words(),
@@ -99,7 +99,7 @@ pub fn several(model: &Model, machines: &[Machine], plans: &[Plan]) -> Answer {
         format!("{}, {} tokens, {} of RAM\n\n", terminal::plain(model.stem()), plans[0].context, machines[0].ram);
     Answer {
         text: heading + &terminal::render(&table) + "\n" + &terminal::list("warning", warnings),
-        json: json!({"machines": objects}),
+        json: object! {"machines": objects},
         fits: plans.iter().any(|plan| plan.verdict.fits()),
     }
 }

@@ -6,13 +6,14 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use comfy_table::Cell;
 use glob::Pattern;
 use headroom::engine::CachePair;
-use headroom::export::{DEFAULT_PROGRAM, Job, comparison_csv, comparison_json, comparison_markdown, llama_swap_fleet};
+use headroom::export::{
+    DEFAULT_PROGRAM, Job, comparison_csv, comparison_json, comparison_markdown, json_text, llama_swap_fleet,
+};
 use headroom::gguf::group_shards;
 use headroom::hub::is_projector_name;
 use headroom::model::Projector;
 use headroom::plan::{BestPick, Column, Row, best_of_each_model, best_pick, compare};
 use headroom::{Header, Machine, Model, merge_shards};
-use serde_json::json;
 
 use crate::load::{self, Remote};
 use crate::options::{MachineOptions, WishOptions};
@@ -139,12 +140,12 @@ pub fn run(args: &Args) -> Result<Answer> {
     let best = best_pick(&rows, wishes.context);
     let mut json = comparison_json(&rows, best.as_ref());
     json["machine"] = machine.name().into();
-    json["skipped"] = json!(skipped);
+    json["skipped"] = skipped.clone().into();
     let text = match args.format {
         Format::Table => table(&machine, &rows, best.as_ref()),
         Format::Markdown => comparison_markdown(&rows, best.as_ref()),
         Format::Csv => comparison_csv(&rows, best.as_ref()),
-        Format::Json => format!("{json:#}\n"),
+        Format::Json => json_text(&json),
         Format::LlamaSwap => {
             let plans = best_of_each_model(&rows, wishes.context).into_iter();
             llama_swap_fleet(&plans.map(|plan| Job::new(plan, DEFAULT_PROGRAM, None)).collect::<Vec<_>>())

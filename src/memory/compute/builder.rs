@@ -120,13 +120,11 @@ impl<'a> Builder<'a> {
             return x;
         }
         let normed = if self.dialect.has_layer_norms { self.copy(&[x]) } else { self.graph.in_place(&[x]) };
-        // With every layer on a GPU, llama.cpp pins a norm to its layer's, lest it join the layer before.
-        let slots = &self.context.placement.slots;
-        if slots[0].is_gpu()
+        if self.context.pins_norms
             && !std::ptr::eq(self.layer, &self.context.model.outer)
             && role != Role::PostFeedForwardNorm
         {
-            self.graph.node(normed).device = Some(slots[self.block]);
+            self.graph.node(normed).device = Some(self.context.placement.slots[self.block]);
         }
         let scaled = self.apply(role, Part::Main, normed);
         self.apply(role, Part::Bias, scaled)

@@ -1,6 +1,6 @@
 //! Several models by several cache types, for one machine.
 
-use headroom::export::{comparison_csv, comparison_json, comparison_markdown, llama_swap_fleet};
+use headroom::export::{comparison_csv, comparison_json, comparison_markdown, json_text, llama_swap_fleet};
 use headroom::link::Key;
 use headroom::plan::{Change, Column, Topic, best_of_each_model};
 
@@ -78,7 +78,7 @@ fn export(page: Page, file: &str) -> String {
     match file.rsplit('.').next() {
         Some("md") => comparison_markdown(rows, best.as_ref()),
         Some("csv") => comparison_csv(rows, best.as_ref()),
-        Some("json") => format!("{:#}\n", comparison_json(rows, best.as_ref())),
+        Some("json") => json_text(&comparison_json(rows, best.as_ref())),
         _ => {
             let plans = best_of_each_model(rows, page.choices.read_untracked().wishes.context);
             llama_swap_fleet(
