@@ -6,21 +6,29 @@ export PYTHONDONTWRITEBYTECODE := 1
 SHELL := /usr/bin/env bash
 PYTHON_TOOLS := $(HEADROOM_TOOLS)/python/bin
 WEB := --target wasm32-unknown-unknown --no-default-features --features web
+# Nobody sees a panic's message in the page, and leaving them out of std too saves 30 kB gzipped. That takes two unstable
+# options, which RUSTC_BOOTSTRAP allows on a stable compiler. Without this line the page builds and works the same.
+SMALL_WASM := RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_abort CARGO_UNSTABLE_BUILD_STD_FEATURES=optimize_for_size \
+	CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-Zunstable-options -Cpanic=immediate-abort"
 ENGINES := current b9222
 
-.PHONY: build site tool serve test lint test-rust test-web test-oracle bench pictures fuzz
+.PHONY: build site tool serve wasm-tools test lint test-rust test-web test-oracle bench pictures fuzz
 .NOTPARALLEL:
 
 build: site tool
 
-site: setup-rust setup-node setup-wasm
-	trunk build
+site: wasm-tools
+	$(SMALL_WASM) trunk build
 
 tool: setup-rust
 	cargo build --release --locked
 
-serve: setup-rust setup-node setup-wasm
-	trunk serve --port 8000
+serve: wasm-tools
+	$(SMALL_WASM) trunk serve --port 8000
+
+# Trunk runs offline, so that it downloads no tools of its own.
+wasm-tools: setup-rust setup-node setup-wasm
+	$(SMALL_WASM) cargo fetch --locked --quiet --target wasm32-unknown-unknown --target host-tuple
 
 test: lint test-rust test-web
 
@@ -51,7 +59,7 @@ test-oracle: tool setup-model
 	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines -- --ignored --test-threads 1
 
 bench: build setup-browser
-	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
+	$(SMALL_WASM) cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
 	node benches/run.mjs
 
 pictures: site setup-browser

@@ -14,10 +14,21 @@ conda() {
   micromamba create --yes --quiet --prefix "$tools/$name" --channel conda-forge "$@"
 }
 
+# The page needs Rust 1.92, the wasm target and the source of std.
+has_rust() {
+  has cargo-clippy && has rustfmt || return 1
+  local parts
+  parts=$(rustc --print sysroot)/lib/rustlib
+  [ "$(rustc --version | cut -d. -f2)" -ge 92 ] && [ -d "$parts/wasm32-unknown-unknown" ] && [ -d "$parts/src" ]
+}
+
 setup_rust() {
-  if has rustc && [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ] && has cargo-clippy; then return; fi
-  if has rustup && rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt; then return; fi
-  conda rust rust=1.96 rust-std-wasm32-unknown-unknown=1.96
+  if has_rust; then return; fi
+  if has rustup && rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt rust-src && has_rust; then
+    return
+  fi
+  has micromamba || echo "The page needs Rust 1.92 or later. With rustup, run: rustup update" >&2
+  conda rust rust=1.96 rust-std-wasm32-unknown-unknown=1.96 rust-src=1.96
 }
 
 setup_node() {
@@ -34,8 +45,6 @@ setup_wasm() {
       npm install --global --prefix "$tools" binaryen@121
     fi
   fi
-  # Trunk runs offline, so that it downloads no tools of its own.
-  cargo fetch --locked --quiet
   # The tool's version must be the crate's.
   local version
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)

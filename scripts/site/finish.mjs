@@ -1,8 +1,9 @@
-// Trunk's last step: adds the guide, the link preview's address and the worker that keeps the site offline.
+// Trunk's last step: minifies scripts and styles, and adds the guide, the link preview's address and the worker that keeps the site offline.
 
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { transformSync } from "esbuild";
 import { writeGuide } from "./guide.mjs";
 
 const site = process.env.TRUNK_STAGING_DIR ?? "dist";
@@ -11,6 +12,13 @@ const site = process.env.TRUNK_STAGING_DIR ?? "dist";
 const origin = process.env.HEADROOM_SITE_URL?.replace(/\/?$/, "/") ?? "";
 const page = readFileSync(join(site, "index.html"), "utf8").replace('"preview.png"', `"${origin}preview.png"`);
 writeFileSync(join(site, "index.html"), page);
+
+// Trunk's own minifier cannot read what wasm-bindgen writes.
+for (const loader of /** @type {const} */ (["js", "css"])) {
+  for (const name of readdirSync(site).filter((file) => file.endsWith(`.${loader}`))) {
+    writeFileSync(join(site, name), transformSync(readFileSync(join(site, name)), { loader, minify: true }).code);
+  }
+}
 
 mkdirSync(join(site, "guide"), { recursive: true });
 writeGuide("docs", join(site, "guide"), page);

@@ -176,10 +176,7 @@ test("a pasted command is checked, and its secrets stay out of the link", async 
   const pasted = `CUDA_VISIBLE_DEVICES=0 taskset -c 0-7 /opt/llama-server \\
     -m /home/someone/gemma-4-26B-A4B-Q4_K_M.gguf -c 32768 -ngl 99 \\
     --n-cpu-moe 128 --fa on --no-mmap --temp 0.6 --api-key hunter2`;
-  await app
-    .getByLabel(/A llama-server command, from/)
-    .first()
-    .fill(pasted);
+  await app.getByRole("textbox", { name: /A llama-server command/ }).fill(pasted);
   const check = app.locator("#check");
   await expect(check).toContainText("--fa is no flag of the current engine. Use -fa.");
   await expect(check).toContainText("--no-mmap is no flag of the current engine. Use --load-mode none.");

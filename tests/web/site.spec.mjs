@@ -31,7 +31,8 @@ for (const [colorScheme, width] of [
     for (const summary of await app.locator("summary").all()) await summary.click();
     expect(await violations(app)).toEqual([]);
     expect(await app.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
-    for (const name of ["index.html", "cache-types.html", "tool.html"]) {
+    // Every page where it is hardest to fit, and a few in the other ways.
+    for (const name of colorScheme === "dark" && width === 360 ? GUIDE : ["index.html", "cache-types.html"]) {
       await app.goto(`${site}guide/${name}`);
       expect(await violations(app), name).toEqual([]);
       expect(await app.evaluate(() => document.documentElement.scrollWidth), name).toBe(width);

@@ -38,7 +38,7 @@ pub fn advice(page: Page) -> Node {
     let line = |advice: &headroom::plan::Advice| {
         let change = advice.change;
         let action =
-            button("Apply", move || apply(page, change)).child(el("span.unseen").text(&format!(": {}", advice.text)));
+            button("Apply", move || apply(page, change)).attr("aria-label", &format!("Apply: {}", advice.text));
         el("li").child(el("span").text(&advice.text)).child(action)
     };
     let lines: Vec<Node> = LAST.with_borrow(|advice| advice.iter().map(line).collect());
