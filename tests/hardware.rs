@@ -68,6 +68,9 @@ fn names_are_matched_loosely() {
         assert_eq!(card(query).id, id, "{query}");
     }
     assert!(Card::search("4070").len() > 3);
+    for query in ["3090", "rtx 4070", "3060", "A1000"] {
+        assert_eq!(Ok(Card::search(query)[0]), Card::find(query));
+    }
     assert!(Card::search("tesla").iter().all(|card| card.name.starts_with("Tesla")));
     assert_eq!(Card::search("").len(), Card::all().len());
 }

@@ -212,3 +212,17 @@ fn each_budget_has_its_verdict() {
     };
     assert_eq!([256, 255, 0, -1].map(with_spare), [Verdict::Fits, Verdict::Tight, Verdict::Tight, Verdict::OverVram]);
 }
+
+#[test]
+fn only_a_checked_architecture_on_a_measured_engine_is_called_exact() {
+    assert!(checked(SMALL, B9222, "-c 4096").is_verified());
+    assert!(!checked(SMALL, Buun, "-c 4096").is_verified());
+    let (machine, unlisted) = (machine(&["5090"]), renamed(SMALL, "qwen3", "tomorrow"));
+    assert!(!checked_on(&machine, &unlisted, Current, "-c 4096").is_verified());
+
+    let mut drafted = model(SMALL);
+    drafted.draft = Some(Box::new(unlisted));
+    let plan = checked_on(&machine, &drafted, Current, "-c 4096 --spec-type draft-simple -md draft.gguf");
+    assert!(!plan.is_verified());
+    assert_warns(&plan, "The draft model: The tomorrow architecture");
+}

@@ -1,5 +1,7 @@
 //! Which flags a build accepts, and what to use in place of those that it does not.
 
+use std::sync::OnceLock;
+
 use super::Engine;
 use super::flag_list::{CURRENT_ONLY, EVERY_BUILD, MAY_2026_ONLY};
 
@@ -50,7 +52,13 @@ impl FlagSpec {
     }
 
     pub fn find(spelling: &str, engine: Engine) -> Option<Self> {
-        Self::all(engine).find(|spec| spec.spellings().any(|other| other == spelling))
+        static BY_GENERATION: [OnceLock<Vec<(&str, FlagSpec)>>; 2] = [OnceLock::new(), OnceLock::new()];
+        let spelled = BY_GENERATION[usize::from(engine.is_current())].get_or_init(|| {
+            let mut spelled = Vec::new();
+            Self::all(engine).for_each(|spec| spec.spellings().for_each(|spelling| spelled.push((spelling, spec))));
+            spelled
+        });
+        spelled.iter().find(|(other, _)| *other == spelling).map(|(_, spec)| *spec)
     }
 
     pub fn find_in_any_build(spelling: &str) -> Option<Self> {

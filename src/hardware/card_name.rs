@@ -131,7 +131,7 @@ impl Card {
         }
     }
 
-    /// The cards whose names contain `query`, for a list that narrows as one types.
+    /// The cards whose names contain `query`, for a list that narrows as one types. Those that it names in full lead.
     pub fn search(query: &str) -> Vec<&'static Self> {
         let name = Name::new(query);
         let by_model = name.cards_where(&|model| model.contains(&name.model));
@@ -141,7 +141,11 @@ impl Card {
         let is_filler = name.model.is_empty() && name.memory_gb.is_none();
         let text_decides = is_filler && Self::all().iter().any(by_text);
         let matches = |card: &&Self| by_text(card) || (!text_decides && by_model.contains(card));
-        Self::all().iter().filter(matches).collect()
+        let mut cards = Vec::from_iter(name.usual_meaning());
+        for card in name.exact_cards().into_iter().chain(Self::all().iter().filter(matches)) {
+            cards.extend(Some(card).filter(|card| !cards.contains(card)));
+        }
+        cards
     }
 
     /// The card that a driver calls `printed`, which nvidia-smi may have cut short with "...".

@@ -161,6 +161,11 @@ impl Plan {
         (self.knows_speed && self.verdict.fits()).then_some(self.speeds)
     }
 
+    /// Whether its weights and caches follow rules that are checked against llama-server.
+    pub fn is_verified(&self) -> bool {
+        !self.launch.engine.build().is_fork && self.notes.iter().all(|note| note.topic != Topic::Architectures)
+    }
+
     pub fn improves_on(&self, other: &Self) -> bool {
         let is_faster = self.speeds[1].decode > 1.02 * other.speeds[1].decode;
         self.verdict.fits() && (!other.verdict.fits() || is_faster)

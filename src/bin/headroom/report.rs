@@ -51,7 +51,8 @@ fn breakdown(plan: &Plan) -> String {
             it.capacity,
         ],
     );
-    terminal::render(&table) + " Model and context are exact; the rest is estimated.\n"
+    let basis = if plan.is_verified() { "Model and context are exact" } else { "Model is exact, context unverified" };
+    format!("{} {basis}; the rest is estimated.\n", terminal::render(&table))
 }
 
 /// The verdict, the breakdown, the speed and the warnings.

@@ -91,6 +91,11 @@ pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict, is_placed
     memory::add(&mut notes, layout, footprint, verdict);
     flags::add(&mut notes, layout, is_placed_by_hand);
     cache::add(&mut notes, layout);
-    notes.0.extend(Note::about_file(layout.main.model, layout.launch.engine));
+    for context in layout.contexts().filter(|context| !context.is_mtp) {
+        let is_draft = !std::ptr::eq(context.model, layout.main.model);
+        for note in Note::about_file(context.model, layout.launch.engine) {
+            notes.add(note.topic, if is_draft { format!("The draft model: {}", note.text) } else { note.text });
+        }
+    }
     notes.0
 }

@@ -13,9 +13,10 @@ use crate::page::Page;
 pub fn table(plan: &Plan, label: &str) -> Node {
     let (gpus, host) = (&plan.footprint.gpus, &plan.footprint.host);
     let none: fn(&GpuUse) -> Bytes = |_| Bytes::ZERO;
+    let cache_basis = if plan.is_verified() { "exact" } else { "unverified" };
     let lines: [(&str, &str, fn(&GpuUse) -> Bytes, Bytes); 11] = [
         ("Weights", "exact", |gpu| gpu.model, host.model),
-        ("Cache and state", "exact", |gpu| gpu.context, host.context),
+        ("Cache and state", cache_basis, |gpu| gpu.context, host.context),
         ("Compute buffer", "estimated", |gpu| gpu.compute, host.compute),
         ("Projector, draft or MTP", "estimated", |gpu| gpu.extra, host.extra),
         ("Margin", "allowance", |gpu| gpu.margin, host.margin),
