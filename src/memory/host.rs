@@ -49,7 +49,10 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
 
 /// Without a GPU the CPU rearranges some types into a copy, which no file backs.
 fn repacked(context: &Context) -> Bytes {
+    if !context.repacks {
+        return Bytes::ZERO;
+    }
     let placed = context.model.weights.iter().zip(&context.placement.weights);
-    let in_ram = placed.filter(|(_, device)| context.repacks && **device == Some(Device::Host));
+    let in_ram = placed.filter(|(_, device)| **device == Some(Device::Host));
     in_ram.filter(|(weight, _)| weight.kind.is_some_and(|kind| kind.is_repacked())).map(|(weight, _)| weight.size).sum()
 }

@@ -25,6 +25,9 @@ use crate::launch::Launch;
 use crate::model::{Model, Slot};
 use crate::units::Bytes;
 
+/// Enough to hold every kind of block in most models.
+const SKETCHED_BLOCKS: usize = 7;
+
 /// A launch laid out on a machine. Weights and caches are sized at once; the compute buffers take a replay.
 pub struct Layout<'a> {
     pub launch: &'a Launch,
@@ -43,6 +46,13 @@ impl<'a> Layout<'a> {
 
     /// All but the compute buffers and their margin: a lower bound that costs little.
     pub fn floor(&self) -> Footprint {
+        let mut footprint = self.vram_floor();
+        host::add(self, &mut footprint);
+        footprint
+    }
+
+    /// The same, with RAM left unfinished.
+    pub fn vram_floor(&self) -> Footprint {
         let mut footprint = Footprint::empty(self.machine, &self.main.placement.gpus);
         self.main.each_weight(&mut |device, size| *footprint.buffers(device).model += size);
         self.main.each_state(&mut |device, size| *footprint.buffers(device).context += size);
@@ -61,13 +71,17 @@ impl<'a> Layout<'a> {
             scratch::add(context, self.machine, &mut footprint);
             pools::add(context, self.machine, &mut footprint);
         }
-        host::add(self, &mut footprint);
         footprint
     }
 
-    pub fn complete(&self, mut floor: Footprint) -> Footprint {
+    /// A guess at VRAM from the first blocks alone, to steer a search.
+    pub fn sketch(&self) -> Footprint {
+        self.with_buffers(self.vram_floor(), SKETCHED_BLOCKS)
+    }
+
+    fn with_buffers(&self, mut floor: Footprint, most_blocks: usize) -> Footprint {
         for (index, context) in self.contexts().enumerate() {
-            let (buffers, abort) = compute::buffers(context);
+            let (buffers, abort) = compute::buffers(context, most_blocks);
             floor.abort = floor.abort.max(abort);
             for (device, buffer) in buffers {
                 let buffers = floor.buffers(device);
@@ -75,6 +89,11 @@ impl<'a> Layout<'a> {
                 *buffers.margin += if buffer.size > Bytes::ZERO { buffer.margin } else { Bytes::ZERO };
             }
         }
+        floor
+    }
+
+    pub fn complete(&self, floor: Footprint) -> Footprint {
+        let mut floor = self.with_buffers(floor, usize::MAX);
         floor.abort = floor.abort.max(self.abort_in_other_graphs());
         // A chip whose GPU memory is the machine's RAM can spend each byte only once.
         for (gpu, used) in self.machine.gpus.iter().zip(&floor.gpus) {
@@ -95,7 +114,7 @@ impl<'a> Layout<'a> {
             Abort::Maybe
         } else if self.launch.fit {
             // The dry run of --fit resets the scheduler, which forgets the pins.
-            compute::buffers(&Context { pins_norms: false, ..main.clone() }).1
+            compute::buffers(&Context { pins_norms: false, ..main.clone() }, usize::MAX).1
         } else {
             Abort::No
         }

@@ -2,7 +2,7 @@
 
 use crate::hardware::Machine;
 use crate::launch::{Devices, Launch, MAX_GPUS, Override};
-use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
+use crate::model::{Group, Model, Mtp, Role, Slot};
 use crate::units::plain_decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,23 +82,29 @@ impl Placement {
             Mtp::OnRequest => launch.speculation.uses_mtp(),
             Mtp::Skipped => false,
         };
-        let place = |weight: &Weight, name: &str, slot: Slot| {
-            let by_rule = overrides.iter().find_map(|rule| overridden(rule, weight, name));
-            let by_rule = by_rule.filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)));
-            by_rule.unwrap_or(match slot {
-                Slot::Input => Device::Host,
-                Slot::Block(block) => slots[block],
-                Slot::Output => slots[count - 1],
-            })
+        let by_slot = |slot: Slot| match slot {
+            Slot::Input => Device::Host,
+            Slot::Block(block) => slots[block],
+            Slot::Output => slots[count - 1],
         };
-        let weights = model.weights.iter().zip(&model.header.tensors).map(|(weight, tensor)| match weight.slot {
-            Slot::Block(block) if block >= model.trunk_layers() && !loads_mtp => None,
-            slot => Some(place(weight, &tensor.name, slot)),
-        });
+        let by_rule = |index: usize| {
+            let device = overrides.iter().find_map(|rule| overridden(rule, model, index));
+            device.filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)))
+        };
+        let has_patterns = overrides.iter().any(|rule| matches!(rule, Override::Pattern(_)));
+        let loaded_blocks = if loads_mtp { model.layers.len() } else { model.trunk_layers() };
+        let mut weights = Vec::with_capacity(model.weights.len());
+        for weight in &model.weights {
+            weights.push(match weight.slot {
+                Slot::Block(block) if block >= loaded_blocks => None,
+                slot if !has_patterns && weight.role.group() == Group::Rest => Some(by_slot(slot)),
+                slot => by_rule(weights.len()).or(Some(by_slot(slot))),
+            });
+        }
         let tied = model.outer.get(Role::TokenEmbedding).filter(|_| model.rules().copies_embedding_as_output());
         let output = model.outer.get(Role::Output).or(tied);
-        let output = output.map(|at| (at, place(&model.weights[at], &model.header.tensors[at].name, Slot::Output)));
-        Self { weights: weights.collect(), output, gpus, slots }
+        let output = output.map(|at| (at, by_rule(at).unwrap_or(by_slot(Slot::Output))));
+        Self { weights, output, gpus, slots }
     }
 
     /// Where large batches run when their weights are in RAM.
@@ -107,7 +113,8 @@ impl Placement {
     }
 }
 
-fn overridden(rule: &Override, weight: &Weight, name: &str) -> Option<Device> {
+fn overridden(rule: &Override, model: &Model, index: usize) -> Option<Device> {
+    let weight = &model.weights[index];
     let covers = |group, blocks: u32| {
         weight.role.group() == group && matches!(weight.slot, Slot::Block(block) if block < blocks as usize)
     };
@@ -115,7 +122,7 @@ fn overridden(rule: &Override, weight: &Weight, name: &str) -> Option<Device> {
         Override::Experts(blocks) => covers(Group::Experts, *blocks).then_some(Device::Host),
         Override::AllExperts => covers(Group::Experts, u32::MAX).then_some(Device::Host),
         Override::FeedForward(blocks) => covers(Group::FeedForward, *blocks).then_some(Device::Host),
-        Override::Pattern(pattern) if pattern.matches(name) => {
+        Override::Pattern(pattern) if pattern.matches(&model.header.tensors[index].name) => {
             Some(pattern.gpu.map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)))
         }
         Override::Pattern(_) => None,

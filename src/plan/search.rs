@@ -1,12 +1,12 @@
 //! The search for the fastest placement that fits.
 //!
-//! Each step is a bisection over a range that does not depend on the card, so more VRAM never gives a worse plan.
+//! Each step looks for the least in a range that does not depend on the card, so more VRAM never gives a worse plan.
 
 use super::{BlockPlace, split};
 use crate::engine::Engine;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
-use crate::memory::{Footprint, Layout};
+use crate::memory::{Footprint, GpuUse, Layout};
 use crate::model::{Group, Model};
 use crate::speed;
 
@@ -78,7 +78,7 @@ impl Search<'_> {
         let found = (!self.machine.gpus.is_empty()).then(|| {
             (self.attempt(Choice { projector_on_gpu: self.base.projector_on_gpu, ..all }))
                 .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
-                .or_else(|| self.fewest_blocks_out(all, 1))
+                .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
                 .or_else(|| self.attention_in_ram(all))
                 .or_else(|| self.attention_in_ram(Choice { op_offload: false, ..all }))
         });
@@ -99,18 +99,46 @@ impl Search<'_> {
         if self.model.has_experts() || (self.base.engine.is_current() && has_dense()) { blocks as u32 } else { 0 }
     }
 
-    fn fewest_blocks_out(&self, choice: Choice, at_least: u32) -> Option<Found> {
-        let attempt = &mut |blocks_out| self.attempt(Choice { blocks_out, ..choice });
-        least(at_least, self.movable_blocks(), attempt).map(|(_, found)| found)
+    fn fewest_blocks_out(&self, choice: Choice, low: u32, high: u32) -> Option<Found> {
+        self.fewest_out(low, high, &|blocks_out| Choice { blocks_out, ..choice }).map(|(_, found)| found)
+    }
+
+    /// The least count in `low..=high` whose choice fits.
+    fn fewest_out(&self, low: u32, high: u32, choice: &dyn Fn(u32) -> Choice) -> Option<(u32, Found)> {
+        let attempt = &mut |count| self.attempt(choice(count));
+        if self.machine.gpus.len() > 1 || low >= high {
+            return least(low, high, attempt);
+        }
+        // Compute buffers hardly change with the count, so known ones tell where a replay is worth its time.
+        let promises = |count, known: &GpuUse| {
+            let floor = Layout::new(self.model, &self.launch(choice(count)), self.machine).vram_floor().gpus.remove(0);
+            let extra = floor.extra.max(known.extra);
+            GpuUse { compute: known.compute, extra, margin: known.margin, ..floor }.shortfall().is_zero()
+        };
+        if !promises(high, &GpuUse::default()) {
+            return None;
+        }
+        let sketch = Layout::new(self.model, &self.launch(choice(high - 1)), self.machine).sketch().gpus.remove(0);
+        let guess = least(low, high, &mut |count| promises(count, &sketch).then_some(())).map_or(high, |it| it.0);
+        let (mut count, mut found) = (guess..=high).find_map(|count| Some((count, attempt(count)?)))?;
+        // Staged weights make the ends differ: at the top the output is among them, and at 0 there are none.
+        while count <= guess && count > low && (count == high || count == 1 || promises(count - 1, &found.1.gpus[0])) {
+            let Some(better) = attempt(count - 1) else { break };
+            (count, found) = (count - 1, better);
+        }
+        Some((count, found))
     }
 
     /// The cache in RAM or fewer layers, whichever fits RAM and is faster with a full context.
     fn attention_in_ram(&self, choice: Choice) -> Option<Found> {
         let fewest_layers_out = |cache_on_gpu| {
             let choice = Choice { cache_on_gpu, blocks_out: self.movable_blocks(), ..choice };
-            let attempt = &mut |layers_out| self.attempt(Choice { layers_out, ..choice });
-            let (layers_out, found) = least(0, self.model.layers.len() as u32 + 1, attempt)?;
-            self.fewest_blocks_out(Choice { layers_out, ..choice }, layers_out.min(choice.blocks_out)).or(Some(found))
+            let slots = self.model.layers.len() as u32 + 1;
+            let (layers_out, found) = self.fewest_out(0, slots, &|layers_out| Choice { layers_out, ..choice })?;
+            let fewer = choice.blocks_out.checked_sub(1);
+            fewer
+                .and_then(|high| self.fewest_blocks_out(Choice { layers_out, ..choice }, layers_out, high))
+                .or(Some(found))
         };
         let rank = |(launch, footprint): &Found| {
             let layout = Layout::new(self.model, launch, self.machine);

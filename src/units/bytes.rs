@@ -50,7 +50,8 @@ impl AddAssign for Bytes {
 impl Mul<u64> for Bytes {
     type Output = Self;
     fn mul(self, times: u64) -> Self {
-        Self(self.0.saturating_mul(times))
+        // WebAssembly has no overflow flag, so its checked product is a slow call.
+        if (self.0 | times) >> 32 == 0 { Self(self.0 * times) } else { Self(self.0.saturating_mul(times)) }
     }
 }
 

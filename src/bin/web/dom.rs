@@ -14,6 +14,8 @@ const SVG_TAGS: [&str; 6] = ["svg", "rect", "line", "polyline", "circle", "text"
 /// What the user can change is a property; the attribute only gives its first value.
 const PROPERTIES: [&str; 2] = ["value", "checked"];
 
+const UNCHANGED: &str = "unchanged";
+
 type Handler = Rc<Box<dyn Fn(Event)>>;
 
 /// An element, or with no tag a text. The default is an empty text, which holds the place of something absent.
@@ -39,6 +41,11 @@ pub fn el(selector: &'static str) -> Node {
 
 pub fn text(text: &str) -> Node {
     Node(Some(Box::new(Parts { text: text.into(), ..Parts::default() })))
+}
+
+/// Leaves what is shown as it is.
+pub fn unchanged() -> Node {
+    el(UNCHANGED)
 }
 
 impl Node {
@@ -142,6 +149,9 @@ impl Render for Node {
     /// Changes only what differs, so that focus, selection and open folds stay.
     fn rebuild(mut self, shown: &mut Shown) {
         let Parts { tag, text, attributes, handler, children } = self.parts();
+        if *tag == UNCHANGED {
+            return;
+        }
         if *tag != shown.tag || handler.as_ref().map(|it| it.0) != shown.listener.as_ref().map(|it| it.event) {
             let mut fresh = self.build();
             shown.insert_before_this(&mut fresh);

@@ -2,7 +2,7 @@
 
 use super::attention::AttentionInputs;
 use super::dialect::Dialect;
-use super::graph::{Graph, Kind, MAX_SOURCES, Value};
+use super::graph::{Graph, Kind, Value};
 use super::margin::Fidelity;
 use crate::memory::{Context, Device, LayerCache};
 use crate::model::{Layer, Part, Role};
@@ -34,7 +34,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let rows = context.ubatch.next_multiple_of(context.slots);
-        let mut graph = Graph { nodes: Vec::with_capacity(4 * context.model.weights.len()), order: Vec::new() };
+        let mut graph = Graph::with_room_for(5 * context.model.weights.len());
         let dialect = Dialect::of(context);
         let metadata = &context.model.header.metadata;
         let has_sections =
@@ -81,9 +81,13 @@ impl<'a> Builder<'a> {
 
     pub fn with_weight_on(&mut self, kind: Kind, size: Bytes, weight: (usize, Device), used: &[Value]) -> Value {
         let device = self.runs_on(weight.1, self.rows);
-        let mut sources = [self.weight_on(weight.0, weight.1); MAX_SOURCES];
-        sources[1..=used.len()].copy_from_slice(used);
-        self.graph.push(kind, size, Some(device), &sources[..=used.len()])
+        if device == weight.1 {
+            // A weight that needs no copy takes no room.
+            return self.graph.push(kind, size, Some(device), used);
+        }
+        let staged = self.weight_on(weight.0, weight.1);
+        self.graph.push(kind, size, Some(device), &[staged]);
+        self.graph.add_sources_to_last(used)
     }
 
     pub fn with_weight(&mut self, kind: Kind, size: Bytes, weight: usize, used: &[Value]) -> Value {

@@ -1,11 +1,12 @@
 //! A compute graph reduced to what allocation depends on: sizes, order, sources and devices.
 
+use std::ops::Range;
+
 use crate::memory::Device;
 use crate::units::Bytes;
 
 /// Sizes are cut to this, far beyond any machine, so that a graph's sums cannot overflow.
 const LARGEST_TENSOR: u64 = 1 << 44;
-pub const MAX_SOURCES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -26,7 +27,7 @@ pub enum Kind {
 }
 
 /// A tensor, or a view of one.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Value {
     pub node: u32,
     pub is_view: bool,
@@ -47,8 +48,8 @@ pub struct Node {
     /// It is read after the batch, and so never freed.
     pub is_output: bool,
     is_ordered: bool,
+    first_source: u32,
     source_count: u8,
-    sources: [Value; MAX_SOURCES],
 }
 
 impl Node {
@@ -56,33 +57,50 @@ impl Node {
         matches!(self.kind, Kind::Input | Kind::Weight | Kind::State | Kind::Slice)
     }
 
-    pub fn sources(&self) -> &[Value] {
-        &self.sources[..self.source_count.into()]
+    /// Its place in the graph's sources.
+    pub fn sources(&self) -> Range<usize> {
+        self.first_source as usize..self.first_source as usize + self.source_count as usize
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Graph {
     pub nodes: Vec<Node>,
+    pub sources: Vec<Value>,
     /// The operations in the order in which they run.
     pub order: Vec<u32>,
 }
 
 impl Graph {
+    pub fn with_room_for(nodes: usize) -> Self {
+        Self {
+            nodes: Vec::with_capacity(nodes),
+            sources: Vec::with_capacity(2 * nodes),
+            order: Vec::with_capacity(nodes),
+        }
+    }
+
     pub fn push(&mut self, kind: Kind, size: Bytes, device: Option<Device>, used: &[Value]) -> Value {
-        let mut sources = [Value::default(); MAX_SOURCES];
-        sources[..used.len()].copy_from_slice(used);
-        let size = size.0.min(LARGEST_TENSOR);
+        let (size, first_source) = (size.0.min(LARGEST_TENSOR), self.sources.len() as u32);
         self.nodes.push(Node {
             kind,
             size,
             device,
             is_output: false,
             is_ordered: false,
-            source_count: used.len() as u8,
-            sources,
+            first_source,
+            source_count: 0,
         });
-        Value { node: self.nodes.len() as u32 - 1, is_view: false }
+        self.add_sources_to_last(used)
+    }
+
+    pub fn add_sources_to_last(&mut self, used: &[Value]) -> Value {
+        let node = self.nodes.len() - 1;
+        self.nodes[node].source_count += used.len() as u8;
+        for source in used {
+            self.sources.push(*source);
+        }
+        Value { node: node as u32, is_view: false }
     }
 
     pub fn node(&mut self, value: Value) -> &mut Node {
@@ -91,12 +109,6 @@ impl Graph {
 
     pub fn size(&self, value: Value) -> Bytes {
         Bytes(self.nodes[value.node as usize].size)
-    }
-
-    /// The node that holds a slice, or the node itself.
-    pub fn whole(&self, node: u32) -> u32 {
-        let found = &self.nodes[node as usize];
-        if found.kind == Kind::Slice { found.sources[0].node } else { node }
     }
 
     pub fn input(&mut self, size: Bytes) -> Value {
@@ -137,8 +149,10 @@ impl Graph {
         if std::mem::replace(&mut node.is_ordered, true) {
             return;
         }
-        let (sources, count, is_leaf) = (node.sources, node.source_count, node.is_leaf());
-        sources[..count.into()].iter().for_each(|source| self.expand(*source));
+        let is_leaf = node.is_leaf();
+        for at in node.sources() {
+            self.expand(self.sources[at]);
+        }
         if !is_leaf {
             self.order.push(value.node);
         }

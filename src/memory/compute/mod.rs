@@ -25,9 +25,9 @@ pub struct Buffer {
 }
 
 /// Each device's buffer, and whether the scheduler would abort.
-pub fn buffers(context: &Context) -> (Vec<(Device, Buffer)>, Abort) {
+pub fn buffers(context: &Context, most_blocks: usize) -> (Vec<(Device, Buffer)>, Abort) {
     let mut builder = builder::Builder::new(context);
-    builder.model();
+    builder.model(most_blocks);
     let fidelity = builder.dialect.fidelity;
     let mut graph = builder.graph;
     schedule::assign_devices(&mut graph, context.placement.first_gpu());

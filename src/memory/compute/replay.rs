@@ -1,4 +1,7 @@
 //! Cuts a scheduled graph into splits, copies what crosses between devices, and allocates every tensor.
+//!
+//! A move of the page's slider runs this a dozen times. The page is built for size, where a plain loop is several
+//! times as fast as a chain of iterators.
 
 use super::allocator::Arena;
 use super::graph::{Graph, Kind, Node};
@@ -10,31 +13,34 @@ const PIPELINE_COPIES: u64 = 4;
 const EARLY_MAX_SPLIT_INPUTS: u32 = 30;
 
 /// A node's result, or its copy on another device.
-#[derive(Clone, Copy, Default)]
 struct Tensor {
-    arena: usize,
     size: u64,
     start: u64,
+    /// What a slice lies in, or what a copy is made from; else the tensor itself.
+    origin: u32,
     uses_left: u32,
-    /// It holds room that its last use gives back.
-    is_owned: bool,
     /// The node's copies form a chain; 0 ends it.
     next_copy: u32,
+    arena: u8,
+    /// It holds room that its last use gives back.
+    is_owned: bool,
 }
 
-/// A node with the tensors that it really reads, or the copying of a tensor at the start of a split.
-enum Step {
-    Copy { from: u32, to: u32 },
-    Run { node: u32, sources: std::ops::Range<usize> },
+impl Tensor {
+    fn new(arena: u8, size: u64, origin: u32) -> Self {
+        Self { size, start: 0, origin, uses_left: 0, next_copy: 0, arena, is_owned: false }
+    }
 }
 
 struct Replay<'a> {
     graph: &'a Graph,
-    devices: Vec<Device>,
     arenas: Vec<Arena>,
+    /// The nodes' tensors, then the copies in the order in which they are made.
     tensors: Vec<Tensor>,
-    steps: Vec<Step>,
-    sources: Vec<u32>,
+    /// The tensor that each of the graph's sources really reads.
+    reads: Vec<u32>,
+    /// Where each split ends, in the graph's order and in the tensors.
+    splits: Vec<(usize, usize)>,
     overflows: bool,
 }
 
@@ -42,67 +48,63 @@ struct Replay<'a> {
 pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool) {
     let gpus = context.placement.gpus.iter().map(|gpu| Device::Gpu(*gpu as u8));
     let devices: Vec<Device> = std::iter::once(Device::Host).chain(gpus).collect();
-    let tensor = |node: &Node| {
-        let arena = devices.iter().position(|device| Some(*device) == node.device).unwrap_or(0);
-        Tensor { arena, size: node.size, ..Tensor::default() }
-    };
-    let mut replay = Replay {
-        graph,
-        tensors: graph.nodes.iter().map(tensor).collect(),
-        arenas: vec![Arena::default(); devices.len()],
-        steps: Vec::with_capacity(graph.nodes.len()),
-        sources: Vec::with_capacity(2 * graph.nodes.len()),
-        devices,
-        overflows: false,
-    };
+    let mut tensors = Vec::with_capacity(2 * graph.nodes.len());
+    for node in &graph.nodes {
+        let mut arena = devices.len() - 1;
+        while arena > 0 && Some(devices[arena]) != node.device {
+            arena -= 1;
+        }
+        let origin =
+            if node.kind == Kind::Slice { graph.sources[node.sources().start].node } else { tensors.len() as u32 };
+        tensors.push(Tensor::new(arena as u8, node.size, origin));
+    }
+    let (arenas, reads) = (vec![Arena::default(); devices.len()], vec![0; graph.sources.len()]);
+    let mut replay = Replay { graph, arenas, tensors, reads, splits: Vec::new(), overflows: false };
     replay.split(context.engine.is_current());
     replay.run(context.is_pipelined);
-    (replay.devices.into_iter().zip(replay.arenas).collect(), replay.overflows)
+    (devices.into_iter().zip(replay.arenas).collect(), replay.overflows)
 }
 
 impl Replay<'_> {
     /// A split is a run of nodes on one device. Each weight from elsewhere starts a new one, to reuse the room.
     fn split(&mut self, is_current: bool) {
-        let (mut arena, mut pending, mut inputs) = (0, Vec::new(), 0);
-        for index in self.graph.order.iter().map(|index| *index as usize) {
-            let (node, here) = (&self.graph.nodes[index], self.tensors[index].arena);
-            let needs_own_split = node.sources().iter().any(|source| {
-                let is_foreign = self.tensors[self.graph.whole(source.node) as usize].arena != here;
-                let is_weight = self.graph.nodes[source.node as usize].kind == Kind::Weight;
-                let is_full = !is_current && inputs == EARLY_MAX_SPLIT_INPUTS;
-                is_foreign
-                    && (is_weight && (is_current || inputs > 0) || is_full && self.copy_on(source.node, here).is_err())
-            });
-            if here != arena || needs_own_split {
-                self.steps.append(&mut pending);
+        let graph = self.graph;
+        let (mut arena, mut inputs) = (0, 0);
+        for step in 0..graph.order.len() {
+            let index = graph.order[step] as usize;
+            let (sources, here) = (graph.nodes[index].sources(), self.tensors[index].arena);
+            let is_full = !is_current && inputs == EARLY_MAX_SPLIT_INPUTS;
+            let mut starts_split = here != arena;
+            for at in sources.clone() {
+                let source = graph.sources[at].node as usize;
+                if self.tensors[self.tensors[source].origin as usize].arena != here {
+                    starts_split |= graph.nodes[source].kind == Kind::Weight && (is_current || inputs > 0);
+                    starts_split |= is_full && self.copy_on(source, here).is_err();
+                }
+            }
+            if starts_split {
+                self.splits.push((step, self.tensors.len()));
                 (arena, inputs) = (here, 0);
             }
-            let first = self.sources.len();
-            for source in node.sources() {
-                let whole = self.graph.whole(source.node);
-                let is_local = self.tensors[whole as usize].arena == here;
-                let tensor =
-                    if is_local { Ok(whole) } else { self.copy_on(source.node, here) }.unwrap_or_else(|last| {
-                        let copy = self.tensors.len() as u32;
-                        self.tensors[last].next_copy = copy;
-                        self.tensors.push(Tensor { arena: here, size: self.tensors[last].size, ..Tensor::default() });
-                        self.tensors[whole as usize].uses_left += 1;
-                        self.steps.push(Step::Copy { from: whole, to: copy });
+            for at in sources {
+                let source = graph.sources[at].node as usize;
+                let mut read = self.tensors[source].origin;
+                if self.tensors[read as usize].arena != here {
+                    read = self.copy_on(source, here).unwrap_or_else(|last| {
                         inputs += 1;
-                        self.overflows |= !is_current && inputs > EARLY_MAX_SPLIT_INPUTS;
-                        copy
+                        self.add_copy(read, last, here)
                     });
-                self.tensors[tensor as usize].uses_left += 1;
-                self.sources.push(tensor);
+                }
+                self.tensors[read as usize].uses_left += 1;
+                self.reads[at] = read;
             }
-            pending.push(Step::Run { node: index as u32, sources: first..self.sources.len() });
+            self.overflows |= !is_current && inputs > EARLY_MAX_SPLIT_INPUTS;
         }
-        self.steps.append(&mut pending);
+        self.splits.push((graph.order.len(), self.tensors.len()));
     }
 
     /// The node's copy on a device, or else the end of its chain of copies.
-    fn copy_on(&self, node: u32, arena: usize) -> Result<u32, usize> {
-        let mut at = node as usize;
+    fn copy_on(&self, mut at: usize, arena: u8) -> Result<u32, usize> {
         loop {
             match self.tensors[at].next_copy {
                 0 => return Err(at),
@@ -112,50 +114,56 @@ impl Replay<'_> {
         }
     }
 
+    fn add_copy(&mut self, origin: u32, last_of_chain: usize, arena: u8) -> u32 {
+        let copy = self.tensors.len() as u32;
+        self.tensors[last_of_chain].next_copy = copy;
+        self.tensors[origin as usize].uses_left += 1;
+        self.tensors.push(Tensor::new(arena, self.tensors[last_of_chain].size, origin));
+        copy
+    }
+
     fn run(&mut self, is_pipelined: bool) {
-        let nodes = &self.graph.nodes;
-        let is_copy = |index: usize| index >= nodes.len();
-        for index in (0..self.tensors.len()).filter(|index| is_copy(*index) || nodes[*index].kind == Kind::Input) {
-            let Tensor { arena, size, .. } = self.tensors[index];
-            if is_pipelined {
-                self.arenas[arena].allocate(size * PIPELINE_COPIES);
-            } else if !is_copy(index) {
+        let Graph { nodes, order, .. } = self.graph;
+        for index in 0..self.tensors.len() {
+            let is_input = index < nodes.len() && nodes[index].kind == Kind::Input;
+            if is_pipelined && (is_input || index >= nodes.len()) {
+                let Tensor { arena, size, .. } = self.tensors[index];
+                self.arenas[arena as usize].allocate(size * PIPELINE_COPIES);
+            } else if is_input {
                 self.place(index);
             }
         }
-        for step in std::mem::take(&mut self.steps) {
-            match step {
-                Step::Copy { from, to } => {
-                    self.release(from as usize);
-                    if !is_pipelined {
-                        self.place(to as usize);
-                    }
-                }
-                Step::Run { node, sources } => {
-                    let node = node as usize;
-                    if nodes[node].kind != Kind::Write && !self.take_over_source(node, sources.start) {
-                        self.place(node);
-                    }
-                    self.tensors[node].is_owned &= !nodes[node].is_output;
-                    sources.for_each(|source| self.release(self.sources[source] as usize));
+        let (mut first_step, mut first_copy) = (0, nodes.len());
+        for (end_step, end_copy) in std::mem::take(&mut self.splits) {
+            for copy in first_copy..end_copy {
+                self.release(self.tensors[copy].origin);
+                if !is_pipelined {
+                    self.place(copy);
                 }
             }
+            for &index in &order[first_step..end_step] {
+                let (index, node) = (index as usize, &nodes[index as usize]);
+                if node.kind != Kind::Write && !(node.kind == Kind::InPlace && self.take_over_source(index, node)) {
+                    self.place(index);
+                }
+                self.tensors[index].is_owned &= !node.is_output;
+                for at in node.sources() {
+                    self.release(self.reads[at]);
+                }
+            }
+            (first_step, first_copy) = (end_step, end_copy);
         }
     }
 
     fn place(&mut self, index: usize) {
         let tensor = &mut self.tensors[index];
-        (tensor.start, tensor.is_owned) = (self.arenas[tensor.arena].allocate(tensor.size), true);
+        (tensor.start, tensor.is_owned) = (self.arenas[tensor.arena as usize].allocate(tensor.size), true);
     }
 
-    fn take_over_source(&mut self, index: usize, first_source: usize) -> bool {
-        let node = &self.graph.nodes[index];
-        if node.kind != Kind::InPlace {
-            return false;
-        }
-        for (value, &source) in node.sources().iter().zip(&self.sources[first_source..]) {
-            let tensor = &mut self.tensors[source as usize];
-            if !value.is_view && tensor.is_owned && tensor.uses_left == 1 && tensor.size == node.size {
+    fn take_over_source(&mut self, index: usize, node: &Node) -> bool {
+        for at in node.sources() {
+            let tensor = &mut self.tensors[self.reads[at] as usize];
+            if !self.graph.sources[at].is_view && tensor.is_owned && tensor.uses_left == 1 && tensor.size == node.size {
                 let start = tensor.start;
                 tensor.is_owned = false;
                 (self.tensors[index].start, self.tensors[index].is_owned) = (start, true);
@@ -165,11 +173,11 @@ impl Replay<'_> {
         false
     }
 
-    fn release(&mut self, index: usize) {
-        let tensor = &mut self.tensors[index];
+    fn release(&mut self, index: u32) {
+        let tensor = &mut self.tensors[index as usize];
         tensor.uses_left -= 1;
         if tensor.uses_left == 0 && tensor.is_owned {
-            self.arenas[tensor.arena].free(tensor.start, tensor.size);
+            self.arenas[tensor.arena as usize].free(tensor.start, tensor.size);
         }
     }
 }

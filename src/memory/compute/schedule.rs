@@ -4,7 +4,7 @@ use super::graph::{Graph, Kind, Node};
 use crate::memory::Device;
 
 pub fn assign_devices(graph: &mut Graph, first_gpu: Option<Device>) {
-    let Graph { nodes, order } = graph;
+    let Graph { nodes, order, .. } = graph;
     for spreads_host in [false, true] {
         spread(nodes, order.iter(), spreads_host);
         spread(nodes, order.iter().rev(), spreads_host);

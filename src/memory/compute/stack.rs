@@ -7,12 +7,14 @@ use crate::model::{Cache, Part, Role};
 use crate::units::Bytes;
 
 impl Builder<'_> {
-    pub fn model(&mut self) {
+    pub fn model(&mut self, most_blocks: usize) {
         let (context, model) = (self.context, self.context.model);
         let (mut x, per_layer) = self.embeddings();
         let hands_over_rows = context.feeds_mtp || context.is_mtp;
         let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
-        for block in context.blocks() {
+        let blocks = context.blocks();
+        let end = blocks.start + blocks.len().min(most_blocks);
+        for block in blocks.start..end {
             (self.block, self.layer) = (block, &model.layers[block]);
             if context.is_mtp {
                 x = self.join_hidden_state(x);
@@ -22,7 +24,7 @@ impl Builder<'_> {
                 self.attention_inputs = [None, None];
             }
             let input = x;
-            x = self.block(x, crops_last_block && block + 1 == context.blocks().end);
+            x = self.block(x, crops_last_block && block + 1 == end);
             if let Some(inputs) = per_layer {
                 x = self.add_per_layer_input(x, inputs);
             }

@@ -20,24 +20,29 @@ mod settings;
 mod strip;
 mod summary;
 
-use crate::dom::Node;
+use crate::dom::{Node, unchanged};
 use crate::page::Page;
 
 pub const SECTIONS: &[fn(Page) -> Node] = &[
     model::section,
-    summary::section,
+    |page| at_rest(page, summary::section),
     settings::section,
-    settings::more,
-    machine::fold,
-    launch_options::fold,
-    comparison::section,
+    |page| at_rest(page, settings::more),
+    |page| at_rest(page, machine::fold),
+    |page| at_rest(page, launch_options::fold),
+    |page| at_rest(page, comparison::section),
     fit_table::section,
-    cards::picker,
-    commands::section,
-    notes::advice,
-    breakdown::section,
+    |page| at_rest(page, cards::picker),
+    |page| at_rest(page, commands::section),
+    |page| at_rest(page, notes::advice),
+    |page| at_rest(page, breakdown::section),
     grid::section,
     chart::section,
-    exports::section,
-    check::section,
+    |page| at_rest(page, exports::section),
+    |page| at_rest(page, check::section),
 ];
+
+/// While the slider moves, the frame's time goes to the table.
+fn at_rest(page: Page, section: fn(Page) -> Node) -> Node {
+    if page.sliding.get() > 0 { unchanged() } else { section(page) }
+}

@@ -1,16 +1,11 @@
 //! Warnings and advice.
 
 use headroom::link::Key;
-use headroom::plan::{Change, Note, advise};
+use headroom::plan::{Advice, Change, Note, advise};
 
 use super::parts::{button, guide_link, section};
 use crate::dom::{Node, el};
 use crate::page::Page;
-
-thread_local! {
-    /// Advice takes several more plans, so while the slider moves, the last stays in its place.
-    static LAST: std::cell::RefCell<Vec<headroom::plan::Advice>> = const { std::cell::RefCell::new(Vec::new()) };
-}
 
 pub fn warnings(notes: &[Note]) -> Node {
     el("div.warnings").children(
@@ -32,16 +27,14 @@ pub fn apply(page: Page, change: Change) {
 
 pub fn advice(page: Page) -> Node {
     let Some((model, plan)) = page.model.get().zip(page.plan()) else { return Node::default() };
-    if page.sliding.get() == 0 {
-        LAST.set(advise(&model, &page.machine(), &page.choices.read().wishes, &plan));
-    }
-    let line = |advice: &headroom::plan::Advice| {
+    let advice = advise(&model, &page.machine(), &page.choices.read().wishes, &plan);
+    let line = |advice: &Advice| {
         let change = advice.change;
         let action =
             button("Apply", move || apply(page, change)).attr("aria-label", &format!("Apply: {}", advice.text));
         el("li").child(el("span").text(&advice.text)).child(action)
     };
-    let lines: Vec<Node> = LAST.with_borrow(|advice| advice.iter().map(line).collect());
+    let lines: Vec<Node> = advice.iter().map(line).collect();
     if lines.is_empty() {
         Node::default()
     } else {
