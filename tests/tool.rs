@@ -271,7 +271,8 @@ fn a_scan_is_written_in_each_format() {
     let home = Home::with(&[QWEN]);
     let scan = |format: &str| home.text(&format!("scan . --gpu 4090 --engine buun --ctx 8k --format {format}"), 0);
     let csv = scan("csv");
-    let pairs: Vec<&str> = csv.lines().map(|line| line.split(',').nth(3).unwrap()).collect();
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(csv.as_bytes());
+    let pairs: Vec<String> = reader.records().map(|record| record.unwrap()[3].into()).collect();
     assert_eq!(
         pairs,
         ["Cache", "turbo4/turbo3_tcq", "turbo3_tcq/turbo3_tcq", "turbo4/turbo4", "turbo3_tcq/turbo2_tcq"]
