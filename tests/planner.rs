@@ -197,6 +197,11 @@ proptest! {
         let both = format!("\n{}\n{}", line(&before), line(&after));
         prop_assert!(after.verdict.fits() >= before.verdict.fits(), "{}", both);
         prop_assert!(after.tier <= before.tier, "{}", both);
-        prop_assert!(!before.improves_on(&after), "{}", both);
+        if after.tier < Tier::NoPromptOffload && before.tier >= Tier::NoPromptOffload {
+            // The room for reading prompts on the GPU can cost a few layers.
+            prop_assert!(after.speeds[1].prefill >= before.speeds[1].prefill, "{}", both);
+        } else {
+            prop_assert!(!before.improves_on(&after), "{}", both);
+        }
     }
 }

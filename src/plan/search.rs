@@ -80,7 +80,9 @@ impl Search<'_> {
                 .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
                 .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
                 .or_else(|| self.attention_in_ram(all))
-                .or_else(|| self.attention_in_ram(Choice { op_offload: false, ..all }))
+                .or_else(|| {
+                    self.better(self.attention_in_ram(Choice { op_offload: false, ..all }), Some(self.cpu_only()))
+                })
         });
         found.flatten().unwrap_or_else(|| self.cpu_only())
     }
@@ -129,7 +131,7 @@ impl Search<'_> {
         Some((count, found))
     }
 
-    /// The cache in RAM or fewer layers, whichever fits RAM and is faster with a full context.
+    /// The cache in RAM, or fewer layers.
     fn attention_in_ram(&self, choice: Choice) -> Option<Found> {
         let fewest_layers_out = |cache_on_gpu| {
             let choice = Choice { cache_on_gpu, blocks_out: self.movable_blocks(), ..choice };
@@ -140,15 +142,20 @@ impl Search<'_> {
                 .and_then(|high| self.fewest_blocks_out(Choice { layers_out, ..choice }, layers_out, high))
                 .or(Some(found))
         };
+        // buun turns a turbo cache in RAM into q8_0.
+        let allows_cache_in_ram = !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
+        self.better(fewest_layers_out(true), allows_cache_in_ram.then(|| fewest_layers_out(false)).flatten())
+    }
+
+    /// Whichever fits RAM and is faster with a full context; of equals, the first.
+    fn better(&self, first: Option<Found>, second: Option<Found>) -> Option<Found> {
         let rank = |(launch, footprint): &Found| {
             let layout = Layout::new(self.model, launch, self.machine);
             (footprint.host.at_start() <= footprint.host.capacity, speed::estimate(&layout, launch.context).decode)
         };
-        // buun turns a turbo cache in RAM into q8_0.
-        let allows_cache_in_ram = !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
-        match (fewest_layers_out(true), allows_cache_in_ram.then(|| fewest_layers_out(false)).flatten()) {
-            (Some(layers), Some(cache)) => Some(if rank(&cache) > rank(&layers) { cache } else { layers }),
-            (layers, cache) => layers.or(cache),
+        match (first, second) {
+            (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) { second } else { first }),
+            (first, second) => first.or(second),
         }
     }
 
