@@ -10,11 +10,14 @@ use super::strip;
 use crate::dom::{Node, el};
 use crate::page::Page;
 
+/// A label, how sure the figure is, and its size on a GPU and in RAM.
+type Line = (&'static str, &'static str, fn(&GpuUse) -> Bytes, Bytes);
+
 pub fn table(plan: &Plan, label: &str) -> Node {
     let (gpus, host) = (&plan.footprint.gpus, &plan.footprint.host);
     let none: fn(&GpuUse) -> Bytes = |_| Bytes::ZERO;
     let cache_basis = if plan.is_verified() { "exact" } else { "unverified" };
-    let lines: [(&str, &str, fn(&GpuUse) -> Bytes, Bytes); 11] = [
+    let lines: [Line; 11] = [
         ("Weights", "exact", |gpu| gpu.model, host.model),
         ("Cache and state", cache_basis, |gpu| gpu.context, host.context),
         ("Compute buffer", "estimated", |gpu| gpu.compute, host.compute),
@@ -27,7 +30,7 @@ pub fn table(plan: &Plan, label: &str) -> Node {
         ("Needed", "", GpuUse::needed, host.needed()),
         ("Available", "", |gpu| gpu.capacity, host.capacity),
     ];
-    let row = |(label, basis, on_gpu, in_ram): (&str, &str, fn(&GpuUse) -> Bytes, Bytes)| {
+    let row = |(label, basis, on_gpu, in_ram): Line| {
         let sizes: Vec<Bytes> = gpus.iter().map(on_gpu).chain([in_ram]).collect();
         let cell = |size: &Bytes| el("td").text(&if size.is_zero() { "–".into() } else { grouped(size.whole_mib()) });
         let head = el("th").attr("scope", "row").text(label).child(el("small").text(basis));
