@@ -6,7 +6,7 @@ seconds=${1:?usage: fuzz/run.sh SECONDS [gguf|hardware|command|link]...}
 shift
 [ $# -gt 0 ] || set -- gguf hardware command link
 cd "$(dirname "$0")/.."
-cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --debug
+cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
 
 seed_gguf() {
     find tests/oracle/models tests/corpus/models -name '*.gguf' ! -name '*-of-*' -size -50k -exec cp {} "$1" \;

@@ -123,10 +123,30 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
         ("phi-4-Q4_K_M.gguf", Current, "-ctk q8_0 -ctv q8_0", "Keep K or V in f16"),
         ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 23,20 --fit off", "Use one GPU"),
         ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 3,1", "Use one GPU"),
+        ("Mamba-Codestral-7B-Q4_K_M.gguf", B9222, "-ngl 999", "fails to load Mamba-2"),
     ];
     for (name, engine, flags, reason) in cases {
         let refusal = check(&model(name), &machine(&["4090", "4090"]), engine, &words(flags)).expect_err(flags);
         assert!(refusal.to_string().contains(reason), "{name} {flags}: {refusal}");
+    }
+}
+
+#[test]
+fn a_small_gemma_never_fits_with_the_layer_counts_that_b9222_aborts_on() {
+    // What the oracle does with every -ngl, on one GPU.
+    let aborts = [
+        ("gemma-4-E4B-Q4_K_M.gguf", "-ctk q8_0 -ctv q8_0", 15..=20),
+        ("gemma-4-E4B-Q4_K_M.gguf", "-ctk q8_0 -ctv q8_0 -nkvo", 15..=25),
+        ("gemma-4-E4B-Q4_K_M.gguf", "-ctk q8_0 -ctv q8_0 --no-op-offload", 9..=19),
+        ("gemma-3n-E4B-Q4_K_M.gguf", "-ctk q8_0 -ctv q8_0", 14..=17),
+        ("gemma-3n-E4B-Q4_K_M.gguf", "-nkvo", 18..=21),
+    ];
+    for (name, flags, mut counts) in aborts {
+        let fits = |count: u32| {
+            let argv = words(&format!("-c 16384 -np 1 -fa on --fit off -ngl {count} {flags}"));
+            check(&model(name), &machine(&["4090"]), B9222, &argv).is_ok_and(|plan| plan.verdict.fits())
+        };
+        assert_eq!((counts.find(|count| fits(*count)), fits(2), fits(999)), (None, true, true), "{name} {flags}");
     }
 }
 

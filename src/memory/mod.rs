@@ -12,6 +12,7 @@ mod projector;
 mod recurrent_state;
 mod refusals;
 mod scratch;
+mod split_limit;
 mod turbo;
 
 pub use context::{CELL_PADDING, Context, trained_context};
@@ -94,7 +95,7 @@ impl<'a> Layout<'a> {
 
     pub fn complete(&self, floor: Footprint) -> Footprint {
         let mut floor = self.with_buffers(floor, usize::MAX);
-        floor.abort = floor.abort.max(self.abort_in_other_graphs());
+        floor.abort = floor.abort.max(split_limit::abort_in_other_graphs(self));
         // A chip whose GPU memory is the machine's RAM can spend each byte only once.
         for (gpu, used) in self.machine.gpus.iter().zip(&floor.gpus) {
             if gpu.card.is_some_and(|card| card.shares_ram) {
@@ -102,22 +103,6 @@ impl<'a> Layout<'a> {
             }
         }
         floor
-    }
-
-    /// The replay follows the graph for prompts. llama.cpp builds others too, which are cut into other splits.
-    fn abort_in_other_graphs(&self) -> Abort {
-        let main = &self.main;
-        if !main.model.is_unsafe_to_spread(main.engine) || main.placement.gpus.len() < 2 {
-            Abort::No
-        } else if !main.is_pipelined {
-            // The one for single tokens stages no weights.
-            Abort::Maybe
-        } else if self.launch.fit {
-            // The dry run of --fit resets the scheduler, which forgets the pins.
-            compute::buffers(&Context { pins_norms: false, ..main.clone() }, usize::MAX).1
-        } else {
-            Abort::No
-        }
     }
 
     /// What each block, and last the output, brings to the GPU that gets it.

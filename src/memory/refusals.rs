@@ -50,6 +50,9 @@ fn model_refusal(context: &Context) -> Option<String> {
     let advice = "Use the current engine.";
     if is_too_new(model) {
         Some(format!("The {engine} engine does not know the {} architecture. {advice}", model.architecture_name))
+    } else if engine == Engine::B9222 && model.architecture_name == "mamba2" {
+        // It takes the count of state heads from attention.head_count, which is 0 in these files.
+        Some(format!("The {engine} engine fails to load Mamba-2 models. {advice}"))
     } else if model.experts > engine.build().max_experts {
         Some(format!("The {engine} engine takes at most {} experts.", engine.build().max_experts))
     } else {

@@ -103,7 +103,7 @@ fn assess(layout: &Layout, footprint: Option<Footprint>, is_checked: bool) -> Re
     if footprint.abort == Abort::Yes {
         let engine = layout.launch.engine;
         return Err(Refusal(format!(
-            "The {engine} engine aborts on this placement: one part of its graph has too many inputs. Use one GPU, or another -ngl."
+            "The {engine} engine aborts on this placement: one part of its graph has too many inputs. Use one GPU with all layers, or another -ngl."
         )));
     }
     let verdict = Verdict::of(layout, &footprint, is_checked);

@@ -9,7 +9,7 @@ use crate::model::{Layer, Part, Role};
 use crate::units::Bytes;
 
 /// From so many rows, an operation whose weights are in RAM runs on the first GPU.
-const OFFLOAD_ROWS: u64 = 32;
+pub const OFFLOAD_ROWS: u64 = 32;
 
 pub struct Builder<'a> {
     pub graph: Graph,

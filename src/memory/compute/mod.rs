@@ -37,7 +37,8 @@ pub fn buffers(context: &Context, most_blocks: usize) -> (Vec<(Device, Buffer)>,
     let (arenas, aborts) = replay::allocate(&graph, context);
     let abort = match fidelity {
         _ if !aborts => Abort::No,
-        margin::Fidelity::Order => Abort::Yes,
+        // Small batches are cut into splits differently.
+        margin::Fidelity::Order if context.ubatch >= builder::OFFLOAD_ROWS => Abort::Yes,
         _ => Abort::Maybe,
     };
     (arenas.into_iter().map(buffer).collect(), abort)
