@@ -81,7 +81,7 @@ fn printable_launches(engine: Engine) -> Vec<Launch> {
             .map(|kind| Launch { cache: headroom::engine::CachePair::both(kind), ..job.launch.clone() }),
     );
 
-    let placements = "-ncmoe 3,-cmoe,-ncffn 3,-ot exps=CPU,-dev none,-sm none,-ts 3/1,-nkvo,--no-op-offload,--no-repack,\
+    let placements = "-ncmoe 3,-cmoe,-ncffn 3,-ot exps=CPU,-dev none,-devd none,-sm none,-ts 3/1,-nkvo,--no-op-offload,--no-repack,\
         --no-mmproj-offload,--image-max-tokens 99,--spec-draft-n-ubatch 64,-fa off,-fa auto,--fit on,--cache-ram -1";
     for flags in placements.split(',') {
         let mut launch = job.launch.clone();

@@ -189,6 +189,19 @@ fn a_draft_with_another_vocabulary_gets_a_warning() {
 }
 
 #[test]
+fn a_draft_follows_the_models_devices_only_in_the_current_engine() {
+    let mut main = model("Qwen3-8B-Q5_K_M.gguf");
+    main.draft = Some(Box::new(main.clone()));
+    let uses = |engine, flags: &str| {
+        let flags = format!("-c 4096 -md draft.gguf --spec-type draft-simple -dev CUDA1 {flags}");
+        let plan = checked_on(&machine(&["4090", "4090"]), &main, engine, &flags);
+        [0, 1].map(|gpu| !plan.footprint.gpus[gpu].extra.is_zero())
+    };
+    assert_eq!([uses(Current, ""), uses(B9222, "")], [[false, true], [true, true]]);
+    assert_eq!([uses(Current, "-devd CUDA0"), uses(B9222, "-devd none")], [[true, false], [false, false]]);
+}
+
+#[test]
 fn the_last_layer_left_behind_is_pointed_out() {
     assert_warns(&checked(SMALL, Current, "-c 4096 -ngl 36 --fit off"), "All of this model is -ngl 37");
 }

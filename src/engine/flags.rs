@@ -30,7 +30,7 @@ const REPLACEMENTS: &[(&str, &str)] = &[
 
 /// Flags that can add memory in a way that Headroom does not size.
 const UNSIZED: &str = "--lora --lora-scaled --control-vector --control-vector-scaled --rpc --moe-cache-mib --ple \
-    --kv-unified-per-slot --mmproj-device --mmproj-url --spec-draft-hf --spec-draft-device --spec-draft-cpu-moe \
+    --kv-unified-per-slot --mmproj-device --mmproj-url --spec-draft-hf --spec-draft-cpu-moe \
     --spec-draft-n-cpu-moe --spec-draft-override-tensor --model-vocoder --models-dir --models-preset --no-host \
     --mtmd-batch-max-tokens --image-min-tokens --backend-sampling";
 

@@ -84,6 +84,7 @@ pub struct Speculation {
     pub kinds: Vec<String>,
     pub draft_model: Option<String>,
     pub draft_gpu_layers: u32,
+    pub draft_devices: Option<Devices>,
     pub length: u32,
     pub cache: CachePair,
     pub ubatch: Option<u32>,
@@ -175,6 +176,7 @@ impl Launch {
                 kinds: Vec::new(),
                 draft_model: None,
                 draft_gpu_layers: ALL_LAYERS,
+                draft_devices: None,
                 length: engine.build().default_draft_length,
                 cache: f16,
                 ubatch: None,
@@ -195,6 +197,12 @@ impl Launch {
     /// Every `KEY=TYPE:VALUE` of `--override-kv`.
     pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
         self.kept.iter().filter(|flag| flag.name == "--override-kv").flat_map(|flag| flag.value().split(','))
+    }
+
+    /// In May 2026 a draft model took every GPU, whatever `--device` said.
+    pub fn draft_devices(&self) -> &Devices {
+        let default = if self.engine.is_current() { &self.devices } else { &Devices::All };
+        self.speculation.draft_devices.as_ref().unwrap_or(default)
     }
 
     /// An embedding server returns every token of a batch.

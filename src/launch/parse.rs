@@ -86,6 +86,7 @@ impl Launch {
             "--spec-type" => self.speculation.kinds.extend(speculation_kinds(value, engine)?),
             "--model-draft" => self.speculation.draft_model = Some(value.into()),
             "--n-gpu-layers-draft" => self.speculation.draft_gpu_layers = layers(value)?.unwrap_or(ALL_LAYERS),
+            "--spec-draft-device" => self.speculation.draft_devices = Some(devices(value)?),
             "--spec-draft-n-max" => self.speculation.length = count(value, 0, MAX_DRAFT_LENGTH)?,
             "--cache-type-k-draft" => self.speculation.cache.k = cache_type(value, engine)?,
             "--cache-type-v-draft" => self.speculation.cache.v = cache_type(value, engine)?,

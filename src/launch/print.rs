@@ -16,6 +16,13 @@ impl Flags {
         self.0.extend(value.map(|value| Flag::with(spelling, value)));
     }
 
+    fn put_devices(&mut self, spelling: &str, devices: &Devices) {
+        if let Devices::Listed(gpus) = devices {
+            let names = gpus.iter().map(|gpu| format!("CUDA{gpu}")).collect::<Vec<_>>().join(",");
+            self.put(spelling, if gpus.is_empty() { &"none" } else { &names });
+        }
+    }
+
     fn switch(&mut self, spelling: &str, on: bool) {
         self.0.extend(on.then(|| Flag::switch(spelling)));
     }
@@ -60,10 +67,7 @@ impl Launch {
                 (Override::Pattern(pattern), _) => flags.put("--override-tensor", pattern),
             }
         }
-        if let Devices::Listed(gpus) = &self.devices {
-            let names = gpus.iter().map(|gpu| format!("CUDA{gpu}")).collect::<Vec<_>>().join(",");
-            flags.put("--device", if gpus.is_empty() { &"none" } else { &names });
-        }
+        flags.put_devices("--device", &self.devices);
         if self.single_gpu {
             flags.put("--split-mode", &"none");
         }
@@ -104,6 +108,7 @@ impl Launch {
         if let Some(path) = &speculation.draft_model {
             flags.put("--model-draft", path);
             flags.put("-ngld", &speculation.draft_gpu_layers);
+            flags.put_devices("--spec-draft-device", speculation.draft_devices.as_ref().unwrap_or(&Devices::All));
         }
         flags.put("--spec-draft-n-max", &speculation.length);
         flags.put("-ctkd", &speculation.cache.k);

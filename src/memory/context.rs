@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Device, Placement};
 use crate::engine::{CachePair, Engine, Kernel, TensorType};
 use crate::hardware::Machine;
-use crate::launch::{ALL_LAYERS, FlashAttention, Launch};
+use crate::launch::{FlashAttention, Launch};
 use crate::model::{Attention, LayerState, Model, Role};
 use crate::units::{Bytes, Tokens};
 
@@ -44,8 +44,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn main(model: &'a Model, launch: &Launch, machine: &Machine) -> Self {
-        let gpu_layers = launch.gpu_layers.unwrap_or(ALL_LAYERS);
-        let placement = Placement::new(model, launch, machine, gpu_layers, &launch.overrides);
+        let placement = Placement::of_main(model, launch, machine);
         let speculation = &launch.speculation;
         let asked = requested_context(model, launch).0;
         let slots = u64::from(launch.slots);
@@ -93,7 +92,7 @@ impl<'a> Context<'a> {
 
     pub fn draft(&self, launch: &Launch, machine: &Machine) -> Option<Self> {
         let model = launch.speculation.draft_model.as_ref().and(self.model.draft.as_deref())?;
-        let placement = Placement::new(model, launch, machine, launch.speculation.draft_gpu_layers, &[]);
+        let placement = Placement::of_draft(model, launch, machine);
         let (is_pipelined, pins_norms) = (can_pipeline(&placement, launch), placement.slots[0].is_gpu());
         Some(
             Self { model, placement, is_pipelined, pins_norms, ..self.clone() }

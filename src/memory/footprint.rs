@@ -110,9 +110,9 @@ pub(super) struct Buffers<'a> {
 }
 
 impl Footprint {
-    pub(super) fn empty(machine: &Machine, used_gpus: &[usize]) -> Self {
+    pub(super) fn empty(machine: &Machine, is_used: &dyn Fn(usize) -> bool) -> Self {
         let gpus = machine.gpus.iter().enumerate().map(|(index, gpu)| GpuUse {
-            reserve: if used_gpus.contains(&index) { machine.reserve.unwrap_or(gpu.reserve) } else { Bytes::ZERO },
+            reserve: if is_used(index) { machine.reserve.unwrap_or(gpu.reserve) } else { Bytes::ZERO },
             capacity: gpu.total,
             ..GpuUse::default()
         });

@@ -54,7 +54,8 @@ impl<'a> Layout<'a> {
 
     /// The same, with RAM left unfinished.
     pub fn vram_floor(&self) -> Footprint {
-        let mut footprint = Footprint::empty(self.machine, &self.main.placement.gpus);
+        let mut footprint =
+            Footprint::empty(self.machine, &|gpu| self.contexts().any(|context| context.placement.gpus.contains(&gpu)));
         self.main.each_weight(&mut |device, size| *footprint.buffers(device).model += size);
         self.main.each_state(&mut |device, size| *footprint.buffers(device).context += size);
         for draft in &self.drafts {

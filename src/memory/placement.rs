@@ -1,7 +1,7 @@
 //! Which device holds each layer and each weight.
 
 use crate::hardware::Machine;
-use crate::launch::{Devices, Launch, MAX_GPUS, Override};
+use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
 use crate::model::{Group, Model, Mtp, Role, Slot};
 use crate::units::plain_decimal;
 
@@ -36,9 +36,9 @@ pub struct Placement {
     pub output: Option<(usize, Device)>,
 }
 
-fn used_gpus(launch: &Launch, machine: &Machine) -> Vec<usize> {
+fn used_gpus(launch: &Launch, devices: &Devices, machine: &Machine) -> Vec<usize> {
     let count = machine.gpus.len().min(MAX_GPUS);
-    let gpus: Vec<usize> = match &launch.devices {
+    let gpus: Vec<usize> = match devices {
         Devices::All => (0..count).collect(),
         Devices::Listed(listed) => listed.iter().copied().filter(|gpu| *gpu < count).collect(),
     };
@@ -62,9 +62,23 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
 }
 
 impl Placement {
+    pub fn of_main(model: &Model, launch: &Launch, machine: &Machine) -> Self {
+        Self::new(model, launch, machine, (launch.gpu_layers.unwrap_or(ALL_LAYERS), &launch.devices), &launch.overrides)
+    }
+
+    pub fn of_draft(model: &Model, launch: &Launch, machine: &Machine) -> Self {
+        Self::new(model, launch, machine, (launch.speculation.draft_gpu_layers, launch.draft_devices()), &[])
+    }
+
     /// `gpu_layers` counts from the output down, so it takes one more than the blocks to move them all.
-    pub fn new(model: &Model, launch: &Launch, machine: &Machine, gpu_layers: u32, overrides: &[Override]) -> Self {
-        let gpus = used_gpus(launch, machine);
+    fn new(
+        model: &Model,
+        launch: &Launch,
+        machine: &Machine,
+        (gpu_layers, devices): (u32, &Devices),
+        overrides: &[Override],
+    ) -> Self {
+        let gpus = used_gpus(launch, devices, machine);
         let points = split_points(launch, machine, &gpus);
         let count = model.layers.len() + 1;
         let offloaded = if gpus.is_empty() { 0 } else { count.min(gpu_layers as usize) };

@@ -13,7 +13,7 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
     let Some(projector) = launch.projector.as_ref().and(layout.main.model.projector.as_ref()) else { return };
     // It takes the machine's first GPU, whichever the model is on.
     let is_on_gpu = launch.projector_on_gpu && !layout.machine.gpus.is_empty();
-    if is_on_gpu && !layout.main.placement.gpus.contains(&0) {
+    if is_on_gpu && footprint.gpus[0].reserve.is_zero() {
         footprint.gpus[0].reserve = layout.machine.reserve.unwrap_or(layout.machine.gpus[0].reserve);
     }
     let buffers = footprint.buffers(if is_on_gpu { Device::Gpu(0) } else { Device::Host });

@@ -12,13 +12,16 @@ pub fn refusal(layout: &Layout) -> Option<String> {
 
 fn device_refusal(layout: &Layout) -> Option<String> {
     let (launch, count) = (layout.launch, layout.machine.gpus.len());
-    let listed = if let Devices::Listed(gpus) = &launch.devices { &gpus[..] } else { &[] };
+    let listed = [&launch.devices, launch.draft_devices()].map(|devices| match devices {
+        Devices::Listed(gpus) => &gpus[..],
+        Devices::All => &[],
+    });
     let targets = launch.overrides.iter().filter_map(|rule| match rule {
         Override::Pattern(pattern) => pattern.gpu,
         _ => None,
     });
     let main_gpu = (launch.single_gpu && count > 0).then_some(launch.main_gpu);
-    let absent = listed.iter().copied().chain(targets).chain(main_gpu).find(|gpu| *gpu >= count)?;
+    let absent = listed.concat().into_iter().chain(targets).chain(main_gpu).find(|gpu| *gpu >= count)?;
     Some(format!("The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."))
 }
 

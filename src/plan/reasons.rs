@@ -16,7 +16,7 @@ pub fn reason_for(flag: &Flag) -> Option<(&'static str, Topic)> {
         "--n-cpu-ffn" => ("Keeps the feed-forward weights of so many layers in RAM: the fewest that fit.", Offloading),
         "--no-kv-offload" => ("Keeps the cache in RAM. It slows down as the context fills.", Offloading),
         "--no-op-offload" => ("Reads prompts on the CPU, as the GPU has no room to stage weights.", Offloading),
-        "--device" => ("The GPUs that take part.", SeveralGpus),
+        "--device" | "--spec-draft-device" => ("The GPUs that take part.", SeveralGpus),
         "--split-mode" | "--main-gpu" => ("One card holds it all, and that is fastest.", SeveralGpus),
         "--tensor-split" => ("The layers for each card, shared out by their bytes.", SeveralGpus),
         "--cache-type-k" => ("The type of the cache's keys.", CacheTypes),

@@ -164,7 +164,10 @@ impl Search<'_> {
         if !self.machine.gpus.is_empty() {
             launch.devices = Devices::Listed(Vec::new());
             launch.projector_on_gpu = launch.projector.is_none();
-            launch.speculation.draft_gpu_layers = if launch.speculation.draft_model.is_some() { 0 } else { ALL_LAYERS };
+            if launch.speculation.draft_model.is_some() {
+                launch.speculation.draft_gpu_layers = 0;
+                launch.speculation.draft_devices = Some(Devices::Listed(Vec::new()));
+            }
         }
         let footprint = Layout::new(self.model, &launch, self.machine).footprint();
         (launch, footprint)
