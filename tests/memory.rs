@@ -202,6 +202,22 @@ fn a_draft_follows_the_models_devices_only_in_the_current_engine() {
 }
 
 #[test]
+fn the_main_gpu_counts_within_the_listed_devices() {
+    let mut main = model("Qwen3-8B-Q5_K_M.gguf");
+    main.draft = Some(Box::new(main.clone()));
+    let two = machine(&["4090", "4090"]);
+    let draft_gpus = |engine, flags: &str| {
+        let flags = words(&format!("-c 4096 -sm none -mg 1 {flags}"));
+        check(&main, &two, engine, &flags).map(|plan| [0, 1].map(|gpu| !plan.footprint.gpus[gpu].extra.is_zero()))
+    };
+    let draft = "-md draft.gguf --spec-type draft-simple -devd CUDA0";
+    assert_eq!(draft_gpus(Current, draft).unwrap(), [true, false]);
+    for (engine, flags) in [(Current, "-dev CUDA1"), (B9222, "-dev CUDA1"), (B9222, draft)] {
+        assert!(draft_gpus(engine, flags).unwrap_err().to_string().contains("--main-gpu counts"), "{engine} {flags}");
+    }
+}
+
+#[test]
 fn the_last_layer_left_behind_is_pointed_out() {
     assert_warns(&checked(SMALL, Current, "-c 4096 -ngl 36 --fit off"), "All of this model is -ngl 37");
 }

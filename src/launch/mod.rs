@@ -205,6 +205,17 @@ impl Launch {
         self.speculation.draft_devices.as_ref().unwrap_or(default)
     }
 
+    /// With `--split-mode none`, the place in the list of devices of the one that is used.
+    pub fn only_gpu(&self) -> Option<usize> {
+        self.single_gpu.then_some(self.main_gpu)
+    }
+
+    /// The same for a draft model, which now ignores the split mode if it was given one device of its own.
+    pub fn only_draft_gpu(&self) -> Option<usize> {
+        let is_pinned = matches!(&self.speculation.draft_devices, Some(Devices::Listed(gpus)) if gpus.len() == 1);
+        self.only_gpu().filter(|_| !(is_pinned && self.engine.is_current()))
+    }
+
     /// An embedding server returns every token of a batch.
     pub fn serves_embeddings(&self) -> bool {
         let pools = self.value_of("--pooling").is_some_and(|kind| kind != "none");

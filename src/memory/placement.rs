@@ -36,13 +36,14 @@ pub struct Placement {
     pub output: Option<(usize, Device)>,
 }
 
-fn used_gpus(launch: &Launch, devices: &Devices, machine: &Machine) -> Vec<usize> {
+/// `main_gpu` counts within the listed devices.
+fn used_gpus(devices: &Devices, main_gpu: Option<usize>, machine: &Machine) -> Vec<usize> {
     let count = machine.gpus.len().min(MAX_GPUS);
     let gpus: Vec<usize> = match devices {
         Devices::All => (0..count).collect(),
         Devices::Listed(listed) => listed.iter().copied().filter(|gpu| *gpu < count).collect(),
     };
-    if launch.single_gpu { gpus.get(launch.main_gpu).copied().into_iter().collect() } else { gpus }
+    if let Some(main_gpu) = main_gpu { gpus.get(main_gpu).copied().into_iter().collect() } else { gpus }
 }
 
 /// Where each GPU's share ends, from 0 to 1. The f32 arithmetic is llama.cpp's, and decides the layers at the edges.
@@ -63,11 +64,13 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
 
 impl Placement {
     pub fn of_main(model: &Model, launch: &Launch, machine: &Machine) -> Self {
-        Self::new(model, launch, machine, (launch.gpu_layers.unwrap_or(ALL_LAYERS), &launch.devices), &launch.overrides)
+        let gpus = used_gpus(&launch.devices, launch.only_gpu(), machine);
+        Self::new(model, launch, machine, (launch.gpu_layers.unwrap_or(ALL_LAYERS), gpus), &launch.overrides)
     }
 
     pub fn of_draft(model: &Model, launch: &Launch, machine: &Machine) -> Self {
-        Self::new(model, launch, machine, (launch.speculation.draft_gpu_layers, launch.draft_devices()), &[])
+        let gpus = used_gpus(launch.draft_devices(), launch.only_draft_gpu(), machine);
+        Self::new(model, launch, machine, (launch.speculation.draft_gpu_layers, gpus), &[])
     }
 
     /// `gpu_layers` counts from the output down, so it takes one more than the blocks to move them all.
@@ -75,10 +78,9 @@ impl Placement {
         model: &Model,
         launch: &Launch,
         machine: &Machine,
-        (gpu_layers, devices): (u32, &Devices),
+        (gpu_layers, gpus): (u32, Vec<usize>),
         overrides: &[Override],
     ) -> Self {
-        let gpus = used_gpus(launch, devices, machine);
         let points = split_points(launch, machine, &gpus);
         let count = model.layers.len() + 1;
         let offloaded = if gpus.is_empty() { 0 } else { count.min(gpu_layers as usize) };

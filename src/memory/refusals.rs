@@ -20,7 +20,11 @@ fn device_refusal(layout: &Layout) -> Option<String> {
         Override::Pattern(pattern) => pattern.gpu,
         _ => None,
     });
-    let main_gpu = (launch.single_gpu && count > 0).then_some(launch.main_gpu);
+    let places = [launch.only_gpu(), launch.speculation.draft_model.as_ref().and(launch.only_draft_gpu())];
+    if listed.iter().zip(places).any(|(gpus, place)| !gpus.is_empty() && place >= Some(gpus.len())) {
+        return Some("--main-gpu counts from 0 within the listed devices, and is past their end. Lower it.".into());
+    }
+    let main_gpu = launch.only_gpu().filter(|_| count > 0);
     let absent = listed.concat().into_iter().chain(targets).chain(main_gpu).find(|gpu| *gpu >= count)?;
     Some(format!("The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."))
 }

@@ -52,7 +52,7 @@ impl Builder<'_> {
             (self.positioned(keys, Role::KeyNorm, k_size, attention), v)
         });
 
-        let mut attended = self.attend(q, fresh, attention).view();
+        let mut attended = self.attend(q, fresh, attention);
         if fused.is_none() && self.graph.size(queries) > q_size {
             // Qwen3.5 projects a gate along with the queries.
             let gate = self.graph.operation(out_size, &[queries]);
@@ -210,7 +210,7 @@ impl Builder<'_> {
             self.graph.push(Kind::HostOnly, size, None, &sources)
         };
         if !layer.latent {
-            return attended;
+            return attended.view();
         }
         let expanded = self.expand_latent_values(attended, layer);
         self.copy(&[expanded])

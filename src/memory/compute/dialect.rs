@@ -1,9 +1,9 @@
-//! Where an architecture's graph departs from what its tensors suggest. None of it changes how much is live at once;
-//! it changes the order of allocations, and so the gaps.
+//! Where an architecture's graph departs from what its tensors suggest. Most of it leaves the same tensors live at once,
+//! and changes the order of allocations, and so the gaps.
 
 use super::margin::Fidelity;
 use crate::memory::Context;
-use crate::model::Support;
+use crate::model::{Group, Slot, Support};
 
 /// The architectures whose graphs Headroom follows node by node, as the recorded cases show.
 const FOLLOWED: &str = "llama mistral3 smollm3 qwen2 qwen3 qwen3moe qwen3next qwen35 qwen35moe gemma2 gemma3 \
@@ -36,6 +36,7 @@ pub struct Dialect {
     pub weights_before_experts: bool,
     pub normalises_expert_weights: bool,
     pub scales_expert_weights: bool,
+    pub scans_in_chunks: bool,
 }
 
 impl Dialect {
@@ -66,8 +67,23 @@ impl Dialect {
                 _ => true,
             },
             scales_expert_weights: float("expert_weights_scale").is_some_and(|scale| scale != 0.0 && scale != 1.0),
+            scans_in_chunks: !is_current && misplaces_a_scan(context),
         }
     }
+}
+
+/// In May 2026 the delta net's fused kernel was given up in every layer if a trial batch of 16 tokens for each slot ran
+/// it away from one layer's device. Two slots make that batch large enough to leave the CPU.
+fn misplaces_a_scan(context: &Context) -> bool {
+    let placement = &context.placement;
+    let leaves_cpu = context.slots > 1 && context.op_offload && !placement.gpus.is_empty();
+    context.model.weights.iter().zip(&placement.weights).any(|(weight, device)| match (weight.slot, *device) {
+        (Slot::Block(block), Some(device)) if weight.role.group() == Group::Rest => {
+            context.states()[block].recurrent.is_some()
+                && (device != placement.slots[block] || (leaves_cpu && !device.is_gpu()))
+        }
+        _ => false,
+    })
 }
 
 fn fidelity(context: &Context) -> Fidelity {

@@ -9,7 +9,7 @@ const LARGE_BUFFER_PERCENT: u64 = 4;
 const GENERAL_RULES_PERCENT: u64 = 30;
 
 /// How closely a replayed graph is known to follow llama.cpp's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fidelity {
     /// It is built by general rules, and may lack tensors.
     General,

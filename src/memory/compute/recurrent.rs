@@ -6,6 +6,8 @@ use super::margin::Fidelity;
 use crate::model::{Part, Recurrent, Role};
 use crate::units::Bytes;
 
+const CHUNK_TOKENS: u64 = 64;
+
 impl Builder<'_> {
     pub fn recurrent(&mut self, x: Value, other_products: Option<Value>, kept: Recurrent) -> Value {
         let has = |role| self.layer.has(role);
@@ -93,7 +95,11 @@ impl Builder<'_> {
         };
         let alpha = self.apply(Role::StateStep, Part::Bias, alpha);
         let decay = self.apply(Role::StateDecay, Part::Main, alpha);
-        let scanned = self.graph.operation(self.scan_size(width, kept), &[q, k, convolved, decay, beta, state]);
+        let mut sources = vec![q, k, convolved, decay, beta, state];
+        if self.dialect.scans_in_chunks {
+            sources.extend(self.chunk_temporaries(convolved, width, kept));
+        }
+        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         let normed = self.norm(Role::StateNorm, output);
@@ -101,6 +107,15 @@ impl Builder<'_> {
         let gate = self.graph.operation(self.per_row(width), &[gate]);
         let gated = self.graph.in_place(&[normed, gate]);
         self.product(Role::StateOut, gated)
+    }
+
+    /// What the delta net holds at its peak without the fused kernel. Each slot's tokens are padded to whole chunks.
+    fn chunk_temporaries(&mut self, x: Value, width: u64, kept: Recurrent) -> [Value; 8] {
+        self.dialect.fidelity = self.dialect.fidelity.min(Fidelity::Sizes);
+        let slots = self.context.slots;
+        let mut sizes = [Bytes(4) * width * slots * self.rows.div_ceil(slots).next_multiple_of(CHUNK_TOKENS); 8];
+        sizes[0] = self.state_size(kept.state);
+        sizes.map(|size| self.graph.operation(size, &[x]))
     }
 
     fn mamba(&mut self, x: Value, kept: Recurrent) -> Value {
