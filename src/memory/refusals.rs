@@ -60,6 +60,15 @@ fn model_refusal(context: &Context) -> Option<String> {
     } else if engine == Engine::B9222 && model.architecture_name == "mamba2" {
         // It takes the count of state heads from attention.head_count, which is 0 in these files.
         Some(format!("The {engine} engine fails to load Mamba-2 models. {advice}"))
+    } else if engine.is_current()
+        && matches!(model.architecture_name.as_str(), "kimi-linear" | "minimax-01")
+        && !context.ubatch.is_multiple_of(context.streams)
+    {
+        // Their trial batch is not rounded to the streams, as the others' is.
+        Some(
+            "llama.cpp aborts on this model unless the slots divide the ubatch. Change -np, or add --kv-unified."
+                .into(),
+        )
     } else if model.experts > engine.build().max_experts {
         Some(format!("The {engine} engine takes at most {} experts.", engine.build().max_experts))
     } else {

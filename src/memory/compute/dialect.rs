@@ -1,6 +1,7 @@
 //! Where an architecture's graph departs from what its tensors suggest. Most of it leaves the same tensors live at once,
 //! and changes the order of allocations, and so the gaps.
 
+use super::builder::OFFLOAD_ROWS;
 use super::margin::Fidelity;
 use crate::memory::Context;
 use crate::model::{Group, Slot, Support};
@@ -90,8 +91,10 @@ fn fidelity(context: &Context) -> Fidelity {
     let (model, engine) = (context.model, context.engine);
 
     let is_followed = FOLLOWED.split(' ').any(|name| name == model.architecture_name);
+    // A batch of one token for each slot is reserved too, and once that stages weights it can have the larger gaps.
+    let has_one_peak = context.slots < OFFLOAD_ROWS;
     match model.rules().support {
-        Support::Checked if is_followed && !engine.build().is_fork => Fidelity::Order,
+        Support::Checked if is_followed && has_one_peak && !engine.build().is_fork => Fidelity::Order,
         Support::Checked => Fidelity::Sizes,
         _ => Fidelity::General,
     }

@@ -96,9 +96,7 @@ impl Builder<'_> {
         let alpha = self.apply(Role::StateStep, Part::Bias, alpha);
         let decay = self.apply(Role::StateDecay, Part::Main, alpha);
         let mut sources = vec![q, k, convolved, decay, beta, state];
-        if self.dialect.scans_in_chunks {
-            sources.extend(self.chunk_temporaries(convolved, width, kept));
-        }
+        self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
@@ -110,12 +108,19 @@ impl Builder<'_> {
     }
 
     /// What the delta net holds at its peak without the fused kernel. Each slot's tokens are padded to whole chunks.
-    fn chunk_temporaries(&mut self, x: Value, width: u64, kept: Recurrent) -> [Value; 8] {
+    fn add_chunk_temporaries(&mut self, sources: &mut Vec<Value>, width: u64, kept: Recurrent) {
+        if !self.dialect.scans_in_chunks || !(self.layer.has(Role::StateBeta) || self.layer.has(Role::StateBetaAlpha)) {
+            return;
+        }
         self.dialect.fidelity = self.dialect.fidelity.min(Fidelity::Sizes);
         let slots = self.context.slots;
         let mut sizes = [Bytes(4) * width * slots * self.rows.div_ceil(slots).next_multiple_of(CHUNK_TOKENS); 8];
         sizes[0] = self.state_size(kept.state);
-        sizes.map(|size| self.graph.operation(size, &[x]))
+        // Some of its steps follow the state, wherever the weights are.
+        let device = Some(self.context.placement.slots[self.block]).filter(|device| device.is_gpu());
+        for size in sizes {
+            sources.push(self.graph.push(Kind::Operation, size, device, &sources[..1]));
+        }
     }
 
     fn mamba(&mut self, x: Value, kept: Recurrent) -> Value {
@@ -179,6 +184,7 @@ impl Builder<'_> {
         }
         let out = [Role::AttentionOutput, Role::StateOut].into_iter().find(|role| self.layer.has(*role));
         let width = out.map_or(self.context.model.embedding_length, |role| self.shape(role)[0]);
+        self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
