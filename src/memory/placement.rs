@@ -2,7 +2,7 @@
 
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
-use crate::model::{Group, Model, Mtp, Role, Slot};
+use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
 use crate::units::plain_decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub struct Placement {
     pub weights: Vec<Option<Device>>,
     /// The weight that makes the logits, which is the token embedding where they are tied, and its device.
     pub output: Option<(usize, Device)>,
+    /// An override takes some weight other than a feed-forward network's or an expert's away from its block.
+    pub divides_a_mixer: bool,
 }
 
 /// `main_gpu` counts within the listed devices.
@@ -120,7 +122,12 @@ impl Placement {
         let tied = model.outer.get(Role::TokenEmbedding).filter(|_| model.rules().copies_embedding_as_output());
         let output = model.outer.get(Role::Output).or(tied);
         let output = output.map(|at| (at, by_rule(at).unwrap_or(by_slot(Slot::Output))));
-        Self { weights, output, gpus, slots }
+        let is_away = |(weight, device): (&Weight, &Option<Device>)| {
+            let is_mixer = matches!(weight.slot, Slot::Block(_)) && weight.role.group() == Group::Rest;
+            is_mixer && device.is_some_and(|device| device != by_slot(weight.slot))
+        };
+        let divides_a_mixer = has_patterns && model.weights.iter().zip(&weights).any(is_away);
+        Self { weights, output, gpus, slots, divides_a_mixer }
     }
 
     /// Where large batches run when their weights are in RAM.

@@ -178,8 +178,13 @@ impl Builder<'_> {
         let [q, mut k, mut v] = qkv;
         let mut f16_copies = Bytes::ZERO;
         if let Some(cache) = self.cache_read(layer) {
-            let v_side = if layer.latent { cache.k } else { cache.v };
-            for (value, side, is_copied) in [(&mut k, cache.k, true), (&mut v, v_side, !layer.latent)] {
+            let v_side =
+                if layer.latent { Side { width: self.context.head_sizes(layer).1, ..cache.k } } else { cache.v };
+            // A latent V shares K's f16 copy, unless the two have been copied from another device.
+            let is_near = |role| self.layer.get(role).is_none_or(|weight| self.device_of(weight) == cache.device);
+            let stays_a_view =
+                layer.latent && cache.device.is_gpu() && [Role::QueryUp, Role::KeyUp].into_iter().all(is_near);
+            for (value, side, is_copied) in [(&mut k, cache.k, true), (&mut v, v_side, !stays_a_view)] {
                 if side.kind == CacheType::F32 {
                     *value = self.graph.operation(cache.f16_copy_of(side), &[*value]);
                 } else if self.is_current && is_copied && self.rows > 2 * self.context.streams {

@@ -4,7 +4,7 @@
 use super::builder::OFFLOAD_ROWS;
 use super::margin::Fidelity;
 use crate::memory::Context;
-use crate::model::{Group, Slot, Support};
+use crate::model::Support;
 
 /// The architectures whose graphs Headroom follows node by node, as the recorded cases show.
 const FOLLOWED: &str = "llama mistral3 smollm3 qwen2 qwen3 qwen3moe qwen3next qwen35 qwen35moe gemma2 gemma3 \
@@ -78,13 +78,8 @@ impl Dialect {
 fn misplaces_a_scan(context: &Context) -> bool {
     let placement = &context.placement;
     let leaves_cpu = context.slots > 1 && context.op_offload && !placement.gpus.is_empty();
-    context.model.weights.iter().zip(&placement.weights).any(|(weight, device)| match (weight.slot, *device) {
-        (Slot::Block(block), Some(device)) if weight.role.group() == Group::Rest => {
-            context.states()[block].recurrent.is_some()
-                && (device != placement.slots[block] || (leaves_cpu && !device.is_gpu()))
-        }
-        _ => false,
-    })
+    let is_on_cpu = |block: usize| context.states()[block].recurrent.is_some() && !placement.slots[block].is_gpu();
+    placement.divides_a_mixer || (leaves_cpu && context.blocks().any(is_on_cpu))
 }
 
 fn fidelity(context: &Context) -> Fidelity {
@@ -93,8 +88,9 @@ fn fidelity(context: &Context) -> Fidelity {
     let is_followed = FOLLOWED.split(' ').any(|name| name == model.architecture_name);
     // A batch of one token for each slot is reserved too, and once that stages weights it can have the larger gaps.
     let has_one_peak = context.slots < OFFLOAD_ROWS;
+    let is_usual = has_one_peak && !context.placement.divides_a_mixer;
     match model.rules().support {
-        Support::Checked if is_followed && has_one_peak && !engine.build().is_fork => Fidelity::Order,
+        Support::Checked if is_followed && is_usual && !engine.build().is_fork => Fidelity::Order,
         Support::Checked => Fidelity::Sizes,
         _ => Fidelity::General,
     }

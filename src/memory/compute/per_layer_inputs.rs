@@ -1,4 +1,4 @@
-//! The small Gemmas give each layer an embedding of its own.
+//! The small Gemmas give each layer an embedding of its own, and Gemma 3n has several residuals.
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
@@ -24,6 +24,15 @@ impl Builder<'_> {
         let normed = self.graph.operation(size, &[projected]);
         let sum = self.graph.in_place(&[normed, rows]);
         if self.is_current { sum } else { self.copy(&[sum]) }
+    }
+
+    /// Gemma 3n carries several residuals from block to block, and each block corrects them all by its result.
+    pub fn update_parallel_residuals(&mut self, x: Value, residuals: &mut Value) -> Value {
+        let Some(count) = self.context.model.key("altup.num_inputs") else { return x };
+        let size = self.graph.size(x);
+        let corrected = self.graph.operation(size * count, &[*residuals, x]);
+        *residuals = self.copy(&[corrected]);
+        self.graph.operation(size, &[*residuals])
     }
 
     pub fn add_per_layer_input(&mut self, x: Value, table: Value) -> Value {

@@ -14,6 +14,7 @@ impl Builder<'_> {
         let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
         let blocks = context.blocks();
         let end = blocks.start + blocks.len().min(most_blocks);
+        let mut residuals = x;
         for block in blocks.start..end {
             (self.block, self.layer) = (block, &model.layers[block]);
             if context.is_mtp {
@@ -27,6 +28,7 @@ impl Builder<'_> {
             x = self.block(x, crops_last_block && block + 1 == end);
             if let Some(inputs) = per_layer {
                 x = self.add_per_layer_input(x, inputs);
+                x = self.update_parallel_residuals(x, &mut residuals);
             }
             x = self.apply(Role::OutputScale, Part::Main, x);
             // This changes no order, and keeps the recursion shallow whatever the file holds.
