@@ -64,7 +64,8 @@ def main() -> None:
     args = parser.parse_args()
     models = sorted((args.corpus / "models").glob("*.gguf"))
     with tempfile.TemporaryDirectory() as scratch:
-        paths = {model.name: str(oracle.materialize(model, Path(scratch))) for model in models}
+        known = [*(ROOT / "tests/oracle/models").glob("*.gguf"), *models]
+        paths = {model.name: str(oracle.materialize(model, Path(scratch))) for model in known}
         for tag, gpus, flags in recorded_questions(args) if args.again else new_questions(args, models):
             words = [paths.get(word, word) for word in flags.split()]
             answer = oracle.measure(args.engine, words, [oracle.ROOMY_MIB] * gpus)
