@@ -124,6 +124,7 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
         ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 23,20 --fit off", "Use one GPU"),
         ("gemma-4-E4B-Q4_K_M.gguf", B9222, "-ngl 999 -c 8192 -ts 3,1", "Use one GPU"),
         ("Mamba-Codestral-7B-Q4_K_M.gguf", B9222, "-ngl 999", "fails to load Mamba-2"),
+        ("Kimi-Linear-48B-A3B-Q4_K_M.gguf", Current, "-np 3", "slots divide the ubatch"),
     ];
     for (name, engine, flags, reason) in cases {
         let refusal = check(&model(name), &machine(&["4090", "4090"]), engine, &words(flags)).expect_err(flags);
