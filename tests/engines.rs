@@ -121,7 +121,10 @@ fn the_flag_lists_are_those_of_the_help() {
     let entry = Regex::new(r"(?m)^(-[^\s,]+(?:, +-[^\s,]+)*)").unwrap();
     for engine in ENGINES {
         let help = String::from_utf8(output(server(engine), &words("--help")).stdout).unwrap();
-        let spellings = entry.find_iter(&help).flat_map(|found| found.as_str().split(',').map(str::trim));
+        // The help still lists the flags that only say that they are gone.
+        let is_removed = |end: usize| help[end..].split("\n-").next().unwrap().contains("argument has been removed");
+        let entries = entry.find_iter(&help).filter(|found| !is_removed(found.end()));
+        let spellings = entries.flat_map(|found| found.as_str().split(',').map(str::trim));
         let in_help: BTreeSet<&str> = spellings.filter(|spelling| !spelling.starts_with("---")).collect();
         let listed: BTreeSet<&str> = FlagSpec::all(engine).flat_map(FlagSpec::spellings).collect();
         assert_eq!(Vec::from_iter(in_help.symmetric_difference(&listed)), [&""; 0], "{engine}");
