@@ -77,6 +77,7 @@ roles! {
     PerLayerGate = "inp_gate",
     PerLayerOut = "proj",
     PerLayerOutNorm = "post_norm",
+    ResidualRouterNorm = "altup_router_norm",
 
     MtpProjection = "nextn.eh_proj",
     MtpEmbeddingNorm = "nextn.enorm",
@@ -91,6 +92,8 @@ roles! {
     EmbeddingNorm = "token_embd_norm",
     PerLayerProjection = "per_layer_model_proj",
     PerLayerNorm = "per_layer_proj_norm",
+    ResidualsIn = "altup_proj",
+    ResidualsOut = "altup_unembd_proj",
     RopeFrequencies = "rope_freqs",
     OutputNorm = "output_norm",
     Output = "output",

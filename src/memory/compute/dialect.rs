@@ -32,6 +32,8 @@ pub struct Dialect {
     pub adds_onto_residual: [bool; 2],
     /// Layers that write no cache compute only the rows that give logits.
     pub prunes_shared_layers: bool,
+    /// The table of all layers' inputs is copied into layer order.
+    pub rearranges_per_layer_inputs: bool,
     /// The last block computes every row.
     pub crops_after_last_block: bool,
     pub weights_before_experts: bool,
@@ -60,7 +62,8 @@ impl Dialect {
             normalises_values: matches!(name, "gemma4" | "gemma3n"),
             adds_onto_residual: [name.starts_with("lfm2"), name.starts_with("lfm2") || name == "phi3"],
             prunes_shared_layers: is_current && name == "gemma4",
-            crops_after_last_block: !is_current && name.starts_with("qwen35"),
+            rearranges_per_layer_inputs: !is_current || name == "gemma3n",
+            crops_after_last_block: (!is_current && name.starts_with("qwen35")) || name == "gemma3n",
             weights_before_experts: name == "llama4",
             normalises_expert_weights: match name {
                 "llama4" => false,

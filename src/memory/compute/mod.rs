@@ -10,6 +10,7 @@ mod feed_forward;
 mod graph;
 mod latent;
 mod margin;
+mod parallel_residuals;
 mod per_layer_inputs;
 mod recurrent;
 mod replay;
@@ -32,7 +33,7 @@ pub fn buffers(context: &Context, most_blocks: usize) -> (Vec<(Device, Buffer)>,
     let mut graph = builder.graph;
     schedule::assign_devices(&mut graph, context.placement.first_gpu());
     let buffer = |(device, arena): (Device, allocator::Arena)| {
-        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(&arena, fidelity) })
+        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(&arena, fidelity, context) })
     };
     let (arenas, aborts) = replay::allocate(&graph, context);
     let abort = match fidelity {

@@ -1,4 +1,4 @@
-//! The small Gemmas give each layer an embedding of its own, and Gemma 3n has several residuals.
+//! The small Gemmas give each layer an embedding of its own.
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
@@ -6,7 +6,7 @@ use crate::model::Role;
 
 impl Builder<'_> {
     pub fn scale_per_layer_rows(&mut self, rows: Value) -> Value {
-        if self.is_current {
+        if !self.dialect.rearranges_per_layer_inputs {
             return self.graph.in_place(&[rows]).view();
         }
         let scaled = self.graph.in_place(&[rows]);
@@ -23,23 +23,14 @@ impl Builder<'_> {
         };
         let normed = self.graph.operation(size, &[projected]);
         let sum = self.graph.in_place(&[normed, rows]);
-        if self.is_current { sum } else { self.copy(&[sum]) }
-    }
-
-    /// Gemma 3n carries several residuals from block to block, and each block corrects them all by its result.
-    pub fn update_parallel_residuals(&mut self, x: Value, residuals: &mut Value) -> Value {
-        let Some(count) = self.context.model.key("altup.num_inputs") else { return x };
-        let size = self.graph.size(x);
-        let corrected = self.graph.operation(size * count, &[*residuals, x]);
-        *residuals = self.copy(&[corrected]);
-        self.graph.operation(size, &[*residuals])
+        if self.dialect.rearranges_per_layer_inputs { self.copy(&[sum]) } else { sum }
     }
 
     pub fn add_per_layer_input(&mut self, x: Value, table: Value) -> Value {
         let gate = self.product(Role::PerLayerGate, x);
         let is_cropped = self.rows < self.context.ubatch || self.block + 1 == self.context.blocks().end;
-        // Now that the table is not rearranged, a layer's slice spans all of it when it crosses to another device.
-        let span = self.graph.size(if self.is_current { table } else { gate });
+        // Unless the table is rearranged, a layer's slice spans all of it when it crosses to another device.
+        let span = self.graph.size(if self.dialect.rearranges_per_layer_inputs { gate } else { table });
         let mut slice = self.graph.slice(table, span);
         if is_cropped {
             slice = self.graph.operation(self.graph.size(gate), &[slice, self.output_rows]);

@@ -8,7 +8,7 @@ use super::graph::{Graph, Kind, Node};
 use crate::memory::{Context, Device};
 
 /// A pipeline keeps this many copies of everything that enters a split.
-const PIPELINE_COPIES: u64 = 4;
+pub const PIPELINE_COPIES: u64 = 4;
 /// In May 2026 a full split was cut, but a node that brought the count past this aborted.
 const EARLY_MAX_SPLIT_INPUTS: u32 = 30;
 

@@ -14,7 +14,8 @@ impl Builder<'_> {
         let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
         let blocks = context.blocks();
         let end = blocks.start + blocks.len().min(most_blocks);
-        let mut residuals = x;
+        let residuals = per_layer.and_then(|_| self.stack_residuals(x));
+        x = residuals.unwrap_or(x);
         for block in blocks.start..end {
             (self.block, self.layer) = (block, &model.layers[block]);
             if context.is_mtp {
@@ -25,14 +26,18 @@ impl Builder<'_> {
                 self.attention_inputs = [None, None];
             }
             let input = x;
-            x = self.block(x, crops_last_block && block + 1 == end);
-            if let Some(inputs) = per_layer {
-                x = self.add_per_layer_input(x, inputs);
-                x = self.update_parallel_residuals(x, &mut residuals);
+            if let Some(inputs) = residuals.and(per_layer) {
+                x = self.block_on_residuals(x, inputs);
+            } else {
+                x = self.block(x, crops_last_block && block + 1 == end);
+                x = per_layer.map_or(x, |inputs| self.add_per_layer_input(x, inputs));
             }
             x = self.apply(Role::OutputScale, Part::Main, x);
             // This changes no order, and keeps the recursion shallow whatever the file holds.
             self.graph.expand(input);
+        }
+        if residuals.is_some() {
+            x = self.merge_residuals(x);
         }
         self.logits(x, hands_over_rows);
     }
@@ -100,7 +105,7 @@ impl Builder<'_> {
         self.graph.in_place(&if self.dialect.adds_onto_residual[stage] { [residual, new] } else { [new, residual] })
     }
 
-    fn block(&mut self, mut input: Value, is_last: bool) -> Value {
+    pub fn block(&mut self, mut input: Value, is_last: bool) -> Value {
         let layer = self.layer;
         let normed = self.norm(Role::AttentionNorm, input);
         let mut has_feed_forward = layer.has(Role::Down) || layer.has(Role::ExpertDown);
