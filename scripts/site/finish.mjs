@@ -30,4 +30,5 @@ const files = readdirSync(site, { recursive: true, encoding: "utf8" })
 const hash = createHash("sha256");
 for (const name of files) hash.update(name).update(readFileSync(join(site, name)));
 const release = `const RELEASE = "${hash.digest("hex").slice(0, 16)}";\nconst FILES = ${JSON.stringify(files)};\n`;
-writeFileSync(join(site, "worker.js"), release + readFileSync("scripts/site/worker.js", "utf8"));
+const worker = release + readFileSync("scripts/site/worker.js", "utf8");
+writeFileSync(join(site, "worker.js"), transformSync(worker, { minify: true }).code);
