@@ -102,7 +102,7 @@ test("after one visit it works offline, and a new release replaces the cached on
   const change = (name, from, to) =>
     writeFileSync(join(folder, name), readFileSync(join(folder, name), "utf8").replace(from, to));
   change("index.html", "Will it fit", "Will it still fit");
-  change("worker.js", /RELEASE = "\w+"/, 'RELEASE = "next"');
+  change("worker.js", /RELEASE="\w+"/, 'RELEASE="next"');
   await page.reload();
   await expect(page.getByRole("heading", { name: "Will it still fit" })).toBeVisible();
   await expect.poll(releases).toEqual(["next"]);
