@@ -54,8 +54,7 @@ impl<'a> Layout<'a> {
 
     /// The same, with RAM left unfinished.
     pub fn vram_floor(&self) -> Footprint {
-        let mut footprint =
-            Footprint::empty(self.machine, &|gpu| self.contexts().any(|context| context.placement.gpus.contains(&gpu)));
+        let mut footprint = Footprint::empty(self.machine, &|gpu| self.uses_gpu(gpu));
         self.main.each_weight(&mut |device, size| *footprint.buffers(device).model += size);
         self.main.each_state(&mut |device, size| *footprint.buffers(device).context += size);
         for draft in &self.drafts {
@@ -74,6 +73,11 @@ impl<'a> Layout<'a> {
             pools::add(context, self.machine, &mut footprint);
         }
         footprint
+    }
+
+    fn uses_gpu(&self, gpu: usize) -> bool {
+        self.contexts().any(|context| context.placement.gpus.contains(&gpu))
+            || projector::device(self).and_then(Device::gpu) == Some(gpu)
     }
 
     /// A guess at VRAM from the first blocks alone, to steer a search.

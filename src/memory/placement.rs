@@ -67,12 +67,12 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
 impl Placement {
     pub fn of_main(model: &Model, launch: &Launch, machine: &Machine) -> Self {
         let gpus = used_gpus(&launch.devices, launch.only_gpu(), machine);
-        Self::new(model, launch, machine, (launch.gpu_layers.unwrap_or(ALL_LAYERS), gpus), &launch.overrides)
+        Self::new(model, launch, machine, gpus, launch.gpu_layers.unwrap_or(ALL_LAYERS), &launch.overrides)
     }
 
     pub fn of_draft(model: &Model, launch: &Launch, machine: &Machine) -> Self {
         let gpus = used_gpus(launch.draft_devices(), launch.only_draft_gpu(), machine);
-        Self::new(model, launch, machine, (launch.speculation.draft_gpu_layers, gpus), &[])
+        Self::new(model, launch, machine, gpus, launch.speculation.draft_gpu_layers, &[])
     }
 
     /// `gpu_layers` counts from the output down, so it takes one more than the blocks to move them all.
@@ -80,7 +80,8 @@ impl Placement {
         model: &Model,
         launch: &Launch,
         machine: &Machine,
-        (gpu_layers, gpus): (u32, Vec<usize>),
+        gpus: Vec<usize>,
+        gpu_layers: u32,
         overrides: &[Override],
     ) -> Self {
         let points = split_points(launch, machine, &gpus);

@@ -2,21 +2,26 @@
 
 use super::{Device, Footprint, Layout};
 use crate::launch::FlashAttention;
-use crate::model::Encoder;
+use crate::model::{Encoder, Projector};
 use crate::units::Bytes;
 
 /// For the estimate of an encoder's buffer, as a share of it.
 const MARGIN_DIVISOR: u64 = 8;
 
+/// It takes the machine's first GPU, whichever the model is on.
+pub fn device(layout: &Layout) -> Option<Device> {
+    let is_on_gpu = layout.launch.projector_on_gpu && !layout.machine.gpus.is_empty();
+    loaded(layout).map(|_| if is_on_gpu { Device::Gpu(0) } else { Device::Host })
+}
+
+fn loaded<'a>(layout: &Layout<'a>) -> Option<&'a Projector> {
+    layout.launch.projector.as_ref().and(layout.main.model.projector.as_ref())
+}
+
 pub fn add(layout: &Layout, footprint: &mut Footprint) {
     let launch = layout.launch;
-    let Some(projector) = launch.projector.as_ref().and(layout.main.model.projector.as_ref()) else { return };
-    // It takes the machine's first GPU, whichever the model is on.
-    let is_on_gpu = launch.projector_on_gpu && !layout.machine.gpus.is_empty();
-    if is_on_gpu && footprint.gpus[0].reserve.is_zero() {
-        footprint.gpus[0].reserve = layout.machine.reserve.unwrap_or(layout.machine.gpus[0].reserve);
-    }
-    let buffers = footprint.buffers(if is_on_gpu { Device::Gpu(0) } else { Device::Host });
+    let Some((projector, device)) = loaded(layout).zip(device(layout)) else { return };
+    let buffers = footprint.buffers(device);
     *buffers.extra += projector.weight_bytes();
     for encoder in &projector.encoders {
         let limit = launch.image_max_tokens.zip(encoder.patches_per_token).map(|(most, each)| u64::from(most) * each);

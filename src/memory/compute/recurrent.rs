@@ -13,12 +13,16 @@ impl Builder<'_> {
         let has = |role| self.layer.has(role);
         let mixed = match other_products {
             None if has(Role::ShortIn) => self.short_convolution(x, kept),
-            None if has(Role::StateBeta) || has(Role::StateBetaAlpha) => self.gated_delta_net(x, kept),
+            None if self.is_delta_net() => self.gated_delta_net(x, kept),
             None if has(Role::StateIn) => self.mamba(x, kept),
             _ => self.general_recurrent(other_products.unwrap_or(x), kept),
         };
         // In May 2026 each of them ended in a reshape.
         if self.is_current { mixed } else { mixed.view() }
+    }
+
+    fn is_delta_net(&self) -> bool {
+        self.layer.has(Role::StateBeta) || self.layer.has(Role::StateBetaAlpha)
     }
 
     fn state_size(&self, values: u64) -> Bytes {
@@ -109,7 +113,7 @@ impl Builder<'_> {
 
     /// What the delta net holds at its peak without the fused kernel. Each slot's tokens are padded to whole chunks.
     fn add_chunk_temporaries(&mut self, sources: &mut Vec<Value>, width: u64, kept: Recurrent) {
-        if !self.dialect.scans_in_chunks || !(self.layer.has(Role::StateBeta) || self.layer.has(Role::StateBetaAlpha)) {
+        if !self.dialect.scans_in_chunks || !self.is_delta_net() {
             return;
         }
         self.dialect.fidelity = self.dialect.fidelity.min(Fidelity::Sizes);
