@@ -25,7 +25,8 @@ pub extern "C" fn next_chunk_size() -> usize {
 /// The number of keys once the header is read, 0 while it goes on, and -1 for an error.
 #[unsafe(no_mangle)]
 pub extern "C" fn feed(length: usize) -> i32 {
-    match CHUNK.with_borrow(|chunk| READER.with_borrow_mut(|reader| reader.feed(&chunk[..length]))) {
+    match CHUNK.with_borrow(|chunk| READER.with_borrow_mut(|reader| reader.feed(&chunk[..length])))
+    {
         Ok(header) => header.map_or(0, |header| header.metadata.iter().count() as i32),
         Err(_) => -1,
     }

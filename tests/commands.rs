@@ -23,7 +23,11 @@ fn assert_each_gives_the_flags(texts: &[&str]) {
     for text in texts.iter().map(|text| text.replace("FLAGS", FLAGS)) {
         assert_eq!(read(&text).argv, words(FLAGS), "{text}");
         assert_eq!(read(&text.replace('\n', "\r")).argv, words(FLAGS), "{text}");
-        assert_eq!(read(&format!("\u{feff}{}\r\n", text.replace('\n', " \r\n"))).argv, words(FLAGS), "{text}");
+        assert_eq!(
+            read(&format!("\u{feff}{}\r\n", text.replace('\n', " \r\n"))).argv,
+            words(FLAGS),
+            "{text}"
+        );
     }
 }
 
@@ -64,7 +68,17 @@ fn lines_are_joined_and_comments_dropped() {
         "llama-server -m \"m.\\\ngguf\" -c 81\\\n92 -ngl 99 --no-kv-offload",
     ]);
     let json = read("llama-server --chat-template-kwargs '{\n  \"a\": \"# b\"\n}' -r '>' -c 1");
-    assert_eq!(json.argv, ["--chat-template-kwargs", "{ \"a\": \"# b\" }", "-r", ">", "-c", "1"]);
+    assert_eq!(
+        json.argv,
+        [
+            "--chat-template-kwargs",
+            "{ \"a\": \"# b\" }",
+            "-r",
+            ">",
+            "-c",
+            "1"
+        ]
+    );
 }
 
 #[test]
@@ -79,14 +93,29 @@ fn typographic_characters_are_undone() {
 #[test]
 fn backslashes_keep_their_meaning() {
     let values = [
-        (r"llama-server.exe -m C:\models\.new\m.gguf", r"C:\models\.new\m.gguf"),
-        (r#"llama-server -m "D:\My Models\m.gguf""#, r"D:\My Models\m.gguf"),
+        (
+            r"llama-server.exe -m C:\models\.new\m.gguf",
+            r"C:\models\.new\m.gguf",
+        ),
+        (
+            r#"llama-server -m "D:\My Models\m.gguf""#,
+            r"D:\My Models\m.gguf",
+        ),
         (r"llama-server -m models\new\m.gguf", r"models\new\m.gguf"),
         (r".\llama-server.exe -m \\nas\m.gguf", r"\\nas\m.gguf"),
         (r"llama-server -m My\ Models/m.gguf", "My Models/m.gguf"),
-        (r#"llama-server -ot "blk\.\d+\\.ffn=CPU""#, r"blk\.\d+\.ffn=CPU"),
-        (r#"llama-server --chat-template-kwargs "{\"a\":\"b\"}""#, r#"{"a":"b"}"#),
-        (r#"llama-server.exe --chat-template-kwargs "{\"a\":1}""#, r#"{"a":1}"#),
+        (
+            r#"llama-server -ot "blk\.\d+\\.ffn=CPU""#,
+            r"blk\.\d+\.ffn=CPU",
+        ),
+        (
+            r#"llama-server --chat-template-kwargs "{\"a\":\"b\"}""#,
+            r#"{"a":"b"}"#,
+        ),
+        (
+            r#"llama-server.exe --chat-template-kwargs "{\"a\":1}""#,
+            r#"{"a":1}"#,
+        ),
         (r#"llama-server -m "$HOME/m.gguf""#, "~/m.gguf"),
     ];
     for (text, value) in values {
@@ -109,7 +138,10 @@ fn variables_are_found_in_each_syntax() {
     for text in texts.map(|text| text.replace("FLAGS", FLAGS)) {
         assert_eq!(
             read(&text),
-            Command { environment: words("CUDA_VISIBLE_DEVICES=0,1"), argv: words(FLAGS) },
+            Command {
+                environment: words("CUDA_VISIBLE_DEVICES=0,1"),
+                argv: words(FLAGS)
+            },
             "{text}"
         );
     }
@@ -130,29 +162,54 @@ fn llama_swap_entries_are_read_in_each_style() {
         "cmd: |\n  ${server}\n  FLAGS",
     ]);
     let parsed = read("cmd: |\n  llama-server --port ${PORT}\n  -c 8192").parse(Engine::Current);
-    assert_eq!((parsed.faults.len(), parsed.launch.value_of("--port")), (0, Some("${PORT}")));
+    assert_eq!(
+        (parsed.faults.len(), parsed.launch.value_of("--port")),
+        (0, Some("${PORT}"))
+    );
 }
 
 #[test]
 fn text_that_is_no_command_gets_its_reason() {
     let growing = format!("a: ${{a}}{}\ncmd: llama-server -m ${{a}}", "x".repeat(1000));
     let long = format!("llama-server -m {}", "x".repeat(MAX_COMMAND_BYTES));
-    let texts = [("", "No llama-server flags"), ("hello", "No llama-server flags"), ("llama-server -m 'a", "quote")];
-    for (text, reason) in texts.into_iter().chain([(&*long, "32 KiB"), (&growing, "32 KiB")]) {
-        assert!(Command::read(text).unwrap_err().contains(reason), "{reason}");
+    let texts = [
+        ("", "No llama-server flags"),
+        ("hello", "No llama-server flags"),
+        ("llama-server -m 'a", "quote"),
+    ];
+    for (text, reason) in texts
+        .into_iter()
+        .chain([(&*long, "32 KiB"), (&growing, "32 KiB")])
+    {
+        assert!(
+            Command::read(text).unwrap_err().contains(reason),
+            "{reason}"
+        );
     }
 }
 
 #[test]
 fn short_and_long_flags_are_the_same_and_others_are_kept() {
     let launch = |flags| Launch::parse(Engine::Current, &words(flags)).launch;
-    let short = launch("-m m -c 9 -ngl 3 -ncmoe 2 -ctk q4_0 -nkvo -np 2 -lm mlock --temp 0.6 --seed -1 --jinja");
+    let short = launch(
+        "-m m -c 9 -ngl 3 -ncmoe 2 -ctk q4_0 -nkvo -np 2 -lm mlock --temp 0.6 --seed -1 --jinja",
+    );
     let long = "--model m --ctx_size 9 --gpu-layers 3 --n-cpu-moe 2 --cache-type-k q4_0 --no-kv-offload --parallel 2 \
         --load-mode mlock --temp 0.6 --seed -1 --jinja";
     assert_eq!(short, launch(long));
-    assert_eq!((short.context, short.gpu_layers, short.slots, short.unified), (Tokens(9), Some(3), 2, false));
-    assert_eq!((&short.overrides[..], short.load_mode), (&[Override::Experts(2)][..], LoadMode::Locked));
-    assert!(short.argv().ends_with(&words("--temp 0.6 --seed -1 --jinja")));
+    assert_eq!(
+        (short.context, short.gpu_layers, short.slots, short.unified),
+        (Tokens(9), Some(3), 2, false)
+    );
+    assert_eq!(
+        (&short.overrides[..], short.load_mode),
+        (&[Override::Experts(2)][..], LoadMode::Locked)
+    );
+    assert!(
+        short
+            .argv()
+            .ends_with(&words("--temp 0.6 --seed -1 --jinja"))
+    );
 }
 
 #[test]
@@ -172,12 +229,20 @@ fn each_fault_says_what_to_write() {
         (Engine::Current, "-m My Model.gguf", "Quote a value"),
         (Engine::Current, "-ot exps", "PATTERN=DEVICE"),
         (Engine::Current, "-ot (=CPU", "cannot read the pattern"),
-        (Engine::Current, "-ot (a{999}){999}=CPU", "cannot read the pattern"),
+        (
+            Engine::Current,
+            "-ot (a{999}){999}=CPU",
+            "cannot read the pattern",
+        ),
         (Engine::Current, "-ts nan,1", "a share for each GPU"),
         (Engine::Current, "-m", "needs a value"),
     ];
     for (engine, flags, advice) in cases {
-        assert!(faults(engine, flags).contains(advice), "{flags}: {}", faults(engine, flags));
+        assert!(
+            faults(engine, flags).contains(advice),
+            "{flags}: {}",
+            faults(engine, flags)
+        );
     }
     assert_eq!(faults(Engine::B9222, "--no-mmap --mlock"), "");
     assert!(faults(Engine::Current, &"-ncmoe 1 ".repeat(129)).contains("at most 128"));
@@ -185,22 +250,44 @@ fn each_fault_says_what_to_write() {
 
 #[test]
 fn a_review_names_the_mistake_and_gives_a_better_plan() {
-    let (model, machine) = (common::model("gemma-4-26B-A4B-Q4_K_M.gguf"), common::machine(&["4090"]));
-    let launch = read("llama-server -m a.gguf -c 8192 -ngl 99 --n-cpu-moe 128 --temp 1").parse(Engine::Current).launch;
+    let (model, machine) = (
+        common::model("gemma-4-26B-A4B-Q4_K_M.gguf"),
+        common::machine(&["4090"]),
+    );
+    let launch = read("llama-server -m a.gguf -c 8192 -ngl 99 --n-cpu-moe 128 --temp 1")
+        .parse(Engine::Current)
+        .launch;
     let review = review(&model, &machine, &launch);
     let (checked, better) = (review.checked.unwrap(), review.better.unwrap());
-    assert!(checked.warnings().any(|warning| warning.contains("counts layers, not experts, and this model has 30")));
+    assert!(
+        checked
+            .warnings()
+            .any(|warning| warning.contains("counts layers, not experts, and this model has 30"))
+    );
     assert!(better.improves_on(&checked) && better.launch.overrides.is_empty());
-    let kept = (better.launch.model.as_deref(), better.context, better.launch.value_of("--temp"));
+    let kept = (
+        better.launch.model.as_deref(),
+        better.context,
+        better.launch.value_of("--temp"),
+    );
     assert_eq!(kept, (Some("a.gguf"), Tokens(8192), Some("1")));
 }
 
 #[test]
 fn a_flag_that_is_not_modelled_is_named() {
     let model = common::model("Qwen3-8B-Q5_K_M.gguf");
-    let plan = check(&model, &common::machine(&["4090"]), Engine::Current, &words("-c 4096 --lora a.gguf")).unwrap();
+    let plan = check(
+        &model,
+        &common::machine(&["4090"]),
+        Engine::Current,
+        &words("-c 4096 --lora a.gguf"),
+    )
+    .unwrap();
     assert_eq!(plan.verdict, Verdict::Unknown);
-    assert!(plan.warnings().any(|warning| warning.contains("does not model --lora a.gguf")));
+    assert!(
+        plan.warnings()
+            .any(|warning| warning.contains("does not model --lora a.gguf"))
+    );
 }
 
 #[test]
@@ -229,11 +316,13 @@ fn a_shared_command_has_no_key_token_or_folder() {
         "-mu https://me:hidden@host",
         "/hidden/m.gguf -c 1",
     ];
-    let lead =
-        "HF_TOKEN=hidden A=hidden LLAMA_ARG_API_KEY=hidden LLAMA_ARG_CONNECT_CODE=hidden LLAMA_ARG_MODEL=/hidden/m";
+    let lead = "HF_TOKEN=hidden A=hidden LLAMA_ARG_API_KEY=hidden LLAMA_ARG_CONNECT_CODE=hidden LLAMA_ARG_MODEL=/hidden/m";
     for part in parts {
         let shared = read(&format!("{lead} /hidden/llama-server {part} -c 8192")).shareable();
-        assert!(!shared.contains("hidden") && shared.ends_with(" -c 8192"), "{part}: {shared}");
+        assert!(
+            !shared.contains("hidden") && shared.ends_with(" -c 8192"),
+            "{part}: {shared}"
+        );
     }
 }
 

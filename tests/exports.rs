@@ -61,13 +61,25 @@ fn write(format: Format, job: &Job) -> String {
 
 fn run_in_shell(script: &str) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
-    install(folder.path(), "llama-server", &format!("[ -z \"$SHOWN\" ] || printf '%s\\0' \"$SHOWN\"; {ECHO}"));
+    install(
+        folder.path(),
+        "llama-server",
+        &format!("[ -z \"$SHOWN\" ] || printf '%s\\0' \"$SHOWN\"; {ECHO}"),
+    );
     install(folder.path(), "taskset", ECHO);
     install(folder.path(), "hf", ECHO);
     let mut shell = std::process::Command::new("sh");
-    let output = shell.args(["-c", script]).env("PATH", path_with(folder.path())).env("HOME", "/my home").output();
+    let output = shell
+        .args(["-c", script])
+        .env("PATH", path_with(folder.path()))
+        .env("HOME", "/my home")
+        .output();
     let output = output.unwrap();
-    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{script}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     echoed(&output.stdout)
 }
 
@@ -80,7 +92,10 @@ fn the_shell_passes_each_name_as_it_is() {
         assert_eq!(expected[1..3], ["-m".into(), format!("{name}.gguf")]);
         assert_eq!(run_in_shell(&posix_line(&job)), expected);
         assert_eq!(run_in_shell(&write(Format::Shell, &job)), expected);
-        assert!(!posix_line(&job).contains(['\u{1b}', '\r', '\t']), "a terminal would act on {name:?}");
+        assert!(
+            !posix_line(&job).contains(['\u{1b}', '\r', '\t']),
+            "a terminal would act on {name:?}"
+        );
     }
 }
 
@@ -88,7 +103,16 @@ fn the_shell_passes_each_name_as_it_is() {
 fn the_shell_expands_only_the_home_folder_and_pins() {
     let mut job = job("~/my models/$a");
     job.cpu_list = Some("0,2".into());
-    assert_eq!(run_in_shell(&posix_line(&job))[..5], ["-c", "0,2", "llama-server", "-m", "/my home/my models/$a.gguf"]);
+    assert_eq!(
+        run_in_shell(&posix_line(&job))[..5],
+        [
+            "-c",
+            "0,2",
+            "llama-server",
+            "-m",
+            "/my home/my models/$a.gguf"
+        ]
+    );
 }
 
 #[test]
@@ -97,7 +121,13 @@ fn a_pinning_sets_the_threads_unless_the_user_has() {
     wishes.flags.push(Flag::with("-t", &3));
     let plan = headroom::plan(&model("m"), &common::machine(&["4090"]), &wishes).unwrap();
     let launch = Job::new(&plan, DEFAULT_PROGRAM, Some(&Pinning::of_count(8))).launch;
-    assert_eq!((launch.value_of("--threads"), launch.value_of("--threads-batch")), (Some("3"), Some("8")));
+    assert_eq!(
+        (
+            launch.value_of("--threads"),
+            launch.value_of("--threads-batch")
+        ),
+        (Some("3"), Some("8"))
+    );
 }
 
 #[test]
@@ -105,21 +135,43 @@ fn each_export_of_a_command_can_be_pasted_back() {
     let mut job = job("~/my models/m");
     (job.name, job.cpu_list) = ("m".into(), Some("0,2".into()));
     for format in [Format::Shell, Format::Systemd] {
-        assert_eq!(Command::read(&write(format, &job)).unwrap().argv, job.launch.argv(), "{format:?}");
+        assert_eq!(
+            Command::read(&write(format, &job)).unwrap().argv,
+            job.launch.argv(),
+            "{format:?}"
+        );
     }
     job.launch.model = Some("/my models/m.gguf".into());
     for format in [Format::PowerShell, Format::LlamaSwap] {
-        let parsed = Command::read(&write(format, &job)).unwrap().parse(Engine::Current);
-        assert_eq!(Launch { kept: job.launch.kept.clone(), ..parsed.launch }, job.launch, "{format:?}");
+        let parsed = Command::read(&write(format, &job))
+            .unwrap()
+            .parse(Engine::Current);
+        assert_eq!(
+            Launch {
+                kept: job.launch.kept.clone(),
+                ..parsed.launch
+            },
+            job.launch,
+            "{format:?}"
+        );
     }
 }
 
 #[test]
 fn powershell_gets_literal_strings() {
     let script = write(Format::PowerShell, &job("it’s 'a' $(b) `c\n"));
-    assert!(script.starts_with("& llama-server `\n  -m 'it’’s ''a'' $(b) `c\n.gguf' `\n  -c 128000 `\n"), "{script}");
+    assert!(
+        script
+            .starts_with("& llama-server `\n  -m 'it’’s ''a'' $(b) `c\n.gguf' `\n  -c 128000 `\n"),
+        "{script}"
+    );
     assert!(write(Format::PowerShell, &job("~\\a")).contains("-m ($HOME + '\\a.gguf') `"));
-    assert!(Format::PowerShell.write(&job("--%"), &common::machine(&[])).unwrap_err().contains("cannot pass"));
+    assert!(
+        Format::PowerShell
+            .write(&job("--%"), &common::machine(&[]))
+            .unwrap_err()
+            .contains("cannot pass")
+    );
 }
 
 #[test]
@@ -132,21 +184,37 @@ fn a_unit_escapes_what_systemd_expands_and_sets_its_limits() {
     let lines: Vec<&str> = unit.lines().collect();
     let memlock = format!("LimitMEMLOCK={}K", job.lock_limit_kib.unwrap());
     let description = "Description=llama-server for 100%% \"${A}\" ExecStop=b ";
-    for line in [r#"  -m "100%% \"$${A}\"\x0aExecStop=b\\.gguf" \"#, "CPUAffinity=0,2", &memlock, description] {
+    for line in [
+        r#"  -m "100%% \"$${A}\"\x0aExecStop=b\\.gguf" \"#,
+        "CPUAffinity=0,2",
+        &memlock,
+        description,
+    ] {
         assert!(lines.contains(&line), "{line} is not in {unit}");
     }
 }
 
 fn yaml(text: &str) -> Yaml {
-    YamlLoader::load_from_str(text).unwrap_or_else(|error| panic!("{error}: {text}")).remove(0)
+    YamlLoader::load_from_str(text)
+        .unwrap_or_else(|error| panic!("{error}: {text}"))
+        .remove(0)
 }
 
 /// What llama-swap does with `cmd`: macros, comment lines, continuations, and then a shell's quoting.
 fn as_llama_swap_splits(cmd: &str) -> Vec<String> {
     let cmd = cmd.replace("${PORT}", "5800");
-    assert!(!cmd.contains("${"), "llama-swap would refuse an unknown macro in {cmd}");
+    assert!(
+        !cmd.contains("${"),
+        "llama-swap would refuse an unknown macro in {cmd}"
+    );
     let lines = cmd.split('\n').filter(|line| !line.trim().starts_with('#'));
-    shlex::split(&lines.map(|line| line.strip_suffix('\\').unwrap_or(line)).collect::<Vec<_>>().join("\n")).unwrap()
+    shlex::split(
+        &lines
+            .map(|line| line.strip_suffix('\\').unwrap_or(line))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -155,18 +223,33 @@ fn llama_swap_gets_each_name_as_it_is() {
     let fleet = yaml(&llama_swap_fleet(&jobs));
     assert_eq!(fleet["models"].as_hash().unwrap().len(), NAMES.len());
     for mut job in jobs {
-        job.launch.kept.retain(|flag| !["--host", "--port"].contains(&flag.name.as_str()));
+        job.launch
+            .kept
+            .retain(|flag| !["--host", "--port"].contains(&flag.name.as_str()));
         let expected = [common::words("llama-server --port 5800"), job.launch.argv()].concat();
-        assert_eq!(as_llama_swap_splits(fleet["models"][job.name.as_str()]["cmd"].as_str().unwrap()), expected);
+        assert_eq!(
+            as_llama_swap_splits(fleet["models"][job.name.as_str()]["cmd"].as_str().unwrap()),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_fleet_numbers_equal_names() {
     let fleet = yaml(&llama_swap_fleet(&["m", "m-2", "m"].map(job)));
-    let ids: Vec<_> = fleet["models"].as_hash().unwrap().keys().filter_map(Yaml::as_str).collect();
+    let ids: Vec<_> = fleet["models"]
+        .as_hash()
+        .unwrap()
+        .keys()
+        .filter_map(Yaml::as_str)
+        .collect();
     assert_eq!(ids, ["m", "m-2", "m-3"]);
-    assert_eq!(yaml(&llama_swap_fleet(&[]))["models"].as_hash().map(|models| models.len()), Some(0));
+    assert_eq!(
+        yaml(&llama_swap_fleet(&[]))["models"]
+            .as_hash()
+            .map(|models| models.len()),
+        Some(0)
+    );
 }
 
 #[test]
@@ -179,12 +262,19 @@ fn a_preset_holds_a_name_as_it_is_or_refuses_it() {
             assert!(outcome.unwrap_err().contains("A preset cannot hold"));
             continue;
         }
-        let verbatim = ini::ParseOption { enabled_quote: false, enabled_escape: false, ..Default::default() };
+        let verbatim = ini::ParseOption {
+            enabled_quote: false,
+            enabled_escape: false,
+            ..Default::default()
+        };
         let preset = ini::Ini::load_from_str_opt(&outcome.unwrap(), verbatim).unwrap();
         assert_eq!(preset.sections().flatten().collect::<Vec<_>>(), [name]);
         let value = |key| preset.get_from(Some(name), key);
         assert_eq!(value("model"), job.launch.model.as_deref());
-        assert_eq!((value("ctx-size"), value("flash-attn"), value("port")), (Some("128000"), Some("on"), None));
+        assert_eq!(
+            (value("ctx-size"), value("flash-attn"), value("port")),
+            (Some("128000"), Some("on"), None)
+        );
     }
 }
 
@@ -192,7 +282,12 @@ fn a_preset_holds_a_name_as_it_is_or_refuses_it() {
 fn a_preset_refuses_a_forks_flag_that_would_add_a_line() {
     let mut job = job("m");
     job.launch.kept.push(Flag::switch("--a\n[b]\nc"));
-    assert!(Format::Preset.write(&job, &common::machine(&[])).unwrap_err().contains("a key has only"));
+    assert!(
+        Format::Preset
+            .write(&job, &common::machine(&[]))
+            .unwrap_err()
+            .contains("a key has only")
+    );
 }
 
 #[test]
@@ -206,7 +301,10 @@ fn a_presets_router_gets_the_variables_and_the_port() {
 #[test]
 fn clients_get_the_alias_and_the_port() {
     let mut wishes = Wishes::default();
-    wishes.flags = vec![Flag::with("--host", &"0.0.0.0"), Flag::with("--port", &9000)];
+    wishes.flags = vec![
+        Flag::with("--host", &"0.0.0.0"),
+        Flag::with("--port", &9000),
+    ];
     for name in NAMES {
         let job = job_with(name, &wishes);
         let [claude, opencode, pi] = [Format::ClaudeCode, Format::Opencode, Format::Pi]
@@ -215,17 +313,30 @@ fn clients_get_the_alias_and_the_port() {
         assert_eq!(claude["env"]["ANTHROPIC_BASE_URL"], "http://127.0.0.1:9000");
         assert_eq!(opencode["model"], format!("llamacpp/{name}"));
         assert!(opencode["provider"]["llamacpp"]["models"][name].is_object());
-        assert_eq!(opencode["provider"]["llamacpp"]["options"]["baseURL"], "http://127.0.0.1:9000/v1");
+        assert_eq!(
+            opencode["provider"]["llamacpp"]["options"]["baseURL"],
+            "http://127.0.0.1:9000/v1"
+        );
         assert_eq!(pi["providers"]["llamacpp"]["models"][0]["id"], name);
-        assert_eq!(pi["providers"]["llamacpp"]["baseUrl"], "http://127.0.0.1:9000/v1");
+        assert_eq!(
+            pi["providers"]["llamacpp"]["baseUrl"],
+            "http://127.0.0.1:9000/v1"
+        );
     }
 }
 
 #[test]
 fn the_build_lines_follow_the_cards() {
-    let lines = |cards| Format::Build.write(&job("m"), &common::machine(cards)).unwrap();
+    let lines = |cards| {
+        Format::Build
+            .write(&job("m"), &common::machine(cards))
+            .unwrap()
+    };
     let old = lines(&["1080 Ti", "4090", "4090"]);
-    assert!(old.contains("-DCMAKE_CUDA_ARCHITECTURES='61;89'") && old.contains("CUDA 12"), "{old}");
+    assert!(
+        old.contains("-DCMAKE_CUDA_ARCHITECTURES='61;89'") && old.contains("CUDA 12"),
+        "{old}"
+    );
     assert!(lines(&["5090"]).contains("=120\n") && !lines(&["5090"]).contains("CUDA 12"));
     assert!(!lines(&[]).contains("CUDA"));
 }
@@ -234,9 +345,21 @@ fn the_build_lines_follow_the_cards() {
 fn a_download_names_every_shard_as_it_is() {
     for name in NAMES {
         let [first, second] = [1, 2].map(|part| format!("{name}-0000{part}-of-00002.gguf"));
-        let file = RepositoryFile { repository: "o/r".into(), revision: name.into(), path: first.clone() };
+        let file = RepositoryFile {
+            repository: "o/r".into(),
+            revision: name.into(),
+            path: first.clone(),
+        };
         let revision = format!("--revision={name}");
-        let mut expected = vec!["download", "o/r", &revision, "--local-dir", "/my home/a b", &first, &second];
+        let mut expected = vec![
+            "download",
+            "o/r",
+            &revision,
+            "--local-dir",
+            "/my home/a b",
+            &first,
+            &second,
+        ];
         expected.splice(5..5, name.starts_with('-').then_some("--"));
         assert_eq!(run_in_shell(&download_command(&[&file], "~/a b")), expected);
     }
@@ -244,19 +367,48 @@ fn a_download_names_every_shard_as_it_is() {
 
 fn rows(name: &str) -> Vec<Row> {
     let pair = &Engine::Current.build().useful_pairs[..1];
-    compare(&model(name), &common::machine(&["4090"]), &Wishes::default(), pair)
+    compare(
+        &model(name),
+        &common::machine(&["4090"]),
+        &Wishes::default(),
+        pair,
+    )
 }
 
 #[test]
 fn csv_keeps_each_name_and_starts_no_formula() {
-    for name in NAMES.into_iter().filter(|name| !name.contains('\\')).chain(["+1", "@a", " =1", "a,b"]) {
+    for name in NAMES
+        .into_iter()
+        .filter(|name| !name.contains('\\'))
+        .chain(["+1", "@a", " =1", "a,b"])
+    {
         let rows = rows(name);
         let text = comparison_csv(&rows, best_pick(&rows, Tokens(128_000)).as_ref());
         let records: Vec<std::collections::HashMap<String, String>> =
-            csv::Reader::from_reader(text.as_bytes()).deserialize().collect::<Result<_, _>>().unwrap();
-        let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        let cells = ["Model", "Context", "GPU layers", "Flags", "Best pick"].map(|title| records[0][title].as_str());
-        assert_eq!((records.len(), cells), (1, [&format!("{guard}{name}"), "128000", "28", "'-ngl 999", "yes"]));
+            csv::Reader::from_reader(text.as_bytes())
+                .deserialize()
+                .collect::<Result<_, _>>()
+                .unwrap();
+        let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) {
+            "'"
+        } else {
+            ""
+        };
+        let cells = ["Model", "Context", "GPU layers", "Flags", "Best pick"]
+            .map(|title| records[0][title].as_str());
+        assert_eq!(
+            (records.len(), cells),
+            (
+                1,
+                [
+                    &format!("{guard}{name}"),
+                    "128000",
+                    "28",
+                    "'-ngl 999",
+                    "yes"
+                ]
+            )
+        );
     }
 }
 
@@ -273,7 +425,10 @@ fn markdown_keeps_each_name_in_its_cell() {
                 markup => panic!("{name:?} became {markup:?}"),
             }
         }
-        assert_eq!((cells[13].trim(), &*cells[25]), (name.replace(char::is_control, " ").trim(), "-ngl 999"));
+        assert_eq!(
+            (cells[13].trim(), &*cells[25]),
+            (name.replace(char::is_control, " ").trim(), "-ngl 999")
+        );
     }
 }
 

@@ -7,7 +7,9 @@ use headroom::engine::TensorType;
 use headroom::gguf::limits::*;
 use headroom::gguf::{Tensor, Value, group_shards};
 use headroom::plan::Note;
-use headroom::{Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, check, merge_shards};
+use headroom::{
+    Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, check, merge_shards,
+};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -15,7 +17,9 @@ const KIMI: &str = "Kimi-K2.6-Q4_K_M-00001-of-00013.gguf";
 
 fn read(bytes: &[u8], length: Option<u64>, chunk_size: usize) -> Result<Header, GgufError> {
     let mut reader = HeaderReader::new(length);
-    let outcome = bytes.chunks(chunk_size).find_map(|chunk| reader.feed(chunk).transpose());
+    let outcome = bytes
+        .chunks(chunk_size)
+        .find_map(|chunk| reader.feed(chunk).transpose());
     outcome.unwrap_or_else(|| Err(reader.cut_short()))
 }
 
@@ -34,17 +38,27 @@ fn warnings(header: Header) -> String {
 
 /// Every kind of item that the reader can stop within.
 fn with_everything() -> Gguf {
-    let file = Gguf::tiny_llama().tokenizer(20).text("tokenizer.chat_template", &"x".repeat(600));
-    file.ints("llama.attention.head_count_kv", &[2, 1]).array("scores", 6, 3, &[0; 12]).text("general.name", "Tiny")
+    let file = Gguf::tiny_llama()
+        .tokenizer(20)
+        .text("tokenizer.chat_template", &"x".repeat(600));
+    file.ints("llama.attention.head_count_kv", &[2, 1])
+        .array("scores", 6, 3, &[0; 12])
+        .text("general.name", "Tiny")
 }
 
 #[test]
 fn versions_2_and_3_are_read_alike() {
     let file = Gguf::tiny_llama();
     let header = header_of(&file).unwrap();
-    assert_eq!((header.tensors.len(), header.file_size.0, header.missing.0), (20, file.file_length(), 0));
+    assert_eq!(
+        (header.tensors.len(), header.file_size.0, header.missing.0),
+        (20, file.file_length(), 0)
+    );
     assert_eq!(header.tensors[0].name, "token_embd.weight");
-    assert_eq!((header.tensors[0].shape, header.tensors[0].size), ([256, 1000, 1, 1], Bytes(512_000)));
+    assert_eq!(
+        (header.tensors[0].shape, header.tensors[0].size),
+        ([256, 1000, 1, 1], Bytes(512_000))
+    );
     assert_eq!(header_of(&Gguf { version: 2, ..file }), Ok(header));
 }
 
@@ -64,8 +78,14 @@ fn every_type_of_value_is_read() {
         (12, &0.25f64.to_le_bytes(), Value::Float(0.25)),
     ];
     for (kind, bytes, value) in values {
-        let metadata = header_of(&Gguf::empty().value("key", kind, bytes).int("next", 7)).unwrap().metadata;
-        assert_eq!((metadata.get("key"), metadata.int("next")), (Some(&value), Some(7)), "type {kind}");
+        let metadata = header_of(&Gguf::empty().value("key", kind, bytes).int("next", 7))
+            .unwrap()
+            .metadata;
+        assert_eq!(
+            (metadata.get("key"), metadata.int("next")),
+            (Some(&value), Some(7)),
+            "type {kind}"
+        );
     }
 }
 
@@ -78,11 +98,17 @@ fn every_tensor_type_has_ggmls_size() {
         27 I64 2048,28 F64 2048,29 IQ1_M 56,30 BF16 512,34 TQ1_0 54,35 TQ2_0 66,39 MXFP4 136,40 NVFP4 144,41 Q1_0 36,\
         42 Q2_0 72,43 F8_E4M3 256,45 TQ3_1S 128,46 TQ4_1S 160,42 PQ2_0 68,43 MXFP8 264,144 IQ4_KS 140";
     for entry in types.split(',').map(common::words) {
-        let (id, size) = (entry[0].parse().unwrap(), 33 * entry[2].parse::<u64>().unwrap());
+        let (id, size) = (
+            entry[0].parse().unwrap(),
+            33 * entry[2].parse::<u64>().unwrap(),
+        );
         let alone = Gguf::empty().tensor("a", &[256, 33], id, size);
         for file in [alone.clone(), alone.tensor("b", &[256, 33], id, size)] {
             for tensor in header_of(&file).unwrap().tensors {
-                assert_eq!((tensor.kind.map(|kind| kind.name), tensor.size.0), (Some(entry[1].as_str()), size));
+                assert_eq!(
+                    (tensor.kind.map(|kind| kind.name), tensor.size.0),
+                    (Some(entry[1].as_str()), size)
+                );
             }
         }
     }
@@ -91,24 +117,44 @@ fn every_tensor_type_has_ggmls_size() {
 #[test]
 fn an_unknown_type_is_sized_from_its_offsets_with_a_warning() {
     let last = Gguf::tiny_llama().tensor("blk.0.ffn_up.weight", &[256, 512], 777, 40_960);
-    for file in [last.clone(), last.clone().f16("output.weight", &[256, 1000])] {
+    for file in [
+        last.clone(),
+        last.clone().f16("output.weight", &[256, 1000]),
+    ] {
         let header = header_of(&file).unwrap();
-        assert_eq!((header.tensors[19].kind, header.tensors[19].size), (None, Bytes(40_960)));
+        assert_eq!(
+            (header.tensors[19].kind, header.tensors[19].size),
+            (None, Bytes(40_960))
+        );
         assert!(warnings(header).contains("unknown type"));
     }
     let cut = read(&last.bytes(), Some(last.bytes().len() as u64), 100);
-    assert_eq!(cut, Err(GgufError::UnknownSize("blk.0.ffn_up.weight".into())));
+    assert_eq!(
+        cut,
+        Err(GgufError::UnknownSize("blk.0.ffn_up.weight".into()))
+    );
     let with_twin = last.tensor("output.weight", &[256, 1024], 777, 81_920);
-    assert_eq!(Header::parse(&with_twin.bytes()).unwrap().tensors[20].size, Bytes(81_920));
+    assert_eq!(
+        Header::parse(&with_twin.bytes()).unwrap().tensors[20].size,
+        Bytes(81_920)
+    );
 }
 
 #[test]
 fn the_tokenizer_is_skipped_and_per_layer_arrays_are_kept() {
     let metadata = header_of(&with_everything()).unwrap().metadata;
-    for key in ["tokenizer.ggml.tokens", "tokenizer.ggml.token_type", "tokenizer.chat_template", "scores"] {
+    for key in [
+        "tokenizer.ggml.tokens",
+        "tokenizer.ggml.token_type",
+        "tokenizer.chat_template",
+        "scores",
+    ] {
         assert_eq!(metadata.get(key), Some(&Value::Skipped), "{key}");
     }
-    assert_eq!(metadata.ints("llama.attention.head_count_kv"), Some(&[2, 1][..]));
+    assert_eq!(
+        metadata.ints("llama.attention.head_count_kv"),
+        Some(&[2, 1][..])
+    );
     assert_eq!(metadata.text("general.name"), Some("Tiny"));
 }
 
@@ -125,7 +171,11 @@ fn no_more_is_asked_for_than_the_header_and_one_chunk() {
                 break;
             }
         }
-        assert!((header.len()..header.len() + chunk as usize).contains(&end), "{end} for {}", header.len());
+        assert!(
+            (header.len()..header.len() + chunk as usize).contains(&end),
+            "{end} for {}",
+            header.len()
+        );
     }
 }
 
@@ -144,7 +194,10 @@ fn a_header_cut_at_any_byte_says_so() {
 fn a_file_cut_in_its_data_is_sized_whole_with_a_warning() {
     let file = Gguf::tiny_llama();
     let header = read(&file.bytes(), Some(file.file_length() - (1 << 20)), 100).unwrap();
-    assert_eq!((header.missing, header.file_size.0), (Bytes::mib(1), file.file_length()));
+    assert_eq!(
+        (header.missing, header.file_size.0),
+        (Bytes::mib(1), file.file_length())
+    );
     assert_eq!(header.tensors, header_of(&file).unwrap().tensors);
     assert!(warnings(header).contains("incomplete: it has 2 MiB of its 3 MiB"));
     assert_eq!(warnings(header_of(&file).unwrap()), "");
@@ -155,11 +208,23 @@ fn each_wrong_kind_of_file_is_named() {
     let big_endian = [&b"GGUF"[..], &3u32.to_be_bytes(), &[0; 16]].concat();
     let files: [(&[u8], GgufError); 11] = [
         (b"", GgufError::Empty),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", GgufError::LfsPointer),
-        (b"<!doctype html><html><head></head></html>", GgufError::Html),
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
+            GgufError::LfsPointer,
+        ),
+        (
+            b"<!doctype html><html><head></head></html>",
+            GgufError::Html,
+        ),
         (b"\xEF\xBB\xBF\r\n<html>", GgufError::Html),
-        (b"\x3c\x01\0\0\0\0\0\0{\"__metadata__\":{\"format\":\"pt\"}}", GgufError::Safetensors),
-        (b"tjgg\x03\0\0\0\0\x7d\0\0\0\x10\0\0\0\x01\0\0\x20\0\0\0", GgufError::Ggml),
+        (
+            b"\x3c\x01\0\0\0\0\0\0{\"__metadata__\":{\"format\":\"pt\"}}",
+            GgufError::Safetensors,
+        ),
+        (
+            b"tjgg\x03\0\0\0\0\x7d\0\0\0\x10\0\0\0\x01\0\0\x20\0\0\0",
+            GgufError::Ggml,
+        ),
         (b"lmgg", GgufError::Ggml),
         (b"Entry not found", GgufError::NotGguf),
         (&preamble(1, 0, 0), GgufError::Version(1)),
@@ -176,19 +241,40 @@ fn each_wrong_kind_of_file_is_named() {
 fn what_llama_cpp_calls_damaged_is_refused() {
     let one = Gguf::empty().int("key", 1).f16("a", &[32]);
     let files = [
-        (Gguf { keys: [one.keys.clone(), one.keys.clone()].concat(), ..one.clone() }, "key \"key\" stands twice"),
-        (Gguf { tensors: [one.tensors.clone(), one.tensors.clone()].concat(), ..one.clone() }, "\"a\" stands twice"),
+        (
+            Gguf {
+                keys: [one.keys.clone(), one.keys.clone()].concat(),
+                ..one.clone()
+            },
+            "key \"key\" stands twice",
+        ),
+        (
+            Gguf {
+                tensors: [one.tensors.clone(), one.tensors.clone()].concat(),
+                ..one.clone()
+            },
+            "\"a\" stands twice",
+        ),
         (Gguf::empty().int("", 1), "without a name"),
         (Gguf::empty().array("key", ARRAY, 1, &[]), "array of arrays"),
         (Gguf::empty().value("key", 13, &[]), "unknown type 13"),
         (Gguf::empty().int("general.alignment", 0), "no power of two"),
-        (Gguf::empty().int("general.alignment", 48), "no power of two"),
+        (
+            Gguf::empty().int("general.alignment", 48),
+            "no power of two",
+        ),
         (Gguf::empty().tensor("a", &[33], 2, 18), "broken rows"),
-        (Gguf::empty().tensor("a", &[32], 1, 128).f16("b", &[32]), "does not start where"),
+        (
+            Gguf::empty().tensor("a", &[32], 1, 128).f16("b", &[32]),
+            "does not start where",
+        ),
     ];
     for (file, cause) in files {
         let outcome = header_of(&file);
-        assert!(matches!(&outcome, Err(GgufError::Damaged(why)) if why.contains(cause)), "{cause}: {outcome:?}");
+        assert!(
+            matches!(&outcome, Err(GgufError::Damaged(why)) if why.contains(cause)),
+            "{cause}: {outcome:?}"
+        );
     }
 }
 
@@ -196,10 +282,23 @@ fn what_llama_cpp_calls_damaged_is_refused() {
 #[test]
 fn each_limit_is_refused_at_its_count() {
     let key = |rest: &[&[u8]]| [preamble(3, 0, 1), string("key"), rest.concat()].concat();
-    let array = |kind: u32, count: u64| key(&[&ARRAY.to_le_bytes(), &kind.to_le_bytes(), &count.to_le_bytes()]);
+    let array = |kind: u32, count: u64| {
+        key(&[
+            &ARRAY.to_le_bytes(),
+            &kind.to_le_bytes(),
+            &count.to_le_bytes(),
+        ])
+    };
     let text = |length: u64| key(&[&STRING.to_le_bytes(), &length.to_le_bytes()]);
-    let name = |tensors, keys, length: u64| [preamble(3, tensors, keys), length.to_le_bytes().into()].concat();
-    let tensor = |shape: &[u64], size| Gguf::empty().tensor("a", shape, 0, size).f16("b", &[1]).bytes();
+    let name = |tensors, keys, length: u64| {
+        [preamble(3, tensors, keys), length.to_le_bytes().into()].concat()
+    };
+    let tensor = |shape: &[u64], size| {
+        Gguf::empty()
+            .tensor("a", shape, 0, size)
+            .f16("b", &[1])
+            .bytes()
+    };
     let files = [
         (preamble(3, MAX_TENSORS + 1, 0), MAX_TENSORS),
         (preamble(3, 0, MAX_KEYS + 1), MAX_KEYS),
@@ -214,7 +313,10 @@ fn each_limit_is_refused_at_its_count() {
         (array(U32, MAX_HEADER_BYTES / 4), MAX_HEADER_BYTES),
         (array(U32, 1 << 62), MAX_HEADER_BYTES),
         (array(STRING, MAX_HEADER_BYTES / 8), MAX_HEADER_BYTES),
-        ([array(STRING, 1), u64::MAX.to_le_bytes().into()].concat(), MAX_HEADER_BYTES),
+        (
+            [array(STRING, 1), u64::MAX.to_le_bytes().into()].concat(),
+            MAX_HEADER_BYTES,
+        ),
         (tensor(&[1; 5], 4), 4),
         (tensor(&[MAX_DIMENSION + 1], 4), MAX_DIMENSION),
         (tensor(&[MAX_DIMENSION; 4], 4), MAX_TENSOR_VALUES),
@@ -228,7 +330,10 @@ fn each_limit_is_refused_at_its_count() {
         );
     }
     let parts = header_of(&Gguf::empty().int("split.count", MAX_SHARDS + 1)).unwrap();
-    let too_many = GgufError::OverLimit { what: "number of parts", limit: MAX_SHARDS.into() };
+    let too_many = GgufError::OverLimit {
+        what: "number of parts",
+        limit: MAX_SHARDS.into(),
+    };
     assert_eq!(merge_shards("a.gguf", vec![parts]), Err(too_many));
 }
 
@@ -237,7 +342,9 @@ fn shard(name: &str) -> Header {
 }
 
 fn kimi_shards() -> Vec<Header> {
-    (1..=13).map(|number| shard(&format!("Kimi-K2.6-Q4_K_M-{number:05}-of-00013.gguf"))).collect()
+    (1..=13)
+        .map(|number| shard(&format!("Kimi-K2.6-Q4_K_M-{number:05}-of-00013.gguf")))
+        .collect()
 }
 
 #[test]
@@ -258,23 +365,50 @@ fn missing_and_foreign_shards_are_named() {
     parts.remove(12);
     parts.remove(0);
     let names = "Kimi-K2.6-Q4_K_M-00001-of-00013.gguf, Kimi-K2.6-Q4_K_M-00013-of-00013.gguf";
-    assert_eq!(merge_shards(KIMI, parts.clone()), Err(GgufError::MissingShards(names.into())));
+    assert_eq!(
+        merge_shards(KIMI, parts.clone()),
+        Err(GgufError::MissingShards(names.into()))
+    );
     let numbers = "part 1 of 13, part 13 of 13";
-    assert_eq!(merge_shards("renamed.gguf", parts.clone()), Err(GgufError::MissingShards(numbers.into())));
+    assert_eq!(
+        merge_shards("renamed.gguf", parts.clone()),
+        Err(GgufError::MissingShards(numbers.into()))
+    );
 
     parts.push(shard("GLM-4.5-Air-Q4_K_M-00001-of-00002.gguf"));
-    assert!(matches!(merge_shards(KIMI, parts), Err(GgufError::MismatchedShards(_))));
+    assert!(matches!(
+        merge_shards(KIMI, parts),
+        Err(GgufError::MismatchedShards(_))
+    ));
     let mut parts = kimi_shards();
     parts[5].tensors.pop();
-    assert_eq!(merge_shards(KIMI, parts), Err(GgufError::MismatchedShards("their tensors do not add up")));
+    assert_eq!(
+        merge_shards(KIMI, parts),
+        Err(GgufError::MismatchedShards("their tensors do not add up"))
+    );
 }
 
 #[test]
 fn shards_are_grouped_by_folder_and_name() {
-    let paths = ["b/m-00002-of-00002.gguf", "a/m-00002-of-00002.gguf", "a/m-00001-of-00002.gguf", "a/m-1-of-2.gguf"];
+    let paths = [
+        "b/m-00002-of-00002.gguf",
+        "a/m-00002-of-00002.gguf",
+        "a/m-00001-of-00002.gguf",
+        "a/m-1-of-2.gguf",
+    ];
     let groups = group_shards(&paths);
-    let groups: Vec<(&str, &[usize])> = groups.iter().map(|group| (group.path.as_str(), &group.files[..])).collect();
-    assert_eq!(groups, [(paths[2], &[1, 2][..]), (paths[3], &[3]), ("b/m-00001-of-00002.gguf", &[0])]);
+    let groups: Vec<(&str, &[usize])> = groups
+        .iter()
+        .map(|group| (group.path.as_str(), &group.files[..]))
+        .collect();
+    assert_eq!(
+        groups,
+        [
+            (paths[2], &[1, 2][..]),
+            (paths[3], &[3]),
+            ("b/m-00001-of-00002.gguf", &[0])
+        ]
+    );
 }
 
 #[test]
@@ -286,14 +420,32 @@ fn a_gguf_that_is_no_model_is_named() {
         file
     };
     let files = [
-        (llama().text("general.architecture", "clip"), ModelError::Projector),
+        (
+            llama().text("general.architecture", "clip"),
+            ModelError::Projector,
+        ),
         (llama().text("general.type", "adapter"), ModelError::Adapter),
-        (llama().text("general.type", "imatrix"), ModelError::ImportanceMatrix),
+        (
+            llama().text("general.type", "imatrix"),
+            ModelError::ImportanceMatrix,
+        ),
         (without("").tokenizer(10), ModelError::Vocabulary),
-        (llama().int("split.count", 2).int("split.tensors.count", 40), ModelError::Shard),
-        (llama().f16("blk.0.ffn_up.0.weight", &[256, 512]), ModelError::SplitExperts),
-        (Gguf::empty().f16("a", &[32]), ModelError::MissingKey("general.architecture".into())),
-        (without("token_embd"), ModelError::MissingTensor("token_embd.weight".into())),
+        (
+            llama().int("split.count", 2).int("split.tensors.count", 40),
+            ModelError::Shard,
+        ),
+        (
+            llama().f16("blk.0.ffn_up.0.weight", &[256, 512]),
+            ModelError::SplitExperts,
+        ),
+        (
+            Gguf::empty().f16("a", &[32]),
+            ModelError::MissingKey("general.architecture".into()),
+        ),
+        (
+            without("token_embd"),
+            ModelError::MissingTensor("token_embd.weight".into()),
+        ),
         (without("blk.1"), ModelError::MissingTensor("blk.1".into())),
     ];
     for (file, error) in files {
@@ -303,23 +455,46 @@ fn a_gguf_that_is_no_model_is_named() {
 
 #[test]
 fn zero_and_absurd_sizes_are_errors() {
-    let zeros = ["block_count", "context_length", "embedding_length", "attention.head_count", "attention.key_length"];
-    let huge = ["block_count", "attention.head_count", "attention.value_length", "nextn_predict_layers"];
-    for (key, value) in zeros.map(|key| (key, 0)).into_iter().chain(huge.map(|key| (key, u32::MAX))) {
+    let zeros = [
+        "block_count",
+        "context_length",
+        "embedding_length",
+        "attention.head_count",
+        "attention.key_length",
+    ];
+    let huge = [
+        "block_count",
+        "attention.head_count",
+        "attention.value_length",
+        "nextn_predict_layers",
+    ];
+    for (key, value) in zeros
+        .map(|key| (key, 0))
+        .into_iter()
+        .chain(huge.map(|key| (key, u32::MAX)))
+    {
         let key = format!("llama.{key}");
-        assert_eq!(model_of(&Gguf::tiny_llama().int(&key, value)).err(), Some(ModelError::BadValue(key)));
+        assert_eq!(
+            model_of(&Gguf::tiny_llama().int(&key, value)).err(),
+            Some(ModelError::BadValue(key))
+        );
     }
     let files = [
         Gguf::tiny_llama().int("llama.attention.head_count_kv", 0),
         Gguf::tiny_llama().ints("llama.attention.head_count", &[4]),
         Gguf::tiny_llama().int("llama.block_count", 1),
         Gguf::tiny_llama().int("llama.expert_count", 8),
-        Gguf::tiny_llama().int("llama.expert_count", 8).int("llama.expert_used_count", 9),
+        Gguf::tiny_llama()
+            .int("llama.expert_count", 8)
+            .int("llama.expert_used_count", 9),
         Gguf::tiny_llama().f16("token_embd.weight", &[0, 1000]),
         Gguf::tiny_llama().f16("blk.0.ffn_up.weight", &[256, 0]),
     ];
     for (index, file) in files.iter().enumerate() {
-        assert!(matches!(model_of(file), Err(ModelError::BadValue(_))), "{index}");
+        assert!(
+            matches!(model_of(file), Err(ModelError::BadValue(_))),
+            "{index}"
+        );
     }
 }
 
@@ -352,7 +527,22 @@ enum Change {
 
 impl Change {
     fn any() -> impl Strategy<Value = Self> {
-        let edges = || select(&[0, 1, 2, 3, 255, 1 << 10, 1 << 16, 1 << 24, 1 << 32, i64::MAX][..]);
+        let edges = || {
+            select(
+                &[
+                    0,
+                    1,
+                    2,
+                    3,
+                    255,
+                    1 << 10,
+                    1 << 16,
+                    1 << 24,
+                    1 << 32,
+                    i64::MAX,
+                ][..],
+            )
+        };
         prop_oneof![
             3 => (any::<Index>(), edges()).prop_map(|(key, value)| Self::Key(key, value)),
             1 => any::<Index>().prop_map(Self::DropKey),
@@ -365,24 +555,48 @@ impl Change {
         let is_size = |(key, value): &&(String, Value)| {
             matches!(value, Value::Int(_) | Value::Ints(_)) && !key.starts_with("tokenizer.")
         };
-        let keys: Vec<String> = header.metadata.iter().filter(is_size).map(|(key, _)| key.clone()).collect();
+        let keys: Vec<String> = header
+            .metadata
+            .iter()
+            .filter(is_size)
+            .map(|(key, _)| key.clone())
+            .collect();
         let role = |tensor: &Tensor| tensor.name.replace(char::is_numeric, "");
-        let roles = Vec::from_iter(std::collections::BTreeSet::from_iter(header.tensors.iter().map(role)));
+        let roles = Vec::from_iter(std::collections::BTreeSet::from_iter(
+            header.tensors.iter().map(role),
+        ));
         match self {
-            Self::Key(key, value) => _ = header.metadata.insert(key.get(&keys).clone(), Value::Int(*value)),
+            Self::Key(key, value) => {
+                _ = header
+                    .metadata
+                    .insert(key.get(&keys).clone(), Value::Int(*value))
+            }
             Self::DropKey(key) => {
-                header.metadata = header.metadata.iter().filter(|entry| entry.0 != *key.get(&keys)).cloned().collect();
+                header.metadata = header
+                    .metadata
+                    .iter()
+                    .filter(|entry| entry.0 != *key.get(&keys))
+                    .cloned()
+                    .collect();
             }
             Self::Dimension(at, axis, length) => {
-                for tensor in header.tensors.iter_mut().filter(|tensor| role(tensor) == *at.get(&roles)) {
+                for tensor in header
+                    .tensors
+                    .iter_mut()
+                    .filter(|tensor| role(tensor) == *at.get(&roles))
+                {
                     let (mut long, mut alone) = (tensor.shape, [1; 4]);
                     (long[*axis], alone[*axis]) = (*length, *length);
-                    let shape = Tensor::checked_shape(&long).or(Tensor::checked_shape(&alone)).unwrap_or([1; 4]);
+                    let shape = Tensor::checked_shape(&long)
+                        .or(Tensor::checked_shape(&alone))
+                        .unwrap_or([1; 4]);
                     (tensor.shape, tensor.kind) = (shape, TensorType::named("F16"));
                     tensor.size = Bytes(2 * tensor.values());
                 }
             }
-            Self::DropTensor(at) => header.tensors.retain(|tensor| role(tensor) != *at.get(&roles)),
+            Self::DropTensor(at) => header
+                .tensors
+                .retain(|tensor| role(tensor) != *at.get(&roles)),
         }
     }
 }

@@ -12,17 +12,28 @@ use headroom::{CacheType, Engine};
 fn assert_holds(page: &str, name: &str, table: &str) {
     let path = common::in_repository(page);
     let text = fs::read_to_string(&path).unwrap();
-    let (start, end) = (format!("<!-- {name} -->"), format!("<!-- end of {name} -->"));
-    let expected =
-        format!("{}{start}\n\n{table}\n{}", &text[..text.find(&start).unwrap()], &text[text.find(&end).unwrap()..]);
+    let (start, end) = (
+        format!("<!-- {name} -->"),
+        format!("<!-- end of {name} -->"),
+    );
+    let expected = format!(
+        "{}{start}\n\n{table}\n{}",
+        &text[..text.find(&start).unwrap()],
+        &text[text.find(&end).unwrap()..]
+    );
     if std::env::var_os("UPDATE_GUIDE").is_some() {
         fs::write(path, &expected).unwrap();
     }
-    assert!(text == expected, "{page} was out of date. With UPDATE_GUIDE=1 set, this test writes:\n{table}");
+    assert!(
+        text == expected,
+        "{page} was out of date. With UPDATE_GUIDE=1 set, this test writes:\n{table}"
+    );
 }
 
 fn with_support(support: Support) -> BTreeSet<&'static str> {
-    Architecture::names().filter(|name| Architecture::find(name).unwrap().support == support).collect()
+    Architecture::names()
+        .filter(|name| Architecture::find(name).unwrap().support == support)
+        .collect()
 }
 
 #[test]
@@ -34,7 +45,11 @@ fn the_cache_types_are_the_engines() {
     );
     for kind in CacheType::ALL {
         let bits = |engine| {
-            if kind.exists_in(engine) { kind.block(engine).bits_per_value().to_string() } else { "–".into() }
+            if kind.exists_in(engine) {
+                kind.block(engine).bits_per_value().to_string()
+            } else {
+                "–".into()
+            }
         };
         table += &format!("| {kind} | {} |\n", Engine::ALL.map(bits).join(" | "));
     }
@@ -43,8 +58,11 @@ fn the_cache_types_are_the_engines() {
 
 #[test]
 fn the_architectures_are_listed_by_class() {
-    let classes =
-        [("Checked", Support::Checked), ("General rules", Support::General), ("Not modelled", Support::Unmodelled)];
+    let classes = [
+        ("Checked", Support::Checked),
+        ("General rules", Support::General),
+        ("Not modelled", Support::Unmodelled),
+    ];
     let paragraphs = classes.map(|(title, support)| {
         let names = Vec::from_iter(with_support(support));
         let lines: Vec<String> = names.chunks(8).map(|line| line.join(", ")).collect();
@@ -55,9 +73,21 @@ fn the_architectures_are_listed_by_class() {
 
 #[test]
 fn an_architecture_is_called_checked_only_if_it_has_recorded_cases() {
-    let read = |corpus| fs::read_to_string(common::in_repository(&format!("{corpus}/cases/current.jsonl"))).unwrap();
+    let read = |corpus| {
+        fs::read_to_string(common::in_repository(&format!(
+            "{corpus}/cases/current.jsonl"
+        )))
+        .unwrap()
+    };
     let cases = read("tests/oracle") + &read("tests/corpus");
-    let recorded = common::model_names().into_iter().filter(|name| cases.contains(&format!("-m {name} ")));
-    let recorded: BTreeSet<String> = recorded.map(|name| common::model(&name).summary().architecture).collect();
-    assert_eq!(Vec::from_iter(recorded), Vec::from_iter(with_support(Support::Checked)));
+    let recorded = common::model_names()
+        .into_iter()
+        .filter(|name| cases.contains(&format!("-m {name} ")));
+    let recorded: BTreeSet<String> = recorded
+        .map(|name| common::model(&name).summary().architecture)
+        .collect();
+    assert_eq!(
+        Vec::from_iter(recorded),
+        Vec::from_iter(with_support(Support::Checked))
+    );
 }

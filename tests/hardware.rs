@@ -1,8 +1,8 @@
 //! The card catalogue, the reserves, CPU layouts and the paste reader.
 
 use headroom::hardware::{
-    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, MAX_PASTE_BYTES, Machine, PASTE_COMMAND, PasteError, Report, System,
-    expected_read_gb_s, read_paste,
+    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, MAX_PASTE_BYTES, Machine, PASTE_COMMAND,
+    PasteError, Report, System, expected_read_gb_s, read_paste,
 };
 use headroom::units::Bytes;
 use proptest::prelude::*;
@@ -13,7 +13,13 @@ const TWO_OUTPUTS: &str = include_str!("fixtures/hardware/two-outputs.txt");
 const CPUINFO: &str = include_str!("fixtures/hardware/cpuinfo.txt");
 const LSCPU_GERMAN: &str = include_str!("fixtures/hardware/lscpu-german.txt");
 const TWO_SOCKETS: &str = include_str!("fixtures/hardware/lscpu-p-two-sockets.txt");
-const PASTES: [&str; 5] = [WHOLE_MACHINE, TWO_OUTPUTS, CPUINFO, LSCPU_GERMAN, TWO_SOCKETS];
+const PASTES: [&str; 5] = [
+    WHOLE_MACHINE,
+    TWO_OUTPUTS,
+    CPUINFO,
+    LSCPU_GERMAN,
+    TWO_SOCKETS,
+];
 
 fn card(query: &str) -> &'static Card {
     Card::find(query).unwrap()
@@ -38,8 +44,14 @@ fn refusal(text: &str) -> String {
 
 /// The CPUs chosen from a table of (core, top clock), a row for each CPU.
 fn chosen(rows: &[(u32, u32)]) -> String {
-    let rows: Vec<_> = rows.iter().enumerate().map(|(cpu, (core, mhz))| format!("{cpu} {core} {mhz},0000")).collect();
-    pinning(&format!("CPU CORE MAXMHZ\n{}", rows.join("\n"))).1.unwrap()
+    let rows: Vec<_> = rows
+        .iter()
+        .enumerate()
+        .map(|(cpu, (core, mhz))| format!("{cpu} {core} {mhz},0000"))
+        .collect();
+    pinning(&format!("CPU CORE MAXMHZ\n{}", rows.join("\n")))
+        .1
+        .unwrap()
 }
 
 #[test]
@@ -50,7 +62,10 @@ fn every_card_is_found_by_its_id_and_its_name() {
         assert_eq!(card(entry.id), entry);
         assert_eq!(card(entry.name), entry);
     }
-    assert_eq!(Card::defaults(), ["2080 ti", "1080ti", "a1000", "4090", "5090"].map(card));
+    assert_eq!(
+        Card::defaults(),
+        ["2080 ti", "1080ti", "a1000", "4090", "5090"].map(card)
+    );
 }
 
 #[test]
@@ -71,15 +86,24 @@ fn names_are_matched_loosely() {
     for query in ["3090", "rtx 4070", "3060", "A1000"] {
         assert_eq!(Ok(Card::search(query)[0]), Card::find(query));
     }
-    assert!(Card::search("tesla").iter().all(|card| card.name.starts_with("Tesla")));
+    assert!(
+        Card::search("tesla")
+            .iter()
+            .all(|card| card.name.starts_with("Tesla"))
+    );
     assert_eq!(Card::search("").len(), Card::all().len());
 }
 
 #[test]
 fn a_doubtful_name_lists_the_candidates() {
     let ambiguous = Card::find("4060 Ti").unwrap_err().to_string();
-    assert!(ambiguous.contains("RTX 4060 Ti 16GB, RTX 4060 Ti 8GB"), "{ambiguous}");
-    let Err(CardError::Unknown { candidates, .. }) = Card::find("2080") else { panic!("a 2080 is not a 2080 Ti") };
+    assert!(
+        ambiguous.contains("RTX 4060 Ti 16GB, RTX 4060 Ti 8GB"),
+        "{ambiguous}"
+    );
+    let Err(CardError::Unknown { candidates, .. }) = Card::find("2080") else {
+        panic!("a 2080 is not a 2080 Ti")
+    };
     assert_eq!(candidates, ["RTX 2080 Ti"]);
 }
 
@@ -87,35 +111,105 @@ fn a_doubtful_name_lists_the_candidates() {
 fn usable_memory_is_within_what_logs_show_free() {
     use System::{LinuxDesktop, LinuxHeadless, Windows};
     let free_at_start: [(System, &[(&str, u64)]); 6] = [
-        (LinuxHeadless, &[("1080 ti", 11023), ("t4", 14807), ("p40", 24290), ("3060", 11798), ("3090", 23847)]),
-        (LinuxDesktop, &[("1080 ti", 10658), ("4060 ti 16gb", 14143), ("5070 ti", 14575), ("5080", 13773)]),
-        (Windows, &[("3060", 11255), ("4060 laptop", 7099), ("4070", 11094), ("4080", 15048), ("4090", 23040)]),
-        (LinuxHeadless, &[("4060 ti 16gb", 15849), ("4070", 11710), ("4090", 23633), ("a6000", 48246)]),
-        (LinuxHeadless, &[("5060 ti 16gb", 15710), ("5070 ti", 15621), ("5090", 31331), ("pro 6000", 96689)]),
-        (Windows, &[("5060 ti 16gb", 15055), ("5070 ti", 15009), ("5080", 14953), ("5090", 30991)]),
+        (
+            LinuxHeadless,
+            &[
+                ("1080 ti", 11023),
+                ("t4", 14807),
+                ("p40", 24290),
+                ("3060", 11798),
+                ("3090", 23847),
+            ],
+        ),
+        (
+            LinuxDesktop,
+            &[
+                ("1080 ti", 10658),
+                ("4060 ti 16gb", 14143),
+                ("5070 ti", 14575),
+                ("5080", 13773),
+            ],
+        ),
+        (
+            Windows,
+            &[
+                ("3060", 11255),
+                ("4060 laptop", 7099),
+                ("4070", 11094),
+                ("4080", 15048),
+                ("4090", 23040),
+            ],
+        ),
+        (
+            LinuxHeadless,
+            &[
+                ("4060 ti 16gb", 15849),
+                ("4070", 11710),
+                ("4090", 23633),
+                ("a6000", 48246),
+            ],
+        ),
+        (
+            LinuxHeadless,
+            &[
+                ("5060 ti 16gb", 15710),
+                ("5070 ti", 15621),
+                ("5090", 31331),
+                ("pro 6000", 96689),
+            ],
+        ),
+        (
+            Windows,
+            &[
+                ("5060 ti 16gb", 15055),
+                ("5070 ti", 15009),
+                ("5080", 14953),
+                ("5090", 30991),
+            ],
+        ),
     ];
     for (system, logs) in free_at_start {
         for (name, free) in logs {
             let usable = card(name).gpu(system).usable().whole_mib();
             assert!(usable <= *free, "{name} on {system:?}: {usable} of {free}");
-            assert!(system == LinuxDesktop || free - usable < 400, "{name} wastes memory: {usable} of {free}");
+            assert!(
+                system == LinuxDesktop || free - usable < 400,
+                "{name} wastes memory: {usable} of {free}"
+            );
         }
     }
 }
 
 #[test]
 fn the_reserve_covers_what_a_loaded_model_holds_outside_its_buffers() {
-    let held = [("1660 super", 117), ("3060", 148), ("t4", 139), ("4070 laptop", 230), ("pro 6000 max-q", 749)];
+    let held = [
+        ("1660 super", 117),
+        ("3060", 148),
+        ("t4", 139),
+        ("4070 laptop", 230),
+        ("pro 6000 max-q", 749),
+    ];
     for (name, mib) in held {
-        assert!(card(name).gpu(System::LinuxHeadless).reserve.whole_mib() >= mib, "{name}");
+        assert!(
+            card(name).gpu(System::LinuxHeadless).reserve.whole_mib() >= mib,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn an_unknown_card_keeps_back_as_much_as_any_known_one_of_its_size() {
     for system in System::ALL {
-        for known in Card::all().iter().filter(|card| !card.shares_ram).map(|card| card.gpu(system)) {
-            assert!(Gpu::of_size(known.total, system).reserve.0 >= known.reserve.0, "{}", known.name);
+        for known in Card::all()
+            .iter()
+            .filter(|card| !card.shares_ram)
+            .map(|card| card.gpu(system))
+        {
+            assert!(
+                Gpu::of_size(known.total, system).reserve.0 >= known.reserve.0,
+                "{}",
+                known.name
+            );
         }
         assert_eq!(System::from_key(&system.key().to_uppercase()), Some(system));
     }
@@ -123,8 +217,17 @@ fn an_unknown_card_keeps_back_as_much_as_any_known_one_of_its_size() {
 
 #[test]
 fn a_machine_is_named_by_its_cards() {
-    let gpus = ["4090", "3090", "3090"].map(|name| card(name).gpu(System::default())).to_vec();
-    assert_eq!(Machine { gpus, ..Machine::default() }.name(), "RTX 4090 + 2 × RTX 3090");
+    let gpus = ["4090", "3090", "3090"]
+        .map(|name| card(name).gpu(System::default()))
+        .to_vec();
+    assert_eq!(
+        Machine {
+            gpus,
+            ..Machine::default()
+        }
+        .name(),
+        "RTX 4090 + 2 × RTX 3090"
+    );
     assert_eq!(Machine::default().name(), "No GPU");
 }
 
@@ -136,7 +239,10 @@ fn expected_ram_speed_is_near_the_measurements() {
 
 #[test]
 fn layouts_give_one_cpu_of_each_fast_core() {
-    assert_eq!(CpuLayout::HybridSmt.pinning(4).cpu_list().unwrap(), "0,2,4,6");
+    assert_eq!(
+        CpuLayout::HybridSmt.pinning(4).cpu_list().unwrap(),
+        "0,2,4,6"
+    );
     assert_eq!(CpuLayout::Uniform.pinning(4).cpu_list().unwrap(), "0,1,2,3");
     assert_eq!(CpuLayout::HybridNoSmt.pinning(2).cpu_list().unwrap(), "0,1");
     assert_eq!(CpuLayout::Uniform.cores(u32::MAX, u32::MAX).len(), 4096);
@@ -147,21 +253,43 @@ fn layouts_give_one_cpu_of_each_fast_core() {
 fn the_paste_command_gives_the_whole_machine() {
     assert!(WHOLE_MACHINE.contains(PASTE_COMMAND));
     let report = read(WHOLE_MACHINE);
-    assert_eq!(pinning(WHOLE_MACHINE), (8, Some("0,2,4,6,8,10,12,14".into())));
-    assert_eq!(report.cpu_name.unwrap(), "13th Gen Intel(R) Core(TM) i7-13850HX");
+    assert_eq!(
+        pinning(WHOLE_MACHINE),
+        (8, Some("0,2,4,6,8,10,12,14".into()))
+    );
+    assert_eq!(
+        report.cpu_name.unwrap(),
+        "13th Gen Intel(R) Core(TM) i7-13850HX"
+    );
     assert_eq!(report.extensions, ["AVX2", "AVX-VNNI"]);
-    assert_eq!((report.ram_total, report.ram_available), (Some(Bytes::mib(31780)), Some(Bytes::mib(27648))));
+    assert_eq!(
+        (report.ram_total, report.ram_available),
+        (Some(Bytes::mib(31780)), Some(Bytes::mib(27648)))
+    );
     assert_eq!(report.system, Some(System::LinuxDesktop));
     assert_eq!(report.gpus.len(), 1);
-    assert_eq!(report.gpus[0].gpu(System::LinuxDesktop), card("a1000").gpu(System::LinuxDesktop));
+    assert_eq!(
+        report.gpus[0].gpu(System::LinuxDesktop),
+        card("a1000").gpu(System::LinuxDesktop)
+    );
     assert_eq!(report.notes, [""; 0]);
 }
 
 #[test]
 fn spacing_line_ends_and_case_change_nothing() {
     let facts = |report: Report| {
-        let gpus: Vec<_> = report.gpus.iter().map(|gpu| (gpu.card, gpu.total_mib, gpu.used_mib)).collect();
-        (report.pinning, report.extensions, gpus, report.ram_total, report.system)
+        let gpus: Vec<_> = report
+            .gpus
+            .iter()
+            .map(|gpu| (gpu.card, gpu.total_mib, gpu.used_mib))
+            .collect();
+        (
+            report.pinning,
+            report.extensions,
+            gpus,
+            report.ram_total,
+            report.system,
+        )
     };
     for paste in PASTES {
         for variant in [
@@ -201,7 +329,10 @@ fn a_core_with_an_offline_sibling_stays_fast() {
 #[test]
 fn several_numa_nodes_get_advice() {
     assert_eq!(pinning(TWO_SOCKETS).0, 8);
-    assert!(has_note(TWO_SOCKETS, "--membind=0 --physcpubind=0,2,4,6` with `--threads 4`"));
+    assert!(has_note(
+        TWO_SOCKETS,
+        "--membind=0 --physcpubind=0,2,4,6` with `--threads 4`"
+    ));
 }
 
 #[test]
@@ -209,12 +340,20 @@ fn a_list_is_never_guessed() {
     let hybrid_summary = &WHOLE_MACHINE[..WHOLE_MACHINE.find("CPU NODE").unwrap()];
     let cut_table = &WHOLE_MACHINE[..WHOLE_MACHINE.find(" 10    0").unwrap()];
     let bare_table = "CPU CORE\n0 0\n1 1\n2 2";
-    for (text, threads) in [(LSCPU_GERMAN, 8), (hybrid_summary, 8), (cut_table, 8), (bare_table, 3)] {
+    for (text, threads) in [
+        (LSCPU_GERMAN, 8),
+        (hybrid_summary, 8),
+        (cut_table, 8),
+        (bare_table, 3),
+    ] {
         assert_eq!(pinning(text), (threads, None), "{text}");
         assert!(has_note(text, "lscpu -e"));
     }
     let wsl = format!("Hypervisor vendor: Microsoft\n{CPUINFO}");
-    assert_eq!((pinning(&wsl).1, read(&wsl).system), (None, Some(System::Windows)));
+    assert_eq!(
+        (pinning(&wsl).1, read(&wsl).system),
+        (None, Some(System::Windows))
+    );
 }
 
 #[test]
@@ -227,30 +366,56 @@ fn cpuinfo_gives_a_list_only_when_whole() {
 #[test]
 fn cards_in_two_outputs_count_once() {
     let report = read(TWO_OUTPUTS);
-    let gpus: Vec<_> = report.gpus.iter().map(|gpu| (gpu.card.unwrap().id, gpu.total_mib)).collect();
-    assert_eq!(gpus, [("rtx-4070-ti-super", 15950), ("rtx-3090", 24120), ("rtx-3090", 24120)]);
-    assert_eq!((report.system, report.ram_total), (Some(System::LinuxDesktop), Some(Bytes::mib(64200))));
+    let gpus: Vec<_> = report
+        .gpus
+        .iter()
+        .map(|gpu| (gpu.card.unwrap().id, gpu.total_mib))
+        .collect();
+    assert_eq!(
+        gpus,
+        [
+            ("rtx-4070-ti-super", 15950),
+            ("rtx-3090", 24120),
+            ("rtx-3090", 24120)
+        ]
+    );
+    assert_eq!(
+        (report.system, report.ram_total),
+        (Some(System::LinuxDesktop), Some(Bytes::mib(64200)))
+    );
     let busy = &report.gpus[1];
     assert_eq!(busy.gpu(System::LinuxHeadless).total, Bytes::mib(24120));
     assert!(busy.gpu_now(System::LinuxHeadless).usable().whole_mib() < 14860);
-    assert!(has_note(TWO_OUTPUTS, "GPU 1 (NVIDIA GeForce RTX 3090) has 9260 MiB in use"));
+    assert!(has_note(
+        TWO_OUTPUTS,
+        "GPU 1 (NVIDIA GeForce RTX 3090) has 9260 MiB in use"
+    ));
 }
 
 #[test]
 fn memory_decides_between_cards_of_one_name() {
-    let table =
-        |name: &str, total: u32| format!("| 0 {name} WDDM | 0000:01:00.0 Off | N/A |\n| 40C | 0MiB / {total}MiB |");
+    let table = |name: &str, total: u32| {
+        format!("| 0 {name} WDDM | 0000:01:00.0 Off | N/A |\n| 40C | 0MiB / {total}MiB |")
+    };
     for (name, total, id) in [
         ("NVIDIA GeForce RTX 4070 ...", 8188, Some("rtx-4070-laptop")),
         ("NVIDIA GeForce RTX 4070 ...", 12282, Some("rtx-4070-super")),
         ("NVIDIA GeForce RTX 4090", 16376, Some("rtx-4090-laptop")),
         ("NVIDIA RTX A1000", 8188, Some("rtx-a1000-8gb")),
-        ("NVIDIA RTX A1000 Laptop GPU", 4096, Some("rtx-a1000-4gb-laptop")),
+        (
+            "NVIDIA RTX A1000 Laptop GPU",
+            4096,
+            Some("rtx-a1000-4gb-laptop"),
+        ),
         ("NVIDIA GeForce RTX 2080 Ti", 22528, None),
         ("NVIDIA GeForce ...", 8192, None),
     ] {
         let report = read(&table(name, total));
-        assert_eq!((report.gpus[0].card.map(|card| card.id), report.system), (id, Some(System::Windows)), "{name}");
+        assert_eq!(
+            (report.gpus[0].card.map(|card| card.id), report.system),
+            (id, Some(System::Windows)),
+            "{name}"
+        );
     }
     let with_ecc = read(&table("Tesla P40", 23040)).gpus[0].gpu(System::LinuxHeadless);
     assert!(with_ecc.card.is_some() && with_ecc.total.whole_mib() <= 22905);
@@ -259,14 +424,24 @@ fn memory_decides_between_cards_of_one_name() {
 #[test]
 fn csv_is_read_with_or_without_header_and_units() {
     for (text, used) in [
-        ("memory.used [MiB], name, memory.total [MiB]\n20000, NVIDIA L4, 23034", Some(20000)),
-        ("$ nvidia-smi --query-gpu=memory.total,memory.free --format=csv,noheader,nounits\n23034, 23000", Some(34)),
+        (
+            "memory.used [MiB], name, memory.total [MiB]\n20000, NVIDIA L4, 23034",
+            Some(20000),
+        ),
+        (
+            "$ nvidia-smi --query-gpu=memory.total,memory.free --format=csv,noheader,nounits\n23034, 23000",
+            Some(34),
+        ),
         ("0, NVIDIA L4, 23034 MiB, 412 MiB", Some(412)),
         ("NVIDIA L4, 412, 23034", Some(412)),
         ("NVIDIA L4, 23034 MiB, 22000 MiB", None),
     ] {
         let gpus = read(text).gpus;
-        assert_eq!((gpus.len(), gpus[0].total_mib, gpus[0].used_mib), (1, 23034, used), "{text}");
+        assert_eq!(
+            (gpus.len(), gpus[0].total_mib, gpus[0].used_mib),
+            (1, 23034, used),
+            "{text}"
+        );
     }
 }
 
@@ -278,7 +453,10 @@ fn free_is_read_in_its_unit() {
         ("$ free --mega\nMem: 16777 1 1 1 1 1", 15999),
         ("Mem: 16384000 1 1 1 1 1", 16000),
         ("Mem: 62 1 1 1 1 1", 62 * 1024),
-        ("gesamt benutzt frei gemns. Puffer/Cache verfügbar\nSpeicher: 7,5Gi 1Gi 0B 1Mi 1Gi 6Gi", 7680),
+        (
+            "gesamt benutzt frei gemns. Puffer/Cache verfügbar\nSpeicher: 7,5Gi 1Gi 0B 1Mi 1Gi 6Gi",
+            7680,
+        ),
     ] {
         assert_eq!(read(text).ram_total.unwrap().whole_mib(), mib, "{text}");
     }
@@ -288,12 +466,25 @@ fn free_is_read_in_its_unit() {
 #[test]
 fn unusable_text_is_refused_with_its_cause() {
     assert_eq!(read_paste(" \n"), Err(PasteError::Empty));
-    assert_eq!(read_paste("My PC has 8 cores, and 32 GB."), Err(PasteError::Unrecognised));
-    assert_eq!(read_paste(&"x".repeat(MAX_PASTE_BYTES + 1)), Err(PasteError::TooLong));
-    for absurd in ["CPU(s): 99999999999999999999999", "CPU CORE\n4000000000 0", "processor : 9000"] {
+    assert_eq!(
+        read_paste("My PC has 8 cores, and 32 GB."),
+        Err(PasteError::Unrecognised)
+    );
+    assert_eq!(
+        read_paste(&"x".repeat(MAX_PASTE_BYTES + 1)),
+        Err(PasteError::TooLong)
+    );
+    for absurd in [
+        "CPU(s): 99999999999999999999999",
+        "CPU CORE\n4000000000 0",
+        "processor : 9000",
+    ] {
         assert_eq!(read_paste(absurd), Err(PasteError::TooManyCpus));
     }
-    assert_eq!(read_paste(&"NVIDIA L4, 23034 MiB\n".repeat(65)), Err(PasteError::TooManyGpus));
+    assert_eq!(
+        read_paste(&"NVIDIA L4, 23034 MiB\n".repeat(65)),
+        Err(PasteError::TooManyGpus)
+    );
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n1 1").contains("Line 3 is cut short"));
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n...\n9 9 3000").contains("Line 3"));
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n[snip]\n9 9 3000").contains("Line 3"));

@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use common::{machine, model, projector};
 use headroom::launch::{Flag, Launch, LoadMode};
 use headroom::plan::{Change, Tier, advise, largest_context};
-use headroom::{Bytes, CacheType, Engine, Machine, Model, Plan, Tokens, Verdict, Wishes, check, plan};
+use headroom::{
+    Bytes, CacheType, Engine, Machine, Model, Plan, Tokens, Verdict, Wishes, check, plan,
+};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -32,15 +34,28 @@ fn line(plan: &Plan) -> String {
 fn the_fewest_layers_give_up_their_experts_or_feed_forward_weights() {
     for (name, flag) in [(MOE, "--n-cpu-moe"), (CODER, "--n-cpu-ffn")] {
         let mut argv = planned(name, &["1080 Ti"], &wishes(Engine::Current, 32_768)).argv();
-        let verdict =
-            |argv: &[String]| check(&model(name), &machine(&["1080 Ti"]), Engine::Current, argv).unwrap().verdict;
+        let verdict = |argv: &[String]| {
+            check(&model(name), &machine(&["1080 Ti"]), Engine::Current, argv)
+                .unwrap()
+                .verdict
+        };
         assert!(verdict(&argv).fits());
         let place = argv.iter().position(|word| word == flag).unwrap() + 1;
         argv[place] = (argv[place].parse::<u32>().unwrap() - 1).to_string();
         assert_eq!(verdict(&argv), Verdict::OverVram, "{name}");
     }
-    assert_eq!(planned(MOE, &["5090"], &Wishes::default()).tier, Tier::AllOnGpu);
-    assert!(!line(&planned(CODER, &["1080 Ti"], &wishes(Engine::B9222, 32_768))).contains("--n-cpu-ffn"));
+    assert_eq!(
+        planned(MOE, &["5090"], &Wishes::default()).tier,
+        Tier::AllOnGpu
+    );
+    assert!(
+        !line(&planned(
+            CODER,
+            &["1080 Ti"],
+            &wishes(Engine::B9222, 32_768)
+        ))
+        .contains("--n-cpu-ffn")
+    );
 }
 
 #[test]
@@ -50,36 +65,66 @@ fn with_experts_in_ram_no_card_idles() {
     machine.ram = Bytes::mib(262_144);
     let plan = plan(&model(big), &machine, &Wishes::default()).unwrap();
     let layer = Bytes(model(big).weight_bytes().0 / plan.blocks.len() as u64);
-    assert!(plan.verdict.fits() && plan.footprint.gpus.iter().all(|gpu| gpu.headroom() < layer), "{}", line(&plan));
+    assert!(
+        plan.verdict.fits() && plan.footprint.gpus.iter().all(|gpu| gpu.headroom() < layer),
+        "{}",
+        line(&plan)
+    );
 }
 
 #[test]
 fn the_projector_moves_to_ram_when_that_keeps_the_model_on_the_gpu() {
     let mut seeing = model("gemma-4-26B-A4B-Q4_K_M.gguf");
-    let alone = plan(&seeing, &machine(&["5090"]), &Wishes::default()).unwrap().footprint.vram_needed();
+    let alone = plan(&seeing, &machine(&["5090"]), &Wishes::default())
+        .unwrap()
+        .footprint
+        .vram_needed();
     seeing.projector = Some(projector("mmproj-gemma-4-26B-A4B-F16.gguf"));
     let on = |machine| plan(&seeing, &machine, &Wishes::default()).unwrap();
     let cramped = on(machine(&[]).with_vram(alone + Bytes::mib(400)));
-    assert_eq!(cramped.placement_in_words(&seeing), "all on the GPU, projector in RAM");
-    assert_eq!(on(machine(&["5090"])).placement_in_words(&seeing), "all on the GPU");
+    assert_eq!(
+        cramped.placement_in_words(&seeing),
+        "all on the GPU, projector in RAM"
+    );
+    assert_eq!(
+        on(machine(&["5090"])).placement_in_words(&seeing),
+        "all on the GPU"
+    );
 }
 
 #[test]
 fn a_context_is_cut_to_the_trained_length_unless_it_is_extended() {
     let mut wishes = wishes(Engine::B9222, 131_072);
-    assert_eq!(planned("Qwen3-8B-Q5_K_M.gguf", &["5090"], &wishes).context, Tokens(40_960));
+    assert_eq!(
+        planned("Qwen3-8B-Q5_K_M.gguf", &["5090"], &wishes).context,
+        Tokens(40_960)
+    );
     wishes.extends_context = true;
     let extended = planned("Qwen3-8B-Q5_K_M.gguf", &["5090"], &wishes);
-    let flags =
-        "--rope-scaling yarn --rope-scale 3.2 --yarn-orig-ctx 40960 --override-kv qwen3.context_length=int:131072";
-    assert!(line(&extended).ends_with(flags) && extended.context == Tokens(131_072), "{}", line(&extended));
-    assert!(extended.warnings().any(|warning| warning.contains("costs quality")));
+    let flags = "--rope-scaling yarn --rope-scale 3.2 --yarn-orig-ctx 40960 --override-kv qwen3.context_length=int:131072";
+    assert!(
+        line(&extended).ends_with(flags) && extended.context == Tokens(131_072),
+        "{}",
+        line(&extended)
+    );
+    assert!(
+        extended
+            .warnings()
+            .any(|warning| warning.contains("costs quality"))
+    );
 }
 
 #[test]
 fn the_default_cache_gives_way_to_one_that_runs() {
-    assert!(line(&planned("phi-4-Q4_K_M.gguf", &["4090"], &Wishes::default())).contains("-ctk q8_0 -ctv f16"));
-    let on_buun = planned("gpt-oss-20b-MXFP4_MOE.gguf", &["4090"], &wishes(Engine::Buun, 8192));
+    assert!(
+        line(&planned("phi-4-Q4_K_M.gguf", &["4090"], &Wishes::default()))
+            .contains("-ctk q8_0 -ctv f16")
+    );
+    let on_buun = planned(
+        "gpt-oss-20b-MXFP4_MOE.gguf",
+        &["4090"],
+        &wishes(Engine::Buun, 8192),
+    );
     assert!(line(&on_buun).contains("-ctk q8_0 -ctv q8_0"));
 }
 
@@ -87,34 +132,71 @@ fn the_default_cache_gives_way_to_one_that_runs() {
 fn the_lock_is_dropped_where_the_model_does_not_fit_in_ram() {
     let mut locked = Wishes::default();
     locked.load_mode = LoadMode::Locked;
-    let with_ram =
-        |mib| plan(&model(MOE), &Machine::new(Bytes::mib(mib)).with_card("1080 Ti").unwrap(), &locked).unwrap();
+    let with_ram = |mib| {
+        plan(
+            &model(MOE),
+            &Machine::new(Bytes::mib(mib)).with_card("1080 Ti").unwrap(),
+            &locked,
+        )
+        .unwrap()
+    };
     let (roomy, cramped) = (with_ram(32_768), with_ram(8192));
-    assert!(line(&roomy).contains("--load-mode mlock") && roomy.warnings().any(|it| it.contains("ulimit -l ")));
-    assert!(line(&cramped).contains("--load-mode mmap --cache-ram 0 --ctx-checkpoints 0"), "{}", line(&cramped));
-    assert!(cramped.verdict == Verdict::FromDisk && cramped.warnings().any(|it| it.contains("mapped, not locked")));
+    assert!(
+        line(&roomy).contains("--load-mode mlock")
+            && roomy.warnings().any(|it| it.contains("ulimit -l "))
+    );
+    assert!(
+        line(&cramped).contains("--load-mode mmap --cache-ram 0 --ctx-checkpoints 0"),
+        "{}",
+        line(&cramped)
+    );
+    assert!(
+        cramped.verdict == Verdict::FromDisk
+            && cramped
+                .warnings()
+                .any(|it| it.contains("mapped, not locked"))
+    );
 }
 
 #[test]
 fn the_largest_context_is_the_last_that_keeps_attention_on_the_gpu() {
     let (model, machine) = (model("Llama-3.2-3B-Q5_K_M.gguf"), machine(&["A1000 6GB"]));
-    let largest = largest_context(&model, &machine, &Wishes::default()).unwrap().0;
-    let tier = |context| plan(&model, &machine, &wishes(Engine::Current, context)).unwrap().tier;
-    assert_eq!([largest, largest + 256].map(tier), [Tier::WeightsInRam, Tier::AttentionInRam]);
+    let largest = largest_context(&model, &machine, &Wishes::default())
+        .unwrap()
+        .0;
+    let tier = |context| {
+        plan(&model, &machine, &wishes(Engine::Current, context))
+            .unwrap()
+            .tier
+    };
+    assert_eq!(
+        [largest, largest + 256].map(tier),
+        [Tier::WeightsInRam, Tier::AttentionInRam]
+    );
 }
 
 #[test]
 fn advice_names_what_helps_and_a_better_cache_where_there_is_room() {
     let changes = |name, card, ram_mib| {
-        let (model, machine) = (model(name), Machine::new(Bytes::mib(ram_mib)).with_card(card).unwrap());
+        let (model, machine) = (
+            model(name),
+            Machine::new(Bytes::mib(ram_mib)).with_card(card).unwrap(),
+        );
         let current = plan(&model, &machine, &Wishes::default()).unwrap();
-        advise(&model, &machine, &Wishes::default(), &current).iter().map(|advice| advice.change).collect::<Vec<_>>()
+        advise(&model, &machine, &Wishes::default(), &current)
+            .iter()
+            .map(|advice| advice.change)
+            .collect::<Vec<_>>()
     };
-    assert_eq!(changes(MOE, "5090", 32_768), [Change::Cache("f16".parse().unwrap())]);
+    assert_eq!(
+        changes(MOE, "5090", 32_768),
+        [Change::Cache("f16".parse().unwrap())]
+    );
     assert!(changes(MOE, "A1000 6GB", 16_384).contains(&Change::Ram(Bytes::mib(24_576))));
     let slow = changes(CODER, "1080 Ti", 32_768);
     assert!(
-        matches!(slow[0], Change::Context(_)) && slow.contains(&Change::Cache("q4_0".parse().unwrap())),
+        matches!(slow[0], Change::Context(_))
+            && slow.contains(&Change::Cache("q4_0".parse().unwrap())),
         "{slow:?}"
     );
 }
@@ -124,25 +206,58 @@ static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
     let (mut seeing, mut drafted) = (model(MOE), model("Llama-3.3-70B-Q4_K_M.gguf"));
     seeing.projector = Some(projector("mmproj-Qwen3.6-35B-A3B-F16.gguf"));
     drafted.draft = Some(Box::new(model("Llama-3.2-3B-Q5_K_M.gguf")));
-    common::model_names().iter().map(|name| model(name)).chain([seeing, drafted]).collect()
+    common::model_names()
+        .iter()
+        .map(|name| model(name))
+        .chain([seeing, drafted])
+        .collect()
 });
 
 fn machine_of(vram_mib: &[u64], ram_mib: u64) -> Machine {
-    vram_mib.iter().fold(Machine::new(Bytes::mib(ram_mib)), |machine, mib| machine.with_vram(Bytes::mib(*mib)))
+    vram_mib
+        .iter()
+        .fold(Machine::new(Bytes::mib(ram_mib)), |machine, mib| {
+            machine.with_vram(Bytes::mib(*mib))
+        })
 }
 
 fn any_wishes() -> impl Strategy<Value = Wishes> {
-    let flags =
-        ["", "", "", "-np 2", "-np 3 -kvu", "-b 1024 -ub 256", "-ub 2048", "--swa-full", "-fa off", "--temp 0.6"];
-    let cache = prop::option::of(select(&[CacheType::F16, CacheType::Q8_0, CacheType::Q4_0][..]));
+    let flags = [
+        "",
+        "",
+        "",
+        "-np 2",
+        "-np 3 -kvu",
+        "-b 1024 -ub 256",
+        "-ub 2048",
+        "--swa-full",
+        "-fa off",
+        "--temp 0.6",
+    ];
+    let cache = prop::option::of(select(
+        &[CacheType::F16, CacheType::Q8_0, CacheType::Q4_0][..],
+    ));
     let load_mode = select(&LoadMode::ALL[..]);
-    (select(&Engine::ALL[..]), 256..300_000u64, cache, select(flags.to_vec()), load_mode, prop::bool::weighted(0.2))
-        .prop_map(|(engine, context, cache, flags, load_mode, extends_context)| {
-            let mut wishes = wishes(engine, context);
-            (wishes.cache_type_k, wishes.load_mode, wishes.extends_context) = (cache, load_mode, extends_context);
-            wishes.flags = Flag::split(engine, &common::words(flags)).0;
-            wishes
-        })
+    (
+        select(&Engine::ALL[..]),
+        256..300_000u64,
+        cache,
+        select(flags.to_vec()),
+        load_mode,
+        prop::bool::weighted(0.2),
+    )
+        .prop_map(
+            |(engine, context, cache, flags, load_mode, extends_context)| {
+                let mut wishes = wishes(engine, context);
+                (
+                    wishes.cache_type_k,
+                    wishes.load_mode,
+                    wishes.extends_context,
+                ) = (cache, load_mode, extends_context);
+                wishes.flags = Flag::split(engine, &common::words(flags)).0;
+                wishes
+            },
+        )
 }
 
 proptest! {

@@ -21,18 +21,34 @@ fn answer(case: &Value, engine: Engine, models: &mut HashMap<String, Model>) -> 
     let parsed = Launch::parse(engine, &common::words(flags));
     assert_eq!(parsed.faults, [""; 0], "{flags}");
     let launch = parsed.launch;
-    let mut load = |name: &String| models.entry(name.clone()).or_insert_with(|| common::model(name)).clone();
+    let mut load = |name: &String| {
+        models
+            .entry(name.clone())
+            .or_insert_with(|| common::model(name))
+            .clone()
+    };
     let mut model = load(launch.model.as_ref().unwrap());
-    model.draft = launch.speculation.draft_model.as_ref().map(load).map(Box::new);
+    model.draft = launch
+        .speculation
+        .draft_model
+        .as_ref()
+        .map(load)
+        .map(Box::new);
     model.projector = launch.projector.as_deref().map(common::projector);
     let gpus = 0..case["gpus"].as_u64().unwrap();
-    let machine = gpus.fold(Machine::new(Bytes::mib(32_768)), |machine, _| machine.with_vram(Bytes::mib(4_000_000)));
-    let plan = check_launch(&model, &machine, &launch).unwrap_or_else(|refusal| panic!("{flags}: {refusal}"));
+    let machine = gpus.fold(Machine::new(Bytes::mib(32_768)), |machine, _| {
+        machine.with_vram(Bytes::mib(4_000_000))
+    });
+    let plan = check_launch(&model, &machine, &launch)
+        .unwrap_or_else(|refusal| panic!("{flags}: {refusal}"));
     serde_json::from_str::<Value>(&plan_json(&plan).to_string()).unwrap()["devices"].take()
 }
 
 fn assert_standards(corpus: &str, engine: Engine) {
-    let text = fs::read_to_string(common::in_repository(&format!("{corpus}/cases/{engine}.jsonl"))).unwrap();
+    let text = fs::read_to_string(common::in_repository(&format!(
+        "{corpus}/cases/{engine}.jsonl"
+    )))
+    .unwrap();
     let (mut models, mut spares, mut close) = (HashMap::new(), Vec::new(), 0);
     for line in text.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
@@ -40,15 +56,24 @@ fn assert_standards(corpus: &str, engine: Engine) {
         let (mut spare, mut is_close) = (0f64, true);
         for (device, real) in case["devices"].as_object().unwrap() {
             let ours = |part: &str| devices[device][part].as_f64().unwrap() / MIB;
-            for part in
-                ["model", "context"].into_iter().filter(|_| !WITH_SECOND_CONTEXT.iter().any(|tag| case["tag"] == *tag))
+            for part in ["model", "context"]
+                .into_iter()
+                .filter(|_| !WITH_SECOND_CONTEXT.iter().any(|tag| case["tag"] == *tag))
             {
                 let error = ours(part).floor() - real[part].as_f64().unwrap();
-                assert!(error.abs() <= 1.0, "{device} {part} is off by {error} MiB: {line}");
+                assert!(
+                    error.abs() <= 1.0,
+                    "{device} {part} is off by {error} MiB: {line}"
+                );
             }
-            let Some(total) = real["total"].as_f64() else { continue };
+            let Some(total) = real["total"].as_f64() else {
+                continue;
+            };
             let error = ours("total") - total;
-            assert!(error + ours("margin") >= 0.0, "{device} is unsafe, {error:.0} MiB off: {line}");
+            assert!(
+                error + ours("margin") >= 0.0,
+                "{device} is unsafe, {error:.0} MiB off: {line}"
+            );
             spare = spare.max(error + ours("margin"));
             is_close &= error.abs() <= (total / 100.0).max(64.0);
         }
@@ -56,8 +81,16 @@ fn assert_standards(corpus: &str, engine: Engine) {
         close += usize::from(is_close);
     }
     spares.sort_by(f64::total_cmp);
-    assert!(close * 10 >= spares.len() * 9, "only {close} of {} cases are close", spares.len());
-    assert!(spares[spares.len() / 2] <= 160.0, "the median spare is {} MiB", spares[spares.len() / 2]);
+    assert!(
+        close * 10 >= spares.len() * 9,
+        "only {close} of {} cases are close",
+        spares.len()
+    );
+    assert!(
+        spares[spares.len() / 2] <= 160.0,
+        "the median spare is {} MiB",
+        spares[spares.len() / 2]
+    );
 }
 
 #[test]

@@ -7,11 +7,18 @@ fn parse(text: &str) -> Result<Source, HubError> {
 }
 
 fn place(revision: &str, path: &str) -> RepositoryFile {
-    RepositoryFile { repository: "owner/Repo-3.5".into(), revision: revision.into(), path: path.into() }
+    RepositoryFile {
+        repository: "owner/Repo-3.5".into(),
+        revision: revision.into(),
+        path: path.into(),
+    }
 }
 
 fn folder(revision: &str, path: &str, quantization: Option<&str>) -> Source {
-    Source::Folder { folder: place(revision, path), quantization: quantization.map(Into::into) }
+    Source::Folder {
+        folder: place(revision, path),
+        quantization: quantization.map(Into::into),
+    }
 }
 
 #[test]
@@ -27,19 +34,33 @@ fn every_form_is_read_on_every_host_of_the_hub() {
         ("/tree/main", folder("main", "", None)),
         ("/tree/v2/Q8_0/", folder("v2", "Q8_0", None)),
         ("/m.gguf", file("main", "m.gguf")),
-        ("/blob/main/Q8_0/my%20model.GGUF", file("main", "Q8_0/my model.GGUF")),
+        (
+            "/blob/main/Q8_0/my%20model.GGUF",
+            file("main", "Q8_0/my model.GGUF"),
+        ),
         ("/resolve/0a1b/m.gguf?download=true", file("0a1b", "m.gguf")),
         ("/resolve/refs%2Fpr%2F7/m.gguf", file("refs/pr/7", "m.gguf")),
         ("/blob/refs/pr/7/a/m.gguf", file("refs/pr/7", "a/m.gguf")),
         ("?show_file_info=a%2Fm.gguf", file("main", "a/m.gguf")),
         ("/tree/v2?x=1&show_file_info=m.gguf", file("v2", "m.gguf")),
     ];
-    let hosts = ["", "https://huggingface.co/", "HTTP://WWW.HuggingFace.co/", "hf.co/", "hf://", "-hf "];
+    let hosts = [
+        "",
+        "https://huggingface.co/",
+        "HTTP://WWW.HuggingFace.co/",
+        "hf.co/",
+        "hf://",
+        "-hf ",
+    ];
     for (ending, source) in endings {
         for host in hosts.into_iter().chain(["http://127.0.0.1:1/mirror/"]) {
             let text = format!("{host}owner/Repo-3.5{ending}");
             assert_eq!(parse(&text), Ok(source.clone()), "{text}");
-            assert_eq!(parse(&format!(" <{text}>\r\n")), Ok(source.clone()), "{text}");
+            assert_eq!(
+                parse(&format!(" <{text}>\r\n")),
+                Ok(source.clone()),
+                "{text}"
+            );
         }
     }
 }
@@ -60,8 +81,25 @@ fn any_other_url_stays_as_it_is() {
 #[test]
 fn what_names_no_remote_model_is_refused() {
     let long = format!("owner/{}", "r".repeat(8192));
-    let paths = ["m.gguf", "models/m.gguf", "/a/b", "../a", "C:\\a\\m.gguf", "file:///a/m.gguf", "ftp://host/a"];
-    let others = ["", "owner", "a b/c", "-a/b", "a/$(b)", "hf.co/owner", "https://hf.co/collections/a/b", &long];
+    let paths = [
+        "m.gguf",
+        "models/m.gguf",
+        "/a/b",
+        "../a",
+        "C:\\a\\m.gguf",
+        "file:///a/m.gguf",
+        "ftp://host/a",
+    ];
+    let others = [
+        "",
+        "owner",
+        "a b/c",
+        "-a/b",
+        "a/$(b)",
+        "hf.co/owner",
+        "https://hf.co/collections/a/b",
+        &long,
+    ];
     for text in paths.into_iter().chain(others) {
         assert_eq!(parse(text), Err(HubError::NotASource), "{text}");
     }
@@ -71,6 +109,9 @@ fn what_names_no_remote_model_is_refused() {
 fn a_files_url_encodes_all_but_the_slashes_of_its_path() {
     let file = place("refs/pr/7", "a b/m#?%.gguf");
     let url = file.url("https://huggingface.co");
-    assert_eq!(url, "https://huggingface.co/owner/Repo-3.5/resolve/refs%2Fpr%2F7/a%20b/m%23%3F%25.gguf");
+    assert_eq!(
+        url,
+        "https://huggingface.co/owner/Repo-3.5/resolve/refs%2Fpr%2F7/a%20b/m%23%3F%25.gguf"
+    );
     assert_eq!(parse(&url), Ok(Source::File(file)));
 }

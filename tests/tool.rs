@@ -16,8 +16,10 @@ const TOOL: &str = env!("CARGO_BIN_EXE_headroom");
 const QWEN: &str = "Qwen3-8B-Q5_K_M.gguf";
 const GLM: &str = "GLM-4.5-Air-Q4_K_M-00001-of-00002.gguf";
 const GLM_SECOND: &str = "GLM-4.5-Air-Q4_K_M-00002-of-00002.gguf";
-const CPUS: &str = "CPU NODE SOCKET CORE ONLINE\n0 0 0 0 yes\n1 0 0 0 yes\n2 0 0 1 yes\n3 0 0 1 yes\n";
-const GPUS: &str = "name, memory.total [MiB], memory.used [MiB]\nNVIDIA GeForce RTX 4090, 24564 MiB, 10 MiB\n";
+const CPUS: &str =
+    "CPU NODE SOCKET CORE ONLINE\n0 0 0 0 yes\n1 0 0 0 yes\n2 0 0 1 yes\n3 0 0 1 yes\n";
+const GPUS: &str =
+    "name, memory.total [MiB], memory.used [MiB]\nNVIDIA GeForce RTX 4090, 24564 MiB, 10 MiB\n";
 
 /// A home folder with models, whose `bin` stands in for a machine of two cores and an RTX 4090.
 struct Home(TempDir);
@@ -27,9 +29,17 @@ impl Home {
         let home = Self(tempfile::tempdir().unwrap());
         let bin = home.path().join("bin");
         fs::create_dir(&bin).unwrap();
-        install(&bin, "lscpu", &format!("[ \"$1\" != -e ] || printf '{CPUS}'"));
+        install(
+            &bin,
+            "lscpu",
+            &format!("[ \"$1\" != -e ] || printf '{CPUS}'"),
+        );
         install(&bin, "nvidia-smi", &format!("printf '{GPUS}'"));
-        install(&bin, "taskset", r#"printf '%s\0' taskset "$1" "$2"; shift 2; exec "$@""#);
+        install(
+            &bin,
+            "taskset",
+            r#"printf '%s\0' taskset "$1" "$2"; shift 2; exec "$@""#,
+        );
         install(&bin, "llama-server", &format!("{ECHO}; exit 7"));
         for name in models {
             common::materialize(name, home.path());
@@ -48,15 +58,25 @@ impl Home {
     /// A shell line, in which `headroom` is the tool. No test names a repository, and none could reach the hub.
     fn command(&self, line: &str) -> Command {
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("headroom() {{ \"$0\" \"$@\"; }}; {line}"), TOOL]).current_dir(self.path());
-        shell.env_clear().env("HOME", self.path()).env("PATH", path_with(&self.path().join("bin")));
+        shell
+            .args([
+                "-c",
+                &format!("headroom() {{ \"$0\" \"$@\"; }}; {line}"),
+                TOOL,
+            ])
+            .current_dir(self.path());
+        shell
+            .env_clear()
+            .env("HOME", self.path())
+            .env("PATH", path_with(&self.path().join("bin")));
         shell.env("HF_ENDPOINT", "no-hub").stdin(Stdio::null());
         shell
     }
 
     fn output(&self, line: &str, status: i32) -> Output {
         let output = self.command(line).output().unwrap();
-        let said = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
+        let said =
+            String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
         assert_eq!(output.status.code(), Some(status), "{line}: {said}");
         output
     }
@@ -73,88 +93,177 @@ impl Home {
     fn assert_refuses(&self, arguments: &str, cause: &str) {
         let output = self.output(&format!("headroom {arguments}"), 2);
         let message = String::from_utf8(output.stderr).unwrap();
-        assert!(output.stdout.is_empty() && message.contains(cause), "{arguments}: {message}");
+        assert!(
+            output.stdout.is_empty() && message.contains(cause),
+            "{arguments}: {message}"
+        );
         let json = self.json(arguments, 2);
-        assert!(json.as_object().unwrap().len() == 1 && json["error"].as_str().unwrap().contains(cause), "{json}");
+        assert!(
+            json.as_object().unwrap().len() == 1 && json["error"].as_str().unwrap().contains(cause),
+            "{json}"
+        );
     }
 }
 
 fn argv(plan: &Value) -> Vec<&str> {
-    plan["argv"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect()
+    plan["argv"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|word| word.as_str().unwrap())
+        .collect()
 }
 
 fn column<'a>(objects: &'a Value, key: &str) -> Vec<&'a str> {
-    objects.as_array().unwrap().iter().map(|object| object[key].as_str().unwrap()).collect()
+    objects
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|object| object[key].as_str().unwrap())
+        .collect()
 }
 
 #[test]
 fn inspect_gives_the_summary_from_any_shard() {
     let home = Home::with(&[QWEN, GLM]);
     let qwen = home.json(&format!("inspect {QWEN}"), 0);
-    let facts = ["architecture", "quantization", "layers", "trained_context", "warnings"].map(|key| &qwen[key]);
+    let facts = [
+        "architecture",
+        "quantization",
+        "layers",
+        "trained_context",
+        "warnings",
+    ]
+    .map(|key| &qwen[key]);
     assert_eq!(json!(facts), json!(["qwen3", "Q5_K_M", 36, 40_960, []]));
-    assert_eq!(qwen["cache_bytes_per_token"]["f16/f16"], 36 * 2 * 8 * 128 * 2);
+    assert_eq!(
+        qwen["cache_bytes_per_token"]["f16/f16"],
+        36 * 2 * 8 * 128 * 2
+    );
     assert!(home.text(&format!("inspect {QWEN}"), 0).contains("8.2 B"));
-    assert_eq!(home.json(&format!("inspect {GLM_SECOND}"), 0), home.json(&format!("inspect {GLM}"), 0));
-    assert_eq!(argv(&home.json(&format!("plan {GLM_SECOND} --gpu 4090 --ram 128GiB"), 0))[1], GLM);
+    assert_eq!(
+        home.json(&format!("inspect {GLM_SECOND}"), 0),
+        home.json(&format!("inspect {GLM}"), 0)
+    );
+    assert_eq!(
+        argv(&home.json(&format!("plan {GLM_SECOND} --gpu 4090 --ram 128GiB"), 0))[1],
+        GLM
+    );
 }
 
 #[test]
 fn a_plan_has_the_documented_keys_and_its_check_agrees() {
     let home = Home::with(&[QWEN]);
-    let plan =
-        home.json(&format!("plan {QWEN} --gpu 4090 --ctx 32k --cache-type-k f16 --reserve 100 -- --temp 0.6"), 0);
-    assert_eq!((&plan["fits"], &plan["verdict"], &plan["warnings"]), (&json!(true), &json!("fits"), &json!([])));
+    let plan = home.json(
+        &format!("plan {QWEN} --gpu 4090 --ctx 32k --cache-type-k f16 --reserve 100 -- --temp 0.6"),
+        0,
+    );
+    assert_eq!(
+        (&plan["fits"], &plan["verdict"], &plan["warnings"]),
+        (&json!(true), &json!("fits"), &json!([]))
+    );
     assert_eq!(argv(&plan)[..6], ["-m", QWEN, "-c", "32768", "-ngl", "999"]);
     assert!(argv(&plan).join(" ").contains("--temp 0.6"));
     let size = |device: &str, key: &str| plan["devices"][device][key].as_u64().unwrap();
     for device in ["CUDA0", "Host"] {
-        assert_eq!(size(device, "total"), size(device, "model") + size(device, "context") + size(device, "compute"));
+        assert_eq!(
+            size(device, "total"),
+            size(device, "model") + size(device, "context") + size(device, "compute")
+        );
     }
     let f16_cache = 32_768 * 36 * 2 * 8 * 128 * 2;
-    assert_eq!(["context", "scratch", "reserve"].map(|key| size("CUDA0", key)), [f16_cache, 0, 100 << 20]);
+    assert_eq!(
+        ["context", "scratch", "reserve"].map(|key| size("CUDA0", key)),
+        [f16_cache, 0, 100 << 20]
+    );
     assert!(plan["devices"]["CUDA0"]["margin"].is_u64());
     assert!(plan["speed"]["prefill"].as_f64().unwrap() > plan["speed"]["decode"].as_f64().unwrap());
 
-    let check = home.json(&format!("check --gpu 4090 --reserve 100 -- {}", argv(&plan).join(" ")), 0);
-    assert_eq!((&check["devices"], &check["argv"]), (&plan["devices"], &plan["argv"]));
+    let check = home.json(
+        &format!(
+            "check --gpu 4090 --reserve 100 -- {}",
+            argv(&plan).join(" ")
+        ),
+        0,
+    );
+    assert_eq!(
+        (&check["devices"], &check["argv"]),
+        (&plan["devices"], &plan["argv"])
+    );
 }
 
 #[test]
 fn the_machine_is_the_one_that_the_options_name() {
     let home = Home::with(&[QWEN]);
     let five = home.json(&format!("plan {QWEN}"), 0);
-    assert_eq!(column(&five["machines"], "name")[3..], ["RTX 4090", "RTX 5090"]);
-    let two = home.json(&format!("plan {QWEN} --vram 1000 --gpu 4090 --vram 3GiB"), 0);
+    assert_eq!(
+        column(&five["machines"], "name")[3..],
+        ["RTX 4090", "RTX 5090"]
+    );
+    let two = home.json(
+        &format!("plan {QWEN} --vram 1000 --gpu 4090 --vram 3GiB"),
+        0,
+    );
     assert_eq!(
         json!(["CUDA0", "CUDA2"].map(|gpu| &two["devices"][gpu]["capacity"])),
         json!([1000u64 << 20, 3u64 << 30])
     );
-    assert_eq!(home.json(&format!("plan {QWEN} --vram 20000"), 0)["speed"], Value::Null);
+    assert_eq!(
+        home.json(&format!("plan {QWEN} --vram 20000"), 0)["speed"],
+        Value::Null
+    );
     let none = home.json(&format!("plan {QWEN} --no-gpu --ctx 0"), 0);
-    assert_eq!((none["devices"].get("CUDA0"), &none["context"]), (None, &json!(40_960)));
+    assert_eq!(
+        (none["devices"].get("CUDA0"), &none["context"]),
+        (None, &json!(40_960))
+    );
 }
 
 #[test]
 fn a_size_that_looks_like_gigabytes_gets_a_warning() {
-    let output = Home::with(&[QWEN]).output(&format!("headroom plan {QWEN} --vram 24 --ram 32768"), 0);
-    assert_eq!(String::from_utf8(output.stderr).unwrap(), "warning: 24 means 24 MiB. For gigabytes, write 24GiB.\n");
+    let output =
+        Home::with(&[QWEN]).output(&format!("headroom plan {QWEN} --vram 24 --ram 32768"), 0);
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        "warning: 24 means 24 MiB. For gigabytes, write 24GiB.\n"
+    );
 }
 
 #[test]
 fn what_does_not_fit_exits_with_1() {
     let home = Home::with(&[QWEN]);
     let flags = format!("-- -m {QWEN} -c 32768 -ngl 99");
-    assert_eq!(home.json(&format!("check --vram 4000 {flags}"), 1)["verdict"], "over-vram");
-    assert!(home.text(&format!("check --vram 4000 {flags}"), 1).contains("# A better plan (fits"));
-    assert_eq!(column(&home.json(&format!("check {flags}"), 0)["machines"], "verdict")[2], "over-vram");
-    assert_eq!(home.json(&format!("plan {QWEN} --no-gpu --ram 2000 --load-mode loaded"), 1)["fits"], false);
+    assert_eq!(
+        home.json(&format!("check --vram 4000 {flags}"), 1)["verdict"],
+        "over-vram"
+    );
+    assert!(
+        home.text(&format!("check --vram 4000 {flags}"), 1)
+            .contains("# A better plan (fits")
+    );
+    assert_eq!(
+        column(
+            &home.json(&format!("check {flags}"), 0)["machines"],
+            "verdict"
+        )[2],
+        "over-vram"
+    );
+    assert_eq!(
+        home.json(
+            &format!("plan {QWEN} --no-gpu --ram 2000 --load-mode loaded"),
+            1
+        )["fits"],
+        false
+    );
 }
 
 #[test]
 fn check_takes_a_whole_command_as_one_word() {
     let home = Home::with(&[QWEN]);
-    let check = home.json(&format!("check --gpu 4090 -- 'taskset -c 0 llama-server \\\n -m ~/{QWEN} -c 512'"), 0);
+    let check = home.json(
+        &format!("check --gpu 4090 -- 'taskset -c 0 llama-server \\\n -m ~/{QWEN} -c 512'"),
+        0,
+    );
     assert_eq!(check["context"], 512);
 }
 
@@ -172,7 +281,13 @@ fn bad_input_exits_with_2_and_its_cause() {
     fs::remove_file(home.path().join(GLM_SECOND)).unwrap();
     home.write("empty.gguf", "");
     home.write("cut.gguf", &Gguf::tiny_llama().bytes()[..100]);
-    home.write("vocabulary.gguf", Gguf::empty().text("general.architecture", "llama").tokenizer(9).bytes());
+    home.write(
+        "vocabulary.gguf",
+        Gguf::empty()
+            .text("general.architecture", "llama")
+            .tokenizer(9)
+            .bytes(),
+    );
     let cases = [
         ("inspect empty.gguf", "empty.gguf: the file is empty"),
         ("inspect cut.gguf", "cut off inside its header, after 100 B"),
@@ -181,9 +296,15 @@ fn bad_input_exits_with_2_and_its_cause() {
         ("inspect bin/absent.gguf", "absent.gguf: No such file"),
         ("inspect bin", "headroom scan"),
         ("plan GLM", GLM_SECOND),
-        ("plan mmproj-gemma-3-12b-F16.gguf", "projector (mmproj), not a model"),
+        (
+            "plan mmproj-gemma-3-12b-F16.gguf",
+            "projector (mmproj), not a model",
+        ),
         ("plan QWEN --mmproj QWEN", "no projector"),
-        ("plan QWEN --mmproj mmproj-gemma-3-12b-F16.gguf", "made for another model"),
+        (
+            "plan QWEN --mmproj mmproj-gemma-3-12b-F16.gguf",
+            "made for another model",
+        ),
         ("plan QWEN --gpu abacus", "abacus"),
         ("plan QWEN --ctx lots", "32768 or 32k"),
         ("plan QWEN --gpu 4090 --no-gpu", "cannot be used with"),
@@ -192,8 +313,14 @@ fn bad_input_exits_with_2_and_its_cause() {
         ("plan QWEN -- --no-mmap", "--load-mode none"),
         ("plan", "<MODEL>"),
         ("check -- -c 1", "name no model"),
-        (&format!("check -- -m {GLM_SECOND}"), &format!("Write -m {GLM}")),
-        ("check -- -m QWEN -fa off -ctv q8_0", "needs flash attention"),
+        (
+            &format!("check -- -m {GLM_SECOND}"),
+            &format!("Write -m {GLM}"),
+        ),
+        (
+            "check -- -m QWEN -fa off -ctv q8_0",
+            "needs flash attention",
+        ),
         ("scan bin", "no GGUF model"),
         ("scan ./absent", "no such folder"),
         ("scan . --configs q8_0/q9", "--configs"),
@@ -204,7 +331,12 @@ fn bad_input_exits_with_2_and_its_cause() {
         ("run QWEN --llama-server ./absent", "not found"),
     ];
     for (arguments, cause) in cases {
-        home.assert_refuses(&arguments.replace("QWEN", QWEN).replace("plan GLM", &format!("plan {GLM}")), cause);
+        home.assert_refuses(
+            &arguments
+                .replace("QWEN", QWEN)
+                .replace("plan GLM", &format!("plan {GLM}")),
+            cause,
+        );
     }
 }
 
@@ -213,7 +345,10 @@ fn bad_input_exits_with_2_and_its_cause() {
 #[cfg(target_os = "linux")]
 fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
     let home = Home::with(&[]);
-    let (huge, key) = ((1u64 << 33).to_le_bytes(), [preamble(3, 0, 1), string("key")].concat());
+    let (huge, key) = (
+        (1u64 << 33).to_le_bytes(),
+        [preamble(3, 0, 1), string("key")].concat(),
+    );
     let starts = [
         preamble(3, 1 << 33, 0),
         preamble(3, 0, 1 << 33),
@@ -223,29 +358,60 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
         [&key[..], &ARRAY.to_le_bytes(), &STRING.to_le_bytes(), &huge].concat(),
         [&key[..], &ARRAY.to_le_bytes(), &0u32.to_le_bytes(), &huge].concat(),
     ];
-    let capped = |line: &str| home.output(&format!("ulimit -v 131072; ulimit -t 1; {line} 2>&1"), 2).stdout;
+    let capped = |line: &str| {
+        home.output(&format!("ulimit -v 131072; ulimit -t 1; {line} 2>&1"), 2)
+            .stdout
+    };
     for start in starts {
         home.write("huge.gguf", start);
-        fs::File::options().write(true).open(home.path().join("huge.gguf")).unwrap().set_len(1 << 38).unwrap();
-        assert!(String::from_utf8(capped("headroom inspect huge.gguf")).unwrap().contains("over the limit"));
+        fs::File::options()
+            .write(true)
+            .open(home.path().join("huge.gguf"))
+            .unwrap()
+            .set_len(1 << 38)
+            .unwrap();
+        assert!(
+            String::from_utf8(capped("headroom inspect huge.gguf"))
+                .unwrap()
+                .contains("over the limit")
+        );
     }
-    assert!(String::from_utf8(capped("yes | headroom hardware -")).unwrap().contains("over 2 MiB"));
+    assert!(
+        String::from_utf8(capped("yes | headroom hardware -"))
+            .unwrap()
+            .contains("over 2 MiB")
+    );
     let command = format!("headroom check -- '{}'", "-c 1 ".repeat(20_000));
-    assert!(String::from_utf8(capped(&command)).unwrap().contains("32 KiB"));
+    assert!(
+        String::from_utf8(capped(&command))
+            .unwrap()
+            .contains("32 KiB")
+    );
 }
 
 #[test]
 fn a_scan_has_a_row_for_each_model_and_pair() {
     let names = common::file_names("tests/oracle/models");
-    let first_parts: Vec<&str> =
-        names.iter().map(String::as_str).filter(|name| !name.contains("-of-") || name.contains("-00001-")).collect();
+    let first_parts: Vec<&str> = names
+        .iter()
+        .map(String::as_str)
+        .filter(|name| !name.contains("-of-") || name.contains("-00001-"))
+        .collect();
     let home = Home::with(&first_parts);
     let scan = home.json("scan . --gpu 5090 --ctx 4k --configs q8_0/q8_0,f16/f16", 0);
-    let models = first_parts.iter().filter(|name| !name.starts_with("mmproj"));
+    let models = first_parts
+        .iter()
+        .filter(|name| !name.starts_with("mmproj"));
     let expected: Vec<&str> = models.flat_map(|name| [*name; 2]).collect();
-    let scanned: Vec<&str> = column(&scan["rows"], "path").into_iter().map(headroom::gguf::file_name).collect();
+    let scanned: Vec<&str> = column(&scan["rows"], "path")
+        .into_iter()
+        .map(headroom::gguf::file_name)
+        .collect();
     assert_eq!((scanned, &scan["skipped"]), (expected, &json!([])));
-    assert_eq!(column(&scan["rows"], "cache_type_k")[..4], ["q8_0", "f16", "q8_0", "f16"]);
+    assert_eq!(
+        column(&scan["rows"], "cache_type_k")[..4],
+        ["q8_0", "f16", "q8_0", "f16"]
+    );
 }
 
 #[test]
@@ -256,33 +422,86 @@ fn a_scan_searches_subfolders_and_loses_only_what_is_bad_or_excluded() {
     common::materialize("phi-4-Q4_K_M.gguf", &home.path().join("old/deep"));
     home.write("empty.gguf", "");
     home.write("._twin.gguf", "");
-    let scan = |options: &str| home.json(&format!("scan . --ram 32GiB --ctx 4k --configs q8_0/q8_0 {options}"), 0);
+    let scan = |options: &str| {
+        home.json(
+            &format!("scan . --ram 32GiB --ctx 4k --configs q8_0/q8_0 {options}"),
+            0,
+        )
+    };
     let all = scan("");
-    assert_eq!(column(&all["rows"], "name"), ["Qwen3-8B-Q5_K_M", "phi-4-Q4_K_M"]);
-    assert_eq!((&all["machine"], &all["best"]["row"]), (&json!("RTX 4090"), &json!(0)));
+    assert_eq!(
+        column(&all["rows"], "name"),
+        ["Qwen3-8B-Q5_K_M", "phi-4-Q4_K_M"]
+    );
+    assert_eq!(
+        (&all["machine"], &all["best"]["row"]),
+        (&json!("RTX 4090"), &json!(0))
+    );
     assert_eq!(all["skipped"].as_array().unwrap().len(), 2);
-    for pattern in ["old", "old/", "deep", "'phi*'", "'old/*'", "'**/*.Q8.gguf' --exclude '*-4-*'"] {
-        assert_eq!(column(&scan(&format!("--exclude {pattern}"))["rows"], "name"), ["Qwen3-8B-Q5_K_M"], "{pattern}");
+    for pattern in [
+        "old",
+        "old/",
+        "deep",
+        "'phi*'",
+        "'old/*'",
+        "'**/*.Q8.gguf' --exclude '*-4-*'",
+    ] {
+        assert_eq!(
+            column(&scan(&format!("--exclude {pattern}"))["rows"], "name"),
+            ["Qwen3-8B-Q5_K_M"],
+            "{pattern}"
+        );
     }
 }
 
 #[test]
 fn a_scan_is_written_in_each_format() {
     let home = Home::with(&[QWEN]);
-    let scan = |format: &str| home.text(&format!("scan . --gpu 4090 --engine buun --ctx 8k --format {format}"), 0);
+    let scan = |format: &str| {
+        home.text(
+            &format!("scan . --gpu 4090 --engine buun --ctx 8k --format {format}"),
+            0,
+        )
+    };
     let csv = scan("csv");
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(csv.as_bytes());
-    let pairs: Vec<String> = reader.records().map(|record| record.unwrap()[3].into()).collect();
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .from_reader(csv.as_bytes());
+    let pairs: Vec<String> = reader
+        .records()
+        .map(|record| record.unwrap()[3].into())
+        .collect();
     assert_eq!(
         pairs,
-        ["Cache", "turbo4/turbo3_tcq", "turbo3_tcq/turbo3_tcq", "turbo4/turbo4", "turbo3_tcq/turbo2_tcq"]
+        [
+            "Cache",
+            "turbo4/turbo3_tcq",
+            "turbo3_tcq/turbo3_tcq",
+            "turbo4/turbo4",
+            "turbo3_tcq/turbo2_tcq"
+        ]
     );
-    assert_eq!(scan("markdown").lines().filter(|line| line.starts_with("| Qwen3-8B-Q5_K_M |")).count(), 4);
+    assert_eq!(
+        scan("markdown")
+            .lines()
+            .filter(|line| line.starts_with("| Qwen3-8B-Q5_K_M |"))
+            .count(),
+        4
+    );
     assert!(scan("table").contains("* Best pick: Qwen3-8B-Q5_K_M with turbo4/turbo4."));
-    assert_eq!(serde_json::from_str::<Value>(&scan("json")).unwrap()["best"]["row"], 2);
+    assert_eq!(
+        serde_json::from_str::<Value>(&scan("json")).unwrap()["best"]["row"],
+        2
+    );
     let fleet = &yaml_rust2::YamlLoader::load_from_str(&scan("llama-swap")).unwrap()[0];
     let cmd = fleet["models"]["Qwen3-8B-Q5_K_M"]["cmd"].as_str().unwrap();
-    assert!(cmd.contains(&format!("-m {}\n", home.path().canonicalize().unwrap().join(QWEN).display())), "{cmd}");
+    assert!(
+        cmd.contains(&format!(
+            "-m {}\n",
+            home.path().canonicalize().unwrap().join(QWEN).display()
+        )),
+        "{cmd}"
+    );
 }
 
 #[test]
@@ -291,11 +510,23 @@ fn hardware_reads_a_file_standard_input_and_this_machine() {
     let paste = format!("{CPUS}{GPUS}MemTotal: 33554432 kB\n");
     home.write("paste.txt", &paste);
     let as_powershell_saves = format!("\u{feff}{}", paste.replace('\n', "\r\n"));
-    home.write("utf-16.txt", as_powershell_saves.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    home.write(
+        "utf-16.txt",
+        as_powershell_saves
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    );
     for source in ["paste.txt", "utf-16.txt", "- <paste.txt", ""] {
         let found = home.json(&format!("hardware {source}"), 0);
-        assert_eq!((&found["threads"], &found["cpu_list"]), (&json!(2), &json!("0,2")));
-        assert_eq!(found["gpus"], json!([{"name": "NVIDIA GeForce RTX 4090", "total_mib": 24_564, "used_mib": 10}]));
+        assert_eq!(
+            (&found["threads"], &found["cpu_list"]),
+            (&json!(2), &json!("0,2"))
+        );
+        assert_eq!(
+            found["gpus"],
+            json!([{"name": "NVIDIA GeForce RTX 4090", "total_mib": 24_564, "used_mib": 10}])
+        );
         assert!(source.is_empty() || found["ram_total_mib"] == 32_768);
     }
 }
@@ -303,21 +534,40 @@ fn hardware_reads_a_file_standard_input_and_this_machine() {
 #[test]
 fn run_becomes_the_pinned_server_that_a_dry_run_prints() {
     let home = Home::with(&[QWEN]);
-    let run = |option: &str| format!("headroom run {QWEN} --ram 32GiB --ctx 8k {option} -- --alias 'my $model'");
+    let run = |option: &str| {
+        format!("headroom run {QWEN} --ram 32GiB --ctx 8k {option} -- --alias 'my $model'")
+    };
     let started = echoed(&home.output(&run(""), 7).stdout);
-    assert_eq!(started[..9], ["taskset", "-c", "0,2", "-m", QWEN, "-c", "8192", "-ngl", "999"]);
-    assert!(started.join("|").contains("|--alias|my $model|") && started.join(" ").contains("--threads 2"));
+    assert_eq!(
+        started[..9],
+        [
+            "taskset", "-c", "0,2", "-m", QWEN, "-c", "8192", "-ngl", "999"
+        ]
+    );
+    assert!(
+        started.join("|").contains("|--alias|my $model|")
+            && started.join(" ").contains("--threads 2")
+    );
     home.output(&run("--dry-run"), 0);
-    assert_eq!(echoed(&home.output(&format!("{} | sh", run("--dry-run")), 7).stdout), started);
+    assert_eq!(
+        echoed(&home.output(&format!("{} | sh", run("--dry-run")), 7).stdout),
+        started
+    );
 }
 
 #[test]
 fn run_starts_nothing_that_would_fail_unless_forced() {
     let home = Home::with(&[QWEN]);
     let run = format!("run {QWEN} --no-gpu --ram 1000");
-    assert!(home.text(&run, 1).starts_with("CUDA_VISIBLE_DEVICES='' taskset -c 0,2 llama-server -m"));
+    assert!(
+        home.text(&run, 1)
+            .starts_with("CUDA_VISIBLE_DEVICES='' taskset -c 0,2 llama-server -m")
+    );
     assert_eq!(home.json(&format!("{run} --dry-run"), 1)["fits"], false);
-    assert!(home.text(&format!("{run} --force"), 7).starts_with("taskset\0"));
+    assert!(
+        home.text(&format!("{run} --force"), 7)
+            .starts_with("taskset\0")
+    );
     home.write("partial.gguf", Gguf::tiny_llama().bytes());
     home.assert_refuses("run partial.gguf --force", "incomplete");
 }
@@ -325,20 +575,37 @@ fn run_starts_nothing_that_would_fail_unless_forced() {
 #[test]
 fn help_version_and_completions_are_printed() {
     let home = Home::with(&[]);
-    assert!(home.text("--help", 0).contains("Examples:\n  headroom plan model.gguf"));
+    assert!(
+        home.text("--help", 0)
+            .contains("Examples:\n  headroom plan model.gguf")
+    );
     assert!(home.text("plan --help", 0).contains("--cache-type-k"));
-    assert_eq!(home.text("--version", 0), format!("headroom {}\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        home.text("--version", 0),
+        format!("headroom {}\n", env!("CARGO_PKG_VERSION"))
+    );
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(home.text(&format!("completions {shell}"), 0).contains("dry-run"), "{shell}");
+        assert!(
+            home.text(&format!("completions {shell}"), 0)
+                .contains("dry-run"),
+            "{shell}"
+        );
     }
 }
 
 #[test]
 fn a_name_from_a_file_cannot_act_on_the_terminal() {
     let home = Home::with(&[]);
-    home.write("\u{1b}[2J.gguf", Gguf::tiny_llama().text("general.name", "\u{1b}[2J").bytes());
-    for arguments in ["inspect *.gguf", "plan *.gguf", "scan . --no-gpu --ram 9GiB", "run *.gguf --ram 9GiB --dry-run"]
-    {
+    home.write(
+        "\u{1b}[2J.gguf",
+        Gguf::tiny_llama().text("general.name", "\u{1b}[2J").bytes(),
+    );
+    for arguments in [
+        "inspect *.gguf",
+        "plan *.gguf",
+        "scan . --no-gpu --ram 9GiB",
+        "run *.gguf --ram 9GiB --dry-run",
+    ] {
         let text = home.text(&format!("{arguments} 2>&1"), 0);
         assert!(text.contains("[2J") && !text.contains('\u{1b}'), "{text}");
     }
@@ -362,7 +629,15 @@ fn a_closed_pipe_is_no_error() {
     for arguments in [&format!("plan {QWEN}"), "completions bash", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = home.command(&format!("headroom {arguments}")).stdout(writer).output().unwrap();
-        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]), "{arguments}");
+        let output = home
+            .command(&format!("headroom {arguments}"))
+            .stdout(writer)
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), &output.stderr[..]),
+            (Some(0), &[][..]),
+            "{arguments}"
+        );
     }
 }

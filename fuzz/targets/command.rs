@@ -11,7 +11,9 @@ use headroom_fuzz::{Dice, export, sound_models};
 static MODELS: LazyLock<[Model; 2]> = LazyLock::new(sound_models);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(command) = Command::read(&String::from_utf8_lossy(bytes)) else { return };
+    let Ok(command) = Command::read(&String::from_utf8_lossy(bytes)) else {
+        return;
+    };
     std::hint::black_box(Command::read(&command.shareable()).is_ok());
 
     let mut dice = Dice::of(bytes);

@@ -14,12 +14,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let length = dice.pick(&[None, Some(bytes.len() as u64), Some(1 << 36)]);
     let read = |chunk_size| {
         let mut reader = HeaderReader::new(length);
-        let outcome = bytes.chunks(chunk_size).find_map(|chunk| reader.feed(chunk).transpose());
+        let outcome = bytes
+            .chunks(chunk_size)
+            .find_map(|chunk| reader.feed(chunk).transpose());
         outcome.unwrap_or_else(|| Err(reader.cut_short()))
     };
     let (whole, chunked) = (read(usize::MAX), read(dice.pick(&[7, 100, 4096])));
-    assert_eq!(whole.as_ref().map(|header| &header.tensors), chunked.as_ref().map(|header| &header.tensors));
-    let Ok(header) = whole.and_then(|header| merge_shards("model.gguf", vec![header])) else { return };
+    assert_eq!(
+        whole.as_ref().map(|header| &header.tensors),
+        chunked.as_ref().map(|header| &header.tensors)
+    );
+    let Ok(header) = whole.and_then(|header| merge_shards("model.gguf", vec![header])) else {
+        return;
+    };
 
     let model = match Projector::new("mmproj.gguf", header.clone()) {
         Ok(projector) => {

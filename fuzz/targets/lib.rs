@@ -7,7 +7,8 @@ use headroom::export::{DEFAULT_PROGRAM, Format, Job, plan_json};
 use headroom::hardware::Pinning;
 use headroom::{Bytes, Engine, Header, Machine, Model, Plan, Wishes};
 
-const QWEN_WITH_MTP: &[u8] = include_bytes!("../../tests/oracle/models/Qwen3.6-35B-A3B-MTP-Q4_K_M.gguf");
+const QWEN_WITH_MTP: &[u8] =
+    include_bytes!("../../tests/oracle/models/Qwen3.6-35B-A3B-MTP-Q4_K_M.gguf");
 const LLAMA: &[u8] = include_bytes!("../../tests/oracle/models/Llama-3.2-3B-Q5_K_M.gguf");
 
 /// Choices that follow from the input, so that a finding repeats and a real file is a seed as it is.
@@ -33,23 +34,41 @@ impl Dice {
 
     pub fn machine(&mut self) -> Machine {
         let cards: &[&str] = self.pick(&[&["4090"][..], &["1080 Ti"], &["3090", "1080 Ti"], &[]]);
-        cards.iter().fold(Machine::new(Bytes::mib(32_768)), |machine, card| machine.with_card(card).unwrap())
+        cards
+            .iter()
+            .fold(Machine::new(Bytes::mib(32_768)), |machine, card| {
+                machine.with_card(card).unwrap()
+            })
     }
 }
 
 /// A dense model and a hybrid mixture of experts.
 pub fn sound_models() -> [Model; 2] {
-    [LLAMA, QWEN_WITH_MTP].map(|bytes| Model::new("model.gguf", Header::parse(bytes).unwrap()).unwrap())
+    [LLAMA, QWEN_WITH_MTP]
+        .map(|bytes| Model::new("model.gguf", Header::parse(bytes).unwrap()).unwrap())
 }
 
 /// Plans, and checks the planned command: one estimator must give both the same figures.
 pub fn plan_and_check(model: &Model, machine: &Machine, wishes: &Wishes) -> Option<Plan> {
     black_box(model.summary().facts());
-    black_box(headroom::memory::bytes_per_token(model, wishes.engine, wishes.engine.build().useful_pairs[0]));
+    black_box(headroom::memory::bytes_per_token(
+        model,
+        wishes.engine,
+        wishes.engine.build().useful_pairs[0],
+    ));
     let plan = headroom::plan(model, machine, wishes).ok()?;
-    black_box((plan.placement_in_words(model), plan.balance_in_words(), plan_json(&plan)));
+    black_box((
+        plan.placement_in_words(model),
+        plan.balance_in_words(),
+        plan_json(&plan),
+    ));
     if let Ok(checked) = headroom::check(model, machine, wishes.engine, &plan.argv()) {
-        assert_eq!(checked.footprint.gpus, plan.footprint.gpus, "{:?}", plan.argv());
+        assert_eq!(
+            checked.footprint.gpus,
+            plan.footprint.gpus,
+            "{:?}",
+            plan.argv()
+        );
     }
     Some(plan)
 }

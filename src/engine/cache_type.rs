@@ -30,8 +30,10 @@ use CacheType::*;
 
 #[doc(hidden)]
 impl CacheType {
-    pub const ALL: [Self; 15] =
-        [F32, F16, Bf16, Q8_0, F8E4m3, Q5_1, Q5_0, Q4_1, Q4_0, Iq4Nl, Turbo4, Turbo3, Turbo3Tcq, Turbo2, Turbo2Tcq];
+    pub const ALL: [Self; 15] = [
+        F32, F16, Bf16, Q8_0, F8E4m3, Q5_1, Q5_0, Q4_1, Q4_0, Iq4Nl, Turbo4, Turbo3, Turbo3Tcq,
+        Turbo2, Turbo2Tcq,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -86,7 +88,9 @@ impl CacheType {
     }
 
     pub fn of(engine: Engine) -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(move |kind| kind.exists_in(engine))
+        Self::ALL
+            .into_iter()
+            .filter(move |kind| kind.exists_in(engine))
     }
 
     pub fn is_quantized(self) -> bool {
@@ -107,8 +111,15 @@ impl fmt::Display for CacheType {
 impl FromStr for CacheType {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
-        found.ok_or_else(|| format!("\"{text}\" is not a cache type: use {}", Self::ALL.map(Self::name).join(", ")))
+        let found = Self::ALL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| {
+            format!(
+                "\"{text}\" is not a cache type: use {}",
+                Self::ALL.map(Self::name).join(", ")
+            )
+        })
     }
 }
 
@@ -146,7 +157,10 @@ impl CachePair {
     pub fn parse_list(text: &str, engine: Engine) -> Result<Vec<Self>, String> {
         let mut pairs = Vec::new();
         let joined = text.split('/').map(str::trim).collect::<Vec<_>>().join("/");
-        for word in joined.split([',', ';', ' ']).filter(|word| !word.trim().is_empty()) {
+        for word in joined
+            .split([',', ';', ' '])
+            .filter(|word| !word.trim().is_empty())
+        {
             let pair: Self = word.parse()?;
             if !pair.k.exists_in(engine) || !pair.v.exists_in(engine) {
                 return Err(format!("the {engine} engine has no {pair} cache"));
@@ -155,7 +169,9 @@ impl CachePair {
         }
         match pairs.len() {
             1..=MAX_PAIRS => Ok(pairs),
-            _ => Err(format!("it takes 1 to {MAX_PAIRS} pairs, such as q8_0/q8_0,f16/f16")),
+            _ => Err(format!(
+                "it takes 1 to {MAX_PAIRS} pairs, such as q8_0/q8_0,f16/f16"
+            )),
         }
     }
 
@@ -232,6 +248,9 @@ impl FromStr for CachePair {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let (k, v) = text.split_once('/').unwrap_or((text, text));
-        Ok(Self { k: k.parse()?, v: v.parse()? })
+        Ok(Self {
+            k: k.parse()?,
+            v: v.parse()?,
+        })
     }
 }

@@ -38,13 +38,21 @@ fn entries(list: &'static str) -> impl Iterator<Item = FlagSpec> {
     list.split(' ').map(|entry| {
         let spellings = entry.trim_end_matches('=');
         let name = spellings.split('|').next().unwrap_or(spellings);
-        FlagSpec { name, values: entry.len() - spellings.len(), spellings }
+        FlagSpec {
+            name,
+            values: entry.len() - spellings.len(),
+            spellings,
+        }
     })
 }
 
 impl FlagSpec {
     pub fn all(engine: Engine) -> impl Iterator<Item = Self> {
-        entries(EVERY_BUILD).chain(entries(if engine.is_current() { CURRENT_ONLY } else { MAY_2026_ONLY }))
+        entries(EVERY_BUILD).chain(entries(if engine.is_current() {
+            CURRENT_ONLY
+        } else {
+            MAY_2026_ONLY
+        }))
     }
 
     pub fn spellings(self) -> impl Iterator<Item = &'static str> {
@@ -52,13 +60,20 @@ impl FlagSpec {
     }
 
     pub fn find(spelling: &str, engine: Engine) -> Option<Self> {
-        static BY_GENERATION: [OnceLock<Vec<(&str, FlagSpec)>>; 2] = [OnceLock::new(), OnceLock::new()];
+        static BY_GENERATION: [OnceLock<Vec<(&str, FlagSpec)>>; 2] =
+            [OnceLock::new(), OnceLock::new()];
         let spelled = BY_GENERATION[usize::from(engine.is_current())].get_or_init(|| {
             let mut spelled = Vec::new();
-            Self::all(engine).for_each(|spec| spec.spellings().for_each(|spelling| spelled.push((spelling, spec))));
+            Self::all(engine).for_each(|spec| {
+                spec.spellings()
+                    .for_each(|spelling| spelled.push((spelling, spec)))
+            });
             spelled
         });
-        spelled.iter().find(|(other, _)| *other == spelling).map(|(_, spec)| *spec)
+        spelled
+            .iter()
+            .find(|(other, _)| *other == spelling)
+            .map(|(_, spec)| *spec)
     }
 
     pub fn find_in_any_build(spelling: &str) -> Option<Self> {
@@ -71,8 +86,13 @@ pub fn replacement(spelling: &str, engine: Engine) -> Option<&'static str> {
     let name = FlagSpec::find_in_any_build(spelling).map_or(spelling, |spec| spec.name);
     let bare = spelling.trim_start_matches('-');
     let mut spellings = FlagSpec::all(engine).flat_map(FlagSpec::spellings);
-    let listed = REPLACEMENTS.iter().find(|(old, _)| *old == name).map(|(_, new)| *new);
-    listed.or_else(|| spellings.find(|other| other.trim_start_matches('-').eq_ignore_ascii_case(bare)))
+    let listed = REPLACEMENTS
+        .iter()
+        .find(|(old, _)| *old == name)
+        .map(|(_, new)| *new);
+    listed.or_else(|| {
+        spellings.find(|other| other.trim_start_matches('-').eq_ignore_ascii_case(bare))
+    })
 }
 
 pub fn is_unsized(name: &str) -> bool {

@@ -96,7 +96,12 @@ const TURBOQUANT: Build = Build {
     repository: "https://github.com/TheTom/llama-cpp-turboquant",
     commit: "69d8e4be4",
     is_fork: true,
-    useful_pairs: &[pair(Turbo4, Turbo4), pair(Q8_0, Turbo4), pair(Q8_0, Turbo3), pair(Turbo3, Turbo3)],
+    useful_pairs: &[
+        pair(Turbo4, Turbo4),
+        pair(Q8_0, Turbo4),
+        pair(Q8_0, Turbo3),
+        pair(Turbo3, Turbo3),
+    ],
     ..B9222
 };
 
@@ -141,7 +146,11 @@ impl fmt::Display for Engine {
 impl FromStr for Engine {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|engine| engine.build().key.eq_ignore_ascii_case(text.trim()));
-        found.ok_or_else(|| format!("\"{text}\" is not an engine: use current, b9222, buun or turboquant"))
+        let found = Self::ALL
+            .into_iter()
+            .find(|engine| engine.build().key.eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| {
+            format!("\"{text}\" is not an engine: use current, b9222, buun or turboquant")
+        })
     }
 }

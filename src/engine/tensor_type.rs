@@ -15,7 +15,9 @@ impl Block {
     }
 
     pub fn row_bytes(self, values: u64) -> u64 {
-        values.div_ceil(self.values.into()).saturating_mul(self.bytes.into())
+        values
+            .div_ceil(self.values.into())
+            .saturating_mul(self.bytes.into())
     }
 
     pub fn divides(self, values: u64) -> bool {
@@ -50,11 +52,21 @@ pub struct TensorType {
 }
 
 const fn upstream(id: u16, name: &'static str, values: u16, bytes: u16) -> TensorType {
-    TensorType { id, name, block: Block::of(values, bytes), row_extra: 0, origin: Origin::Upstream }
+    TensorType {
+        id,
+        name,
+        block: Block::of(values, bytes),
+        row_extra: 0,
+        origin: Origin::Upstream,
+    }
 }
 
 const fn fork(id: u16, name: &'static str, values: u16, bytes: u16, row_extra: u8) -> TensorType {
-    TensorType { row_extra, origin: Origin::OtherFork, ..upstream(id, name, values, bytes) }
+    TensorType {
+        row_extra,
+        origin: Origin::OtherFork,
+        ..upstream(id, name, values, bytes)
+    }
 }
 
 /// Forks reuse ids, so an id may stand here twice. Upstream's meaning comes first.
@@ -93,10 +105,22 @@ static TYPES: &[TensorType] = &[
     upstream(39, "MXFP4", 32, 17),
     upstream(40, "NVFP4", 64, 36),
     upstream(41, "Q1_0", 128, 18),
-    TensorType { origin: Origin::Current, ..upstream(42, "Q2_0", 64, 18) },
-    TensorType { origin: Origin::Current, ..upstream(43, "F8_E4M3", 1, 1) },
-    TensorType { origin: Origin::Turboquant, ..upstream(45, "TQ3_1S", 32, 16) },
-    TensorType { origin: Origin::Turboquant, ..upstream(46, "TQ4_1S", 32, 20) },
+    TensorType {
+        origin: Origin::Current,
+        ..upstream(42, "Q2_0", 64, 18)
+    },
+    TensorType {
+        origin: Origin::Current,
+        ..upstream(43, "F8_E4M3", 1, 1)
+    },
+    TensorType {
+        origin: Origin::Turboquant,
+        ..upstream(45, "TQ3_1S", 32, 16)
+    },
+    TensorType {
+        origin: Origin::Turboquant,
+        ..upstream(46, "TQ4_1S", 32, 20)
+    },
     // PrismML and others.
     fork(42, "PQ2_0", 128, 34, 0),
     fork(43, "MXFP8", 32, 33, 0),
@@ -153,8 +177,13 @@ impl TensorType {
 
     /// The size of a tensor, or `None` if its rows are no whole number of blocks.
     pub fn size(&self, row: u64, rows: u64) -> Option<u64> {
-        let row_bytes = self.block.row_bytes(row).saturating_add(self.row_extra.into());
-        self.block.divides(row).then(|| row_bytes.saturating_mul(rows))
+        let row_bytes = self
+            .block
+            .row_bytes(row)
+            .saturating_add(self.row_extra.into());
+        self.block
+            .divides(row)
+            .then(|| row_bytes.saturating_mul(rows))
     }
 
     pub fn loads_in(&self, engine: Engine) -> bool {

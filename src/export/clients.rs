@@ -15,7 +15,11 @@ fn origin(job: &Job) -> String {
 }
 
 fn key(job: &Job) -> &'static str {
-    if job.launch.value_of("--api-key-file").is_some() { "PUT-YOUR-KEY-HERE" } else { "none" }
+    if job.launch.value_of("--api-key-file").is_some() {
+        "PUT-YOUR-KEY-HERE"
+    } else {
+        "none"
+    }
 }
 
 pub(super) fn claude_code(job: &Job) -> String {

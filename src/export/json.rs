@@ -48,7 +48,9 @@ pub fn plan_json(plan: &Plan) -> JsonValue {
     ]);
     let speed = |index: usize| {
         let speed = plan.knows_speed.then_some(plan.speeds[index]);
-        speed.map(|speed| object! {"decode": rounded(speed.decode), "prefill": rounded(speed.prefill)})
+        speed.map(
+            |speed| object! {"decode": rounded(speed.decode), "prefill": rounded(speed.prefill)},
+        )
     };
     object! {
         "fits": plan.verdict.fits(),

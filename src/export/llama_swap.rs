@@ -7,8 +7,18 @@ const ITS_OWN_FLAGS: [&str; 4] = ["--port", "--host", "--api-key", "--api-key-fi
 
 fn word(word: Word) -> String {
     // Closing and opening the quotes keeps a macro from forming, and a line from starting with # or ending with \.
-    let quote = |text: &str| format!("'{}'", text.replace('\'', "'\"'\"'").replace('$', "$''").replace('\n', "''\n''"));
-    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./,:+".contains(&byte));
+    let quote = |text: &str| {
+        format!(
+            "'{}'",
+            text.replace('\'', "'\"'\"'")
+                .replace('$', "$''")
+                .replace('\n', "''\n''")
+        )
+    };
+    let is_plain = |text: &str| {
+        text.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./,:+".contains(&byte))
+    };
     match word {
         Word::Text(text) if !text.is_empty() && is_plain(text) => text.into(),
         Word::Text(text) => quote(text),
@@ -17,7 +27,11 @@ fn word(word: Word) -> String {
 }
 
 fn needs_escape(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    c.is_control()
+        || matches!(
+            c,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
 }
 
 fn yaml_string(text: &str) -> String {
@@ -32,14 +46,32 @@ fn yaml_string(text: &str) -> String {
 fn entry(job: &Job, id: &str) -> String {
     let mut flags = job.launch.flags();
     flags.retain(|flag| !ITS_OWN_FLAGS.contains(&flag.name.as_str()));
-    let program = job.leading_words().into_iter().map(word).collect::<Vec<_>>().join(" ");
-    let lines = [vec![program + " --port ${PORT}"], quoted_flags(&flags, word)].concat();
+    let program = job
+        .leading_words()
+        .into_iter()
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ");
+    let lines = [
+        vec![program + " --port ${PORT}"],
+        quoted_flags(&flags, word),
+    ]
+    .concat();
     let cmd = match lines.iter().any(|line| line.contains(needs_escape)) {
         true => yaml_string(&lines.join(" ")),
         false => format!("|\n      {}", lines.join("\n      ")),
     };
-    let variables: Vec<String> = job.launch.environment.iter().map(|variable| yaml_string(variable)).collect();
-    let env = if variables.is_empty() { String::new() } else { format!("    env: [{}]\n", variables.join(", ")) };
+    let variables: Vec<String> = job
+        .launch
+        .environment
+        .iter()
+        .map(|variable| yaml_string(variable))
+        .collect();
+    let env = if variables.is_empty() {
+        String::new()
+    } else {
+        format!("    env: [{}]\n", variables.join(", "))
+    };
     format!("  {}:\n    cmd: {cmd}\n{env}", yaml_string(id))
 }
 
@@ -48,8 +80,19 @@ pub fn llama_swap_fleet(jobs: &[Job]) -> String {
     let mut ids: Vec<String> = Vec::new();
     for job in jobs {
         let numbered = (2..).map(|number| format!("{}-{number}", job.name));
-        ids.extend(std::iter::once(job.name.clone()).chain(numbered).find(|id| !ids.contains(id)));
+        ids.extend(
+            std::iter::once(job.name.clone())
+                .chain(numbered)
+                .find(|id| !ids.contains(id)),
+        );
     }
-    let entries: String = jobs.iter().zip(&ids).map(|(job, id)| entry(job, id)).collect();
-    format!("models:{}\n{entries}", if jobs.is_empty() { " {}" } else { "" })
+    let entries: String = jobs
+        .iter()
+        .zip(&ids)
+        .map(|(job, id)| entry(job, id))
+        .collect();
+    format!(
+        "models:{}\n{entries}",
+        if jobs.is_empty() { " {}" } else { "" }
+    )
 }

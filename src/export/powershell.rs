@@ -3,7 +3,11 @@
 use super::{Job, Word, quoted_flags};
 
 fn quote(text: &str) -> String {
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+    if !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    {
         return text.into();
     }
     literal(text)
@@ -13,7 +17,14 @@ fn literal(text: &str) -> String {
     let mut quoted = String::from("'");
     for c in text.chars() {
         // PowerShell ends a string at a typographic quote too.
-        quoted.extend(std::iter::repeat_n(c, if matches!(c, '\'' | '\u{2018}'..='\u{201b}') { 2 } else { 1 }));
+        quoted.extend(std::iter::repeat_n(
+            c,
+            if matches!(c, '\'' | '\u{2018}'..='\u{201b}') {
+                2
+            } else {
+                1
+            },
+        ));
     }
     quoted + "'"
 }
@@ -28,10 +39,21 @@ fn word(word: Word) -> String {
 pub(super) fn script(job: &Job) -> Result<String, String> {
     // Even in quotes, this word makes PowerShell pass the rest of the command unquoted.
     if job.launch.argv().iter().any(|word| word == "--%") {
-        return Err("PowerShell cannot pass the word --%. Rename it, or use another export.".into());
+        return Err(
+            "PowerShell cannot pass the word --%. Rename it, or use another export.".into(),
+        );
     }
-    let variables = job.launch.environment.iter().filter_map(|variable| variable.split_once('='));
-    let variables: String = variables.map(|(name, value)| format!("$env:{name} = {}\n", literal(value))).collect();
+    let variables = job
+        .launch
+        .environment
+        .iter()
+        .filter_map(|variable| variable.split_once('='));
+    let variables: String = variables
+        .map(|(name, value)| format!("$env:{name} = {}\n", literal(value)))
+        .collect();
     let flags = quoted_flags(&job.launch.flags(), word).join(" `\n  ");
-    Ok(format!("{variables}& {} `\n  {flags}\n", word(Word::path(&job.program))))
+    Ok(format!(
+        "{variables}& {} `\n  {flags}\n",
+        word(Word::path(&job.program))
+    ))
 }

@@ -14,7 +14,10 @@ fn escaped(text: &str) -> String {
 }
 
 fn word(word: Word) -> String {
-    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./,:+".contains(&byte));
+    let is_plain = |text: &str| {
+        text.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./,:+".contains(&byte))
+    };
     match word {
         Word::Text(text) if !text.is_empty() && is_plain(text) => text.into(),
         Word::Text(text) => format!("\"{}\"", escaped(text)),
@@ -24,10 +27,23 @@ fn word(word: Word) -> String {
 
 pub(super) fn unit(job: &Job) -> String {
     // A description has specifiers, and no other escapes.
-    let name = job.name.replace('%', "%%").replace(|c: char| c.is_control() || c == '\\', " ");
-    let affinity = job.cpu_list.as_ref().map_or(String::new(), |list| format!("CPUAffinity={list}\n"));
-    let memlock = job.lock_limit_kib.map_or("infinity".into(), |kib| format!("{kib}K"));
-    let variables: String = job.launch.environment.iter().map(|it| format!("{} ", word(Word::Text(it)))).collect();
+    let name = job
+        .name
+        .replace('%', "%%")
+        .replace(|c: char| c.is_control() || c == '\\', " ");
+    let affinity = job
+        .cpu_list
+        .as_ref()
+        .map_or(String::new(), |list| format!("CPUAffinity={list}\n"));
+    let memlock = job
+        .lock_limit_kib
+        .map_or("infinity".into(), |kib| format!("{kib}K"));
+    let variables: String = job
+        .launch
+        .environment
+        .iter()
+        .map(|it| format!("{} ", word(Word::Text(it))))
+        .collect();
     // env finds the program on the PATH, and keeps its name clear of ExecStart's prefixes.
     format!(
         "[Unit]\nDescription=llama-server for {name}\n\n\

@@ -24,37 +24,70 @@ fn markdown_text(text: &str) -> String {
 
 pub fn comparison_markdown(rows: &[Row], best: Option<&BestPick>) -> String {
     let line = |cells: [String; Column::ALL.len()]| format!("| {} |\n", cells.join(" | "));
-    let mut text = line(Column::ALL.map(|column| column.title().into())) + &line(Column::ALL.map(|_| "---".into()));
+    let mut text = line(Column::ALL.map(|column| column.title().into()))
+        + &line(Column::ALL.map(|_| "---".into()));
     for row in rows {
         text += &line(Column::ALL.map(|column| markdown_text(&row.text(column))));
     }
     if let Some(best) = best {
         let row = &rows[best.row];
-        text += &format!("\nBest pick: {} with {}. {}\n", markdown_text(&row.name), row.cache, best.reason);
+        text += &format!(
+            "\nBest pick: {} with {}. {}\n",
+            markdown_text(&row.name),
+            row.cache,
+            best.reason
+        );
     }
     text
 }
 
 /// A spreadsheet would run a cell that starts like a formula. The csv crate would add 17 kB to the WASM file.
 fn csv_text(text: &str) -> String {
-    let guard = if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) { "'" } else { "" };
+    let guard = if text
+        .trim_start_matches(' ')
+        .starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
+    {
+        "'"
+    } else {
+        ""
+    };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }
 
 /// Sizes are MiB, so that a spreadsheet can compute with them.
 pub fn comparison_csv(rows: &[Row], best: Option<&BestPick>) -> String {
     let is_size = |column| matches!(column, Column::Size | Column::Vram | Column::Ram);
-    let titles = Column::ALL.map(|column| format!("{}{}", column.title(), if is_size(column) { " (MiB)" } else { "" }));
+    let titles = Column::ALL.map(|column| {
+        format!(
+            "{}{}",
+            column.title(),
+            if is_size(column) { " (MiB)" } else { "" }
+        )
+    });
     let cell = |row: &Row, column: Column| match (column, row.number(column)) {
-        (Column::Model | Column::Cache | Column::Verdict | Column::Flags, _) => csv_text(&row.text(column)),
+        (Column::Model | Column::Cache | Column::Verdict | Column::Flags, _) => {
+            csv_text(&row.text(column))
+        }
         (Column::BitsPerWeight | Column::Speed, Some(number)) => with_decimals(number, 2),
-        (_, Some(number)) => with_decimals(number / if is_size(column) { f64::from(1 << 20) } else { 1.0 }, 0),
+        (_, Some(number)) => with_decimals(
+            number
+                / if is_size(column) {
+                    f64::from(1 << 20)
+                } else {
+                    1.0
+                },
+            0,
+        ),
         (_, None) => String::new(),
     };
     let mut text = titles.join(",") + ",Best pick\n";
     for (index, row) in rows.iter().enumerate() {
         text += &Column::ALL.map(|column| cell(row, column)).join(",");
-        text += if is_best(best, index) { ",yes\n" } else { ",\n" };
+        text += if is_best(best, index) {
+            ",yes\n"
+        } else {
+            ",\n"
+        };
     }
     text
 }

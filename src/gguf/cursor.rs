@@ -26,7 +26,9 @@ pub fn scalar_bytes(kind: u32) -> Result<u64, GgufError> {
         4..=6 => Ok(4),
         10..=12 => Ok(8),
         ARRAY => Err(GgufError::Damaged("it has an array of arrays".into())),
-        _ => Err(GgufError::Damaged(format!("it has a value of the unknown type {kind}"))),
+        _ => Err(GgufError::Damaged(format!(
+            "it has a value of the unknown type {kind}"
+        ))),
     }
 }
 
@@ -35,7 +37,11 @@ pub fn is_float(kind: u32) -> bool {
 }
 
 pub fn within(value: u64, limit: u64, what: &'static str) -> Result<u64, GgufError> {
-    if value <= limit { Ok(value) } else { Err(GgufError::OverLimit { what, limit }) }
+    if value <= limit {
+        Ok(value)
+    } else {
+        Err(GgufError::OverLimit { what, limit })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +54,11 @@ impl<'a> Cursor<'a> {
     }
 
     fn unsigned(&mut self, count: u64) -> Result<u64, Stop> {
-        Ok(self.take(count)?.iter().rev().fold(0, |value, byte| value << 8 | u64::from(*byte)))
+        Ok(self
+            .take(count)?
+            .iter()
+            .rev()
+            .fold(0, |value, byte| value << 8 | u64::from(*byte)))
     }
 
     pub fn u32(&mut self) -> Result<u32, Stop> {
@@ -90,8 +100,11 @@ impl<'a> Cursor<'a> {
     pub fn skip_strings(&mut self, count: u64) -> u64 {
         let (mut rest, mut skipped) = (self.0, 0);
         while skipped < count {
-            let [a, b, c, d, 0, 0, 0, 0, text @ ..] = rest else { break };
-            let length = *a as usize | (*b as usize) << 8 | (*c as usize) << 16 | (*d as usize) << 24;
+            let [a, b, c, d, 0, 0, 0, 0, text @ ..] = rest else {
+                break;
+            };
+            let length =
+                *a as usize | (*b as usize) << 8 | (*c as usize) << 16 | (*d as usize) << 24;
             if length > text.len() {
                 break;
             }

@@ -15,7 +15,8 @@ pub struct Metadata(Vec<(String, Value)>);
 
 impl Metadata {
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(other, _)| other.as_str().cmp(key))
+        self.0
+            .binary_search_by(|(other, _)| other.as_str().cmp(key))
     }
 
     /// Sets a key, and says whether it is new.

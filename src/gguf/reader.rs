@@ -29,7 +29,10 @@ pub struct HeaderReader {
 impl HeaderReader {
     /// The file's length, where it is known, shows whether the file is complete.
     pub fn new(file_length: Option<u64>) -> Self {
-        Self { file_length, ..Self::default() }
+        Self {
+            file_length,
+            ..Self::default()
+        }
     }
 
     /// Takes the next bytes of the file, and returns the header once it is all there.
@@ -49,8 +52,10 @@ impl HeaderReader {
                 }
             }
             unread = attempt;
-            let least_length =
-                self.position.saturating_add(self.bytes_to_skip).saturating_add(self.strings_to_skip * 8);
+            let least_length = self
+                .position
+                .saturating_add(self.bytes_to_skip)
+                .saturating_add(self.strings_to_skip * 8);
             within(least_length, MAX_HEADER_BYTES, "size in bytes")?;
         }
         self.finish().map(Some)
@@ -70,7 +75,9 @@ impl HeaderReader {
 
     /// The error for a file that ended before [`feed`](Self::feed) returned its header.
     pub fn cut_short(&self) -> GgufError {
-        if self.started || (!self.pending.is_empty() && self.pending.iter().zip(MAGIC).all(|(a, b)| a == b)) {
+        if self.started
+            || (!self.pending.is_empty() && self.pending.iter().zip(MAGIC).all(|(a, b)| a == b))
+        {
             GgufError::CutShort(Bytes(self.received()))
         } else {
             identify(&self.pending)
@@ -78,7 +85,8 @@ impl HeaderReader {
     }
 
     fn is_complete(&self) -> bool {
-        self.started && self.bytes_to_skip | self.strings_to_skip | self.keys_left | self.tensors_left == 0
+        self.started
+            && self.bytes_to_skip | self.strings_to_skip | self.keys_left | self.tensors_left == 0
     }
 
     /// Reads one item. It changes nothing unless the item is all there.
@@ -86,7 +94,9 @@ impl HeaderReader {
         if !self.started {
             self.read_preamble(cursor)?;
         } else if self.bytes_to_skip > 0 {
-            self.bytes_to_skip -= cursor.take(self.bytes_to_skip.min(cursor.0.len().max(1) as u64))?.len() as u64;
+            self.bytes_to_skip -= cursor
+                .take(self.bytes_to_skip.min(cursor.0.len().max(1) as u64))?
+                .len() as u64;
         } else if self.strings_to_skip > 0 {
             let mut skipped = cursor.skip_strings(self.strings_to_skip);
             if skipped == 0 {
@@ -110,7 +120,9 @@ impl HeaderReader {
         }
         match cursor.u32()? {
             2 | 3 => {}
-            version if version > 0 && version & 0xffff == 0 => return Err(GgufError::BigEndian.into()),
+            version if version > 0 && version & 0xffff == 0 => {
+                return Err(GgufError::BigEndian.into());
+            }
             version => return Err(GgufError::Version(version).into()),
         }
         self.tensors_left = within(cursor.u64()?, MAX_TENSORS, "number of tensors")?;
@@ -155,7 +167,11 @@ impl HeaderReader {
             return Ok(Value::Skipped);
         }
         let mut items = Cursor(cursor.take(bytes)?);
-        Ok(Value::Ints((0..count).map(|_| items.integer(kind)).collect::<Result<_, _>>()?))
+        Ok(Value::Ints(
+            (0..count)
+                .map(|_| items.integer(kind))
+                .collect::<Result<_, _>>()?,
+        ))
     }
 
     fn finish(&mut self) -> Result<Header, GgufError> {
@@ -163,12 +179,24 @@ impl HeaderReader {
         let alignment = match metadata.get("general.alignment") {
             None => DEFAULT_ALIGNMENT,
             Some(&Value::Int(value @ 1..=0x8000_0000)) if value.count_ones() == 1 => value as u64,
-            Some(_) => return Err(GgufError::Damaged("general.alignment is no power of two".into())),
+            Some(_) => {
+                return Err(GgufError::Damaged(
+                    "general.alignment is no power of two".into(),
+                ));
+            }
         };
         let data_start = self.position.next_multiple_of(alignment);
-        let data_present = self.file_length.map(|length| length.saturating_sub(data_start));
-        let (tensors, data_length) = size_tensors(std::mem::take(&mut self.records), alignment, data_present)?;
+        let data_present = self
+            .file_length
+            .map(|length| length.saturating_sub(data_start));
+        let (tensors, data_length) =
+            size_tensors(std::mem::take(&mut self.records), alignment, data_present)?;
         let missing = Bytes(data_length).saturating_sub(Bytes(data_present.unwrap_or(data_length)));
-        Ok(Header { metadata, tensors, file_size: Bytes(data_start + data_length), missing })
+        Ok(Header {
+            metadata,
+            tensors,
+            file_size: Bytes(data_start + data_length),
+            missing,
+        })
     }
 }

@@ -22,13 +22,25 @@ impl<'a> ShardName<'a> {
         let (rest, tail) = path.rsplit_once("-of-")?;
         let (prefix, number) = rest.rsplit_once('-')?;
         let (count, extension) = tail.split_once('.')?;
-        let five_digits = |text: &str| text.parse().ok().filter(|_| text.len() == 5 && !text.starts_with('+'));
+        let five_digits = |text: &str| {
+            text.parse()
+                .ok()
+                .filter(|_| text.len() == 5 && !text.starts_with('+'))
+        };
         let (number, count) = (five_digits(number)?, five_digits(count)?);
-        (number >= 1 && number <= count && count <= MAX_SHARDS).then_some(Self { prefix, number, count, extension })
+        (number >= 1 && number <= count && count <= MAX_SHARDS).then_some(Self {
+            prefix,
+            number,
+            count,
+            extension,
+        })
     }
 
     pub fn part(self, number: u32) -> String {
-        format!("{}-{number:05}-of-{:05}.{}", self.prefix, self.count, self.extension)
+        format!(
+            "{}-{number:05}-of-{:05}.{}",
+            self.prefix, self.count, self.extension
+        )
     }
 
     /// The paths of all parts of the model that `path` belongs to; just `path` if it is not split.
@@ -56,7 +68,13 @@ pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
         let path = ShardName::parse(path).map_or_else(|| path.to_string(), |name| name.part(1));
         match groups.binary_search_by(|group| group.path.cmp(&path)) {
             Ok(found) => groups[found].files.push(index),
-            Err(place) => groups.insert(place, FileGroup { path, files: vec![index] }),
+            Err(place) => groups.insert(
+                place,
+                FileGroup {
+                    path,
+                    files: vec![index],
+                },
+            ),
         }
     }
     groups
@@ -65,19 +83,36 @@ pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
 /// Joins the headers of a model's parts, in any order, into the header that one file would have.
 pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError> {
     let count_of = |part: &Header| part.metadata.int("split.count").unwrap_or(0).max(1);
-    let count = within(parts.first().map_or(1, count_of), MAX_SHARDS.into(), "number of parts")?;
+    let count = within(
+        parts.first().map_or(1, count_of),
+        MAX_SHARDS.into(),
+        "number of parts",
+    )?;
     let mut slots: Vec<Option<Header>> = vec![None; count as usize];
     for part in parts {
-        let number = if count > 1 { part.metadata.int("split.no").unwrap_or(u64::MAX) } else { 0 };
+        let number = if count > 1 {
+            part.metadata.int("split.no").unwrap_or(u64::MAX)
+        } else {
+            0
+        };
         if count_of(&part) != count || number >= count {
-            return Err(GgufError::MismatchedShards("they disagree on how many parts there are"));
+            return Err(GgufError::MismatchedShards(
+                "they disagree on how many parts there are",
+            ));
         }
         slots[number as usize] = Some(part);
     }
     let name = ShardName::parse(file_name(path)).filter(|name| u64::from(name.count) == count);
-    let missing: Vec<u32> = (1..=count as u32).filter(|number| slots[*number as usize - 1].is_none()).collect();
+    let missing: Vec<u32> = (1..=count as u32)
+        .filter(|number| slots[*number as usize - 1].is_none())
+        .collect();
     if !missing.is_empty() {
-        let label = |number: &u32| name.map_or_else(|| format!("part {number} of {count}"), |name| name.part(*number));
+        let label = |number: &u32| {
+            name.map_or_else(
+                || format!("part {number} of {count}"),
+                |name| name.part(*number),
+            )
+        };
         let mut labels: Vec<String> = missing.iter().take(NAMED_PARTS).map(label).collect();
         if missing.len() > NAMED_PARTS {
             labels.push(format!("{} more", missing.len() - NAMED_PARTS));
@@ -94,7 +129,10 @@ pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError>
         within(whole.tensors.len() as u64, MAX_TENSORS, "number of tensors")?;
     }
     let expected = whole.metadata.int("split.tensors.count");
-    if count > 1 && (expected != Some(whole.tensors.len() as u64) || first_repeated_name(&whole.tensors).is_some()) {
+    if count > 1
+        && (expected != Some(whole.tensors.len() as u64)
+            || first_repeated_name(&whole.tensors).is_some())
+    {
         return Err(GgufError::MismatchedShards("their tensors do not add up"));
     }
     Ok(whole)

@@ -46,8 +46,16 @@ impl Name {
         let memory_gb = take_size(&mut text);
         text.retain(char::is_alphanumeric);
         let says_desktop = text.contains("desktop");
-        let model = FILLER.split(' ').fold(text.replace("mobile", "laptop"), |model, word| model.replace(word, ""));
-        Self { model, memory_gb, says_desktop }
+        let model = FILLER
+            .split(' ')
+            .fold(text.replace("mobile", "laptop"), |model, word| {
+                model.replace(word, "")
+            });
+        Self {
+            model,
+            memory_gb,
+            says_desktop,
+        }
     }
 
     /// The cards of the named size whose model passes `test`.
@@ -72,13 +80,17 @@ impl Name {
     }
 
     fn usual_meaning(&self) -> Option<&'static Card> {
-        let (_, id) = USUAL_MEANINGS.iter().find(|(model, _)| *model == self.model)?;
+        let (_, id) = USUAL_MEANINGS
+            .iter()
+            .find(|(model, _)| *model == self.model)?;
         Card::by_id(id).filter(|_| self.memory_gb.is_none() && !self.says_desktop)
     }
 
     fn lacks_only_an_ending_of(&self, card: &Card) -> bool {
         let model = Self::new(card.name).model;
-        model.strip_prefix(&self.model).is_some_and(|ending| IMPLIED_ENDINGS.contains(&ending))
+        model
+            .strip_prefix(&self.model)
+            .is_some_and(|ending| IMPLIED_ENDINGS.contains(&ending))
     }
 
     /// The cards that share the longest start of this model, down to two characters.
@@ -97,14 +109,23 @@ impl Name {
 fn take_size(text: &mut String) -> Option<u32> {
     let unit = text.rfind("gb")?;
     let through_number = text[..unit].trim_end();
-    let start = through_number.trim_end_matches(|c: char| c.is_ascii_digit()).len();
-    let size = through_number[start..].parse().ok().filter(|size| *size < 1000)?;
+    let start = through_number
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .len();
+    let size = through_number[start..]
+        .parse()
+        .ok()
+        .filter(|size| *size < 1000)?;
     text.replace_range(start..unit + "gb".len(), "");
     Some(size)
 }
 
 fn names(cards: &[&'static Card]) -> Vec<&'static str> {
-    cards.iter().take(MOST_SUGGESTIONS).map(|card| card.name).collect()
+    cards
+        .iter()
+        .take(MOST_SUGGESTIONS)
+        .map(|card| card.name)
+        .collect()
 }
 
 impl Card {
@@ -126,8 +147,14 @@ impl Card {
         let query = query.trim().to_owned();
         match cards[..] {
             [card] if is_exact || name.lacks_only_an_ending_of(card) => Ok(card),
-            [] | [_] => Err(CardError::Unknown { query, candidates: names(&name.similar_cards()) }),
-            _ => Err(CardError::Ambiguous { query, candidates: names(&cards) }),
+            [] | [_] => Err(CardError::Unknown {
+                query,
+                candidates: names(&name.similar_cards()),
+            }),
+            _ => Err(CardError::Ambiguous {
+                query,
+                candidates: names(&cards),
+            }),
         }
     }
 
@@ -142,7 +169,11 @@ impl Card {
         let text_decides = is_filler && Self::all().iter().any(by_text);
         let matches = |card: &&Self| by_text(card) || (!text_decides && by_model.contains(card));
         let mut cards = Vec::from_iter(name.usual_meaning());
-        for card in name.exact_cards().into_iter().chain(Self::all().iter().filter(matches)) {
+        for card in name
+            .exact_cards()
+            .into_iter()
+            .chain(Self::all().iter().filter(matches))
+        {
             cards.extend(Some(card).filter(|card| !cards.contains(card)));
         }
         cards
@@ -151,7 +182,9 @@ impl Card {
     /// The card that a driver calls `printed`, which nvidia-smi may have cut short with "...".
     /// The memory has to agree, as laptop and desktop cards share names.
     pub(super) fn identify(printed: &str, total_mib: u64) -> Option<&'static Self> {
-        let start = printed.strip_suffix("...").or_else(|| printed.strip_suffix('…'));
+        let start = printed
+            .strip_suffix("...")
+            .or_else(|| printed.strip_suffix('…'));
         let name = Name::new(start.unwrap_or(printed));
         if !name.model.contains(|c: char| c.is_ascii_digit()) {
             return None;

@@ -37,15 +37,24 @@ const fn card(
 }
 
 const fn sharing_ram(card: Card) -> Card {
-    Card { shares_ram: true, ..card }
+    Card {
+        shares_ram: true,
+        ..card
+    }
 }
 
 /// The rows that the fit table starts with.
-pub(super) const DEFAULT_IDS: [&str; 5] =
-    ["rtx-2080-ti", "gtx-1080-ti", "rtx-a1000-6gb-laptop", "rtx-4090", "rtx-5090"];
+pub(super) const DEFAULT_IDS: [&str; 5] = [
+    "rtx-2080-ti",
+    "gtx-1080-ti",
+    "rtx-a1000-6gb-laptop",
+    "rtx-4090",
+    "rtx-5090",
+];
 
 /// The card that people mean by a name that several share.
-pub(super) const USUAL_MEANINGS: [(&str, &str); 2] = [("a1000", "rtx-a1000-6gb-laptop"), ("3080", "rtx-3080-10gb")];
+pub(super) const USUAL_MEANINGS: [(&str, &str); 2] =
+    [("a1000", "rtx-a1000-6gb-laptop"), ("3080", "rtx-3080-10gb")];
 
 #[rustfmt::skip]
 pub(super) static CARDS: &[Card] = &[

@@ -37,7 +37,9 @@ impl CpuLayout {
 
     /// The layout with this key, in any letter case.
     pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|layout| layout.key().eq_ignore_ascii_case(key.trim()))
+        Self::ALL
+            .into_iter()
+            .find(|layout| layout.key().eq_ignore_ascii_case(key.trim()))
     }
 
     /// One thread on each of so many performance cores.
@@ -48,17 +50,30 @@ impl CpuLayout {
     /// The cores of such a chip. The counts are brought into the range that a machine can have.
     pub fn cores(self, fast_cores: u32, efficiency_cores: u32) -> Vec<Core> {
         let fast_cores = fast_cores.clamp(1, MAX_CPUS / 2);
-        let fast_cpus = if self == Self::HybridNoSmt { fast_cores } else { 2 * fast_cores };
+        let fast_cpus = if self == Self::HybridNoSmt {
+            fast_cores
+        } else {
+            2 * fast_cores
+        };
         let fast = (0..fast_cores).map(|core| {
             let cpus = match self {
                 Self::HybridSmt => vec![2 * core, 2 * core + 1],
                 Self::Uniform => vec![core, core + fast_cores],
                 Self::HybridNoSmt => vec![core],
             };
-            Core { cpus, fast: true, node: 0 }
+            Core {
+                cpus,
+                fast: true,
+                node: 0,
+            }
         });
-        let efficient = (fast_cpus..MAX_CPUS).map(|cpu| Core { cpus: vec![cpu], fast: false, node: 0 });
-        fast.chain(efficient.take(efficiency_cores as usize)).collect()
+        let efficient = (fast_cpus..MAX_CPUS).map(|cpu| Core {
+            cpus: vec![cpu],
+            fast: false,
+            node: 0,
+        });
+        fast.chain(efficient.take(efficiency_cores as usize))
+            .collect()
     }
 }
 
@@ -80,7 +95,9 @@ pub struct CpuPreset {
 impl CpuPreset {
     /// The preset with this id, in any letter case.
     pub fn by_id(id: &str) -> Option<&'static Self> {
-        CPU_PRESETS.iter().find(|preset| preset.id.eq_ignore_ascii_case(id.trim()))
+        CPU_PRESETS
+            .iter()
+            .find(|preset| preset.id.eq_ignore_ascii_case(id.trim()))
     }
 
     /// One thread on each performance core.
@@ -101,7 +118,13 @@ const fn preset(
     fast_cores: u32,
     efficiency_cores: u32,
 ) -> CpuPreset {
-    CpuPreset { id, name, layout, fast_cores, efficiency_cores }
+    CpuPreset {
+        id,
+        name,
+        layout,
+        fast_cores,
+        efficiency_cores,
+    }
 }
 
 /// Common chips. The first is the default.
@@ -116,17 +139,47 @@ pub const CPU_PRESETS: &[CpuPreset] = &[
     preset("i7-13700k", "Core i7-13700K", CpuLayout::HybridSmt, 8, 8),
     preset("i7-12700k", "Core i7-12700K", CpuLayout::HybridSmt, 8, 4),
     preset("i5-13600k", "Core i5-13600K", CpuLayout::HybridSmt, 6, 8),
-    preset("ultra-7-255h", "Core Ultra 7 255H", CpuLayout::HybridNoSmt, 6, 10),
-    preset("ultra-7-258v", "Core Ultra 7 258V", CpuLayout::HybridNoSmt, 4, 4),
+    preset(
+        "ultra-7-255h",
+        "Core Ultra 7 255H",
+        CpuLayout::HybridNoSmt,
+        6,
+        10,
+    ),
+    preset(
+        "ultra-7-258v",
+        "Core Ultra 7 258V",
+        CpuLayout::HybridNoSmt,
+        4,
+        4,
+    ),
     preset("ryzen-9-9950x", "Ryzen 9 9950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-7950x", "Ryzen 9 7950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-5950x", "Ryzen 9 5950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-5900x", "Ryzen 9 5900X", CpuLayout::Uniform, 12, 0),
-    preset("ryzen-7-9800x3d", "Ryzen 7 9800X3D", CpuLayout::Uniform, 8, 0),
-    preset("ryzen-7-7800x3d", "Ryzen 7 7800X3D", CpuLayout::Uniform, 8, 0),
+    preset(
+        "ryzen-7-9800x3d",
+        "Ryzen 7 9800X3D",
+        CpuLayout::Uniform,
+        8,
+        0,
+    ),
+    preset(
+        "ryzen-7-7800x3d",
+        "Ryzen 7 7800X3D",
+        CpuLayout::Uniform,
+        8,
+        0,
+    ),
     preset("ryzen-7-5800x", "Ryzen 7 5800X", CpuLayout::Uniform, 8, 0),
     preset("ryzen-5-7600x", "Ryzen 5 7600X", CpuLayout::Uniform, 6, 0),
     preset("ryzen-5-5600x", "Ryzen 5 5600X", CpuLayout::Uniform, 6, 0),
     preset("i9-10900f", "Core i9-10900F", CpuLayout::Uniform, 10, 0),
-    preset("xeon-e5-2697a-v4", "Xeon E5-2697A v4", CpuLayout::Uniform, 16, 0),
+    preset(
+        "xeon-e5-2697a-v4",
+        "Xeon E5-2697A v4",
+        CpuLayout::Uniform,
+        16,
+        0,
+    ),
 ];

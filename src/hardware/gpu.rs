@@ -25,17 +25,32 @@ pub struct Gpu {
 impl Gpu {
     /// An unknown card, with the reserve of the largest chip that is sold with so much memory.
     pub fn of_size(total: Bytes, system: System) -> Self {
-        Self::new(format!("{} MiB GPU", total.whole_mib()), total, None, system)
+        Self::new(
+            format!("{} MiB GPU", total.whole_mib()),
+            total,
+            None,
+            system,
+        )
     }
 
-    pub(crate) fn new(name: String, total: Bytes, card: Option<&'static Card>, system: System) -> Self {
+    pub(crate) fn new(
+        name: String,
+        total: Bytes,
+        card: Option<&'static Card>,
+        system: System,
+    ) -> Self {
         let total_mib = total.whole_mib();
         let system_mib = match card {
             Some(card) if card.shares_ram => SHARED_RAM_SYSTEM_MIB,
             _ => reserve::system_mib(system, total_mib),
         };
         let reserve = Bytes::mib(context_mib(card, total_mib) + system_mib);
-        Self { name, total, reserve, card }
+        Self {
+            name,
+            total,
+            reserve,
+            card,
+        }
     }
 
     /// What is left for llama.cpp's buffers.
@@ -46,7 +61,8 @@ impl Gpu {
 
 /// What a running llama.cpp holds outside its buffers on this card, known or not.
 pub(super) fn context_mib(card: Option<&Card>, total_mib: u64) -> u64 {
-    let multiprocessors = card.map_or_else(|| most_multiprocessors(total_mib), Card::multiprocessors);
+    let multiprocessors =
+        card.map_or_else(|| most_multiprocessors(total_mib), Card::multiprocessors);
     reserve::context_mib(multiprocessors)
 }
 

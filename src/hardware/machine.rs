@@ -38,7 +38,10 @@ impl Default for Machine {
 impl Machine {
     /// A headless Linux machine with no GPU, and the RAM that llama.cpp may use.
     pub fn new(ram: Bytes) -> Self {
-        Self { ram, ..Self::default() }
+        Self {
+            ram,
+            ..Self::default()
+        }
     }
 
     /// Adds a card of the catalogue, matched loosely: "4090" or "RTX 4090".
@@ -59,10 +62,13 @@ impl Machine {
         if self.gpus.is_empty() {
             return "No GPU".to_owned();
         }
-        let runs = self.gpus.chunk_by(|a, b| a.name == b.name).map(|run| match run.len() {
-            1 => run[0].name.clone(),
-            count => format!("{count} × {}", run[0].name),
-        });
+        let runs = self
+            .gpus
+            .chunk_by(|a, b| a.name == b.name)
+            .map(|run| match run.len() {
+                1 => run[0].name.clone(),
+                count => format!("{count} × {}", run[0].name),
+            });
         runs.collect::<Vec<_>>().join(" + ")
     }
 }

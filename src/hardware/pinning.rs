@@ -37,12 +37,19 @@ impl Pinning {
     pub fn of_cores(cores: &[Core]) -> Self {
         let cpus: Vec<u32> = cores.iter().filter_map(Core::chosen_cpu).collect();
         let count = Self::of_count(cpus.len() as u32);
-        Self { cpus: Some(cpus), ..count }
+        Self {
+            cpus: Some(cpus),
+            ..count
+        }
     }
 
     /// A thread count with no list.
     pub fn of_count(threads: u32) -> Self {
-        Self { threads, threads_batch: threads, cpus: None }
+        Self {
+            threads,
+            threads_batch: threads,
+            cpus: None,
+        }
     }
 
     /// The list as `taskset -c` takes it, such as "0,2,4".
@@ -52,5 +59,8 @@ impl Pinning {
 }
 
 pub(super) fn comma_separated(cpus: &[u32]) -> String {
-    cpus.iter().map(u32::to_string).collect::<Vec<_>>().join(",")
+    cpus.iter()
+        .map(u32::to_string)
+        .collect::<Vec<_>>()
+        .join(",")
 }

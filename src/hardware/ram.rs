@@ -18,10 +18,26 @@ pub struct RamKind {
 
 /// The kinds of RAM to choose from, oldest first.
 pub const RAM_KINDS: &[RamKind] = &[
-    RamKind { name: "DDR3", speeds_mts: &[1333, 1600, 1866], usual_mts: 1600 },
-    RamKind { name: "DDR4", speeds_mts: &[2133, 2400, 2667, 2933, 3200, 3600], usual_mts: 3200 },
-    RamKind { name: "DDR5", speeds_mts: &[4800, 5200, 5600, 6000, 6400, 7200], usual_mts: 5600 },
-    RamKind { name: "LPDDR5X", speeds_mts: &[6400, 7500, 8000, 8533], usual_mts: 7500 },
+    RamKind {
+        name: "DDR3",
+        speeds_mts: &[1333, 1600, 1866],
+        usual_mts: 1600,
+    },
+    RamKind {
+        name: "DDR4",
+        speeds_mts: &[2133, 2400, 2667, 2933, 3200, 3600],
+        usual_mts: 3200,
+    },
+    RamKind {
+        name: "DDR5",
+        speeds_mts: &[4800, 5200, 5600, 6000, 6400, 7200],
+        usual_mts: 5600,
+    },
+    RamKind {
+        name: "LPDDR5X",
+        speeds_mts: &[6400, 7500, 8000, 8533],
+        usual_mts: 7500,
+    },
 ];
 
 /// The GB/s to expect of STREAM's triad. A channel is 64 bits wide, so a 128-bit LPDDR bus is two.

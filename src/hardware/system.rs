@@ -36,6 +36,8 @@ impl System {
 
     /// The system with this key, in any letter case.
     pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|system| system.key().eq_ignore_ascii_case(key.trim()))
+        Self::ALL
+            .into_iter()
+            .find(|system| system.key().eq_ignore_ascii_case(key.trim()))
     }
 }

@@ -3,11 +3,15 @@ use crate::gguf::GgufError;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum HubError {
-    #[error("this is no repository or link. Give owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file.")]
+    #[error(
+        "this is no repository or link. Give owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file."
+    )]
     NotASource,
     #[error("the hub's endpoint \"{0}\" is no http or https URL.")]
     BadEndpoint(String),
-    #[error("the repository is gated. Accept its terms on its page, then give a token of that account.")]
+    #[error(
+        "the repository is gated. Accept its terms on its page, then give a token of that account."
+    )]
     Gated,
     #[error(
         "the repository is private, or does not exist: the hub does not say which. Check the name, or give a token."
@@ -19,11 +23,17 @@ pub enum HubError {
     Forbidden,
     #[error("the {0} was not found (404). Check its name.")]
     Missing(&'static str),
-    #[error("the rate limit is reached (429). Wait five minutes, or give a token, which has a higher limit.")]
+    #[error(
+        "the rate limit is reached (429). Wait five minutes, or give a token, which has a higher limit."
+    )]
     RateLimited,
-    #[error("the server cannot be reached: you are offline, or it is down ({0}). A local file works without it.")]
+    #[error(
+        "the server cannot be reached: you are offline, or it is down ({0}). A local file works without it."
+    )]
     Offline(String),
-    #[error("the server does not let web pages read its files (CORS). Download the file, or use the headroom tool.")]
+    #[error(
+        "the server does not let web pages read its files (CORS). Download the file, or use the headroom tool."
+    )]
     Cors,
     #[error("the connection dropped before the answer was complete. Try again.")]
     Dropped,
@@ -45,7 +55,11 @@ impl HubError {
     pub(super) fn of_status(reply: &Reply, sent_token: bool) -> Self {
         match (reply.status, reply.error_code.as_str()) {
             (401 | 403, "GatedRepo") => Self::Gated,
-            (401, _) if sent_token && reply.error_message.to_ascii_lowercase().contains("invalid") => Self::BadToken,
+            (401, _)
+                if sent_token && reply.error_message.to_ascii_lowercase().contains("invalid") =>
+            {
+                Self::BadToken
+            }
             (401, _) => Self::Private,
             (403, _) => Self::Forbidden,
             (404, "RepoNotFound") => Self::Missing("repository"),

@@ -10,10 +10,17 @@ const RETRIES: u32 = 2;
 fn content_range(reply: &Reply) -> (Option<u64>, Option<u64>) {
     let range = reply.content_range.trim_start_matches("bytes").trim();
     let number = |text: Option<&str>| text?.parse().ok();
-    (number(range.split('-').next()), number(range.split('/').nth(1)))
+    (
+        number(range.split('-').next()),
+        number(range.split('/').nth(1)),
+    )
 }
 
-pub async fn read_header(http: &impl Http, hub: &Hub, file: &RemoteFile) -> Result<Header, HubError> {
+pub async fn read_header(
+    http: &impl Http,
+    hub: &Hub,
+    file: &RemoteFile,
+) -> Result<Header, HubError> {
     let (mut url, mut length, mut retries_left) = (file.url.clone(), file.size, RETRIES);
     let mut reader = HeaderReader::new(length);
     loop {
@@ -36,7 +43,9 @@ pub async fn read_header(http: &impl Http, hub: &Hub, file: &RemoteFile) -> Resu
                     length = length.or(stated_length);
                     reader = HeaderReader::new(length);
                 } else if first_byte.is_some_and(|first| first != start) {
-                    return Err(HubError::BadReply("it sent another range than was asked for"));
+                    return Err(HubError::BadReply(
+                        "it sent another range than was asked for",
+                    ));
                 }
                 // The redirect's target serves the later ranges, and costs no request to the hub.
                 url = reply.url;

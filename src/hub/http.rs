@@ -53,7 +53,10 @@ pub trait Body {
 /// `https://host:port`, if this is an HTTP URL.
 pub fn origin_of(url: &str) -> Option<&str> {
     let (scheme, rest) = url.split_once("://")?;
-    let host = rest.split(['/', '?', '#', '\\']).next().filter(|host| !host.is_empty())?;
+    let host = rest
+        .split(['/', '?', '#', '\\'])
+        .next()
+        .filter(|host| !host.is_empty())?;
     let is_http = scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http");
     is_http.then(|| &url[..scheme.len() + "://".len() + host.len()])
 }

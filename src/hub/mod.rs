@@ -33,7 +33,10 @@ impl Hub {
         if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(HubError::BadToken);
         }
-        Ok(Self { endpoint, token: (!token.is_empty()).then(|| token.into()) })
+        Ok(Self {
+            endpoint,
+            token: (!token.is_empty()).then(|| token.into()),
+        })
     }
 
     pub fn endpoint(&self) -> &str {
@@ -41,12 +44,22 @@ impl Hub {
     }
 
     fn owns(&self, url: &str) -> bool {
-        origin_of(url).zip(origin_of(&self.endpoint)).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+        origin_of(url)
+            .zip(origin_of(&self.endpoint))
+            .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
     }
 
     /// The one place that attaches the token.
     pub fn request(&self, url: &str, range: Option<String>) -> Request {
-        let authorization = self.token.as_ref().filter(|_| self.owns(url)).map(|token| format!("Bearer {token}"));
-        Request { url: url.into(), range, authorization }
+        let authorization = self
+            .token
+            .as_ref()
+            .filter(|_| self.owns(url))
+            .map(|token| format!("Bearer {token}"));
+        Request {
+            url: url.into(),
+            range,
+            authorization,
+        }
     }
 }

@@ -6,7 +6,12 @@ use super::{Hub, HubError, origin_of};
 use crate::gguf::is_model_file_name as is_gguf;
 
 const MAX_SOURCE_BYTES: usize = 8192;
-const HUB_HOSTS: [&str; 4] = ["huggingface.co/", "www.huggingface.co/", "hf.co/", "www.hf.co/"];
+const HUB_HOSTS: [&str; 4] = [
+    "huggingface.co/",
+    "www.huggingface.co/",
+    "hf.co/",
+    "www.hf.co/",
+];
 /// Parts of the hub that hold no model repositories.
 const NO_OWNERS: [&str; 4] = ["datasets", "spaces", "collections", "api"];
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -25,25 +30,39 @@ impl RepositoryFile {
     pub const MAIN: &str = "main";
 
     fn revision_and_path(&self) -> String {
-        let both =
-            format!("{}/{}", utf8_percent_encode(&self.revision, SEGMENT), utf8_percent_encode(&self.path, PATH));
+        let both = format!(
+            "{}/{}",
+            utf8_percent_encode(&self.revision, SEGMENT),
+            utf8_percent_encode(&self.path, PATH)
+        );
         both.trim_end_matches('/').into()
     }
 
     pub fn url(&self, endpoint: &str) -> String {
-        format!("{endpoint}/{}/resolve/{}", self.repository, self.revision_and_path())
+        format!(
+            "{endpoint}/{}/resolve/{}",
+            self.repository,
+            self.revision_and_path()
+        )
     }
 
     pub(super) fn listing_url(&self, endpoint: &str) -> String {
-        format!("{endpoint}/api/models/{}/tree/{}?recursive=true", self.repository, self.revision_and_path())
+        format!(
+            "{endpoint}/api/models/{}/tree/{}?recursive=true",
+            self.repository,
+            self.revision_and_path()
+        )
     }
 
     pub fn is_repository_name(text: &str) -> bool {
         let is_name = |name: &str| {
             name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         };
-        text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name))
+        text.split_once('/')
+            .is_some_and(|(owner, name)| is_name(owner) && is_name(name))
     }
 }
 
@@ -64,8 +83,14 @@ pub(super) fn decoded(text: &str) -> String {
 
 impl Source {
     pub fn parse(text: &str, hub: &Hub) -> Result<Self, HubError> {
-        let text = text.trim().trim_matches(['"', '\'', '<', '>', '`']).trim_start_matches("-hf ").trim();
-        let text = Some(text).filter(|text| text.len() <= MAX_SOURCE_BYTES).ok_or(HubError::NotASource)?;
+        let text = text
+            .trim()
+            .trim_matches(['"', '\'', '<', '>', '`'])
+            .trim_start_matches("-hf ")
+            .trim();
+        let text = Some(text)
+            .filter(|text| text.len() <= MAX_SOURCE_BYTES)
+            .ok_or(HubError::NotASource)?;
         let after = |prefix: &str, text| -> Option<&str> {
             let (start, rest) = str::split_at_checked(text, prefix.len())?;
             start.eq_ignore_ascii_case(prefix).then_some(rest)
@@ -81,7 +106,9 @@ impl Source {
     }
 
     fn at_url(text: &str) -> Option<Self> {
-        origin_of(text).filter(|_| is_gguf(text.split('?').next().unwrap_or(text))).map(|_| Self::Url(text.into()))
+        origin_of(text)
+            .filter(|_| is_gguf(text.split('?').next().unwrap_or(text)))
+            .map(|_| Self::Url(text.into()))
     }
 
     fn on_hub(text: &str) -> Option<Self> {
@@ -90,28 +117,57 @@ impl Source {
         let mut parts = path.trim_end_matches('/').splitn(4, '/');
         let owner = parts.next().filter(|owner| !NO_OWNERS.contains(owner))?;
         let name = parts.next()?.trim_end_matches(".git");
-        let (name, quantization) = name.split_once(':').map_or((name, None), |(name, tag)| (name, Some(tag.trim())));
-        let repository =
-            Some(format!("{owner}/{}", name.trim())).filter(|name| RepositoryFile::is_repository_name(name))?;
+        let (name, quantization) = name
+            .split_once(':')
+            .map_or((name, None), |(name, tag)| (name, Some(tag.trim())));
+        let repository = Some(format!("{owner}/{}", name.trim()))
+            .filter(|name| RepositoryFile::is_repository_name(name))?;
 
         let (revision, mut path) = match (parts.next(), parts.next()) {
             (Some("tree" | "blob" | "resolve" | "raw"), Some(rest)) => {
                 // A pull request's revision is the one that has slashes.
                 let length = if rest.starts_with("refs/") { 3 } else { 1 };
-                let end = rest.match_indices('/').nth(length - 1).map_or(rest.len(), |(index, _)| index);
-                (decoded(&rest[..end]), decoded(rest[end..].trim_start_matches('/')))
+                let end = rest
+                    .match_indices('/')
+                    .nth(length - 1)
+                    .map_or(rest.len(), |(index, _)| index);
+                (
+                    decoded(&rest[..end]),
+                    decoded(rest[end..].trim_start_matches('/')),
+                )
             }
-            (Some(first), rest) if is_gguf(rest.unwrap_or(first)) => {
-                (RepositoryFile::MAIN.into(), decoded(&[first].into_iter().chain(rest).collect::<Vec<_>>().join("/")))
-            }
+            (Some(first), rest) if is_gguf(rest.unwrap_or(first)) => (
+                RepositoryFile::MAIN.into(),
+                decoded(
+                    &[first]
+                        .into_iter()
+                        .chain(rest)
+                        .collect::<Vec<_>>()
+                        .join("/"),
+                ),
+            ),
             _ => (RepositoryFile::MAIN.into(), String::new()),
         };
-        if let Some(shown) = query.split('&').find_map(|pair| pair.strip_prefix("show_file_info=")) {
+        if let Some(shown) = query
+            .split('&')
+            .find_map(|pair| pair.strip_prefix("show_file_info="))
+        {
             path = decoded(shown);
         }
-        let file = RepositoryFile { repository, revision, path };
+        let file = RepositoryFile {
+            repository,
+            revision,
+            path,
+        };
         let quantization = quantization.filter(|tag| !tag.is_empty()).map(Into::into);
-        Some(if is_gguf(&file.path) { Self::File(file) } else { Self::Folder { folder: file, quantization } })
-            .filter(|_| !is_gguf(name))
+        Some(if is_gguf(&file.path) {
+            Self::File(file)
+        } else {
+            Self::Folder {
+                folder: file,
+                quantization,
+            }
+        })
+        .filter(|_| !is_gguf(name))
     }
 }

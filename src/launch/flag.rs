@@ -14,11 +14,18 @@ pub struct Flag {
 impl Flag {
     pub fn switch(spelling: &str) -> Self {
         let name = FlagSpec::find_in_any_build(spelling).map_or(spelling, |spec| spec.name);
-        Self { name: name.into(), spelling: spelling.into(), values: Vec::new() }
+        Self {
+            name: name.into(),
+            spelling: spelling.into(),
+            values: Vec::new(),
+        }
     }
 
     pub fn with(spelling: &str, value: &dyn Display) -> Self {
-        Self { values: vec![value.to_string()], ..Self::switch(spelling) }
+        Self {
+            values: vec![value.to_string()],
+            ..Self::switch(spelling)
+        }
     }
 
     pub fn value(&self) -> &str {

@@ -41,7 +41,13 @@ pub enum LoadMode {
 }
 
 impl LoadMode {
-    pub const ALL: [Self; 5] = [Self::Mapped, Self::Loaded, Self::Locked, Self::MappedLocked, Self::Direct];
+    pub const ALL: [Self; 5] = [
+        Self::Mapped,
+        Self::Loaded,
+        Self::Locked,
+        Self::MappedLocked,
+        Self::Direct,
+    ];
 
     /// The value of `--load-mode`.
     pub fn key(self) -> &'static str {
@@ -191,17 +197,28 @@ impl Launch {
 
     /// The value of a kept flag, by its usual name; the last one wins.
     pub fn value_of(&self, name: &str) -> Option<&str> {
-        self.kept.iter().rev().find(|flag| flag.name == name).map(Flag::value)
+        self.kept
+            .iter()
+            .rev()
+            .find(|flag| flag.name == name)
+            .map(Flag::value)
     }
 
     /// Every `KEY=TYPE:VALUE` of `--override-kv`.
     pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
-        self.kept.iter().filter(|flag| flag.name == "--override-kv").flat_map(|flag| flag.value().split(','))
+        self.kept
+            .iter()
+            .filter(|flag| flag.name == "--override-kv")
+            .flat_map(|flag| flag.value().split(','))
     }
 
     /// In May 2026 a draft model took every GPU, whatever `--device` said.
     pub fn draft_devices(&self) -> &Devices {
-        let default = if self.engine.is_current() { &self.devices } else { &Devices::All };
+        let default = if self.engine.is_current() {
+            &self.devices
+        } else {
+            &Devices::All
+        };
         self.speculation.draft_devices.as_ref().unwrap_or(default)
     }
 
@@ -213,16 +230,25 @@ impl Launch {
     /// The same for a draft model, which now ignores the split mode if it was given one device of its own.
     pub fn only_draft_gpu(&self) -> Option<usize> {
         let is_pinned = matches!(&self.speculation.draft_devices, Some(Devices::Listed(gpus)) if gpus.len() == 1);
-        self.only_gpu().filter(|_| !(is_pinned && self.engine.is_current()))
+        self.only_gpu()
+            .filter(|_| !(is_pinned && self.engine.is_current()))
     }
 
     /// An embedding server returns every token of a batch.
     pub fn serves_embeddings(&self) -> bool {
-        let pools = self.value_of("--pooling").is_some_and(|kind| kind != "none");
-        pools || self.value_of("--embedding").or(self.value_of("--rerank")).is_some()
+        let pools = self
+            .value_of("--pooling")
+            .is_some_and(|kind| kind != "none");
+        pools
+            || self
+                .value_of("--embedding")
+                .or(self.value_of("--rerank"))
+                .is_some()
     }
 
     pub fn port(&self) -> u16 {
-        self.value_of("--port").and_then(|port| port.parse().ok()).unwrap_or(self.engine.build().default_port)
+        self.value_of("--port")
+            .and_then(|port| port.parse().ok())
+            .unwrap_or(self.engine.build().default_port)
     }
 }

@@ -32,17 +32,28 @@ impl PartialEq for TensorPattern {
 
 impl TensorPattern {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (pattern, device) = text.split_once('=').ok_or("it takes PATTERN=DEVICE, such as exps=CPU")?;
+        let (pattern, device) = text
+            .split_once('=')
+            .ok_or("it takes PATTERN=DEVICE, such as exps=CPU")?;
         let gpu = match device {
             "CPU" => None,
-            _ => Some(gpu_number(device).ok_or_else(|| format!("\"{device}\" is neither CPU nor a GPU like CUDA0"))?),
+            _ => Some(
+                gpu_number(device)
+                    .ok_or_else(|| format!("\"{device}\" is neither CPU nor a GPU like CUDA0"))?,
+            ),
         };
         if pattern.len() > MAX_PATTERN_BYTES {
-            return Err(format!("a pattern is over the limit of {MAX_PATTERN_BYTES} characters"));
+            return Err(format!(
+                "a pattern is over the limit of {MAX_PATTERN_BYTES} characters"
+            ));
         }
-        let regex = RegexBuilder::new(pattern).size_limit(MAX_COMPILED_BYTES).build();
+        let regex = RegexBuilder::new(pattern)
+            .size_limit(MAX_COMPILED_BYTES)
+            .build();
         Ok(Self {
-            regex: regex.map_err(|error| format!("Headroom cannot read the pattern \"{pattern}\": {error}"))?,
+            regex: regex.map_err(|error| {
+                format!("Headroom cannot read the pattern \"{pattern}\": {error}")
+            })?,
             gpu,
         })
     }
@@ -62,5 +73,9 @@ impl std::fmt::Display for TensorPattern {
 }
 
 pub fn gpu_number(device: &str) -> Option<usize> {
-    device.strip_prefix("CUDA")?.parse::<u8>().ok().map(usize::from)
+    device
+        .strip_prefix("CUDA")?
+        .parse::<u8>()
+        .ok()
+        .map(usize::from)
 }

@@ -13,12 +13,17 @@ impl Flags {
     }
 
     fn put_some(&mut self, spelling: &str, value: Option<&dyn Display>) {
-        self.0.extend(value.map(|value| Flag::with(spelling, value)));
+        self.0
+            .extend(value.map(|value| Flag::with(spelling, value)));
     }
 
     fn put_devices(&mut self, spelling: &str, devices: &Devices) {
         if let Devices::Listed(gpus) = devices {
-            let names = gpus.iter().map(|gpu| format!("CUDA{gpu}")).collect::<Vec<_>>().join(",");
+            let names = gpus
+                .iter()
+                .map(|gpu| format!("CUDA{gpu}"))
+                .collect::<Vec<_>>()
+                .join(",");
             self.put(spelling, if gpus.is_empty() { &"none" } else { &names });
         }
     }
@@ -108,7 +113,10 @@ impl Launch {
         if let Some(path) = &speculation.draft_model {
             flags.put("--model-draft", path);
             flags.put("-ngld", &speculation.draft_gpu_layers);
-            flags.put_devices("--spec-draft-device", speculation.draft_devices.as_ref().unwrap_or(&Devices::All));
+            flags.put_devices(
+                "--spec-draft-device",
+                speculation.draft_devices.as_ref().unwrap_or(&Devices::All),
+            );
         }
         flags.put("--spec-draft-n-max", &speculation.length);
         flags.put("-ctkd", &speculation.cache.k);

@@ -15,7 +15,10 @@ pub struct Cpu {
 
 impl Default for Cpu {
     fn default() -> Self {
-        Self { is_assumed: true, ..Self::with_cores(CPU_PRESETS[0].name.into(), CPU_PRESETS[0].cores()) }
+        Self {
+            is_assumed: true,
+            ..Self::with_cores(CPU_PRESETS[0].name.into(), CPU_PRESETS[0].cores())
+        }
     }
 }
 
@@ -23,7 +26,12 @@ impl Cpu {
     pub const PASTED: &str = "pasted";
 
     fn with_cores(name: String, cores: Vec<Core>) -> Self {
-        Self { name, is_assumed: false, pinning: Pinning::of_cores(&cores), cores }
+        Self {
+            name,
+            is_assumed: false,
+            pinning: Pinning::of_cores(&cores),
+            cores,
+        }
     }
 
     pub(super) fn read(settings: &Settings) -> Result<Self, (Key, String)> {
@@ -31,14 +39,20 @@ impl Cpu {
         if let Some(preset) = CpuPreset::by_id(choice) {
             Ok(Self::with_cores(preset.name.into(), preset.cores()))
         } else if let Some(layout) = CpuLayout::from_key(choice) {
-            let count = parse_count(settings.get(Key::Cores)).ok().filter(|count| (1..=512).contains(count));
-            let count = count.ok_or((Key::Cores, "it takes a number of cores from 1 to 512".into()))?;
+            let count = parse_count(settings.get(Key::Cores))
+                .ok()
+                .filter(|count| (1..=512).contains(count));
+            let count = count.ok_or((
+                Key::Cores,
+                "it takes a number of cores from 1 to 512".into(),
+            ))?;
             Ok(Self::with_cores(
                 format!("CPU with {count} performance cores ({})", layout.label()),
                 layout.cores(count, 0),
             ))
         } else if choice == Self::PASTED {
-            Self::read_pasted(settings.get(Key::PastedCores)).ok_or((Key::Cpu, "paste your machine again".into()))
+            Self::read_pasted(settings.get(Key::PastedCores))
+                .ok_or((Key::Cpu, "paste your machine again".into()))
         } else {
             Ok(Self::default())
         }
@@ -48,7 +62,12 @@ impl Cpu {
     pub fn write_pasted(report: &Report) -> Option<String> {
         let word = |core: &Core| {
             let cpus: Vec<String> = core.cpus.iter().map(u32::to_string).collect();
-            format!("{}{}:{}", if core.fast { 'p' } else { 'e' }, core.node, cpus.join("+"))
+            format!(
+                "{}{}:{}",
+                if core.fast { 'p' } else { 'e' },
+                core.node,
+                cpus.join("+")
+            )
         };
         let pinning = report.pinning.as_ref()?;
         Some(match pinning.cpus {
@@ -60,15 +79,33 @@ impl Cpu {
     fn read_pasted(text: &str) -> Option<Self> {
         let name = "pasted CPU".to_string();
         if let Ok(threads @ 1..=MAX_CPUS) = text.parse() {
-            return Some(Self { name, is_assumed: false, cores: Vec::new(), pinning: Pinning::of_count(threads) });
+            return Some(Self {
+                name,
+                is_assumed: false,
+                cores: Vec::new(),
+                pinning: Pinning::of_count(threads),
+            });
         }
         let core = |word: &str| {
             let (node, cpus) = word.get(1..)?.split_once(':')?;
-            let cpus =
-                cpus.split('+').map(|cpu| cpu.parse().ok().filter(|cpu| *cpu < MAX_CPUS)).collect::<Option<_>>()?;
-            Some(Core { cpus, fast: word.starts_with('p'), node: node.parse().ok()? })
+            let cpus = cpus
+                .split('+')
+                .map(|cpu| cpu.parse().ok().filter(|cpu| *cpu < MAX_CPUS))
+                .collect::<Option<_>>()?;
+            Some(Core {
+                cpus,
+                fast: word.starts_with('p'),
+                node: node.parse().ok()?,
+            })
         };
-        let cores: Vec<Core> = text.split(',').take(MAX_CPUS as usize).map(core).collect::<Option<_>>()?;
-        cores.iter().any(|core| core.fast).then(|| Self::with_cores(name, cores))
+        let cores: Vec<Core> = text
+            .split(',')
+            .take(MAX_CPUS as usize)
+            .map(core)
+            .collect::<Option<_>>()?;
+        cores
+            .iter()
+            .any(|core| core.fast)
+            .then(|| Self::with_cores(name, cores))
     }
 }

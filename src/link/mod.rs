@@ -31,7 +31,9 @@ pub const MAX_TENSORS: usize = 500_000;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LinkError {
-    #[error("This link is damaged, most likely cut short when it was copied. Ask for it again, or drop the file here.")]
+    #[error(
+        "This link is damaged, most likely cut short when it was copied. Ask for it again, or drop the file here."
+    )]
     Damaged,
     #[error("This link is from a newer version of Headroom. Reload the page to update it.")]
     Newer,
@@ -42,12 +44,17 @@ pub enum LinkError {
 /// The fragment, without its `#`. `files` is the text of each [`File`], which a caller can keep between changes.
 pub fn encode(settings: &Settings, files: &[&str]) -> String {
     let text = settings.write(Scope::is_shared) + &files.concat();
-    format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(text.as_bytes(), 9)))
+    format!(
+        "{VERSION}.{}",
+        URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(text.as_bytes(), 9))
+    )
 }
 
 /// Whether a fragment is meant as a link, rather than as a place on the page.
 pub fn is_link(fragment: &str) -> bool {
-    fragment.trim_start_matches('#').starts_with(|c: char| c.is_ascii_digit())
+    fragment
+        .trim_start_matches('#')
+        .starts_with(|c: char| c.is_ascii_digit())
 }
 
 pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
@@ -56,7 +63,9 @@ pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
     }
     // Mail wraps a link, and a sentence ends it with punctuation.
     let fragment = text::unescape(fragment).replace(char::is_whitespace, "");
-    let fragment = fragment.trim_start_matches('#').trim_end_matches(|c| ".,;:!?)]>\"'=".contains(c));
+    let fragment = fragment
+        .trim_start_matches('#')
+        .trim_end_matches(|c| ".,;:!?)]>\"'=".contains(c));
     let (version, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
     if version != VERSION {
         return Err(if version.parse::<u16>().is_ok_and(|number| number > 1) {
@@ -65,12 +74,15 @@ pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
             LinkError::Damaged
         });
     }
-    let packed = URL_SAFE_NO_PAD.decode(payload).map_err(|_| LinkError::Damaged)?;
-    let inflated =
-        decompress_to_vec_zlib_with_limit(&packed, MAX_INFLATED_BYTES).map_err(|error| match error.status {
+    let packed = URL_SAFE_NO_PAD
+        .decode(payload)
+        .map_err(|_| LinkError::Damaged)?;
+    let inflated = decompress_to_vec_zlib_with_limit(&packed, MAX_INFLATED_BYTES).map_err(
+        |error| match error.status {
             TINFLStatus::HasMoreOutput => LinkError::OverLimit("8 MiB once unpacked"),
             _ => LinkError::Damaged,
-        })?;
+        },
+    )?;
     decode_text(std::str::from_utf8(&inflated).map_err(|_| LinkError::Damaged)?)
 }
 

@@ -125,10 +125,13 @@ impl Settings {
     pub fn write(&self, is_wanted: fn(Scope) -> bool) -> String {
         let line = |key: Key| {
             let value = match key {
-                Key::Command => Command::read(self.get(key)).map(|command| command.shareable()).unwrap_or_default(),
+                Key::Command => Command::read(self.get(key))
+                    .map(|command| command.shareable())
+                    .unwrap_or_default(),
                 _ => self.get(key).into(),
             };
-            let is_written = is_wanted(key.scope()) && !(value.is_empty() && key.default_value().is_empty());
+            let is_written =
+                is_wanted(key.scope()) && !(value.is_empty() && key.default_value().is_empty());
             is_written.then(|| format!("S {} {}\n", key.name(), escape(&value)))
         };
         Key::all().filter_map(line).collect()
@@ -136,7 +139,9 @@ impl Settings {
 
     /// Takes the lines that it knows. A later version's settings are passed over.
     pub fn read(&mut self, text: &str, is_wanted: fn(Scope) -> bool) {
-        let lines = text.lines().filter(|line| line.len() <= 3 * MAX_COMMAND_BYTES);
+        let lines = text
+            .lines()
+            .filter(|line| line.len() <= 3 * MAX_COMMAND_BYTES);
         for (name, value) in lines.filter_map(|line| line.strip_prefix("S ")?.split_once(' ')) {
             if let Some(key) = Key::all().find(|key| key.name() == name && is_wanted(key.scope())) {
                 self.set(key, &unescape(value));

@@ -51,7 +51,11 @@ impl<'a> Context<'a> {
         let streams = if launch.unified { 1 } else { slots };
         let batch = u64::from(launch.batch).min(asked).max(slots);
         let ubatch = u64::from(launch.ubatch).min(batch);
-        let drafted = if speculation.is_on() { u64::from(speculation.length) } else { 0 };
+        let drafted = if speculation.is_on() {
+            u64::from(speculation.length)
+        } else {
+            0
+        };
         let limits_outputs = launch.engine.is_current() && !launch.serves_embeddings();
         let feeds_mtp = speculation.uses_mtp() && model.can_draft_with_mtp(launch.engine);
         let mut context = Self {
@@ -60,11 +64,16 @@ impl<'a> Context<'a> {
             is_mtp: false,
             feeds_mtp,
             streams,
-            stream_cells: (asked.next_multiple_of(CELL_PADDING) / streams).next_multiple_of(CELL_PADDING),
+            stream_cells: (asked.next_multiple_of(CELL_PADDING) / streams)
+                .next_multiple_of(CELL_PADDING),
             slots,
             batch,
             ubatch,
-            outputs: if limits_outputs { ubatch.min(slots * (1 + drafted)) } else { ubatch },
+            outputs: if limits_outputs {
+                ubatch.min(slots * (1 + drafted))
+            } else {
+                ubatch
+            },
             rollback: match launch.engine {
                 // buun doubles the sequences instead.
                 Engine::Buun => speculation.is_on().into(),
@@ -86,24 +95,59 @@ impl<'a> Context<'a> {
     }
 
     pub fn mtp(&self, launch: &Launch) -> Option<Self> {
-        let cache = if self.engine.is_current() { launch.speculation.cache } else { self.cache };
-        self.feeds_mtp.then(|| Self { is_mtp: true, ..self.clone().drafting(launch, cache) })
+        let cache = if self.engine.is_current() {
+            launch.speculation.cache
+        } else {
+            self.cache
+        };
+        self.feeds_mtp.then(|| Self {
+            is_mtp: true,
+            ..self.clone().drafting(launch, cache)
+        })
     }
 
     pub fn draft(&self, launch: &Launch, machine: &Machine) -> Option<Self> {
-        let model = launch.speculation.draft_model.as_ref().and(self.model.draft.as_deref())?;
+        let model = launch
+            .speculation
+            .draft_model
+            .as_ref()
+            .and(self.model.draft.as_deref())?;
         let placement = Placement::of_draft(model, launch, machine);
-        let (is_pipelined, pins_norms) = (can_pipeline(&placement, launch), placement.slots[0].is_gpu());
+        let (is_pipelined, pins_norms) = (
+            can_pipeline(&placement, launch),
+            placement.slots[0].is_gpu(),
+        );
         Some(
-            Self { model, placement, is_pipelined, pins_norms, ..self.clone() }
-                .drafting(launch, launch.speculation.cache),
+            Self {
+                model,
+                placement,
+                is_pipelined,
+                pins_norms,
+                ..self.clone()
+            }
+            .drafting(launch, launch.speculation.cache),
         )
     }
 
     fn drafting(self, launch: &Launch, cache: CachePair) -> Self {
-        let ubatch = launch.speculation.ubatch.map_or(self.ubatch, u64::from).min(self.batch);
-        let outputs = if self.engine.is_current() { self.slots.min(ubatch) } else { ubatch };
-        let mut context = Self { feeds_mtp: false, rollback: 0, ubatch, outputs, cache, ..self };
+        let ubatch = launch
+            .speculation
+            .ubatch
+            .map_or(self.ubatch, u64::from)
+            .min(self.batch);
+        let outputs = if self.engine.is_current() {
+            self.slots.min(ubatch)
+        } else {
+            ubatch
+        };
+        let mut context = Self {
+            feeds_mtp: false,
+            rollback: 0,
+            ubatch,
+            outputs,
+            cache,
+            ..self
+        };
         context.flash_attention = context.resolve_flash_attention(launch.flash_attention);
         context
     }
@@ -111,7 +155,11 @@ impl<'a> Context<'a> {
     /// The blocks that it computes.
     pub fn blocks(&self) -> Range<usize> {
         let trunk = self.model.trunk_layers();
-        if self.is_mtp { trunk..self.model.layers.len() } else { 0..trunk }
+        if self.is_mtp {
+            trunk..self.model.layers.len()
+        } else {
+            0..trunk
+        }
     }
 
     pub fn states(&self) -> &'a [LayerState] {
@@ -119,17 +167,26 @@ impl<'a> Context<'a> {
     }
 
     pub fn attentions(&self) -> impl Iterator<Item = Attention> {
-        self.states()[self.blocks()].iter().filter_map(|state| state.attention)
+        self.states()[self.blocks()]
+            .iter()
+            .filter_map(|state| state.attention)
     }
 
     /// A layer's cache and recurrent state follow the layer, unless they are all in RAM.
     pub fn state_device(&self, layer: usize) -> Device {
-        if self.cache_on_gpu { self.placement.slots[layer] } else { Device::Host }
+        if self.cache_on_gpu {
+            self.placement.slots[layer]
+        } else {
+            Device::Host
+        }
     }
 
     fn resolve_flash_attention(&self, asked: FlashAttention) -> bool {
         let is_forced = self.engine.is_current() && self.cache.v.is_quantized();
-        let has_kernels = || self.attentions().all(|layer| self.has_kernel(layer) && !needs_grouping(self, layer));
+        let has_kernels = || {
+            self.attentions()
+                .all(|layer| self.has_kernel(layer) && !needs_grouping(self, layer))
+        };
         match asked {
             _ if self.model.rules().forbids_flash_attention() => false,
             _ if self.cache.has_turbo() => true,
@@ -140,8 +197,14 @@ impl<'a> Context<'a> {
 
     /// The head sizes of K and V as the attention kernel sees them.
     pub fn head_sizes(&self, attention: Attention) -> (u64, u64) {
-        let latent_rank = self.model.latent_rank.filter(|rank| attention.latent && *rank < attention.key_length);
-        (attention.key_length, latent_rank.unwrap_or(attention.value_length))
+        let latent_rank = self
+            .model
+            .latent_rank
+            .filter(|rank| attention.latent && *rank < attention.key_length);
+        (
+            attention.key_length,
+            latent_rank.unwrap_or(attention.value_length),
+        )
     }
 
     /// Whether CUDA runs flash attention for this layer. A fork is taken to be built with the kernels that it needs.
@@ -149,7 +212,11 @@ impl<'a> Context<'a> {
         let (k, v) = self.head_sizes(attention);
         let has_size = (k == v && matches!(k, 40 | 64 | 72 | 80 | 96 | 112 | 128 | 256 | 512))
             || matches!((k, v), (192, 128) | (320, 256) | (576, 512));
-        let pair = if attention.latent { CachePair::both(self.cache.k) } else { self.cache };
+        let pair = if attention.latent {
+            CachePair::both(self.cache.k)
+        } else {
+            self.cache
+        };
         match pair.kernel(self.engine) {
             Kernel::Missing => false,
             Kernel::Optional => pair.has_turbo(),
@@ -159,7 +226,8 @@ impl<'a> Context<'a> {
 
     /// Whether the GPU has no flash attention for some layer, which then runs on the CPU.
     pub fn lacks_kernel(&self) -> bool {
-        self.attentions().any(|layer| !self.has_kernel(layer) || needs_grouping(self, layer))
+        self.attentions()
+            .any(|layer| !self.has_kernel(layer) || needs_grouping(self, layer))
     }
 
     pub fn each_weight(&self, add: &mut dyn FnMut(Device, Bytes)) {
@@ -178,9 +246,12 @@ impl<'a> Context<'a> {
             && weights[index].role == Role::TokenEmbedding
         {
             let is_pinned = !self.engine.is_current() && !self.placement.gpus.is_empty();
-            let differs =
-                |kind: &TensorType| (self.repacks && kind.is_repacked()) || (is_pinned && !kind.has_early_row_kernel());
-            if weights[index].kind.is_some_and(differs) || self.placement.weights[index] != Some(device) {
+            let differs = |kind: &TensorType| {
+                (self.repacks && kind.is_repacked()) || (is_pinned && !kind.has_early_row_kernel())
+            };
+            if weights[index].kind.is_some_and(differs)
+                || self.placement.weights[index] != Some(device)
+            {
                 add(device, size(index, device));
             }
         }
@@ -196,13 +267,18 @@ impl<'a> Context<'a> {
     pub fn hidden_state_buffer(&self) -> Option<(Device, Bytes)> {
         let size = Bytes(4 * self.model.embedding_length) * (self.batch + self.slots);
         let is_used = self.feeds_mtp && self.engine.is_current() && self.model.mtp_blocks == 1;
-        self.placement.slots.last().filter(|_| is_used).map(|device| (*device, size))
+        self.placement
+            .slots
+            .last()
+            .filter(|_| is_used)
+            .map(|device| (*device, size))
     }
 }
 
 /// CUDA's kernels for the large and the unequal head sizes take grouped queries only.
 fn needs_grouping(context: &Context, attention: Attention) -> bool {
-    attention.heads == attention.kv_heads && matches!(context.head_sizes(attention).0, 192 | 320 | 512 | 576)
+    attention.heads == attention.kv_heads
+        && matches!(context.head_sizes(attention).0, 192 | 320 | 512 | 576)
 }
 
 fn can_pipeline(placement: &Placement, launch: &Launch) -> bool {
@@ -212,10 +288,18 @@ fn can_pipeline(placement: &Placement, launch: &Launch) -> bool {
 /// The trained context, as `--override-kv` may have changed it.
 pub fn trained_context(model: &Model, launch: &Launch) -> Tokens {
     let prefix = format!("{}.context_length=int:", model.architecture_name);
-    let overridden = launch.metadata_overrides().find_map(|entry| entry.strip_prefix(&prefix)?.parse().ok());
-    overridden.map_or(model.trained_context, |length| Tokens(length).clamp(Tokens(1), Tokens::MAX))
+    let overridden = launch
+        .metadata_overrides()
+        .find_map(|entry| entry.strip_prefix(&prefix)?.parse().ok());
+    overridden.map_or(model.trained_context, |length| {
+        Tokens(length).clamp(Tokens(1), Tokens::MAX)
+    })
 }
 
 fn requested_context(model: &Model, launch: &Launch) -> Tokens {
-    if launch.context.0 == 0 { trained_context(model, launch) } else { launch.context }
+    if launch.context.0 == 0 {
+        trained_context(model, launch)
+    } else {
+        launch.context
+    }
 }

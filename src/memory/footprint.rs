@@ -63,7 +63,10 @@ impl HostUse {
     }
 
     pub fn at_start(&self) -> Bytes {
-        self.total().max(self.locked + self.context + self.compute + self.extra) + self.margin + self.reserve
+        self.total()
+            .max(self.locked + self.context + self.compute + self.extra)
+            + self.margin
+            + self.reserve
     }
 
     /// The `ulimit -l` that locking needs, with room for page rounding.
@@ -112,22 +115,59 @@ pub(super) struct Buffers<'a> {
 impl Footprint {
     pub(super) fn empty(machine: &Machine, is_used: &dyn Fn(usize) -> bool) -> Self {
         let gpus = machine.gpus.iter().enumerate().map(|(index, gpu)| GpuUse {
-            reserve: if is_used(index) { machine.reserve.unwrap_or(gpu.reserve) } else { Bytes::ZERO },
+            reserve: if is_used(index) {
+                machine.reserve.unwrap_or(gpu.reserve)
+            } else {
+                Bytes::ZERO
+            },
             capacity: gpu.total,
             ..GpuUse::default()
         });
-        Self { abort: Abort::No, gpus: gpus.collect(), host: HostUse { capacity: machine.ram, ..HostUse::default() } }
+        Self {
+            abort: Abort::No,
+            gpus: gpus.collect(),
+            host: HostUse {
+                capacity: machine.ram,
+                ..HostUse::default()
+            },
+        }
     }
 
     pub(super) fn buffers(&mut self, device: Device) -> Buffers<'_> {
         match device.gpu() {
             Some(gpu) => {
-                let GpuUse { model, context, compute, extra, margin, .. } = &mut self.gpus[gpu];
-                Buffers { model, context, compute, extra, margin }
+                let GpuUse {
+                    model,
+                    context,
+                    compute,
+                    extra,
+                    margin,
+                    ..
+                } = &mut self.gpus[gpu];
+                Buffers {
+                    model,
+                    context,
+                    compute,
+                    extra,
+                    margin,
+                }
             }
             None => {
-                let HostUse { model, context, compute, extra, margin, .. } = &mut self.host;
-                Buffers { model, context, compute, extra, margin }
+                let HostUse {
+                    model,
+                    context,
+                    compute,
+                    extra,
+                    margin,
+                    ..
+                } = &mut self.host;
+                Buffers {
+                    model,
+                    context,
+                    compute,
+                    extra,
+                    margin,
+                }
             }
         }
     }

@@ -19,18 +19,43 @@ const OUTER_ENTRIES: u64 = 18;
 
 pub fn overflows(context: &Context) -> bool {
     let model = context.model;
-    let tensors = context.placement.weights.iter().flatten().count() as u64 + u64::from(!model.outer.has(Role::Output));
-    let Some(table) = TABLE_SIZES.into_iter().find(|size| *size >= tensors * ENTRIES_PER_TENSOR) else { return false };
-    let block_entries = context.layer_caches().into_iter().zip(&model.layers).filter_map(|(cache, layer)| {
-        let rotations = [cache?.k, cache?.v].iter().filter(|side| side.rotation > 0).count() as u64;
-        let further_tensors = (layer.all.len() as u64).saturating_sub(LEAN_BLOCK_TENSORS);
-        let nodes = LEAN_BLOCK_NODES
-            + further_tensors * NODES_PER_FURTHER_TENSOR
-            + rotations * NODES_PER_ROTATION
-            + if context.streams > 1 { 1 + u64::from(context.flash_attention) } else { 0 }
-            + if context.flash_attention { 0 } else { NODES_WITHOUT_FLASH_ATTENTION };
-        let leaves = 2 + if context.engine.is_current() { rotations } else { 0 };
-        Some(nodes + leaves)
-    });
+    let tensors = context.placement.weights.iter().flatten().count() as u64
+        + u64::from(!model.outer.has(Role::Output));
+    let Some(table) = TABLE_SIZES
+        .into_iter()
+        .find(|size| *size >= tensors * ENTRIES_PER_TENSOR)
+    else {
+        return false;
+    };
+    let block_entries = context
+        .layer_caches()
+        .into_iter()
+        .zip(&model.layers)
+        .filter_map(|(cache, layer)| {
+            let rotations = [cache?.k, cache?.v]
+                .iter()
+                .filter(|side| side.rotation > 0)
+                .count() as u64;
+            let further_tensors = (layer.all.len() as u64).saturating_sub(LEAN_BLOCK_TENSORS);
+            let nodes = LEAN_BLOCK_NODES
+                + further_tensors * NODES_PER_FURTHER_TENSOR
+                + rotations * NODES_PER_ROTATION
+                + if context.streams > 1 {
+                    1 + u64::from(context.flash_attention)
+                } else {
+                    0
+                }
+                + if context.flash_attention {
+                    0
+                } else {
+                    NODES_WITHOUT_FLASH_ATTENTION
+                };
+            let leaves = 2 + if context.engine.is_current() {
+                rotations
+            } else {
+                0
+            };
+            Some(nodes + leaves)
+        });
     tensors + block_entries.sum::<u64>() + OUTER_ENTRIES > table
 }

@@ -11,10 +11,15 @@ const CUDA_LIBRARIES: Bytes = Bytes::mib(512);
 impl Context<'_> {
     /// What a slot cannot go back in: its recurrent state and its sliding windows.
     pub fn checkpoint_size(&self) -> Bytes {
-        let windows = self.layer_caches().into_iter().flatten().filter(|_| !self.full_window_cache);
+        let windows = self
+            .layer_caches()
+            .into_iter()
+            .flatten()
+            .filter(|_| !self.full_window_cache);
         let window_cells = |window: u64, cells: u64| (window + self.ubatch).min(cells);
-        let windows =
-            windows.filter_map(|cache| Some(cache.cell_size() * window_cells(cache.attention.window?.0, cache.cells)));
+        let windows = windows.filter_map(|cache| {
+            Some(cache.cell_size() * window_cells(cache.attention.window?.0, cache.cells))
+        });
         self.recurrent_state_of_one_slot() + windows.sum()
     }
 
@@ -23,15 +28,30 @@ impl Context<'_> {
         if self.engine.is_current() {
             return Bytes::ZERO;
         }
-        let sequence = self.layer_caches().into_iter().flatten().map(|cache| cache.cell_size() * cache.stream_cells);
-        self.recurrent_state_of_one_slot() + sequence.sum() + self.checkpoint_size() * checkpoints.into()
+        let sequence = self
+            .layer_caches()
+            .into_iter()
+            .flatten()
+            .map(|cache| cache.cell_size() * cache.stream_cells);
+        self.recurrent_state_of_one_slot()
+            + sequence.sum()
+            + self.checkpoint_size() * checkpoints.into()
     }
 }
 
 pub fn add(layout: &Layout, footprint: &mut Footprint) {
     let (launch, main, host) = (layout.launch, &layout.main, &mut footprint.host);
-    let logits: Bytes = layout.contexts().map(|context| Bytes(4 * context.model.vocabulary) * context.slots).sum();
-    host.reserve = PROCESS + logits + if main.placement.gpus.is_empty() { Bytes::ZERO } else { CUDA_LIBRARIES };
+    let logits: Bytes = layout
+        .contexts()
+        .map(|context| Bytes(4 * context.model.vocabulary) * context.slots)
+        .sum();
+    host.reserve = PROCESS
+        + logits
+        + if main.placement.gpus.is_empty() {
+            Bytes::ZERO
+        } else {
+            CUDA_LIBRARIES
+        };
     host.checkpoints = main.checkpoint_size() * (main.slots * u64::from(launch.checkpoints));
     host.prompt_cache = match launch.cache_ram_mib {
         Some(0) => Bytes::ZERO,
@@ -54,5 +74,8 @@ fn repacked(context: &Context) -> Bytes {
     }
     let placed = context.model.weights.iter().zip(&context.placement.weights);
     let in_ram = placed.filter(|(_, device)| **device == Some(Device::Host));
-    in_ram.filter(|(weight, _)| weight.kind.is_some_and(|kind| kind.is_repacked())).map(|(weight, _)| weight.size).sum()
+    in_ram
+        .filter(|(weight, _)| weight.kind.is_some_and(|kind| kind.is_repacked()))
+        .map(|(weight, _)| weight.size)
+        .sum()
 }

@@ -49,7 +49,11 @@ impl LayerCache {
 
     /// Flash attention works on an f16 copy of each side that is stored otherwise.
     pub fn f16_copy_of(&self, side: Side) -> Bytes {
-        if side.kind == CacheType::F16 { Bytes::ZERO } else { Bytes(2 * side.width) * self.cells }
+        if side.kind == CacheType::F16 {
+            Bytes::ZERO
+        } else {
+            Bytes(2 * side.width) * self.cells
+        }
     }
 }
 
@@ -70,7 +74,12 @@ impl Context<'_> {
         match self.engine {
             _ if self.is_mtp => is_mtp_block,
             // buun filters no layer out.
-            Engine::Buun if is_mtp_block && self.model.rules().mtp(self.engine.generation()) == Mtp::Always => true,
+            Engine::Buun
+                if is_mtp_block
+                    && self.model.rules().mtp(self.engine.generation()) == Mtp::Always =>
+            {
+                true
+            }
             _ => attention.cache == Cache::Own,
         }
     }
@@ -78,38 +87,86 @@ impl Context<'_> {
     /// The cache of each block that has its own.
     pub fn layer_caches(&self) -> Vec<Option<LayerCache>> {
         let states = self.states().iter().enumerate();
-        let owners: Vec<Option<Attention>> =
-            states.map(|(layer, state)| state.attention.filter(|found| self.owns_cache(layer, *found))).collect();
-        let widest_v = owners.iter().flatten().map(|layer| layer.kv_heads * layer.value_length).max().unwrap_or(0);
+        let owners: Vec<Option<Attention>> = states
+            .map(|(layer, state)| {
+                state
+                    .attention
+                    .filter(|found| self.owns_cache(layer, *found))
+            })
+            .collect();
+        let widest_v = owners
+            .iter()
+            .flatten()
+            .map(|layer| layer.kv_heads * layer.value_length)
+            .max()
+            .unwrap_or(0);
         // The full and the sliding layers are two caches, and each is rotated only if its heads are all alike.
         let common_head = |sliding: bool, head: fn(&Attention) -> u64| {
-            let mut heads = owners.iter().flatten().filter(|layer| layer.window.is_some() == sliding).map(head);
+            let mut heads = owners
+                .iter()
+                .flatten()
+                .filter(|layer| layer.window.is_some() == sliding)
+                .map(head);
             let first = heads.next().unwrap_or(0);
-            Some(first).filter(|size| size.is_multiple_of(ROTATION_BLOCK) && heads.all(|other| other == *size))
+            Some(first).filter(|size| {
+                size.is_multiple_of(ROTATION_BLOCK) && heads.all(|other| other == *size)
+            })
         };
         let k_heads = [false, true].map(|sliding| common_head(sliding, |layer| layer.key_length));
         let v_heads = [false, true].map(|sliding| common_head(sliding, |layer| layer.value_length));
 
         let cache = |layer: usize, attention: Attention| {
-            let (device, kind) = (self.state_device(layer), usize::from(attention.window.is_some()));
+            let (device, kind) = (
+                self.state_device(layer),
+                usize::from(attention.window.is_some()),
+            );
             let pair = turbo::types_in_layer(self, layer, attention);
             let side = |kind: CacheType, head: u64, rotation: Option<u64>| Side {
                 kind,
                 width: attention.kv_heads * turbo::padded_head(kind, head),
-                rotation: rotation.filter(|_| kind.is_quantized() && !kind.is_turbo()).unwrap_or(0),
+                rotation: rotation
+                    .filter(|_| kind.is_quantized() && !kind.is_turbo())
+                    .unwrap_or(0),
             };
-            let k = side(pair.k, attention.key_length, k_heads[kind].map(|head| head & head.wrapping_neg()));
-            let v = side(pair.v, attention.value_length, v_heads[kind].map(|_| ROTATION_BLOCK));
+            let k = side(
+                pair.k,
+                attention.key_length,
+                k_heads[kind].map(|head| head & head.wrapping_neg()),
+            );
+            let v = side(
+                pair.v,
+                attention.value_length,
+                v_heads[kind].map(|_| ROTATION_BLOCK),
+            );
             let v = match self.flash_attention {
-                _ if attention.latent => Side { width: 0, rotation: 0, ..v },
+                _ if attention.latent => Side {
+                    width: 0,
+                    rotation: 0,
+                    ..v
+                },
                 true => v,
-                false => Side { width: widest_v, ..v },
+                false => Side {
+                    width: widest_v,
+                    ..v
+                },
             };
             let stream_cells = self.cells_for(attention.window);
             let cells = stream_cells * self.streams;
-            LayerCache { device, attention, k, v, stream_cells, cells, engine: self.engine }
+            LayerCache {
+                device,
+                attention,
+                k,
+                v,
+                stream_cells,
+                cells,
+                engine: self.engine,
+            }
         };
-        owners.iter().enumerate().map(|(layer, owner)| owner.map(|attention| cache(layer, attention))).collect()
+        owners
+            .iter()
+            .enumerate()
+            .map(|(layer, owner)| owner.map(|attention| cache(layer, attention)))
+            .collect()
     }
 
     pub(super) fn each_kv_cache(&self, add: &mut dyn FnMut(Device, Bytes)) {
@@ -117,11 +174,18 @@ impl Context<'_> {
         for cache in caches.iter().flatten() {
             add(cache.device, cache.size());
             if self.engine.is_current() {
-                add(cache.device, Bytes(4) * cache.k.rotation * cache.k.rotation + Bytes(4 * cache.v.rotation.pow(2)));
+                add(
+                    cache.device,
+                    Bytes(4) * cache.k.rotation * cache.k.rotation
+                        + Bytes(4 * cache.v.rotation.pow(2)),
+                );
             }
         }
         for sliding in [false, true] {
-            let mut layers = caches.iter().flatten().filter(|cache| cache.attention.window.is_some() == sliding);
+            let mut layers = caches
+                .iter()
+                .flatten()
+                .filter(|cache| cache.attention.window.is_some() == sliding);
             if let Some(cache) = layers.find(|cache| cache.k.kind.is_turbo()) {
                 add(cache.device, turbo::ROTATION_MATRICES);
             }
@@ -131,9 +195,18 @@ impl Context<'_> {
 
 /// What one more token of context costs. Sliding layers and recurrent state do not grow with it.
 pub fn bytes_per_token(model: &Model, engine: Engine, cache: CachePair) -> Bytes {
-    let launch = Launch { cache, flash_attention: FlashAttention::On, ..Launch::new(engine) };
+    let launch = Launch {
+        cache,
+        flash_attention: FlashAttention::On,
+        ..Launch::new(engine)
+    };
     let mut context = Context::main(model, &launch, &Machine::default());
     context.placement.slots.fill(Device::Gpu(0));
     let caches = context.layer_caches();
-    caches.iter().flatten().filter(|cache| cache.attention.window.is_none()).map(LayerCache::cell_size).sum()
+    caches
+        .iter()
+        .flatten()
+        .filter(|cache| cache.attention.window.is_none())
+        .map(LayerCache::cell_size)
+        .sum()
 }

@@ -41,8 +41,17 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(model: &'a Model, launch: &'a Launch, machine: &'a Machine) -> Self {
         let main = Context::main(model, launch, machine);
-        let drafts = main.mtp(launch).into_iter().chain(main.draft(launch, machine)).collect();
-        Self { launch, machine, main, drafts }
+        let drafts = main
+            .mtp(launch)
+            .into_iter()
+            .chain(main.draft(launch, machine))
+            .collect();
+        Self {
+            launch,
+            machine,
+            main,
+            drafts,
+        }
     }
 
     /// All but the compute buffers and their margin: a lower bound that costs little.
@@ -55,8 +64,10 @@ impl<'a> Layout<'a> {
     /// The same, with RAM left unfinished.
     pub fn vram_floor(&self) -> Footprint {
         let mut footprint = Footprint::empty(self.machine, &|gpu| self.uses_gpu(gpu));
-        self.main.each_weight(&mut |device, size| *footprint.buffers(device).model += size);
-        self.main.each_state(&mut |device, size| *footprint.buffers(device).context += size);
+        self.main
+            .each_weight(&mut |device, size| *footprint.buffers(device).model += size);
+        self.main
+            .each_state(&mut |device, size| *footprint.buffers(device).context += size);
         for draft in &self.drafts {
             let mut add = |device, size| *footprint.buffers(device).extra += size;
             draft.each_state(&mut add);
@@ -76,7 +87,8 @@ impl<'a> Layout<'a> {
     }
 
     fn uses_gpu(&self, gpu: usize) -> bool {
-        self.contexts().any(|context| context.placement.gpus.contains(&gpu))
+        self.contexts()
+            .any(|context| context.placement.gpus.contains(&gpu))
             || projector::device(self).and_then(Device::gpu) == Some(gpu)
     }
 
@@ -91,8 +103,16 @@ impl<'a> Layout<'a> {
             floor.abort = floor.abort.max(abort);
             for (device, buffer) in buffers {
                 let buffers = floor.buffers(device);
-                *(if index == 0 { buffers.compute } else { buffers.extra }) += buffer.size;
-                *buffers.margin += if buffer.size > Bytes::ZERO { buffer.margin } else { Bytes::ZERO };
+                *(if index == 0 {
+                    buffers.compute
+                } else {
+                    buffers.extra
+                }) += buffer.size;
+                *buffers.margin += if buffer.size > Bytes::ZERO {
+                    buffer.margin
+                } else {
+                    Bytes::ZERO
+                };
             }
         }
         floor
@@ -116,14 +136,22 @@ impl<'a> Layout<'a> {
         let mut sizes = vec![Bytes::ZERO; placement.slots.len()];
         for (weight, device) in model.weights.iter().zip(&placement.weights) {
             match weight.slot {
-                Slot::Block(block) if device.is_some_and(Device::is_gpu) => sizes[block] += weight.size_on_gpu,
+                Slot::Block(block) if device.is_some_and(Device::is_gpu) => {
+                    sizes[block] += weight.size_on_gpu
+                }
                 _ => {}
             }
         }
-        sizes[model.layers.len()] = placement.output.map_or(Bytes::ZERO, |(index, _)| model.weights[index].size_on_gpu);
-        for context in self.contexts().filter(|context| context.cache_on_gpu && std::ptr::eq(context.model, model)) {
+        sizes[model.layers.len()] = placement
+            .output
+            .map_or(Bytes::ZERO, |(index, _)| model.weights[index].size_on_gpu);
+        for context in self
+            .contexts()
+            .filter(|context| context.cache_on_gpu && std::ptr::eq(context.model, model))
+        {
             for (block, cache) in context.layer_caches().iter().enumerate() {
-                sizes[block] += cache.map_or(Bytes::ZERO, |cache| cache.size()) + context.recurrent_state(block);
+                sizes[block] += cache.map_or(Bytes::ZERO, |cache| cache.size())
+                    + context.recurrent_state(block);
             }
         }
         sizes

@@ -11,26 +11,51 @@ const MARGIN_DIVISOR: u64 = 8;
 /// It takes the machine's first GPU, whichever the model is on.
 pub fn device(layout: &Layout) -> Option<Device> {
     let is_on_gpu = layout.launch.projector_on_gpu && !layout.machine.gpus.is_empty();
-    loaded(layout).map(|_| if is_on_gpu { Device::Gpu(0) } else { Device::Host })
+    loaded(layout).map(|_| {
+        if is_on_gpu {
+            Device::Gpu(0)
+        } else {
+            Device::Host
+        }
+    })
 }
 
 fn loaded<'a>(layout: &Layout<'a>) -> Option<&'a Projector> {
-    layout.launch.projector.as_ref().and(layout.main.model.projector.as_ref())
+    layout
+        .launch
+        .projector
+        .as_ref()
+        .and(layout.main.model.projector.as_ref())
 }
 
 pub fn add(layout: &Layout, footprint: &mut Footprint) {
     let launch = layout.launch;
-    let Some((projector, device)) = loaded(layout).zip(device(layout)) else { return };
+    let Some((projector, device)) = loaded(layout).zip(device(layout)) else {
+        return;
+    };
     let buffers = footprint.buffers(device);
     *buffers.extra += projector.weight_bytes();
     for encoder in &projector.encoders {
-        let limit = launch.image_max_tokens.zip(encoder.patches_per_token).map(|(most, each)| u64::from(most) * each);
+        let limit = launch
+            .image_max_tokens
+            .zip(encoder.patches_per_token)
+            .map(|(most, each)| u64::from(most) * each);
         let most_patches = limit.unwrap_or(encoder.most_patches);
-        let buffer = |patches| compute_buffer(encoder, patches, launch.flash_attention != FlashAttention::Off);
+        let buffer = |patches| {
+            compute_buffer(
+                encoder,
+                patches,
+                launch.flash_attention != FlashAttention::Off,
+            )
+        };
         let at_start = buffer(encoder.warm_up_patches.min(most_patches));
         // The buffer is sized by a warm-up picture, and grows when a larger one comes.
         let at_most = buffer(most_patches);
-        let doubt = if projector.is_checked() { Bytes(at_most.0 / MARGIN_DIVISOR) } else { at_most };
+        let doubt = if projector.is_checked() {
+            Bytes(at_most.0 / MARGIN_DIVISOR)
+        } else {
+            at_most
+        };
         *buffers.extra += at_start;
         *buffers.margin += at_most.saturating_sub(at_start) + doubt;
     }
@@ -39,8 +64,18 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
 /// The larger of a layer's two stages.
 fn compute_buffer(encoder: &Encoder, patches: u64, flash_attention: bool) -> Bytes {
     let per_value = Bytes(4) * patches;
-    let feed_forward = per_value * (encoder.feed_forward * if encoder.is_gated { 3 } else { 1 } + 3 * encoder.width);
-    let scores = if flash_attention { Bytes::ZERO } else { per_value * patches * encoder.heads };
-    let window_mask = if encoder.is_windowed { Bytes(6) * patches * patches } else { Bytes::ZERO };
-    feed_forward.max(scores + per_value * (if flash_attention { 6 } else { 7 } * encoder.width)) + window_mask
+    let feed_forward = per_value
+        * (encoder.feed_forward * if encoder.is_gated { 3 } else { 1 } + 3 * encoder.width);
+    let scores = if flash_attention {
+        Bytes::ZERO
+    } else {
+        per_value * patches * encoder.heads
+    };
+    let window_mask = if encoder.is_windowed {
+        Bytes(6) * patches * patches
+    } else {
+        Bytes::ZERO
+    };
+    feed_forward.max(scores + per_value * (if flash_attention { 6 } else { 7 } * encoder.width))
+        + window_mask
 }

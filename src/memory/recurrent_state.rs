@@ -5,7 +5,9 @@ use crate::units::Bytes;
 
 impl Context<'_> {
     fn state_of_one_slot(&self, layer: usize) -> Bytes {
-        let kept = self.states()[layer].recurrent.filter(|_| self.blocks().contains(&layer));
+        let kept = self.states()[layer]
+            .recurrent
+            .filter(|_| self.blocks().contains(&layer));
         kept.map_or(Bytes::ZERO, |kept| Bytes(4 * (kept.conv + kept.state)))
     }
 
@@ -18,10 +20,13 @@ impl Context<'_> {
     }
 
     pub(super) fn each_recurrent_state(&self, add: &mut dyn FnMut(Device, Bytes)) {
-        self.blocks().for_each(|layer| add(self.state_device(layer), self.recurrent_state(layer)));
+        self.blocks()
+            .for_each(|layer| add(self.state_device(layer), self.recurrent_state(layer)));
     }
 
     pub fn recurrent_state_of_one_slot(&self) -> Bytes {
-        self.blocks().map(|layer| self.state_of_one_slot(layer)).sum()
+        self.blocks()
+            .map(|layer| self.state_of_one_slot(layer))
+            .sum()
     }
 }

@@ -7,7 +7,9 @@ use crate::model::{Cache, Model};
 
 pub fn refusal(layout: &Layout) -> Option<String> {
     let of_context = |context| model_refusal(context).or_else(|| cache_refusal(context));
-    device_refusal(layout).or_else(|| companion_refusal(layout)).or_else(|| layout.contexts().find_map(of_context))
+    device_refusal(layout)
+        .or_else(|| companion_refusal(layout))
+        .or_else(|| layout.contexts().find_map(of_context))
 }
 
 fn device_refusal(layout: &Layout) -> Option<String> {
@@ -20,13 +22,34 @@ fn device_refusal(layout: &Layout) -> Option<String> {
         Override::Pattern(pattern) => pattern.gpu,
         _ => None,
     });
-    let places = [launch.only_gpu(), launch.speculation.draft_model.as_ref().and(launch.only_draft_gpu())];
-    if listed.iter().zip(places).any(|(gpus, place)| !gpus.is_empty() && place >= Some(gpus.len())) {
-        return Some("--main-gpu counts from 0 within the listed devices, and is past their end. Lower it.".into());
+    let places = [
+        launch.only_gpu(),
+        launch
+            .speculation
+            .draft_model
+            .as_ref()
+            .and(launch.only_draft_gpu()),
+    ];
+    if listed
+        .iter()
+        .zip(places)
+        .any(|(gpus, place)| !gpus.is_empty() && place >= Some(gpus.len()))
+    {
+        return Some(
+            "--main-gpu counts from 0 within the listed devices, and is past their end. Lower it."
+                .into(),
+        );
     }
     let main_gpu = launch.only_gpu().filter(|_| count > 0);
-    let absent = listed.concat().into_iter().chain(targets).chain(main_gpu).find(|gpu| *gpu >= count)?;
-    Some(format!("The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."))
+    let absent = listed
+        .concat()
+        .into_iter()
+        .chain(targets)
+        .chain(main_gpu)
+        .find(|gpu| *gpu >= count)?;
+    Some(format!(
+        "The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."
+    ))
 }
 
 fn companion_refusal(layout: &Layout) -> Option<String> {
@@ -40,9 +63,16 @@ fn companion_refusal(layout: &Layout) -> Option<String> {
             model.repairs.join(",")
         ))
     } else if launch.speculation.uses_mtp() && !engine.has_mtp() {
-        Some(format!("The {engine} engine has no draft-mtp. Use the current or the b9222 engine, or turn MTP off."))
-    } else if launch.speculation.uses_mtp() && launch.speculation.draft_model.is_none() && !layout.main.feeds_mtp {
-        Some(format!("This file has no MTP block that the {engine} engine can use. Turn MTP off."))
+        Some(format!(
+            "The {engine} engine has no draft-mtp. Use the current or the b9222 engine, or turn MTP off."
+        ))
+    } else if launch.speculation.uses_mtp()
+        && launch.speculation.draft_model.is_none()
+        && !layout.main.feeds_mtp
+    {
+        Some(format!(
+            "This file has no MTP block that the {engine} engine can use. Turn MTP off."
+        ))
     } else if projector.is_some_and(|projector| !projector.suits(model)) {
         Some("The projector was made for another model. Use the mmproj file from this model's repository.".into())
     } else {
@@ -52,16 +82,28 @@ fn companion_refusal(layout: &Layout) -> Option<String> {
 
 fn model_refusal(context: &Context) -> Option<String> {
     let (model, engine) = (context.model, context.engine);
-    let is_too_new = |model: &Model| model.architecture.is_some_and(|known| !known.known_to(engine.generation()));
+    let is_too_new = |model: &Model| {
+        model
+            .architecture
+            .is_some_and(|known| !known.known_to(engine.generation()))
+    };
     let mut kinds = model.weights.iter().filter_map(|weight| weight.kind);
     let advice = "Use the current engine.";
     if is_too_new(model) {
-        Some(format!("The {engine} engine does not know the {} architecture. {advice}", model.architecture_name))
+        Some(format!(
+            "The {engine} engine does not know the {} architecture. {advice}",
+            model.architecture_name
+        ))
     } else if engine == Engine::B9222 && model.architecture_name == "mamba2" {
         // It takes the count of state heads from attention.head_count, which is 0 in these files.
-        Some(format!("The {engine} engine fails to load Mamba-2 models. {advice}"))
+        Some(format!(
+            "The {engine} engine fails to load Mamba-2 models. {advice}"
+        ))
     } else if engine.is_current()
-        && matches!(model.architecture_name.as_str(), "kimi-linear" | "minimax-01")
+        && matches!(
+            model.architecture_name.as_str(),
+            "kimi-linear" | "minimax-01"
+        )
         && !context.ubatch.is_multiple_of(context.streams)
     {
         // Their trial batch is not rounded to the streams, as the others' is.
@@ -70,25 +112,39 @@ fn model_refusal(context: &Context) -> Option<String> {
                 .into(),
         )
     } else if model.experts > engine.build().max_experts {
-        Some(format!("The {engine} engine takes at most {} experts.", engine.build().max_experts))
+        Some(format!(
+            "The {engine} engine takes at most {} experts.",
+            engine.build().max_experts
+        ))
     } else {
         let kind = kinds.find(|kind| kind.loads_in(Engine::Current) && !kind.loads_in(engine))?;
-        Some(format!("The {engine} engine cannot read {} weights. {advice}", kind.name))
+        Some(format!(
+            "The {engine} engine cannot read {} weights. {advice}",
+            kind.name
+        ))
     }
 }
 
 /// Why the model cannot run with these cache types.
 pub fn cache_refusal(context: &Context) -> Option<String> {
     let (engine, pair) = (context.engine, context.cache);
-    if let Some(kind) = [pair.k, pair.v].into_iter().find(|kind| !kind.exists_in(engine)) {
-        return Some(format!("The {engine} engine has no {kind} cache. Choose another type, or another engine."));
+    if let Some(kind) = [pair.k, pair.v]
+        .into_iter()
+        .find(|kind| !kind.exists_in(engine))
+    {
+        return Some(format!(
+            "The {engine} engine has no {kind} cache. Choose another type, or another engine."
+        ));
     }
     if pair.v.is_quantized() && !context.flash_attention {
         return Some(match pair.kernel(engine) {
             Kernel::Optional => format!(
                 "Flash attention has no kernel for {pair} in a default build, and a quantized V cache needs it. Use one type for K and V, q8_0 or q4_0."
             ),
-            _ => format!("A quantized V cache ({}) needs flash attention. Turn it on, or keep V in f16.", pair.v),
+            _ => format!(
+                "A quantized V cache ({}) needs flash attention. Turn it on, or keep V in f16.",
+                pair.v
+            ),
         });
     }
     if !context.is_mtp && graph_limit::overflows(context) {

@@ -17,10 +17,18 @@ pub fn add(context: &Context, machine: &Machine, footprint: &mut Footprint) {
     for &gpu in &context.placement.gpus {
         let runs_here = |(layer, _): &(usize, &Option<LayerCache>)| {
             let staged_on = context.placement.first_gpu().filter(|_| context.op_offload);
-            context.placement.slots[*layer].gpu().or_else(|| staged_on?.gpu()) == Some(gpu)
+            context.placement.slots[*layer]
+                .gpu()
+                .or_else(|| staged_on?.gpu())
+                == Some(gpu)
         };
-        let here = caches.iter().enumerate().filter(runs_here).filter_map(|(_, cache)| cache.as_ref());
-        let copies = here.filter(|cache| !has_native_kernel(context.engine, cache, &machine.gpus[gpu]));
+        let here = caches
+            .iter()
+            .enumerate()
+            .filter(runs_here)
+            .filter_map(|(_, cache)| cache.as_ref());
+        let copies =
+            here.filter(|cache| !has_native_kernel(context.engine, cache, &machine.gpus[gpu]));
         let sizes = copies.map(|cache| cache.f16_copy_of(cache.k) + cache.f16_copy_of(cache.v));
         footprint.gpus[gpu].scratch += sizes.max().unwrap_or(Bytes::ZERO);
     }
@@ -28,7 +36,12 @@ pub fn add(context: &Context, machine: &Machine, footprint: &mut Footprint) {
 
 fn has_native_kernel(engine: Engine, cache: &LayerCache, gpu: &Gpu) -> bool {
     engine == Engine::Buun
-        && CachePair { k: cache.k.kind, v: cache.v.kind } == CachePair::both(CacheType::Turbo4)
+        && CachePair {
+            k: cache.k.kind,
+            v: cache.v.kind,
+        } == CachePair::both(CacheType::Turbo4)
         && matches!(cache.attention.key_length, 128 | 256)
-        && gpu.card.is_some_and(|card| card.compute_capability >= TURING)
+        && gpu
+            .card
+            .is_some_and(|card| card.compute_capability >= TURING)
 }

@@ -12,13 +12,24 @@ pub fn abort_in_other_graphs(layout: &Layout) -> Abort {
     if !main.model.is_unsafe_to_spread(main.engine) {
         Abort::No
     } else if main.placement.gpus.len() < 2 {
-        if may_overfill_one_gpu(main) { Abort::Maybe } else { Abort::No }
+        if may_overfill_one_gpu(main) {
+            Abort::Maybe
+        } else {
+            Abort::No
+        }
     } else if !main.is_pipelined {
         // The graph for single tokens stages no weights.
         Abort::Maybe
     } else if layout.launch.fit {
         // The dry run of --fit resets the scheduler, which forgets the pins.
-        compute::buffers(&Context { pins_norms: false, ..main.clone() }, usize::MAX).1
+        compute::buffers(
+            &Context {
+                pins_norms: false,
+                ..main.clone()
+            },
+            usize::MAX,
+        )
+        .1
     } else {
         Abort::No
     }
@@ -28,7 +39,10 @@ pub fn abort_in_other_graphs(layout: &Layout) -> Abort {
 fn may_overfill_one_gpu(context: &Context) -> bool {
     let slots = &context.placement.slots;
     let reads_from_ram = |block: &usize| {
-        let owner = match context.states()[*block].attention.map(|attention| attention.cache) {
+        let owner = match context.states()[*block]
+            .attention
+            .map(|attention| attention.cache)
+        {
             Some(Cache::SharedWith(owner)) => owner,
             _ => *block,
         };

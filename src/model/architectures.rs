@@ -55,12 +55,19 @@ pub struct Architecture {
 impl Architecture {
     /// `None` for a name that llama.cpp does not list.
     pub fn find(name: &str) -> Option<Self> {
-        TABLE.iter().find(|(names, _)| names.split(' ').any(|listed| listed == name)).map(|(_, facts)| *facts)
+        TABLE
+            .iter()
+            .find(|(names, _)| names.split(' ').any(|listed| listed == name))
+            .map(|(_, facts)| *facts)
     }
 
     /// The rules for an unlisted name: believe what the keys spell out, and assume a full cache otherwise.
     pub fn general() -> Self {
-        PLAIN.latent().sliding(Optional, Listed).recurrent(StateSpace, AsDeclared).recent()
+        PLAIN
+            .latent()
+            .sliding(Optional, Listed)
+            .recurrent(StateSpace, AsDeclared)
+            .recent()
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
@@ -96,20 +103,32 @@ impl Architecture {
 /// The table's vocabulary.
 impl Architecture {
     const fn checked(self) -> Self {
-        Self { support: Support::Checked, ..self }
+        Self {
+            support: Support::Checked,
+            ..self
+        }
     }
 
     /// Added to llama.cpp after May 2026.
     const fn recent(self) -> Self {
-        Self { known_in_may: false, ..self }
+        Self {
+            known_in_may: false,
+            ..self
+        }
     }
 
     const fn sliding(self, window: Window, pattern: Pattern) -> Self {
-        Self { sliding: Some((window, pattern)), ..self }
+        Self {
+            sliding: Some((window, pattern)),
+            ..self
+        }
     }
 
     const fn recurrent(self, kind: StateKind, layers: RecurrentLayers) -> Self {
-        Self { recurrent: Some((kind, layers)), ..self }
+        Self {
+            recurrent: Some((kind, layers)),
+            ..self
+        }
     }
 
     const fn sharing(self, sharing: Sharing) -> Self {
@@ -121,23 +140,39 @@ impl Architecture {
     }
 
     const fn latent(self) -> Self {
-        Self { latent: true, ..self }
+        Self {
+            latent: true,
+            ..self
+        }
     }
 
     const fn mtp_blocks(self, mtp_in_may: Mtp, mtp_in_current: Mtp) -> Self {
-        Self { mtp_in_may, mtp_in_current, ..self }
+        Self {
+            mtp_in_may,
+            mtp_in_current,
+            ..self
+        }
     }
 
     const fn caching_mtp_in(self, generation: Generation) -> Self {
-        Self { caches_mtp_in: Some(generation), ..self }
+        Self {
+            caches_mtp_in: Some(generation),
+            ..self
+        }
     }
 
     const fn rolling_back(self) -> Self {
-        Self { rolls_back_state: true, ..self }
+        Self {
+            rolls_back_state: true,
+            ..self
+        }
     }
 
     const fn without_output_copy(self) -> Self {
-        Self { copies_embedding_as_output: false, ..self }
+        Self {
+            copies_embedding_as_output: false,
+            ..self
+        }
     }
 }
 
@@ -168,15 +203,25 @@ const PLAIN: Architecture = Architecture {
 };
 const DELTA_NET: Architecture = PLAIN.recurrent(StateSpace, BetweenAttention(Some(4)));
 const KIMI_DELTA: Architecture = PLAIN.recurrent(KimiDelta, WithoutKvHeads).latent();
-const LIQUID: Architecture = PLAIN.recurrent(ShortConvolution, WithoutKvHeads).rolling_back();
-const NEMOTRON_H: Architecture = PLAIN.recurrent(StateSpace, WithoutKvHeadsOrFeedForward).rolling_back();
+const LIQUID: Architecture = PLAIN
+    .recurrent(ShortConvolution, WithoutKvHeads)
+    .rolling_back();
+const NEMOTRON_H: Architecture = PLAIN
+    .recurrent(StateSpace, WithoutKvHeadsOrFeedForward)
+    .rolling_back();
 const STATELESS: Architecture = PLAIN.stateless(Stateless::Always);
-const UNMODELLED: Architecture = Architecture { support: Support::Unmodelled, ..PLAIN };
+const UNMODELLED: Architecture = Architecture {
+    support: Support::Unmodelled,
+    ..PLAIN
+};
 
 /// Names are separated by spaces, which costs less in the WASM file than a slice of strings.
 const TABLE: &[(&str, Architecture)] = &[
     // Full attention in every layer.
-    ("command-r falcon llama minimax-m2 mistral3 phi2 phi3 qwen2 qwen3 qwen3moe smollm3 starcoder2", PLAIN.checked()),
+    (
+        "command-r falcon llama minimax-m2 mistral3 phi2 phi3 qwen2 qwen3 qwen3moe smollm3 starcoder2",
+        PLAIN.checked(),
+    ),
     (
         "apertus arcee arctic baichuan bailingmoe bloom chameleon chatglm codeshell cogvlm dbrx deci deepseek \
          deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone gemma gpt2 gptneox granite granitemoe grovemoe \
@@ -185,38 +230,118 @@ const TABLE: &[(&str, Architecture)] = &[
          qwen3vlmoe refact seed_oss stablelm starcoder xverse",
         PLAIN,
     ),
-    ("k2-horizon moshi pockettts qwen3tts sensenova_u1 talkie vllm-decision2", PLAIN.recent()),
-    ("grok", Architecture { forbids_flash_attention: true, ..PLAIN }),
+    (
+        "k2-horizon moshi pockettts qwen3tts sensenova_u1 talkie vllm-decision2",
+        PLAIN.recent(),
+    ),
+    (
+        "grok",
+        Architecture {
+            forbids_flash_attention: true,
+            ..PLAIN
+        },
+    ),
     ("bitnet", PLAIN.without_output_copy()),
     ("glm4", PLAIN.mtp_blocks(Skipped, Skipped).checked()),
     ("bailingmoe2", PLAIN.mtp_blocks(Skipped, Skipped)),
     ("glm4moe", PLAIN.mtp_blocks(Skipped, OnRequest).checked()),
     ("hy_v3", PLAIN.mtp_blocks(Ordinary, OnRequest).recent()),
     // Latent attention.
-    ("deepseek2", PLAIN.latent().mtp_blocks(Ordinary, OnRequest).checked()),
-    ("xing4_0", PLAIN.latent().mtp_blocks(Ordinary, OnRequest).recent()),
+    (
+        "deepseek2",
+        PLAIN.latent().mtp_blocks(Ordinary, OnRequest).checked(),
+    ),
+    (
+        "xing4_0",
+        PLAIN.latent().mtp_blocks(Ordinary, OnRequest).recent(),
+    ),
     ("mistral4", PLAIN.latent().mtp_blocks(Ordinary, Skipped)),
     // Sliding windows.
-    ("gemma2", PLAIN.sliding(OrDefault(4096), LastGlobal(2)).checked()),
+    (
+        "gemma2",
+        PLAIN.sliding(OrDefault(4096), LastGlobal(2)).checked(),
+    ),
     ("gemma3", PLAIN.sliding(Optional, LastGlobal(6)).checked()),
-    ("gemma3n", PLAIN.sliding(Required, LastGlobal(5)).sharing(FromLayer(20)).checked()),
-    ("gemma4", PLAIN.sliding(Required, Listed).sharing(LastLayers).checked()),
+    (
+        "gemma3n",
+        PLAIN
+            .sliding(Required, LastGlobal(5))
+            .sharing(FromLayer(20))
+            .checked(),
+    ),
+    (
+        "gemma4",
+        PLAIN
+            .sliding(Required, Listed)
+            .sharing(LastLayers)
+            .checked(),
+    ),
     ("gpt-oss", PLAIN.sliding(Required, LastGlobal(2)).checked()),
     ("cohere2", PLAIN.sliding(Required, LastGlobal(4)).checked()),
-    ("limite muse-glimmer", PLAIN.sliding(Required, LastGlobal(4)).recent()),
-    ("cohere2moe", PLAIN.sliding(Required, FirstGlobal(4)).mtp_blocks(Ordinary, OnRequest).recent()),
+    (
+        "limite muse-glimmer",
+        PLAIN.sliding(Required, LastGlobal(4)).recent(),
+    ),
+    (
+        "cohere2moe",
+        PLAIN
+            .sliding(Required, FirstGlobal(4))
+            .mtp_blocks(Ordinary, OnRequest)
+            .recent(),
+    ),
     ("olmo2", PLAIN.sliding(Optional, LastGlobal(4)).checked()),
     ("afmoe", PLAIN.sliding(Optional, LastGlobal(4))),
-    ("mellum", PLAIN.sliding(Optional, LastGlobal(4)).mtp_blocks(Ordinary, OnRequest).recent()),
+    (
+        "mellum",
+        PLAIN
+            .sliding(Optional, LastGlobal(4))
+            .mtp_blocks(Ordinary, OnRequest)
+            .recent(),
+    ),
     ("laguna", PLAIN.sliding(Optional, FirstGlobal(4)).recent()),
     ("plamo3", PLAIN.sliding(Optional, LastGlobal(8))),
     ("ricursive", PLAIN.sliding(Required, LastGlobal(5)).recent()),
-    ("llama4", PLAIN.sliding(FixedUnlessZero(8192), LastGlobal(4)).checked()),
-    ("smallthinker", PLAIN.sliding(FixedIfSet(4096), FirstGlobal(4))),
-    ("exaone4", PLAIN.sliding(OnlyAtDepth { layers: 64, default: 4096 }, LastGlobal(4)).mtp_blocks(Ordinary, Skipped)),
-    ("exaone-moe", PLAIN.sliding(Required, LastGlobal(4)).mtp_blocks(Skipped, Skipped).caching_mtp_in(May2026)),
-    ("mimo2", PLAIN.sliding(Required, Listed).mtp_blocks(Skipped, OnRequest)),
-    ("step35", PLAIN.sliding(Required, Listed).mtp_blocks(Ordinary, OnRequest)),
+    (
+        "llama4",
+        PLAIN
+            .sliding(FixedUnlessZero(8192), LastGlobal(4))
+            .checked(),
+    ),
+    (
+        "smallthinker",
+        PLAIN.sliding(FixedIfSet(4096), FirstGlobal(4)),
+    ),
+    (
+        "exaone4",
+        PLAIN
+            .sliding(
+                OnlyAtDepth {
+                    layers: 64,
+                    default: 4096,
+                },
+                LastGlobal(4),
+            )
+            .mtp_blocks(Ordinary, Skipped),
+    ),
+    (
+        "exaone-moe",
+        PLAIN
+            .sliding(Required, LastGlobal(4))
+            .mtp_blocks(Skipped, Skipped)
+            .caching_mtp_in(May2026),
+    ),
+    (
+        "mimo2",
+        PLAIN
+            .sliding(Required, Listed)
+            .mtp_blocks(Skipped, OnRequest),
+    ),
+    (
+        "step35",
+        PLAIN
+            .sliding(Required, Listed)
+            .mtp_blocks(Ordinary, OnRequest),
+    ),
     (
         "beam domynedge flint granite_swa kolibri1 maion-coder maple muse-spark spark2_5",
         PLAIN.sliding(Required, Listed).recent(),
@@ -228,24 +353,84 @@ const TABLE: &[(&str, Architecture)] = &[
     ("arwkv7 rwkv6 rwkv6qwen2", PLAIN.recurrent(Rwkv, Only)),
     // Hybrids.
     ("jamba", PLAIN.recurrent(Mamba, WithoutKvHeads).checked()),
-    ("granitehybrid", PLAIN.recurrent(StateSpace, WithoutKvHeads).checked()),
+    (
+        "granitehybrid",
+        PLAIN.recurrent(StateSpace, WithoutKvHeads).checked(),
+    ),
     ("plamo2", PLAIN.recurrent(StateSpace, WithoutKvHeads)),
-    ("falcon-h1", PLAIN.recurrent(StateSpace, BesideAttention).checked()),
+    (
+        "falcon-h1",
+        PLAIN.recurrent(StateSpace, BesideAttention).checked(),
+    ),
     ("nemotron_h", NEMOTRON_H.mtp_blocks(Ordinary, Skipped)),
-    ("nemotron_h_moe", NEMOTRON_H.mtp_blocks(Ordinary, OnRequest).checked()),
-    ("qwen3next", DELTA_NET.mtp_blocks(Ordinary, OnRequest).checked()),
-    ("qwen35 qwen35moe", DELTA_NET.rolling_back().mtp_blocks(Always, OnRequest).checked()),
+    (
+        "nemotron_h_moe",
+        NEMOTRON_H.mtp_blocks(Ordinary, OnRequest).checked(),
+    ),
+    (
+        "qwen3next",
+        DELTA_NET.mtp_blocks(Ordinary, OnRequest).checked(),
+    ),
+    (
+        "qwen35 qwen35moe",
+        DELTA_NET
+            .rolling_back()
+            .mtp_blocks(Always, OnRequest)
+            .checked(),
+    ),
     ("clover_moe", DELTA_NET.rolling_back().recent()),
-    ("zonos3", PLAIN.recurrent(StateSpace, BetweenAttention(None)).recent()),
-    ("minimax-01", PLAIN.recurrent(LinearAttention, BetweenAttention(Some(8))).recent()),
+    (
+        "zonos3",
+        PLAIN.recurrent(StateSpace, BetweenAttention(None)).recent(),
+    ),
+    (
+        "minimax-01",
+        PLAIN
+            .recurrent(LinearAttention, BetweenAttention(Some(8)))
+            .recent(),
+    ),
     ("kimi-linear", KIMI_DELTA.checked()),
-    ("kimi-k3", Architecture { value_is_latent_rank: true, ..KIMI_DELTA }.rolling_back().recent()),
-    ("bailingmoe3", KIMI_DELTA.rolling_back().mtp_blocks(Ordinary, OnRequest).caching_mtp_in(Current).recent()),
-    ("lfm2", LIQUID.sliding(Optional, Every).stateless(WithDecisionHead).checked()),
+    (
+        "kimi-k3",
+        Architecture {
+            value_is_latent_rank: true,
+            ..KIMI_DELTA
+        }
+        .rolling_back()
+        .recent(),
+    ),
+    (
+        "bailingmoe3",
+        KIMI_DELTA
+            .rolling_back()
+            .mtp_blocks(Ordinary, OnRequest)
+            .caching_mtp_in(Current)
+            .recent(),
+    ),
+    (
+        "lfm2",
+        LIQUID
+            .sliding(Optional, Every)
+            .stateless(WithDecisionHead)
+            .checked(),
+    ),
     ("lfm2moe", LIQUID.checked()),
-    ("lfm3", LIQUID.sliding(Required, Listed).stateless(UnlessCausal).recent()),
+    (
+        "lfm3",
+        LIQUID
+            .sliding(Required, Listed)
+            .stateless(UnlessCausal)
+            .recent(),
+    ),
     ("zaya1", PLAIN.recurrent(Zaya, BesideAttention).recent()),
-    ("inkling2", PLAIN.recurrent(Inkling, BesideAttention).sliding(Required, Listed).rolling_back().recent()),
+    (
+        "inkling2",
+        PLAIN
+            .recurrent(Inkling, BesideAttention)
+            .sliding(Required, Listed)
+            .rolling_back()
+            .recent(),
+    ),
     // Encoders and diffusion models, which read their whole input at once.
     ("bert", STATELESS.without_output_copy().checked()),
     (
@@ -256,11 +441,23 @@ const TABLE: &[(&str, Architecture)] = &[
     ("clef gemma-embedding2", STATELESS.recent()),
     // An indexer cache or a compressed one beside the attention cache.
     ("glm-dsa", UNMODELLED.mtp_blocks(Skipped, OnRequest)),
-    ("deepseek32 deepseek4 deepseek41 glm5-next qwen4exp", UNMODELLED.mtp_blocks(Ordinary, OnRequest).recent()),
-    ("dots3note", UNMODELLED.mtp_blocks(Ordinary, Skipped).recent()),
-    ("hy_v4 kimi-k31 minimax-m3 mistral-large4", UNMODELLED.recent()),
+    (
+        "deepseek32 deepseek4 deepseek41 glm5-next qwen4exp",
+        UNMODELLED.mtp_blocks(Ordinary, OnRequest).recent(),
+    ),
+    (
+        "dots3note",
+        UNMODELLED.mtp_blocks(Ordinary, Skipped).recent(),
+    ),
+    (
+        "hy_v4 kimi-k31 minimax-m3 mistral-large4",
+        UNMODELLED.recent(),
+    ),
     // More cache layers than blocks of weights: loops, or a router layer.
-    ("graniteswitch hrm_text inkling2_loop metis16 nanbeige", UNMODELLED.recent()),
+    (
+        "graniteswitch hrm_text inkling2_loop metis16 nanbeige",
+        UNMODELLED.recent(),
+    ),
     // Drafts, which run only on another model's context.
     ("dflash eagle3 gemma4-assistant", UNMODELLED.recent()),
     // Not one stack of decoder blocks. gptj has a name and no loader.
@@ -284,7 +481,13 @@ mod tests {
         assert_eq!(Architecture::names().count(), distinct.len());
         assert!(!distinct.contains(""));
         assert_eq!(distinct.len(), 180);
-        assert_eq!(distinct.iter().filter(|name| listed(name).known_to(May2026)).count(), 126);
+        assert_eq!(
+            distinct
+                .iter()
+                .filter(|name| listed(name).known_to(May2026))
+                .count(),
+            126
+        );
     }
 
     #[test]
@@ -305,7 +508,9 @@ mod tests {
 
     #[test]
     fn only_grok_forbids_flash_attention() {
-        let forbidding: Vec<_> = Architecture::names().filter(|name| listed(name).forbids_flash_attention()).collect();
+        let forbidding: Vec<_> = Architecture::names()
+            .filter(|name| listed(name).forbids_flash_attention())
+            .collect();
         assert_eq!(forbidding, ["grok"]);
     }
 }

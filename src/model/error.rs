@@ -5,7 +5,9 @@ use crate::gguf::Header;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
-    #[error("this is a vision or audio projector (mmproj), not a model. Add it together with its model.")]
+    #[error(
+        "this is a vision or audio projector (mmproj), not a model. Add it together with its model."
+    )]
     Projector,
     #[error("this is no projector. Choose the repository's mmproj file.")]
     NotProjector,
@@ -17,13 +19,17 @@ pub enum ModelError {
     Vocabulary,
     #[error("this is one part of a split model. Add all of its parts together.")]
     Shard,
-    #[error("this file keeps each expert in its own tensor, which llama.cpp no longer loads. Download a newer one.")]
+    #[error(
+        "this file keeps each expert in its own tensor, which llama.cpp no longer loads. Download a newer one."
+    )]
     SplitExperts,
     #[error("the header lacks {0}, so llama.cpp cannot load it. Choose a language model's GGUF.")]
     MissingKey(String),
     #[error("the header's {0} has a value that llama.cpp cannot use. Download the file again.")]
     BadValue(String),
-    #[error("the file lacks the weights of {0}, so llama.cpp cannot load it. Choose a complete model.")]
+    #[error(
+        "the file lacks the weights of {0}, so llama.cpp cannot load it. Choose a complete model."
+    )]
     MissingTensor(String),
 }
 
@@ -36,9 +42,17 @@ pub fn require_model(header: &Header) -> Result<(), ModelError> {
         Some("adapter") => ModelError::Adapter,
         Some("imatrix") => ModelError::ImportanceMatrix,
         _ if is_partial => ModelError::Shard,
-        _ if metadata.text("general.architecture").is_none() => ModelError::MissingKey("general.architecture".into()),
+        _ if metadata.text("general.architecture").is_none() => {
+            ModelError::MissingKey("general.architecture".into())
+        }
         _ if header.tensors.is_empty() => ModelError::Vocabulary,
-        _ if header.tensors.iter().any(|tensor| tensor.name.ends_with(".ffn_up.0.weight")) => ModelError::SplitExperts,
+        _ if header
+            .tensors
+            .iter()
+            .any(|tensor| tensor.name.ends_with(".ffn_up.0.weight")) =>
+        {
+            ModelError::SplitExperts
+        }
         _ => return Ok(()),
     })
 }

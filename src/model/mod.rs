@@ -61,16 +61,23 @@ impl Model {
     /// Makes sense of a header. `path` is what the printed commands name.
     pub fn new(path: &str, header: Header) -> Result<Self, ModelError> {
         error::require_model(&header)?;
-        let name = header.metadata.text("general.architecture").unwrap_or_default().to_string();
+        let name = header
+            .metadata
+            .text("general.architecture")
+            .unwrap_or_default()
+            .to_string();
         let (metadata, repairs) = mtp::restore_lost_keys(&header, &name);
         let count = |key: &str| metadata.per_layer(&format!("{name}.{key}"), 0).unwrap_or(0);
         let bad = |key: &str| ModelError::BadValue(format!("{name}.{key}"));
 
         let states = state::layer_states(&metadata, Generation::Current)?;
-        let early_states = state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
+        let early_states =
+            state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
         let (weights, layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
         let mtp_blocks = count("nextn_predict_layers").min(layers.len() as u64 - 1) as usize;
-        let embedding = outer.get(Role::TokenEmbedding).map(|index| weights[index].shape);
+        let embedding = outer
+            .get(Role::TokenEmbedding)
+            .map(|index| weights[index].shape);
         let architecture = Architecture::find(&name);
         if architecture.is_none_or(|known| known.support != Support::Unmodelled) {
             embedding.ok_or_else(|| ModelError::MissingTensor("token_embd.weight".into()))?;
@@ -123,12 +130,18 @@ impl Model {
     }
 
     pub fn states(&self, engine: Engine) -> &[LayerState] {
-        if engine.is_current() { &self.states } else { &self.early_states }
+        if engine.is_current() {
+            &self.states
+        } else {
+            &self.early_states
+        }
     }
 
     /// A key of the model's architecture.
     pub fn key(&self, name: &str) -> Option<u64> {
-        self.header.metadata.int(&format!("{}.{name}", self.architecture_name))
+        self.header
+            .metadata
+            .int(&format!("{}.{name}", self.architecture_name))
     }
 
     pub fn trained_context(&self) -> Tokens {
@@ -141,12 +154,20 @@ impl Model {
     }
 
     pub fn has_experts(&self) -> bool {
-        self.weights.iter().any(|weight| weight.role.group() == Group::Experts)
+        self.weights
+            .iter()
+            .any(|weight| weight.role.group() == Group::Experts)
     }
 
     pub fn can_draft_with_mtp(&self, engine: Engine) -> bool {
-        let usable = matches!(self.rules().mtp(engine.generation()), Mtp::OnRequest | Mtp::Always);
-        let present = self.layers.get(self.trunk_layers()).is_some_and(|block| !block.all.is_empty());
+        let usable = matches!(
+            self.rules().mtp(engine.generation()),
+            Mtp::OnRequest | Mtp::Always
+        );
+        let present = self
+            .layers
+            .get(self.trunk_layers())
+            .is_some_and(|block| !block.all.is_empty());
         usable && present && engine.has_mtp()
     }
 

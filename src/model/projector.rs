@@ -11,14 +11,20 @@ const MAX_SIZE: u64 = 1 << 20;
 /// For encoders that take pictures of any size: the patches along one token's side, the tokens of llama.cpp's
 /// warm-up picture, and those of the largest picture.
 const ANY_SIZE: &[(&str, u64, u64, u64)] = &[
-    ("qwen2vl_merger qwen2.5vl_merger qwen2.5o qwen3vl_merger ling3vl glm4v glm5v kimik25 kimik31", 2, 2116, 4096),
+    (
+        "qwen2vl_merger qwen2.5vl_merger qwen2.5o qwen3vl_merger ling3vl glm4v glm5v kimik25 kimik31",
+        2,
+        2116,
+        4096,
+    ),
     ("gemma4v", 3, 256, 1120),
     ("pixtral lightonocr kimivl", 2, 256, 1024),
     ("lfm2", 2, 256, 256),
     ("hunyuanvl", 2, 1024, 16_384),
 ];
 /// Encoders that see every picture, or tile, at `image_size`.
-const FIXED_SIZE: &str = "gemma3 mlp ldp ldpv2 adapter idefics3 internvl llama4 janus_pro cogvlm cohere2v";
+const FIXED_SIZE: &str =
+    "gemma3 mlp ldp ldpv2 adapter idefics3 internvl llama4 janus_pro cogvlm cohere2v";
 /// Kinds whose buffers are compared with the oracle's.
 const CHECKED: &str = "qwen3vl_merger gemma3 gemma4v";
 
@@ -52,17 +58,34 @@ fn lists(names: &str, kind: &str) -> bool {
 impl Projector {
     pub fn is_one(header: &Header) -> bool {
         let metadata = &header.metadata;
-        metadata.text("general.architecture") == Some("clip") || metadata.text("general.type") == Some("mmproj")
+        metadata.text("general.architecture") == Some("clip")
+            || metadata.text("general.type") == Some("mmproj")
     }
 
     pub fn new(path: &str, header: Header) -> Result<Self, ModelError> {
         if !Self::is_one(&header) {
             return Err(ModelError::NotProjector);
         }
-        let kind_keys = ["clip.projector_type", "clip.vision.projector_type", "clip.audio.projector_type"];
-        let kind = kind_keys.iter().find_map(|key| header.metadata.text(key)).unwrap_or("mlp").to_string();
-        let encoders = ["vision", "audio"].iter().filter_map(|sense| Encoder::read(&header, sense, &kind)).collect();
-        Ok(Self { path: path.into(), header, kind, encoders })
+        let kind_keys = [
+            "clip.projector_type",
+            "clip.vision.projector_type",
+            "clip.audio.projector_type",
+        ];
+        let kind = kind_keys
+            .iter()
+            .find_map(|key| header.metadata.text(key))
+            .unwrap_or("mlp")
+            .to_string();
+        let encoders = ["vision", "audio"]
+            .iter()
+            .filter_map(|sense| Encoder::read(&header, sense, &kind))
+            .collect();
+        Ok(Self {
+            path: path.into(),
+            header,
+            kind,
+            encoders,
+        })
     }
 
     pub fn weight_bytes(&self) -> Bytes {
@@ -75,14 +98,23 @@ impl Projector {
 
     /// Whether its tokens have the model's width, as far as that can be told.
     pub fn suits(&self, model: &super::Model) -> bool {
-        let width = self.header.metadata.int("clip.vision.projection_dim").filter(|_| lists(CHECKED, &self.kind));
+        let width = self
+            .header
+            .metadata
+            .int("clip.vision.projection_dim")
+            .filter(|_| lists(CHECKED, &self.kind));
         width.is_none_or(|width| width == model.embedding_length)
     }
 }
 
 impl Encoder {
     fn read(header: &Header, sense: &str, kind: &str) -> Option<Self> {
-        let size = |key: &str| header.metadata.int(&format!("clip.{sense}.{key}")).map(|size| size.clamp(1, MAX_SIZE));
+        let size = |key: &str| {
+            header
+                .metadata
+                .int(&format!("clip.{sense}.{key}"))
+                .map(|size| size.clamp(1, MAX_SIZE))
+        };
         let width = size("embedding_length")?;
         let (warm_up_patches, most_patches, patches_per_token) = if sense == "audio" {
             (AUDIO_FRAMES, AUDIO_FRAMES, None)
@@ -91,7 +123,10 @@ impl Encoder {
             (patches, patches, None)
         } else {
             // A kind that is not listed is taken for the most common, which is also among the largest.
-            let (_, side, warm_up, most) = ANY_SIZE.iter().find(|row| lists(row.0, kind)).unwrap_or(&ANY_SIZE[0]);
+            let (_, side, warm_up, most) = ANY_SIZE
+                .iter()
+                .find(|row| lists(row.0, kind))
+                .unwrap_or(&ANY_SIZE[0]);
             let per_token = size("spatial_merge_size").unwrap_or(*side).pow(2);
             (warm_up * per_token, most * per_token, Some(per_token))
         };

@@ -113,7 +113,10 @@ impl Role {
     pub const COUNT: usize = NAMES.len() + 1;
 
     pub fn named(stem: &str) -> Self {
-        NAMES.iter().find(|(name, _)| *name == stem).map_or(Self::Other, |(_, role)| *role)
+        NAMES
+            .iter()
+            .find(|(name, _)| *name == stem)
+            .map_or(Self::Other, |(_, role)| *role)
     }
 
     pub fn group(self) -> Group {

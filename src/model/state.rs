@@ -57,13 +57,18 @@ pub struct Recurrent {
 /// One state for each of `block_count` blocks, MTP blocks included.
 ///
 /// For an unmodelled architecture the states are those of a plain transformer, or empty, and must not be relied on.
-pub fn layer_states(metadata: &Metadata, generation: Generation) -> Result<Vec<LayerState>, ModelError> {
+pub fn layer_states(
+    metadata: &Metadata,
+    generation: Generation,
+) -> Result<Vec<LayerState>, ModelError> {
     let keys = Keys::new(metadata)?;
     let architecture = Architecture::find(keys.architecture).unwrap_or_else(Architecture::general);
     let states = Stack::new(keys, architecture, generation).and_then(|stack| stack.states());
     match states {
         // Its weights can still be shown.
-        Err(_) if architecture.support == Support::Unmodelled => Ok(vec![LayerState::default(); keys.blocks]),
+        Err(_) if architecture.support == Support::Unmodelled => {
+            Ok(vec![LayerState::default(); keys.blocks])
+        }
         states => states,
     }
 }
@@ -78,19 +83,35 @@ struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    fn new(keys: Keys<'a>, architecture: Architecture, generation: Generation) -> Result<Self, ModelError> {
+    fn new(
+        keys: Keys<'a>,
+        architecture: Architecture,
+        generation: Generation,
+    ) -> Result<Self, ModelError> {
         const MTP_BLOCKS: &str = "nextn_predict_layers";
         // May's builds read the key in a few architectures, later ones in all.
-        let is_read = generation == Generation::Current || architecture.mtp(generation) != Mtp::Ordinary;
-        let mtp_blocks = if is_read { keys.optional(MTP_BLOCKS)?.unwrap_or(0) as usize } else { 0 };
+        let is_read =
+            generation == Generation::Current || architecture.mtp(generation) != Mtp::Ordinary;
+        let mtp_blocks = if is_read {
+            keys.optional(MTP_BLOCKS)?.unwrap_or(0) as usize
+        } else {
+            0
+        };
         if mtp_blocks >= keys.blocks {
             return Err(keys.bad(MTP_BLOCKS));
         }
-        Ok(Self { keys, architecture, generation, trunk: keys.blocks - mtp_blocks })
+        Ok(Self {
+            keys,
+            architecture,
+            generation,
+            trunk: keys.blocks - mtp_blocks,
+        })
     }
 
     fn states(&self) -> Result<Vec<LayerState>, ModelError> {
-        let states = (0..self.keys.blocks).map(|layer| self.state(layer)).collect::<Result<Vec<_>, _>>()?;
+        let states = (0..self.keys.blocks)
+            .map(|layer| self.state(layer))
+            .collect::<Result<Vec<_>, _>>()?;
         // A model with no state at all would fit at any context.
         if states.iter().all(|state| *state == LayerState::default()) {
             return Err(self.keys.missing_or_bad(attention::HEADS));
@@ -103,8 +124,16 @@ impl<'a> Stack<'a> {
         let attends = matches!(mixer, Mixer::Attention | Mixer::Both);
         let recurs = matches!(mixer, Mixer::Recurrent | Mixer::Both) && !self.is_stateless()?;
         Ok(LayerState {
-            attention: if attends { self.attention(layer)? } else { None },
-            recurrent: if recurs { self.recurrent_state()? } else { None },
+            attention: if attends {
+                self.attention(layer)?
+            } else {
+                None
+            },
+            recurrent: if recurs {
+                self.recurrent_state()?
+            } else {
+                None
+            },
         })
     }
 
@@ -112,13 +141,17 @@ impl<'a> Stack<'a> {
         if self.is_stateless()? || (layer >= self.trunk && !self.caches_mtp_block(layer)?) {
             return Ok(Cache::None);
         }
-        Ok(self.cache_source(layer)?.map_or(Cache::Own, Cache::SharedWith))
+        Ok(self
+            .cache_source(layer)?
+            .map_or(Cache::Own, Cache::SharedWith))
     }
 
     fn caches_mtp_block(&self, layer: usize) -> Result<bool, ModelError> {
         match self.architecture.recurrent {
             // Nemotron-H's filter asks only whether a block has a feed-forward network.
-            Some((_, RecurrentLayers::WithoutKvHeadsOrFeedForward)) => Ok(!self.has_feed_forward(layer)?),
+            Some((_, RecurrentLayers::WithoutKvHeadsOrFeedForward)) => {
+                Ok(!self.has_feed_forward(layer)?)
+            }
             _ => Ok(self.architecture.caches_mtp_in == Some(self.generation)),
         }
     }

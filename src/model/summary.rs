@@ -41,15 +41,31 @@ impl Summary {
         let mtp = format!(" + {} MTP", self.mtp_blocks);
         let bits = with_decimals(self.bits_per_weight, 2);
         let mut facts = vec![
-            ("Architecture", format!("{} ({})", self.architecture, self.support_in_words())),
-            ("Parameters", in_billions(self.parameters) + if self.experts > 0 { &active } else { "" }),
-            ("Quantization", format!("{}, {bits} bits per weight", self.quantization)),
+            (
+                "Architecture",
+                format!("{} ({})", self.architecture, self.support_in_words()),
+            ),
+            (
+                "Parameters",
+                in_billions(self.parameters) + if self.experts > 0 { &active } else { "" },
+            ),
+            (
+                "Quantization",
+                format!("{}, {bits} bits per weight", self.quantization),
+            ),
             ("Weights", self.size.to_string()),
-            ("Layers", self.layers.to_string() + if self.mtp_blocks > 0 { &mtp } else { "" }),
+            (
+                "Layers",
+                self.layers.to_string() + if self.mtp_blocks > 0 { &mtp } else { "" },
+            ),
             ("Trained context", self.trained_context.to_string()),
         ];
-        facts
-            .extend((self.experts > 0).then(|| ("Experts", format!("{}, {} active", self.experts, self.experts_used))));
+        facts.extend((self.experts > 0).then(|| {
+            (
+                "Experts",
+                format!("{}, {} active", self.experts, self.experts_used),
+            )
+        }));
         facts
     }
 
@@ -74,16 +90,29 @@ impl Model {
 
     pub fn summary(&self) -> Summary {
         let count = |experts_only: bool| -> u64 {
-            let counted = self.weights.iter().filter(|weight| !experts_only || weight.role.group() == Group::Experts);
+            let counted = self
+                .weights
+                .iter()
+                .filter(|weight| !experts_only || weight.role.group() == Group::Experts);
             counted.map(|weight| weight.values()).sum()
         };
         let (parameters, size) = (count(false), self.weight_bytes());
         let idle = count(true) / self.experts.max(1) * (self.experts - self.experts_used);
         let metadata = &self.header.metadata;
-        let declared = metadata.int("general.file_type").and_then(|id| FILE_TYPES.split(' ').nth(id.min(99) as usize));
-        let largest = self.weights.iter().max_by_key(|weight| weight.size).and_then(|weight| weight.kind);
+        let declared = metadata
+            .int("general.file_type")
+            .and_then(|id| FILE_TYPES.split(' ').nth(id.min(99) as usize));
+        let largest = self
+            .weights
+            .iter()
+            .max_by_key(|weight| weight.size)
+            .and_then(|weight| weight.kind);
         Summary {
-            name: metadata.text("general.name").filter(|name| !name.trim().is_empty()).unwrap_or(self.stem()).into(),
+            name: metadata
+                .text("general.name")
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or(self.stem())
+                .into(),
             architecture: self.architecture_name.clone(),
             support: self.architecture.map(|known| known.support),
             parameters,

@@ -54,7 +54,10 @@ pub struct Layer {
 }
 
 impl Layer {
-    const EMPTY: Self = Self { all: Vec::new(), by_role: [[None; 3]; Role::COUNT] };
+    const EMPTY: Self = Self {
+        all: Vec::new(),
+        by_role: [[None; 3]; Role::COUNT],
+    };
 
     pub fn part(&self, role: Role, part: Part) -> Option<usize> {
         self.by_role[role as usize][part as usize].map(usize::from)
@@ -89,7 +92,13 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
     let role = Role::named(stem);
     let slot = match (block, role) {
         (Some(block), _) => Slot::Block(block),
-        (_, Role::TokenEmbedding | Role::PositionEmbedding | Role::TokenTypes | Role::PerLayerEmbedding) => Slot::Input,
+        (
+            _,
+            Role::TokenEmbedding
+            | Role::PositionEmbedding
+            | Role::TokenTypes
+            | Role::PerLayerEmbedding,
+        ) => Slot::Input,
         (_, Role::EmbeddingNorm | Role::PerLayerProjection | Role::PerLayerNorm) => Slot::Block(0),
         _ if stem == "value_embd" => Slot::Input,
         _ if stem == "token_embd_proj" || stem.starts_with("rope_") => Slot::Block(0),
@@ -99,19 +108,36 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
     let quantized = tensor.kind.filter(|kind| kind.block.is_quantized());
     let padding = quantized.map_or(0, |kind| kind.block.row_bytes(missing_values));
     let size_on_gpu = Bytes((tensor.size.0 + padding).next_multiple_of(CUDA_ALIGNMENT));
-    (Weight { role, part, slot, shape: tensor.shape, kind: tensor.kind, size: tensor.size, size_on_gpu }, block)
+    (
+        Weight {
+            role,
+            part,
+            slot,
+            shape: tensor.shape,
+            kind: tensor.kind,
+            size: tensor.size,
+            size_on_gpu,
+        },
+        block,
+    )
 }
 
 /// The weights, the blocks, and what lies outside the blocks.
-pub fn sort_into_layers(tensors: &[Tensor], blocks: usize) -> Result<(Vec<Weight>, Vec<Layer>, Layer), ModelError> {
-    let (mut weights, mut layers, mut outer) = (Vec::new(), vec![Layer::EMPTY; blocks], Layer::EMPTY);
+pub fn sort_into_layers(
+    tensors: &[Tensor],
+    blocks: usize,
+) -> Result<(Vec<Weight>, Vec<Layer>, Layer), ModelError> {
+    let (mut weights, mut layers, mut outer) =
+        (Vec::new(), vec![Layer::EMPTY; blocks], Layer::EMPTY);
     for (index, tensor) in tensors.iter().enumerate() {
         if tensor.values() == 0 {
             return Err(ModelError::BadValue(format!("shape of {}", tensor.name)));
         }
         let (weight, block) = classify(tensor);
         let layer = match block {
-            Some(block) => layers.get_mut(block).ok_or_else(|| ModelError::BadValue("block_count".into()))?,
+            Some(block) => layers
+                .get_mut(block)
+                .ok_or_else(|| ModelError::BadValue("block_count".into()))?,
             None => &mut outer,
         };
         layer.all.push(index);

@@ -12,12 +12,23 @@ use crate::units::{Tokens, with_decimals};
 /// Longer drafts are rarely accepted, and each drafted token costs a copy of any recurrent state.
 const DRAFT_LENGTH: u32 = 3;
 
-pub fn launch_for(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<(Launch, Vec<Note>), Refusal> {
+pub fn launch_for(
+    model: &Model,
+    machine: &Machine,
+    wishes: &Wishes,
+) -> Result<(Launch, Vec<Note>), Refusal> {
     let mut launch = Launch {
         model: Some(model.path.clone()),
-        projector: model.projector.as_ref().map(|projector| projector.path.clone()),
+        projector: model
+            .projector
+            .as_ref()
+            .map(|projector| projector.path.clone()),
         context: wishes.context,
-        gpu_layers: Some(if machine.gpus.is_empty() { 0 } else { ALL_LAYERS }),
+        gpu_layers: Some(if machine.gpus.is_empty() {
+            0
+        } else {
+            ALL_LAYERS
+        }),
         flash_attention: FlashAttention::On,
         slots: 1,
         unified: false,
@@ -29,8 +40,16 @@ pub fn launch_for(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<(
     let speculation = &mut launch.speculation;
     speculation.draft_model = model.draft.as_ref().map(|draft| draft.path.clone());
     if !wishes.sets("--spec-type") {
-        speculation.kinds.extend(wishes.uses_mtp.then(|| Speculation::MTP.into()));
-        speculation.kinds.extend(model.draft.iter().filter(|_| !wishes.uses_mtp).map(|_| Speculation::DRAFT.into()));
+        speculation
+            .kinds
+            .extend(wishes.uses_mtp.then(|| Speculation::MTP.into()));
+        speculation.kinds.extend(
+            model
+                .draft
+                .iter()
+                .filter(|_| !wishes.uses_mtp)
+                .map(|_| Speculation::DRAFT.into()),
+        );
     }
     if speculation.is_on() || wishes.sets("--spec-type") {
         speculation.length = DRAFT_LENGTH;
@@ -39,7 +58,11 @@ pub fn launch_for(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<(
     if !faults.is_empty() {
         return Err(Refusal(faults.join(" ")));
     }
-    for (name, value) in [("--alias", model.stem()), ("--host", "127.0.0.1"), ("--port", "8080")] {
+    for (name, value) in [
+        ("--alias", model.stem()),
+        ("--host", "127.0.0.1"),
+        ("--port", "8080"),
+    ] {
         if launch.value_of(name).is_none() {
             launch.kept.push(Flag::with(name, &value));
         }
@@ -47,9 +70,21 @@ pub fn launch_for(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<(
     for repair in &model.repairs {
         override_metadata(&mut launch, repair);
     }
-    let attentions = || model.states(wishes.engine).iter().filter_map(|state| state.attention);
-    if attentions().count() > 0 && attentions().all(|layer| layer.cache == Cache::None) && !launch.serves_embeddings() {
-        launch.kept.extend(model.key("pooling_type").map(|_| Flag::switch("--embedding")));
+    let attentions = || {
+        model
+            .states(wishes.engine)
+            .iter()
+            .filter_map(|state| state.attention)
+    };
+    if attentions().count() > 0
+        && attentions().all(|layer| layer.cache == Cache::None)
+        && !launch.serves_embeddings()
+    {
+        launch.kept.extend(
+            model
+                .key("pooling_type")
+                .map(|_| Flag::switch("--embedding")),
+        );
     }
     let mut notes = Vec::from_iter(set_context(model, wishes, &mut launch));
     notes.extend(set_cache(model, machine, wishes, &mut launch)?);
@@ -61,15 +96,26 @@ fn override_metadata(launch: &mut Launch, entry: &str) {
     if launch.metadata_overrides().any(|given| given == entry) {
         return;
     }
-    match launch.kept.iter_mut().find(|flag| flag.name == "--override-kv") {
+    match launch
+        .kept
+        .iter_mut()
+        .find(|flag| flag.name == "--override-kv")
+    {
         Some(flag) => flag.values[0] += &format!(",{entry}"),
         None => launch.kept.push(Flag::with("--override-kv", &entry)),
     }
 }
 
 fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<Note> {
-    let streams = if launch.unified { 1 } else { launch.slots.into() };
-    let (asked, trained) = (launch.context.min(Tokens::MAX), trained_context(model, launch));
+    let streams = if launch.unified {
+        1
+    } else {
+        launch.slots.into()
+    };
+    let (asked, trained) = (
+        launch.context.min(Tokens::MAX),
+        trained_context(model, launch),
+    );
     let most = Tokens(trained.0 * streams).min(Tokens::MAX);
     launch.context = if asked.0 == 0 { trained } else { asked };
     if asked <= most {
@@ -77,17 +123,26 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
     }
     if !wishes.extends_context {
         launch.context = most;
-        return Some(Note::new(Topic::Context, format!("The context is cut to {most} tokens, the trained length.")));
+        return Some(Note::new(
+            Topic::Context,
+            format!("The context is cut to {most} tokens, the trained length."),
+        ));
     }
     // A file that is already scaled states the length that it was scaled from.
-    let original = model.key("rope.scaling.original_context_length").filter(|length| *length > 0).unwrap_or(trained.0);
+    let original = model
+        .key("rope.scaling.original_context_length")
+        .filter(|length| *length > 0)
+        .unwrap_or(trained.0);
     let length = asked.0.div_ceil(streams);
     let scale = with_decimals((length * 100).div_ceil(original) as f64 / 100.0, 2);
     let scale = scale.trim_end_matches('0').trim_end_matches('.');
     launch.kept.push(Flag::with("--rope-scaling", &"yarn"));
     launch.kept.push(Flag::with("--rope-scale", &scale));
     launch.kept.push(Flag::with("--yarn-orig-ctx", &original));
-    override_metadata(launch, &format!("{}.context_length=int:{length}", model.architecture_name));
+    override_metadata(
+        launch,
+        &format!("{}.context_length=int:{length}", model.architecture_name),
+    );
     Some(Note::new(
         Topic::Context,
         format!(
@@ -98,13 +153,33 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
 }
 
 /// Takes the types that were asked for, and fills in the nearest to the default that the model can run with.
-fn set_cache(model: &Model, machine: &Machine, wishes: &Wishes, launch: &mut Launch) -> Result<Option<Note>, Refusal> {
-    let k = wishes.sets("--cache-type-k").then_some(launch.cache.k).or(wishes.cache_type_k);
-    let v = wishes.sets("--cache-type-v").then_some(launch.cache.v).or(wishes.cache_type_v);
-    let fill = |pair: CachePair| CachePair { k: k.unwrap_or(pair.k), v: v.unwrap_or(pair.v) };
+fn set_cache(
+    model: &Model,
+    machine: &Machine,
+    wishes: &Wishes,
+    launch: &mut Launch,
+) -> Result<Option<Note>, Refusal> {
+    let k = wishes
+        .sets("--cache-type-k")
+        .then_some(launch.cache.k)
+        .or(wishes.cache_type_k);
+    let v = wishes
+        .sets("--cache-type-v")
+        .then_some(launch.cache.v)
+        .or(wishes.cache_type_v);
+    let fill = |pair: CachePair| CachePair {
+        k: k.unwrap_or(pair.k),
+        v: v.unwrap_or(pair.v),
+    };
     let default = fill(wishes.engine.build().useful_pairs[0]);
     let matching = k.or(v).map_or(default, CachePair::both);
-    let pairs = [matching, default, CachePair::both(Q8_0), CachePair { k: Q8_0, v: F16 }, CachePair::both(F16)];
+    let pairs = [
+        matching,
+        default,
+        CachePair::both(Q8_0),
+        CachePair { k: Q8_0, v: F16 },
+        CachePair::both(F16),
+    ];
 
     let asked_flash = launch.flash_attention;
     let mut runs = |pair: CachePair, flash_attention, wants_kernel: bool| {
@@ -120,8 +195,13 @@ fn set_cache(model: &Model, machine: &Machine, wishes: &Wishes, launch: &mut Lau
         || pairs.iter().any(|pair| runs(*pair, asked_flash, false));
     if !is_found {
         (launch.cache, launch.flash_attention) = (fill(matching), asked_flash);
-        return cache_refusal(&Context::main(model, launch, machine)).map_or(Ok(None), |reason| Err(Refusal(reason)));
+        return cache_refusal(&Context::main(model, launch, machine))
+            .map_or(Ok(None), |reason| Err(Refusal(reason)));
     }
-    let text = format!("The cache is {}, as this model does not run well with {default}.", launch.cache);
-    Ok((launch.cache != default && launch.cache != fill(matching)).then(|| Note::new(Topic::CacheTypes, text)))
+    let text = format!(
+        "The cache is {}, as this model does not run well with {default}.",
+        launch.cache
+    );
+    Ok((launch.cache != default && launch.cache != fill(matching))
+        .then(|| Note::new(Topic::CacheTypes, text)))
 }

@@ -39,7 +39,13 @@ pub fn compare(model: &Model, machine: &Machine, wishes: &Wishes, pairs: &[Cache
             largest_context: largest_context(model, machine, &wishes),
             plan,
         });
-        Row { path: model.path.clone(), name: model.stem().into(), summary: summary.clone(), cache: *cache, outcome }
+        Row {
+            path: model.path.clone(),
+            name: model.stem().into(),
+            summary: summary.clone(),
+            cache: *cache,
+            outcome,
+        }
     };
     pairs.iter().map(row).collect()
 }
@@ -52,21 +58,46 @@ pub struct BestPick {
 
 /// The most bits per weight that reach the wanted context at a usable speed; failing that, the nearest to it.
 pub fn best_pick(rows: &[Row], wanted: Tokens) -> Option<BestPick> {
-    let fitting =
-        rows.iter().enumerate().filter_map(|(index, row)| Some((index, row, &row.outcome.as_ref().ok()?.plan)));
+    let fitting = rows
+        .iter()
+        .enumerate()
+        .filter_map(|(index, row)| Some((index, row, &row.outcome.as_ref().ok()?.plan)));
     let rank = |(_, row, plan): &(usize, &Row, &Plan)| {
         let (reach, decode) = (plan.context.min(wanted), plan.speeds[0].decode);
-        let (weight_bits, cache_bits) = (row.summary.bits_per_weight, row.cache.bits_per_value(plan.launch.engine));
+        let (weight_bits, cache_bits) = (
+            row.summary.bits_per_weight,
+            row.cache.bits_per_value(plan.launch.engine),
+        );
         // The best kind of placement comes before the cache's bits, which it would otherwise be given up for.
         let quality = [weight_bits, -f64::from(plan.tier as u8), cache_bits, decode];
-        (decode >= USABLE_DECODE, reach, if decode >= USABLE_DECODE { quality } else { [decode; 4] })
+        (
+            decode >= USABLE_DECODE,
+            reach,
+            if decode >= USABLE_DECODE {
+                quality
+            } else {
+                [decode; 4]
+            },
+        )
     };
     let fitting = fitting.filter(|(_, _, plan)| plan.verdict.fits());
-    let (index, row, plan) = fitting.reduce(|best, next| if rank(&next) > rank(&best) { next } else { best })?;
+    let (index, row, plan) = fitting.reduce(|best, next| {
+        if rank(&next) > rank(&best) {
+            next
+        } else {
+            best
+        }
+    })?;
     let (bits, context) = (with_decimals(row.summary.bits_per_weight, 2), plan.context);
-    let basis = if plan.knows_speed { "an estimate" } else { "supposing a mid-range card" };
+    let basis = if plan.knows_speed {
+        "an estimate"
+    } else {
+        "supposing a mid-range card"
+    };
     let reason = if plan.speeds[0].decode < USABLE_DECODE {
-        format!("None reaches 10 tokens per second ({basis}), and this is the fastest that fits {context} tokens.")
+        format!(
+            "None reaches 10 tokens per second ({basis}), and this is the fastest that fits {context} tokens."
+        )
     } else {
         format!(
             "It has the most bits per weight ({bits}) of those that reach {context} tokens at 10 tokens per second or more ({basis})."
@@ -78,7 +109,17 @@ pub fn best_pick(rows: &[Row], wanted: Tokens) -> Option<BestPick> {
 /// For each model that fits at all, the plan with its best pair.
 pub fn best_of_each_model(rows: &[Row], wanted: Tokens) -> Vec<&Plan> {
     let models = rows.chunk_by(|a, b| a.path == b.path);
-    models.filter_map(|rows| Some(&rows[best_pick(rows, wanted)?.row].outcome.as_ref().ok()?.plan)).collect()
+    models
+        .filter_map(|rows| {
+            Some(
+                &rows[best_pick(rows, wanted)?.row]
+                    .outcome
+                    .as_ref()
+                    .ok()?
+                    .plan,
+            )
+        })
+        .collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,9 +190,10 @@ impl Row {
         match (column, self.number(column), &self.outcome) {
             (Column::Model, ..) => file_name(&self.name).into(),
             (Column::Cache, ..) => self.cache.to_string(),
-            (Column::Verdict, _, outcome) => {
-                outcome.as_ref().map_or("refused", |found| found.plan.verdict.key()).into()
-            }
+            (Column::Verdict, _, outcome) => outcome
+                .as_ref()
+                .map_or("refused", |found| found.plan.verdict.key())
+                .into(),
             (Column::Flags, _, Ok(outcome)) => placement_flags(&outcome.plan),
             (Column::Flags, _, Err(refusal)) => refusal.to_string(),
             (Column::Size | Column::Vram | Column::Ram, Some(bytes), _) => {
@@ -164,17 +206,29 @@ impl Row {
     }
 
     pub fn order(&self, other: &Self, column: Column) -> Ordering {
-        let verdict = |row: &Self| row.outcome.as_ref().map_or(u8::MAX, |outcome| outcome.plan.verdict as u8);
+        let verdict = |row: &Self| {
+            row.outcome
+                .as_ref()
+                .map_or(u8::MAX, |outcome| outcome.plan.verdict as u8)
+        };
         match column {
             Column::Verdict => verdict(self).cmp(&verdict(other)),
-            Column::Model | Column::Cache | Column::Flags => self.text(column).cmp(&other.text(column)),
-            _ => self.number(column).unwrap_or(-1.0).total_cmp(&other.number(column).unwrap_or(-1.0)),
+            Column::Model | Column::Cache | Column::Flags => {
+                self.text(column).cmp(&other.text(column))
+            }
+            _ => self
+                .number(column)
+                .unwrap_or(-1.0)
+                .total_cmp(&other.number(column).unwrap_or(-1.0)),
         }
     }
 }
 
 fn placement_flags(plan: &Plan) -> String {
     let flags = plan.launch.flags();
-    let words = flags.iter().filter(|flag| super::wishes::is_placement(flag)).flat_map(|flag| flag.words());
+    let words = flags
+        .iter()
+        .filter(|flag| super::wishes::is_placement(flag))
+        .flat_map(|flag| flag.words());
     words.cloned().collect::<Vec<_>>().join(" ")
 }

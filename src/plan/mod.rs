@@ -73,7 +73,13 @@ pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, R
     let (base, mut notes) = base::launch_for(model, machine, wishes)?;
     let (mut launch, footprint) = match wishes.fixes_placement() {
         true => (base.clone(), Layout::new(model, &base, machine).footprint()),
-        false => search::Search { model, machine, base: &base, keeps_projector: wishes.keeps_projector_on_gpu }.best(),
+        false => search::Search {
+            model,
+            machine,
+            base: &base,
+            keeps_projector: wishes.keeps_projector_on_gpu,
+        }
+        .best(),
     };
     let footprint = ram::fit_into_ram(model, machine, wishes, &mut launch, footprint, &mut notes);
     let layout = Layout::new(model, &launch, machine);
@@ -83,7 +89,12 @@ pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, R
 }
 
 /// What exactly these `llama-server` arguments need. The model is the one given here, whatever `-m` names.
-pub fn check(model: &Model, machine: &Machine, engine: Engine, argv: &[String]) -> Result<Plan, Refusal> {
+pub fn check(
+    model: &Model,
+    machine: &Machine,
+    engine: Engine,
+    argv: &[String],
+) -> Result<Plan, Refusal> {
     let parsed = Launch::parse(engine, argv);
     if !parsed.faults.is_empty() {
         return Err(Refusal(parsed.faults.join(" ")));
@@ -95,7 +106,11 @@ pub fn check_launch(model: &Model, machine: &Machine, launch: &Launch) -> Result
     assess(&Layout::new(model, launch, machine), None, true)
 }
 
-fn assess(layout: &Layout, footprint: Option<Footprint>, is_checked: bool) -> Result<Plan, Refusal> {
+fn assess(
+    layout: &Layout,
+    footprint: Option<Footprint>,
+    is_checked: bool,
+) -> Result<Plan, Refusal> {
     if let Some(reason) = refusal(layout) {
         return Err(Refusal(reason));
     }
@@ -128,12 +143,18 @@ fn block_places(layout: &Layout) -> Vec<BlockPlace> {
         let state = context.states()[block];
         let keeps_state = state.attention.is_some() || state.recurrent.is_some();
         let device = placement.slots[block];
-        BlockPlace { attention: device, feed_forward: device, state: keeps_state.then(|| context.state_device(block)) }
+        BlockPlace {
+            attention: device,
+            feed_forward: device,
+            state: keeps_state.then(|| context.state_device(block)),
+        }
     };
     let mut blocks: Vec<BlockPlace> = context.blocks().map(place).collect();
     for (weight, device) in context.model.weights.iter().zip(&placement.weights) {
         if let (Slot::Block(block), Some(device)) = (weight.slot, *device)
-            && let Some(place) = blocks.get_mut(block).filter(|place| place.attention != device)
+            && let Some(place) = blocks
+                .get_mut(block)
+                .filter(|place| place.attention != device)
             && weight.role.group() != Group::Rest
         {
             place.feed_forward = device;
@@ -163,7 +184,11 @@ impl Plan {
 
     /// Whether its weights and caches follow rules that are checked against llama-server.
     pub fn is_verified(&self) -> bool {
-        !self.launch.engine.build().is_fork && self.notes.iter().all(|note| note.topic != Topic::Architectures)
+        !self.launch.engine.build().is_fork
+            && self
+                .notes
+                .iter()
+                .all(|note| note.topic != Topic::Architectures)
     }
 
     pub fn improves_on(&self, other: &Self) -> bool {
@@ -172,13 +197,24 @@ impl Plan {
     }
 
     pub fn layers_on_gpu(&self) -> usize {
-        self.blocks.iter().filter(|block| block.attention.is_gpu()).count()
+        self.blocks
+            .iter()
+            .filter(|block| block.attention.is_gpu())
+            .count()
     }
 
     pub fn placement_in_words(&self, model: &Model) -> String {
         let (on_gpu, all) = (self.layers_on_gpu(), self.blocks.len());
-        let moved = self.blocks.iter().filter(|block| block.attention.is_gpu() && !block.feed_forward.is_gpu()).count();
-        let weights = if model.has_experts() { "experts" } else { "feed-forward weights" };
+        let moved = self
+            .blocks
+            .iter()
+            .filter(|block| block.attention.is_gpu() && !block.feed_forward.is_gpu())
+            .count();
+        let weights = if model.has_experts() {
+            "experts"
+        } else {
+            "feed-forward weights"
+        };
         let mut parts = Vec::new();
         if on_gpu == 0 {
             parts.push("all layers in RAM".to_string());
@@ -192,8 +228,17 @@ impl Plan {
             parts.push("cache in RAM".into());
         }
         if parts.is_empty() {
-            let cards = self.footprint.gpus.iter().filter(|gpu| !gpu.model.is_zero()).count();
-            parts.push(if cards > 1 { format!("all on {cards} GPUs") } else { "all on the GPU".into() });
+            let cards = self
+                .footprint
+                .gpus
+                .iter()
+                .filter(|gpu| !gpu.model.is_zero())
+                .count();
+            parts.push(if cards > 1 {
+                format!("all on {cards} GPUs")
+            } else {
+                "all on the GPU".into()
+            });
         }
         if self.launch.projector.is_some() && !self.launch.projector_on_gpu {
             parts.push("projector in RAM".into());
@@ -204,12 +249,23 @@ impl Plan {
     /// The headroom or the shortfall, of the budget that decides the verdict.
     pub fn balance_in_words(&self) -> String {
         let (gpus, host) = (&self.footprint.gpus, &self.footprint.host);
-        let least_vram = gpus.iter().filter(|gpu| !gpu.total().is_zero()).map(|gpu| gpu.headroom()).min();
+        let least_vram = gpus
+            .iter()
+            .filter(|gpu| !gpu.total().is_zero())
+            .map(|gpu| gpu.headroom())
+            .min();
         match (self.verdict, least_vram) {
             (Verdict::OverVram, _) => {
-                format!("{} of VRAM short", gpus.iter().map(|gpu| gpu.shortfall()).sum::<crate::units::Bytes>())
+                format!(
+                    "{} of VRAM short",
+                    gpus.iter()
+                        .map(|gpu| gpu.shortfall())
+                        .sum::<crate::units::Bytes>()
+                )
             }
-            (Verdict::OverRam | Verdict::FromDisk, _) => format!("{} of RAM short", host.shortfall()),
+            (Verdict::OverRam | Verdict::FromDisk, _) => {
+                format!("{} of RAM short", host.shortfall())
+            }
             (Verdict::Unknown, _) => "cannot be sized in full".into(),
             (_, Some(vram)) if !verdict::is_ram_tight(host) => format!("{vram} of VRAM free"),
             _ => format!("{} of RAM free", host.headroom()),

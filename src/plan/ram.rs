@@ -21,7 +21,11 @@ pub fn fit_into_ram(
     let host = footprint.host.clone();
     if host.at_start() > host.capacity {
         if launch.load_mode != LoadMode::Mapped {
-            let mode = if launch.load_mode.locks() { "locked" } else { "loaded" };
+            let mode = if launch.load_mode.locks() {
+                "locked"
+            } else {
+                "loaded"
+            };
             let text = format!(
                 "The weights are mapped, not {mode}: they do not fit in RAM, and only mapped pages can be read from disk."
             );
@@ -33,20 +37,40 @@ pub fn fit_into_ram(
 
     // Checkpoints spare a hybrid model from reading its whole prompt again, so they get up to half.
     let context = Context::main(model, launch, machine);
-    let spare = host.capacity.saturating_sub(host.at_start() + ram_slack(&host));
+    let spare = host
+        .capacity
+        .saturating_sub(host.at_start() + ram_slack(&host));
     let one_for_each_slot = context.checkpoint_size() * context.slots;
     if !wishes.sets("--ctx-checkpoints") {
-        let affordable = (spare.0 / 2).checked_div(one_for_each_slot.0).unwrap_or(u64::MAX);
+        let affordable = (spare.0 / 2)
+            .checked_div(one_for_each_slot.0)
+            .unwrap_or(u64::MAX);
         launch.checkpoints = affordable.min(DEFAULT_CHECKPOINTS.into()) as u32;
     }
     if !wishes.sets("--cache-ram") {
-        let taken = one_for_each_slot * launch.checkpoints.into() + context.prompt_cache_overshoot(launch.checkpoints);
-        let mib = spare.saturating_sub(taken).whole_mib().min(DEFAULT_CACHE_RAM_MIB.into());
+        let taken = one_for_each_slot * launch.checkpoints.into()
+            + context.prompt_cache_overshoot(launch.checkpoints);
+        let mib = spare
+            .saturating_sub(taken)
+            .whole_mib()
+            .min(DEFAULT_CACHE_RAM_MIB.into());
         launch.cache_ram_mib = Some((mib - mib % CACHE_STEP_MIB) as u32);
     }
 
     // None of this changes a compute buffer, so the replay's figures stand.
-    let HostUse { prompt_cache, checkpoints, evictable, locked, .. } = Layout::new(model, launch, machine).floor().host;
-    footprint.host = HostUse { prompt_cache, checkpoints, evictable, locked, ..host };
+    let HostUse {
+        prompt_cache,
+        checkpoints,
+        evictable,
+        locked,
+        ..
+    } = Layout::new(model, launch, machine).floor().host;
+    footprint.host = HostUse {
+        prompt_cache,
+        checkpoints,
+        evictable,
+        locked,
+        ..host
+    };
     footprint
 }

@@ -26,11 +26,14 @@ impl Tier {
     pub(super) fn of(layout: &Layout, blocks: &[BlockPlace]) -> Self {
         if layout.main.placement.gpus.is_empty() {
             Self::CpuOnly
-        } else if blocks.iter().all(|block| block.feed_forward.is_gpu()) && layout.launch.cache_on_gpu {
+        } else if blocks.iter().all(|block| block.feed_forward.is_gpu())
+            && layout.launch.cache_on_gpu
+        {
             Self::AllOnGpu
         } else if !layout.launch.op_offload {
             Self::NoPromptOffload
-        } else if blocks.iter().all(|block| block.attention.is_gpu()) && layout.launch.cache_on_gpu {
+        } else if blocks.iter().all(|block| block.attention.is_gpu()) && layout.launch.cache_on_gpu
+        {
             Self::WeightsInRam
         } else {
             Self::AttentionInRam
@@ -60,7 +63,11 @@ pub struct Search<'a> {
 }
 
 /// The least number in `low..=high` for which `attempt` succeeds, supposing that it does for all above it.
-pub fn least<T>(mut low: u32, high: u32, attempt: &mut dyn FnMut(u32) -> Option<T>) -> Option<(u32, T)> {
+pub fn least<T>(
+    mut low: u32,
+    high: u32,
+    attempt: &mut dyn FnMut(u32) -> Option<T>,
+) -> Option<(u32, T)> {
     let (mut end, mut best) = (high + 1, None);
     while low < end {
         let middle = low + (end - low) / 2;
@@ -76,56 +83,116 @@ impl Search<'_> {
     pub fn best(&self) -> Found {
         let all = self.all_on_gpu();
         let found = (!self.machine.gpus.is_empty()).then(|| {
-            (self.attempt(Choice { projector_on_gpu: self.base.projector_on_gpu, ..all }))
-                .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
-                .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
-                .or_else(|| self.attention_in_ram(all))
-                .or_else(|| {
-                    self.better(self.attention_in_ram(Choice { op_offload: false, ..all }), Some(self.cpu_only()))
-                })
+            (self.attempt(Choice {
+                projector_on_gpu: self.base.projector_on_gpu,
+                ..all
+            }))
+            .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
+            .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
+            .or_else(|| self.attention_in_ram(all))
+            .or_else(|| {
+                self.better(
+                    self.attention_in_ram(Choice {
+                        op_offload: false,
+                        ..all
+                    }),
+                    Some(self.cpu_only()),
+                )
+            })
         });
         found.flatten().unwrap_or_else(|| self.cpu_only())
     }
 
     /// A projector is idle while text is generated, so it is the first to leave.
     pub fn all_on_gpu(&self) -> Choice {
-        let projector_on_gpu = self.base.projector_on_gpu && (self.keeps_projector || self.base.projector.is_none());
-        Choice { blocks_out: 0, layers_out: 0, cache_on_gpu: true, projector_on_gpu, op_offload: true }
+        let projector_on_gpu =
+            self.base.projector_on_gpu && (self.keeps_projector || self.base.projector.is_none());
+        Choice {
+            blocks_out: 0,
+            layers_out: 0,
+            cache_on_gpu: true,
+            projector_on_gpu,
+            op_offload: true,
+        }
     }
 
     /// The most blocks whose weights can leave while their attention stays.
     pub fn movable_blocks(&self) -> u32 {
-        let has_dense = || self.model.weights.iter().any(|weight| weight.role.group() == Group::FeedForward);
+        let has_dense = || {
+            self.model
+                .weights
+                .iter()
+                .any(|weight| weight.role.group() == Group::FeedForward)
+        };
         let uses_mtp = self.base.speculation.uses_mtp() || !self.base.engine.is_current();
-        let blocks = if uses_mtp { self.model.layers.len() } else { self.model.trunk_layers() };
-        if self.model.has_experts() || (self.base.engine.is_current() && has_dense()) { blocks as u32 } else { 0 }
+        let blocks = if uses_mtp {
+            self.model.layers.len()
+        } else {
+            self.model.trunk_layers()
+        };
+        if self.model.has_experts() || (self.base.engine.is_current() && has_dense()) {
+            blocks as u32
+        } else {
+            0
+        }
     }
 
     fn fewest_blocks_out(&self, choice: Choice, low: u32, high: u32) -> Option<Found> {
-        self.fewest_out(low, high, &|blocks_out| Choice { blocks_out, ..choice }).map(|(_, found)| found)
+        self.fewest_out(low, high, &|blocks_out| Choice {
+            blocks_out,
+            ..choice
+        })
+        .map(|(_, found)| found)
     }
 
     /// The least count in `low..=high` whose choice fits.
-    fn fewest_out(&self, low: u32, high: u32, choice: &dyn Fn(u32) -> Choice) -> Option<(u32, Found)> {
+    fn fewest_out(
+        &self,
+        low: u32,
+        high: u32,
+        choice: &dyn Fn(u32) -> Choice,
+    ) -> Option<(u32, Found)> {
         let attempt = &mut |count| self.attempt(choice(count));
         if self.machine.gpus.len() > 1 || low >= high {
             return least(low, high, attempt);
         }
         // Compute buffers hardly change with the count, so known ones tell where a replay is worth its time.
         let promises = |count, known: &GpuUse| {
-            let floor = Layout::new(self.model, &self.launch(choice(count)), self.machine).vram_floor().gpus.remove(0);
+            let floor = Layout::new(self.model, &self.launch(choice(count)), self.machine)
+                .vram_floor()
+                .gpus
+                .remove(0);
             let extra = floor.extra.max(known.extra);
-            GpuUse { compute: known.compute, extra, margin: known.margin, ..floor }.shortfall().is_zero()
+            GpuUse {
+                compute: known.compute,
+                extra,
+                margin: known.margin,
+                ..floor
+            }
+            .shortfall()
+            .is_zero()
         };
         if !promises(high, &GpuUse::default()) {
             return None;
         }
-        let sketch = Layout::new(self.model, &self.launch(choice(high - 1)), self.machine).sketch().gpus.remove(0);
-        let guess = least(low, high, &mut |count| promises(count, &sketch).then_some(())).map_or(high, |it| it.0);
-        let (mut count, mut found) = (guess..=high).find_map(|count| Some((count, attempt(count)?)))?;
+        let sketch = Layout::new(self.model, &self.launch(choice(high - 1)), self.machine)
+            .sketch()
+            .gpus
+            .remove(0);
+        let guess = least(low, high, &mut |count| {
+            promises(count, &sketch).then_some(())
+        })
+        .map_or(high, |it| it.0);
+        let (mut count, mut found) =
+            (guess..=high).find_map(|count| Some((count, attempt(count)?)))?;
         // Staged weights make the ends differ: at the top the output is among them, and at 0 there are none.
-        while count <= guess && count > low && (count == high || count == 1 || promises(count - 1, &found.1.gpus[0])) {
-            let Some(better) = attempt(count - 1) else { break };
+        while count <= guess
+            && count > low
+            && (count == high || count == 1 || promises(count - 1, &found.1.gpus[0]))
+        {
+            let Some(better) = attempt(count - 1) else {
+                break;
+            };
             (count, found) = (count - 1, better);
         }
         Some((count, found))
@@ -134,33 +201,65 @@ impl Search<'_> {
     /// The cache in RAM, or fewer layers.
     fn attention_in_ram(&self, choice: Choice) -> Option<Found> {
         let fewest_layers_out = |cache_on_gpu| {
-            let choice = Choice { cache_on_gpu, blocks_out: self.movable_blocks(), ..choice };
+            let choice = Choice {
+                cache_on_gpu,
+                blocks_out: self.movable_blocks(),
+                ..choice
+            };
             let slots = self.model.layers.len() as u32 + 1;
-            let (layers_out, found) = self.fewest_out(0, slots, &|layers_out| Choice { layers_out, ..choice })?;
+            let (layers_out, found) = self.fewest_out(0, slots, &|layers_out| Choice {
+                layers_out,
+                ..choice
+            })?;
             let fewer = choice.blocks_out.checked_sub(1);
             fewer
-                .and_then(|high| self.fewest_blocks_out(Choice { layers_out, ..choice }, layers_out, high))
+                .and_then(|high| {
+                    self.fewest_blocks_out(
+                        Choice {
+                            layers_out,
+                            ..choice
+                        },
+                        layers_out,
+                        high,
+                    )
+                })
                 .or(Some(found))
         };
         // buun turns a turbo cache in RAM into q8_0.
-        let allows_cache_in_ram = !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
-        self.better(fewest_layers_out(true), allows_cache_in_ram.then(|| fewest_layers_out(false)).flatten())
+        let allows_cache_in_ram =
+            !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
+        self.better(
+            fewest_layers_out(true),
+            allows_cache_in_ram
+                .then(|| fewest_layers_out(false))
+                .flatten(),
+        )
     }
 
     /// Whichever fits RAM and is faster with a full context; of equals, the first.
     fn better(&self, first: Option<Found>, second: Option<Found>) -> Option<Found> {
         let rank = |(launch, footprint): &Found| {
             let layout = Layout::new(self.model, launch, self.machine);
-            (footprint.host.at_start() <= footprint.host.capacity, speed::estimate(&layout, launch.context).decode)
+            (
+                footprint.host.at_start() <= footprint.host.capacity,
+                speed::estimate(&layout, launch.context).decode,
+            )
         };
         match (first, second) {
-            (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) { second } else { first }),
+            (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) {
+                second
+            } else {
+                first
+            }),
             (first, second) => first.or(second),
         }
     }
 
     fn cpu_only(&self) -> Found {
-        let mut launch = Launch { gpu_layers: Some(0), ..self.base.clone() };
+        let mut launch = Launch {
+            gpu_layers: Some(0),
+            ..self.base.clone()
+        };
         if !self.machine.gpus.is_empty() {
             launch.devices = Devices::Listed(Vec::new());
             launch.projector_on_gpu = launch.projector.is_none();
@@ -175,10 +274,20 @@ impl Search<'_> {
 
     pub fn launch(&self, choice: Choice) -> Launch {
         let slots = self.model.layers.len() as u32 + 1;
-        let rule = if self.model.has_experts() { Override::Experts } else { Override::FeedForward };
+        let rule = if self.model.has_experts() {
+            Override::Experts
+        } else {
+            Override::FeedForward
+        };
         Launch {
-            gpu_layers: Some(if choice.layers_out == 0 { ALL_LAYERS } else { slots - choice.layers_out }),
-            overrides: Vec::from_iter((choice.blocks_out > choice.layers_out).then(|| rule(choice.blocks_out))),
+            gpu_layers: Some(if choice.layers_out == 0 {
+                ALL_LAYERS
+            } else {
+                slots - choice.layers_out
+            }),
+            overrides: Vec::from_iter(
+                (choice.blocks_out > choice.layers_out).then(|| rule(choice.blocks_out)),
+            ),
             cache_on_gpu: choice.cache_on_gpu,
             projector_on_gpu: choice.projector_on_gpu,
             op_offload: choice.op_offload,
@@ -197,18 +306,34 @@ impl Search<'_> {
             let gpu = &self.machine.gpus[*gpu];
             (gpu.card.map(|card| card.bandwidth_gb_s), gpu.total)
         };
-        let main_gpu = (0..self.machine.gpus.len()).rev().max_by_key(speed_and_size)?;
+        let main_gpu = (0..self.machine.gpus.len())
+            .rev()
+            .max_by_key(speed_and_size)?;
         if self.model.is_unsafe_to_spread(launch.engine) {
-            return self.measure(Launch { single_gpu: true, main_gpu, ..launch });
+            return self.measure(Launch {
+                single_gpu: true,
+                main_gpu,
+                ..launch
+            });
         }
         let is_whole = choice.blocks_out == 0 && choice.layers_out == 0 && choice.cache_on_gpu;
-        let alone = is_whole.then(|| self.measure(Launch { single_gpu: true, main_gpu, ..launch.clone() }));
-        alone.flatten().or_else(|| split::across_cards(self.model, self.machine, launch))
+        let alone = is_whole.then(|| {
+            self.measure(Launch {
+                single_gpu: true,
+                main_gpu,
+                ..launch.clone()
+            })
+        });
+        alone
+            .flatten()
+            .or_else(|| split::across_cards(self.model, self.machine, launch))
     }
 
     fn measure(&self, launch: Launch) -> Option<Found> {
         let layout = Layout::new(self.model, &launch, self.machine);
-        let footprint = Some(layout.floor()).filter(Footprint::fits_vram).map(|floor| layout.complete(floor))?;
+        let footprint = Some(layout.floor())
+            .filter(Footprint::fits_vram)
+            .map(|floor| layout.complete(floor))?;
         footprint.starts().then_some((launch, footprint))
     }
 }

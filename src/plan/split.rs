@@ -29,12 +29,20 @@ pub fn across_cards(model: &Model, machine: &Machine, mut launch: Launch) -> Opt
         }
         let sizes = layout.slot_sizes();
         for (card, (overhead, used)) in overheads.iter_mut().zip(&footprint.gpus).enumerate() {
-            let held = sizes.iter().zip(slots).filter(|(_, device)| **device == Device::Gpu(card as u8));
-            *overhead = used.needed().saturating_sub(held.map(|(size, _)| *size).sum()).max(*overhead);
+            let held = sizes
+                .iter()
+                .zip(slots)
+                .filter(|(_, device)| **device == Device::Gpu(card as u8));
+            *overhead = used
+                .needed()
+                .saturating_sub(held.map(|(size, _)| *size).sum())
+                .max(*overhead);
         }
-        let room = |(gpu, overhead): (&crate::hardware::Gpu, &Bytes)| gpu.total.saturating_sub(*overhead);
+        let room =
+            |(gpu, overhead): (&crate::hardware::Gpu, &Bytes)| gpu.total.saturating_sub(*overhead);
         let rooms: Vec<Bytes> = machine.gpus.iter().zip(&overheads).map(room).collect();
-        let counts = balance(&sizes[sizes.len() - offloaded..], &rooms).filter(|_| offloaded > 0)?;
+        let counts =
+            balance(&sizes[sizes.len() - offloaded..], &rooms).filter(|_| offloaded > 0)?;
         launch.tensor_split = counts.iter().map(usize::to_string).collect();
     }
     None

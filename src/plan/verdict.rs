@@ -62,8 +62,14 @@ impl Verdict {
     /// A plan fills its card on purpose, so only a checked command is tight for that.
     pub(super) fn of(layout: &Layout, footprint: &Footprint, is_checked: bool) -> Self {
         let host = &footprint.host;
-        let is_card_tight = footprint.gpus.iter().any(|gpu| !gpu.total().is_zero() && gpu.headroom() < TIGHT_VRAM);
-        if layout.contexts().any(|context| context.model.rules().support == Support::Unmodelled) {
+        let is_card_tight = footprint
+            .gpus
+            .iter()
+            .any(|gpu| !gpu.total().is_zero() && gpu.headroom() < TIGHT_VRAM);
+        if layout
+            .contexts()
+            .any(|context| context.model.rules().support == Support::Unmodelled)
+        {
             Self::Unknown
         } else if !footprint.fits_vram() {
             Self::OverVram

@@ -67,7 +67,11 @@ impl Wishes {
     pub fn behind(launch: &Launch) -> Self {
         let mut flags = launch.flags();
         flags.retain(|flag| !is_placement(flag) && !lists(PLANNED_FLAGS, flag));
-        let load_mode = if launch.load_mode.locks() { LoadMode::Locked } else { launch.load_mode };
+        let load_mode = if launch.load_mode.locks() {
+            LoadMode::Locked
+        } else {
+            launch.load_mode
+        };
         Self {
             engine: launch.engine,
             context: launch.context,
@@ -80,18 +84,33 @@ impl Wishes {
     }
 
     pub fn with_cache(&self, pair: CachePair) -> Self {
-        Self { cache_type_k: Some(pair.k), cache_type_v: Some(pair.v), ..self.clone() }
+        Self {
+            cache_type_k: Some(pair.k),
+            cache_type_v: Some(pair.v),
+            ..self.clone()
+        }
     }
 
     pub fn with_context(&self, context: Tokens) -> Self {
-        Self { context, ..self.clone() }
+        Self {
+            context,
+            ..self.clone()
+        }
     }
 
     /// Without the flags that change no figure, such as the port.
     pub fn sizing_only(&self) -> Self {
         let mut launch = Launch::new(self.engine);
         launch.apply(self.flags.clone());
-        Self { flags: self.flags.iter().filter(|flag| !launch.kept.contains(flag)).cloned().collect(), ..self.clone() }
+        Self {
+            flags: self
+                .flags
+                .iter()
+                .filter(|flag| !launch.kept.contains(flag))
+                .cloned()
+                .collect(),
+            ..self.clone()
+        }
     }
 
     pub fn sets(&self, name: &str) -> bool {

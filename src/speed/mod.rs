@@ -13,7 +13,10 @@ use crate::memory::Layout;
 use crate::units::Tokens;
 
 /// The factors by which a real run may be faster or slower. They hold nine in ten runs on a card left out of the fit.
-const SPREAD: Speed = Speed { decode: 1.35, prefill: 1.5 };
+const SPREAD: Speed = Speed {
+    decode: 1.35,
+    prefill: 1.5,
+};
 
 /// Tokens per second.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,8 +28,14 @@ pub struct Speed {
 impl Speed {
     /// The bounds that hold most measured runs.
     pub fn range(self) -> (Self, Self) {
-        let low = Self { decode: self.decode / SPREAD.decode, prefill: self.prefill / SPREAD.prefill };
-        let high = Self { decode: self.decode * SPREAD.decode, prefill: self.prefill * SPREAD.prefill };
+        let low = Self {
+            decode: self.decode / SPREAD.decode,
+            prefill: self.prefill / SPREAD.prefill,
+        };
+        let high = Self {
+            decode: self.decode * SPREAD.decode,
+            prefill: self.prefill * SPREAD.prefill,
+        };
         (low, high)
     }
 
@@ -45,7 +54,12 @@ impl Speed {
 
 /// Whether every card that the launch uses is in the catalogue. Otherwise an estimate serves only to compare.
 pub fn is_known(layout: &Layout) -> bool {
-    layout.main.placement.gpus.iter().all(|gpu| layout.machine.gpus[*gpu].card.is_some())
+    layout
+        .main
+        .placement
+        .gpus
+        .iter()
+        .all(|gpu| layout.machine.gpus[*gpu].card.is_some())
 }
 
 /// The speed of one request with `depth` tokens in its context.

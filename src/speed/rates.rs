@@ -39,7 +39,12 @@ impl Peak {
     }
 
     fn seconds(&self, load: &Load, tuning: &Tuning) -> f64 {
-        let matrix_rate = self.fp32 * if self.has_tensor_cores { tuning.tensor_core_gain } else { 1.0 };
+        let matrix_rate = self.fp32
+            * if self.has_tensor_cores {
+                tuning.tensor_core_gain
+            } else {
+                1.0
+            };
         load.bytes / (self.bandwidth * tuning.vram_share)
             + (load.dense_operations + load.attention_operations) / matrix_rate
             + load.expert_operations / (matrix_rate * tuning.expert_share)
@@ -57,10 +62,18 @@ pub(super) struct Hardware {
 impl Hardware {
     pub fn of(layout: &Layout) -> Self {
         let peak = |gpu: &usize| {
-            let card = layout.machine.gpus[*gpu].card.or_else(|| Card::by_id(MID_RANGE_CARD));
-            (*gpu, Peak::of(card.expect("the mid-range card is in the catalogue")))
+            let card = layout.machine.gpus[*gpu]
+                .card
+                .or_else(|| Card::by_id(MID_RANGE_CARD));
+            (
+                *gpu,
+                Peak::of(card.expect("the mid-range card is in the catalogue")),
+            )
         };
-        let ram_gb_s = layout.machine.ram_bandwidth_gb_s.filter(|speed| speed.is_finite() && *speed > 0.0);
+        let ram_gb_s = layout
+            .machine
+            .ram_bandwidth_gb_s
+            .filter(|speed| speed.is_finite() && *speed > 0.0);
         Self {
             gpus: layout.main.placement.gpus.iter().map(peak).collect(),
             ram_bandwidth: ram_gb_s.unwrap_or(TYPICAL_RAM_GB_S).max(SLOWEST_RAM_GB_S) * 1e9,
@@ -70,18 +83,30 @@ impl Hardware {
     /// The devices take turns, so their times add up.
     pub fn seconds(&self, pass: &Pass, tuning: &Tuning) -> f64 {
         // RAM is never taken to outrun a card, so that a weight always gains by moving to one.
-        let vram_rates = self.gpus.iter().map(|(_, peak)| peak.bandwidth * tuning.vram_share);
+        let vram_rates = self
+            .gpus
+            .iter()
+            .map(|(_, peak)| peak.bandwidth * tuning.vram_share);
         let ram_rate = vram_rates.fold(self.ram_bandwidth * tuning.ram_gain, f64::min);
-        let link_rate = |share: f64| self.gpus.first().map_or(ram_rate, |(_, peak)| ram_rate.min(peak.link * share));
+        let link_rate = |share: f64| {
+            self.gpus
+                .first()
+                .map_or(ram_rate, |(_, peak)| ram_rate.min(peak.link * share))
+        };
 
-        let on_gpus: f64 = self.gpus.iter().map(|(gpu, peak)| peak.seconds(&pass.gpus[*gpu], tuning)).sum();
+        let on_gpus: f64 = self
+            .gpus
+            .iter()
+            .map(|(gpu, peak)| peak.seconds(&pass.gpus[*gpu], tuning))
+            .sum();
         let on_cpu = pass.host.bytes / ram_rate
             + (pass.host.dense_operations + pass.host.expert_operations) / CPU_MATRIX_RATE
-            + (pass.host.attention_operations + pass.host.quantized_attention_operations) / CPU_ATTENTION_RATE;
+            + (pass.host.attention_operations + pass.host.quantized_attention_operations)
+                / CPU_ATTENTION_RATE;
         let on_link = pass.staged_bytes / link_rate(tuning.staging_share)
             + pass.crossing_bytes / link_rate(tuning.cache_link_share);
-        let waiting =
-            pass.blocks as f64 * tuning.block_microseconds + f64::from(pass.handoffs) * tuning.handoff_microseconds;
+        let waiting = pass.blocks as f64 * tuning.block_microseconds
+            + f64::from(pass.handoffs) * tuning.handoff_microseconds;
         on_gpus + on_cpu + on_link + waiting * 1e-6
     }
 }

@@ -9,7 +9,11 @@ pub fn range(low: f64, high: f64) -> String {
         return format!("<{}", rounded(SLOWEST_SHOWN));
     }
     let (low, high) = (rounded(low), rounded(high));
-    if low == high { low } else { format!("{low}–{high}") }
+    if low == high {
+        low
+    } else {
+        format!("{low}–{high}")
+    }
 }
 
 /// Two significant digits, and one decimal below 10.

@@ -55,7 +55,9 @@ impl Workload {
         let mut passes = [1, context.ubatch.max(1)].map(|tokens| Pass::new(layout, tokens));
 
         for (weight, device) in weights_in_use(context) {
-            passes.iter_mut().for_each(|pass| pass.add_weight(context, weight, device));
+            passes
+                .iter_mut()
+                .for_each(|pass| pass.add_weight(context, weight, device));
         }
         let caches = context.layer_caches();
         let lacks_kernel = context.flash_attention && context.lacks_kernel();
@@ -67,34 +69,54 @@ impl Workload {
             };
             for pass in &mut passes {
                 if let Some(cache) = &caches[owner] {
-                    pass.add_attention(context, cache, context.placement.slots[owner], depth, lacks_kernel);
+                    pass.add_attention(
+                        context,
+                        cache,
+                        context.placement.slots[owner],
+                        depth,
+                        lacks_kernel,
+                    );
                 }
                 if state.recurrent.is_some() {
-                    let bytes = context.recurrent_state(block).0 as f64 / context.state_copies() as f64;
+                    let bytes =
+                        context.recurrent_state(block).0 as f64 / context.state_copies() as f64;
                     pass.add_recurrent_state(context, bytes, context.placement.slots[block]);
                 }
             }
         }
         let [decode, prefill] = passes;
-        Self { hardware: Hardware::of(layout), decode, prefill }
+        Self {
+            hardware: Hardware::of(layout),
+            decode,
+            prefill,
+        }
     }
 
     pub fn speed(&self, tuning: &Tuning) -> Speed {
         let rate = |pass: &Pass| pass.tokens as f64 / self.hardware.seconds(pass, tuning);
-        Speed { decode: rate(&self.decode), prefill: rate(&self.prefill) }
+        Speed {
+            decode: rate(&self.decode),
+            prefill: rate(&self.prefill),
+        }
     }
 }
 
 /// A token looks up one row of each input table, and never enters an MTP block.
 fn weights_in_use<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Weight, Device)> {
-    let (weights, placement, trunk) = (&context.model.weights, &context.placement, context.blocks());
-    let placed = weights.iter().zip(&placement.weights).filter_map(|(weight, device)| Some((weight, (*device)?)));
+    let (weights, placement, trunk) =
+        (&context.model.weights, &context.placement, context.blocks());
+    let placed = weights
+        .iter()
+        .zip(&placement.weights)
+        .filter_map(|(weight, device)| Some((weight, (*device)?)));
     let used = placed.filter(move |(weight, _)| match weight.slot {
         Slot::Input => false,
         Slot::Block(block) => trunk.contains(&block),
         Slot::Output => true,
     });
-    let output = placement.output.map(|(index, device)| (&weights[index], device));
+    let output = placement
+        .output
+        .map(|(index, device)| (&weights[index], device));
     used.chain(output.filter(|(weight, _)| weight.role == Role::TokenEmbedding))
 }
 
@@ -119,19 +141,26 @@ impl Pass {
             tokens,
             blocks: context.blocks().len(),
             gpus: vec![Load::default(); layout.machine.gpus.len()],
-            experts_touched: 1.0 - (1.0 - experts_routed_to(context)).powi(tokens.try_into().unwrap_or(i32::MAX)),
+            experts_touched: 1.0
+                - (1.0 - experts_routed_to(context)).powi(tokens.try_into().unwrap_or(i32::MAX)),
             stage: context.placement.first_gpu().filter(|_| is_offloaded),
             ..Self::default()
         }
     }
 
     fn load(&mut self, device: Device) -> &mut Load {
-        device.gpu().map_or(&mut self.host, |gpu| &mut self.gpus[gpu])
+        device
+            .gpu()
+            .map_or(&mut self.host, |gpu| &mut self.gpus[gpu])
     }
 
     /// The device that computes with what is stored on `home`.
     fn worker(&self, home: Device) -> Device {
-        if home.is_gpu() { home } else { self.stage.unwrap_or(home) }
+        if home.is_gpu() {
+            home
+        } else {
+            self.stage.unwrap_or(home)
+        }
     }
 
     fn add_weight(&mut self, context: &Context, weight: &Weight, home: Device) {
@@ -157,21 +186,39 @@ impl Pass {
         }
     }
 
-    fn add_attention(&mut self, context: &Context, cache: &LayerCache, home: Device, depth: Tokens, no_kernel: bool) {
+    fn add_attention(
+        &mut self,
+        context: &Context,
+        cache: &LayerCache,
+        home: Device,
+        depth: Tokens,
+        no_kernel: bool,
+    ) {
         let attention = cache.attention;
-        let reach = attention.window.map_or(cache.stream_cells, |window| window.0.min(cache.stream_cells));
+        let reach = attention.window.map_or(cache.stream_cells, |window| {
+            window.0.min(cache.stream_cells)
+        });
         // On average a token also sees half of its own batch.
         let cells = depth.0.saturating_add(self.tokens / 2).min(reach) as f64;
         let bytes = cells * cache.cell_size().0 as f64;
         let (key, value) = context.head_sizes(attention);
-        let operations = 2.0 * attention.heads as f64 * (key + value) as f64 * cells * self.tokens as f64;
+        let operations =
+            2.0 * attention.heads as f64 * (key + value) as f64 * cells * self.tokens as f64;
 
         let falls_back = no_kernel && !context.placement.gpus.is_empty();
         let is_pinned_to_cpu = state_stays_in_ram(context) && !context.flash_attention;
-        let worker = if falls_back || is_pinned_to_cpu { Device::Host } else { self.worker(home) };
+        let worker = if falls_back || is_pinned_to_cpu {
+            Device::Host
+        } else {
+            self.worker(home)
+        };
         let is_apart = falls_back || state_stays_in_ram(context);
         self.handoffs += u32::from(is_apart);
-        let crosses = if falls_back { context.cache_on_gpu } else { !is_pinned_to_cpu && (is_apart || worker != home) };
+        let crosses = if falls_back {
+            context.cache_on_gpu
+        } else {
+            !is_pinned_to_cpu && (is_apart || worker != home)
+        };
         if crosses {
             self.crossing_bytes += bytes;
         } else {

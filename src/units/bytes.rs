@@ -51,7 +51,11 @@ impl Mul<u64> for Bytes {
     type Output = Self;
     fn mul(self, times: u64) -> Self {
         // WebAssembly has no overflow flag, so its checked product is a slow call.
-        if (self.0 | times) >> 32 == 0 { Self(self.0 * times) } else { Self(self.0.saturating_mul(times)) }
+        if (self.0 | times) >> 32 == 0 {
+            Self(self.0 * times)
+        } else {
+            Self(self.0.saturating_mul(times))
+        }
     }
 }
 
@@ -69,7 +73,11 @@ impl fmt::Display for Bytes {
             MIB..GIB => ("MiB", MIB, 0),
             _ => ("GiB", GIB, 1),
         };
-        write!(f, "{} {unit}", with_decimals(self.0 as f64 / size as f64, decimals))
+        write!(
+            f,
+            "{} {unit}",
+            with_decimals(self.0 as f64 / size as f64, decimals)
+        )
     }
 }
 
@@ -83,7 +91,13 @@ impl Bytes {
             "t" | "tb" | "tib" => Some(TIB),
             _ => None,
         };
-        parse_scaled(text, unit, "a size such as 24000, 24000 MiB or 24 GiB", (1024 * TIB, "1024 TiB")).map(Self)
+        parse_scaled(
+            text,
+            unit,
+            "a size such as 24000, 24000 MiB or 24 GiB",
+            (1024 * TIB, "1024 TiB"),
+        )
+        .map(Self)
     }
 }
 

@@ -3,8 +3,13 @@
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum NumberError {
     #[error("\"{text}\" is not {expected}")]
-    Unreadable { text: String, expected: &'static str },
-    #[error("\"{0}\" is ambiguous: its separator may mark thousands or decimals. Leave it out, or use fewer decimals")]
+    Unreadable {
+        text: String,
+        expected: &'static str,
+    },
+    #[error(
+        "\"{0}\" is ambiguous: its separator may mark thousands or decimals. Leave it out, or use fewer decimals"
+    )]
     Ambiguous(String),
     #[error("\"{text}\" is over the limit of {limit}")]
     TooLarge { text: String, limit: &'static str },
@@ -21,11 +26,23 @@ pub(super) fn parse_scaled(
     (most, limit): (u64, &'static str),
 ) -> Result<u64, NumberError> {
     let shown = || text.trim().chars().take(40).collect::<String>();
-    let unreadable = || NumberError::Unreadable { text: shown(), expected };
-    let clean: String = text.chars().filter(|c| !c.is_whitespace() && !"_'".contains(*c)).collect();
+    let unreadable = || NumberError::Unreadable {
+        text: shown(),
+        expected,
+    };
+    let clean: String = text
+        .chars()
+        .filter(|c| !c.is_whitespace() && !"_'".contains(*c))
+        .collect();
     let clean = clean.to_ascii_lowercase();
-    let (digits, suffix) = clean.split_at(clean.find(|c| !"0123456789.,".contains(c)).unwrap_or(clean.len()));
-    let unit = unit(suffix).filter(|_| digits.contains(|c: char| c.is_ascii_digit())).ok_or_else(unreadable)?;
+    let (digits, suffix) = clean.split_at(
+        clean
+            .find(|c| !"0123456789.,".contains(c))
+            .unwrap_or(clean.len()),
+    );
+    let unit = unit(suffix)
+        .filter(|_| digits.contains(|c: char| c.is_ascii_digit()))
+        .ok_or_else(unreadable)?;
 
     let groups: Vec<&str> = digits.split(['.', ',']).collect();
     let leads_thousands = (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0');
@@ -40,34 +57,54 @@ pub(super) fn parse_scaled(
         _ => return Err(unreadable()),
     };
     let value = groups.concat().parse::<u64>().ok();
-    let value = value.map(|value| u128::from(value) * u128::from(unit) / 10u128.pow(fraction.len() as u32));
+    let value =
+        value.map(|value| u128::from(value) * u128::from(unit) / 10u128.pow(fraction.len() as u32));
     match value {
         Some(value) if value <= u128::from(most) => Ok(value as u64),
-        _ => Err(NumberError::TooLarge { text: shown(), limit }),
+        _ => Err(NumberError::TooLarge {
+            text: shown(),
+            limit,
+        }),
     }
 }
 
 /// A whole number.
 pub fn parse_count(text: &str) -> Result<u32, NumberError> {
     let unit = |suffix: &str| suffix.is_empty().then_some(1);
-    parse_scaled(text, unit, "a whole number", (i32::MAX as u64, "2,147,483,647")).map(|count| count as u32)
+    parse_scaled(
+        text,
+        unit,
+        "a whole number",
+        (i32::MAX as u64, "2,147,483,647"),
+    )
+    .map(|count| count as u32)
 }
 
 /// Digits with at most one decimal point, without the float parser's 14 kB of WASM.
 pub fn plain_decimal(text: &str) -> Option<f64> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let digits = [whole, fraction].concat();
-    let value: u64 = digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let value: u64 = digits
+        .parse()
+        .ok()
+        .filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
     Some(value as f64 / 10u64.checked_pow(fraction.len() as u32)? as f64)
 }
 
 /// A small quantity with a decimal point or comma, such as a temperature or a bandwidth.
 pub fn parse_decimal(text: &str) -> Result<f64, NumberError> {
-    let number = text.trim().to_ascii_lowercase().trim_end_matches("gb/s").trim().replace(',', ".");
-    plain_decimal(&number).filter(|value| *value < 1e6).ok_or_else(|| NumberError::Unreadable {
-        text: text.trim().chars().take(40).collect(),
-        expected: "a number such as 0.8 or 45",
-    })
+    let number = text
+        .trim()
+        .to_ascii_lowercase()
+        .trim_end_matches("gb/s")
+        .trim()
+        .replace(',', ".");
+    plain_decimal(&number)
+        .filter(|value| *value < 1e6)
+        .ok_or_else(|| NumberError::Unreadable {
+            text: text.trim().chars().take(40).collect(),
+            expected: "a number such as 0.8 or 45",
+        })
 }
 
 /// 128000 as "128,000".
@@ -95,29 +132,63 @@ mod tests {
 
     #[test]
     fn tokens_as_people_type_them() {
-        for text in ["128000", " 128,000\r\n", "128.000", "128 000", "128\u{a0}000", "128_000", "128000 tokens"] {
+        for text in [
+            "128000",
+            " 128,000\r\n",
+            "128.000",
+            "128 000",
+            "128\u{a0}000",
+            "128_000",
+            "128000 tokens",
+        ] {
             assert_eq!(text.parse(), Ok(Tokens(128_000)), "{text}");
         }
-        for (text, tokens) in [("128k", 131_072), ("32 K", 32_768), ("1M", 1 << 20), ("1,5k", 1536), ("0", 0)] {
+        for (text, tokens) in [
+            ("128k", 131_072),
+            ("32 K", 32_768),
+            ("1M", 1 << 20),
+            ("1,5k", 1536),
+            ("0", 0),
+        ] {
             assert_eq!(text.parse(), Ok(Tokens(tokens)), "{text}");
         }
     }
 
     #[test]
     fn sizes_as_people_type_them() {
-        for (text, mib) in [("24000", 24_000), ("24,576 MiB", 24_576), ("24GB", 24_576), ("23,5 gib", 24_064)] {
+        for (text, mib) in [
+            ("24000", 24_000),
+            ("24,576 MiB", 24_576),
+            ("24GB", 24_576),
+            ("23,5 gib", 24_064),
+        ] {
             assert_eq!(text.parse(), Ok(Bytes::mib(mib)), "{text}");
         }
     }
 
     #[test]
     fn doubtful_numbers_are_refused_with_the_cause() {
-        assert!(matches!("1,024 GB".parse::<Bytes>(), Err(NumberError::Ambiguous(_))));
-        assert!(matches!("1.024k".parse::<Tokens>(), Err(NumberError::Ambiguous(_))));
-        assert!(matches!("17M".parse::<Tokens>(), Err(NumberError::TooLarge { .. })));
-        assert!(matches!("9".repeat(99).parse::<Bytes>(), Err(NumberError::TooLarge { .. })));
+        assert!(matches!(
+            "1,024 GB".parse::<Bytes>(),
+            Err(NumberError::Ambiguous(_))
+        ));
+        assert!(matches!(
+            "1.024k".parse::<Tokens>(),
+            Err(NumberError::Ambiguous(_))
+        ));
+        assert!(matches!(
+            "17M".parse::<Tokens>(),
+            Err(NumberError::TooLarge { .. })
+        ));
+        assert!(matches!(
+            "9".repeat(99).parse::<Bytes>(),
+            Err(NumberError::TooLarge { .. })
+        ));
         for text in ["", "k", "-1", "1.5", "1,2,3", "12 apples", "."] {
-            assert!(matches!(text.parse::<Tokens>(), Err(NumberError::Unreadable { .. })), "{text}");
+            assert!(
+                matches!(text.parse::<Tokens>(), Err(NumberError::Unreadable { .. })),
+                "{text}"
+            );
         }
     }
 
@@ -130,10 +201,29 @@ mod tests {
 
     #[test]
     fn decimals_are_what_the_float_parser_gives() {
-        for text in ["0", "3", "3.", ".5", "0.1", "0.95", "24.125", "0.333333333", "123456.789"] {
+        for text in [
+            "0",
+            "3",
+            "3.",
+            ".5",
+            "0.1",
+            "0.95",
+            "24.125",
+            "0.333333333",
+            "123456.789",
+        ] {
             assert_eq!(plain_decimal(text), text.parse().ok(), "{text}");
         }
-        for text in ["", ".", "+1", "-1", "1.2.3", "1e3", "inf", "0.00000000000000000000001"] {
+        for text in [
+            "",
+            ".",
+            "+1",
+            "-1",
+            "1.2.3",
+            "1e3",
+            "inf",
+            "0.00000000000000000000001",
+        ] {
             assert_eq!(plain_decimal(text), None, "{text}");
         }
         assert_eq!(parse_decimal(" 0,95 "), Ok(0.95));

@@ -28,6 +28,12 @@ impl FromStr for Tokens {
             "m" => Some(1 << 20),
             _ => None,
         };
-        parse_scaled(text, unit, "a number of tokens such as 32768 or 32k", (Self::MAX.0, "16M tokens")).map(Self)
+        parse_scaled(
+            text,
+            unit,
+            "a number of tokens such as 32768 or 32k",
+            (Self::MAX.0, "16M tokens"),
+        )
+        .map(Self)
     }
 }

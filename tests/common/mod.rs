@@ -21,8 +21,12 @@ pub fn in_repository(path: &str) -> PathBuf {
 
 /// The header-only file of this name.
 pub fn model_path(name: &str) -> PathBuf {
-    let mut paths = FOLDERS.iter().map(|folder| in_repository(folder).join(name));
-    paths.find(|path| path.exists()).unwrap_or_else(|| panic!("there is no test model {name}"))
+    let mut paths = FOLDERS
+        .iter()
+        .map(|folder| in_repository(folder).join(name));
+    paths
+        .find(|path| path.exists())
+        .unwrap_or_else(|| panic!("there is no test model {name}"))
 }
 
 fn part_header(name: &str) -> Header {
@@ -31,7 +35,14 @@ fn part_header(name: &str) -> Header {
 
 /// With its shards merged, and taken to be complete.
 pub fn header(name: &str) -> Header {
-    merge_shards(name, ShardName::siblings(name).iter().map(|part| part_header(part)).collect()).unwrap()
+    merge_shards(
+        name,
+        ShardName::siblings(name)
+            .iter()
+            .map(|part| part_header(part))
+            .collect(),
+    )
+    .unwrap()
 }
 
 pub fn model(name: &str) -> Model {
@@ -45,23 +56,33 @@ pub fn projector(name: &str) -> Projector {
 /// The names of the files in a folder of the repository, sorted.
 pub fn file_names(folder: &str) -> Vec<String> {
     let entries = fs::read_dir(in_repository(folder)).unwrap();
-    let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let mut names: Vec<String> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
     names.sort();
     names
 }
 
 /// Every test model: a split one by its first shard, and no projectors.
 pub fn model_names() -> Vec<String> {
-    let is_model =
-        |name: &String| !name.starts_with("mmproj") && ShardName::parse(name).is_none_or(|shard| shard.number == 1);
-    FOLDERS.into_iter().flat_map(file_names).filter(is_model).collect()
+    let is_model = |name: &String| {
+        !name.starts_with("mmproj") && ShardName::parse(name).is_none_or(|shard| shard.number == 1)
+    };
+    FOLDERS
+        .into_iter()
+        .flat_map(file_names)
+        .filter(is_model)
+        .collect()
 }
 
 /// Copies a model's files into `folder` at their full length. The added part is a hole, which takes no disk.
 pub fn materialize(name: &str, folder: &Path) -> PathBuf {
     for part in ShardName::siblings(name) {
         fs::write(folder.join(&part), fs::read(model_path(&part)).unwrap()).unwrap();
-        let file = fs::File::options().write(true).open(folder.join(&part)).unwrap();
+        let file = fs::File::options()
+            .write(true)
+            .open(folder.join(&part))
+            .unwrap();
         file.set_len(part_header(&part).file_size.0).unwrap();
     }
     folder.join(name)
@@ -69,7 +90,11 @@ pub fn materialize(name: &str, folder: &Path) -> PathBuf {
 
 /// These cards, with 32 GiB of RAM.
 pub fn machine(cards: &[&str]) -> Machine {
-    cards.iter().fold(Machine::new(Bytes::mib(32_768)), |machine, card| machine.with_card(card).unwrap())
+    cards
+        .iter()
+        .fold(Machine::new(Bytes::mib(32_768)), |machine, card| {
+            machine.with_card(card).unwrap()
+        })
 }
 
 /// The words of a line that needs no quoting.
@@ -79,5 +104,10 @@ pub fn words(line: &str) -> Vec<String> {
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

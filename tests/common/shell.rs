@@ -18,5 +18,9 @@ pub fn path_with(folder: &Path) -> String {
 
 /// What [`ECHO`] printed.
 pub fn echoed(output: &[u8]) -> Vec<String> {
-    std::str::from_utf8(output).unwrap().split_terminator('\0').map(Into::into).collect()
+    std::str::from_utf8(output)
+        .unwrap()
+        .split_terminator('\0')
+        .map(Into::into)
+        .collect()
 }

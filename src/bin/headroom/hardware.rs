@@ -16,7 +16,11 @@ pub struct Args {
 }
 
 pub fn this_machine() -> Result<Report> {
-    let output = Command::new("sh").args(["-c", PASTE_COMMAND]).stdin(Stdio::null()).stderr(Stdio::null()).output();
+    let output = Command::new("sh")
+        .args(["-c", PASTE_COMMAND])
+        .stdin(Stdio::null())
+        .stderr(Stdio::null())
+        .output();
     let report = output
         .map_err(anyhow::Error::from)
         .and_then(|output| Ok(read_paste(&String::from_utf8_lossy(&output.stdout))?));
@@ -24,13 +28,21 @@ pub fn this_machine() -> Result<Report> {
 }
 
 fn read(name: &str) -> Result<Report> {
-    let source: Box<dyn Read> =
-        if name == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(name)?) };
+    let source: Box<dyn Read> = if name == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(name)?)
+    };
     let mut text = String::new();
     // PowerShell's > writes UTF-16.
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    let decoder = decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(source);
-    decoder.take(MAX_PASTE_BYTES as u64 + 1).read_to_string(&mut text)?;
+    let decoder = decoder
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(source);
+    decoder
+        .take(MAX_PASTE_BYTES as u64 + 1)
+        .read_to_string(&mut text)?;
     Ok(read_paste(&text)?)
 }
 
@@ -46,21 +58,44 @@ pub fn run(args: &Args) -> Result<Answer> {
         value.map(|value| table.add_row([label.into(), terminal::plain(&value)]));
     };
     add("CPU", report.cpu_name.clone());
-    add("Extensions", Some(report.extensions.join(", ")).filter(|list| !list.is_empty()));
-    add("Threads", pinning.map(|it| format!("--threads {} --threads-batch {}", it.threads, it.threads_batch)));
-    add("Pinning", cpu_list.as_ref().map(|list| format!("taskset -c {list}")));
+    add(
+        "Extensions",
+        Some(report.extensions.join(", ")).filter(|list| !list.is_empty()),
+    );
+    add(
+        "Threads",
+        pinning.map(|it| {
+            format!(
+                "--threads {} --threads-batch {}",
+                it.threads, it.threads_batch
+            )
+        }),
+    );
+    add(
+        "Pinning",
+        cpu_list.as_ref().map(|list| format!("taskset -c {list}")),
+    );
     add("RAM", report.ram_total.map(|total| total.to_string()));
-    add("RAM available", report.ram_available.map(|available| available.to_string()));
+    add(
+        "RAM available",
+        report.ram_available.map(|available| available.to_string()),
+    );
     for gpu in &report.gpus {
-        let used = gpu.used_mib.map_or(String::new(), |used| format!(", {used} MiB in use"));
-        add("GPU", Some(format!("{}, {} MiB{used}", gpu.name, gpu.total_mib)));
+        let used = gpu
+            .used_mib
+            .map_or(String::new(), |used| format!(", {used} MiB in use"));
+        add(
+            "GPU",
+            Some(format!("{}, {} MiB{used}", gpu.name, gpu.total_mib)),
+        );
     }
     let gpus = report
         .gpus
         .iter()
         .map(|gpu| object! {"name": gpu.name.as_str(), "total_mib": gpu.total_mib, "used_mib": gpu.used_mib});
     Ok(Answer {
-        text: terminal::render(&table) + &terminal::list("note", report.notes.iter().map(String::as_str)),
+        text: terminal::render(&table)
+            + &terminal::list("note", report.notes.iter().map(String::as_str)),
         json: object! {
             "threads": pinning.map(|pinning| pinning.threads),
             "threads_batch": pinning.map(|pinning| pinning.threads_batch),

@@ -31,8 +31,16 @@ pub fn run(args: &Args) -> Result<Answer> {
         table.add_row(["Cache per token".into(), format!("{size} in {pair}")]);
         json["cache_bytes_per_token"][pair.to_string()] = size.0.into();
     }
-    let warnings: Vec<String> = Note::about_file(&model, args.engine).into_iter().map(|note| note.text).collect();
-    let text = terminal::render(&table) + &terminal::list("warning", warnings.iter().map(String::as_str));
+    let warnings: Vec<String> = Note::about_file(&model, args.engine)
+        .into_iter()
+        .map(|note| note.text)
+        .collect();
+    let text =
+        terminal::render(&table) + &terminal::list("warning", warnings.iter().map(String::as_str));
     json["warnings"] = warnings.into();
-    Ok(Answer { text, json, fits: true })
+    Ok(Answer {
+        text,
+        json,
+        fits: true,
+    })
 }

@@ -24,13 +24,21 @@ pub struct Loaded {
 }
 
 pub fn local_header(path: &str) -> Result<Header> {
-    ensure!(!Path::new(path).is_dir(), "this is a folder. Name a file in it, or use `headroom scan`.");
+    ensure!(
+        !Path::new(path).is_dir(),
+        "this is a folder. Name a file in it, or use `headroom scan`."
+    );
     let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     let mut reader = HeaderReader::new(metadata.is_file().then_some(metadata.len()));
     loop {
         let mut chunk = Vec::with_capacity(reader.next_chunk_size());
-        if file.by_ref().take(reader.next_chunk_size() as u64).read_to_end(&mut chunk)? == 0 {
+        if file
+            .by_ref()
+            .take(reader.next_chunk_size() as u64)
+            .read_to_end(&mut chunk)?
+            == 0
+        {
             bail!(reader.cut_short());
         }
         if let Some(header) = reader.feed(&chunk)? {
@@ -41,14 +49,18 @@ pub fn local_header(path: &str) -> Result<Header> {
 
 /// Works through `items` a few at a time, with a progress bar, and returns the results in their order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let style = ProgressStyle::with_template("reading headers {bar:30} {pos}/{len} (Ctrl-C cancels)");
-    let progress = ProgressBar::new(items.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
+    let style =
+        ProgressStyle::with_template("reading headers {bar:30} {pos}/{len} (Ctrl-C cancels)");
+    let progress = ProgressBar::new(items.len() as u64)
+        .with_style(style.unwrap_or(ProgressStyle::default_bar()));
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
     let queue = Mutex::new(items.iter().zip(&mut results));
     std::thread::scope(|scope| {
         for _ in 0..PARALLEL_READS.min(items.len()) {
             scope.spawn(|| {
-                while let Some((item, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                while let Some((item, result)) =
+                    queue.lock().ok().and_then(|mut queue| queue.next())
+                {
                     *result = Some(work(item));
                     progress.inc(1);
                 }
@@ -69,11 +81,21 @@ impl Remote {
     /// `None` for what is, or looks meant as, a local path.
     pub fn named(text: &str) -> Result<Option<Self>> {
         // A mistyped path must not be sent to the hub as a repository's name.
-        let is_in_local_folder = |(folder, _)| is_model_file_name(text) && Path::new(folder).is_dir();
-        let is_path = text.starts_with(['.', '/', '~']) || text.split_once('/').is_none_or(is_in_local_folder);
+        let is_in_local_folder =
+            |(folder, _)| is_model_file_name(text) && Path::new(folder).is_dir();
+        let is_path = text.starts_with(['.', '/', '~'])
+            || text.split_once('/').is_none_or(is_in_local_folder);
         let is_local = is_path || Path::new(text).exists();
-        let hub = if is_local { return Ok(None) } else { network::hub()? };
-        Ok(Source::parse(text, &hub).ok().map(|source| Self { network: Network::new(), hub, source }))
+        let hub = if is_local {
+            return Ok(None);
+        } else {
+            network::hub()?
+        };
+        Ok(Source::parse(text, &hub).ok().map(|source| Self {
+            network: Network::new(),
+            hub,
+            source,
+        }))
     }
 
     pub fn files(&self) -> Result<Vec<RemoteFile>> {
@@ -87,7 +109,10 @@ impl Remote {
 
 /// No shell has expanded the `~` of a command that came as one word.
 fn in_home(path: &str) -> String {
-    let expanded = path.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    let expanded = path
+        .strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map(|(rest, home)| home.join(rest));
     expanded.map_or(path.into(), |path| path.to_string_lossy().into_owned())
 }
 
@@ -98,41 +123,85 @@ pub fn file(text: &str) -> Result<link::File> {
         Some(remote) => {
             let files = remote.files()?;
             let group = hub::choose_model(&files, &remote.source)?;
-            let parts: Result<_> =
-                in_parallel(&group.files, |index| remote.header(&files[*index])).into_iter().collect();
-            let origin =
-                files[group.files[0]].origin.clone().map(|file| RepositoryFile { path: group.path.clone(), ..file });
-            Ok(link::File { header: merge_shards(&group.path, parts?)?, path: group.path, origin })
+            let parts: Result<_> = in_parallel(&group.files, |index| remote.header(&files[*index]))
+                .into_iter()
+                .collect();
+            let origin = files[group.files[0]]
+                .origin
+                .clone()
+                .map(|file| RepositoryFile {
+                    path: group.path.clone(),
+                    ..file
+                });
+            Ok(link::File {
+                header: merge_shards(&group.path, parts?)?,
+                path: group.path,
+                origin,
+            })
         }
         None => {
             let mut parts = vec![local_header(text)?];
             let paths = ShardName::siblings(text);
-            for path in paths.iter().filter(|path| *path != text && Path::new(path).exists()) {
+            for path in paths
+                .iter()
+                .filter(|path| *path != text && Path::new(path).exists())
+            {
                 parts.push(local_header(path).with_context(|| path.clone())?);
             }
             let is_split = parts[0].metadata.int("split.count") > Some(1);
             let path = if is_split { paths[0].as_str() } else { text };
             parts.truncate(if is_split { paths.len() } else { 1 });
-            Ok(link::File { header: merge_shards(text, parts)?, path: path.into(), origin: None })
+            Ok(link::File {
+                header: merge_shards(text, parts)?,
+                path: path.into(),
+                origin: None,
+            })
         }
     };
     read().map_err(|error: anyhow::Error| anyhow!("{text}: {error:#}"))
 }
 
 pub fn model(name: &str, projector: Option<&str>, draft: Option<&str>) -> Result<Loaded> {
-    let link::File { path, header, origin } = file(name)?;
-    let mut loaded = Loaded { model: Model::new(&path, header).context(path)?, origin, projector_origin: None };
-    if let Some(link::File { path, header, origin }) = projector.map(file).transpose()? {
+    let link::File {
+        path,
+        header,
+        origin,
+    } = file(name)?;
+    let mut loaded = Loaded {
+        model: Model::new(&path, header).context(path)?,
+        origin,
+        projector_origin: None,
+    };
+    if let Some(link::File {
+        path,
+        header,
+        origin,
+    }) = projector.map(file).transpose()?
+    {
         loaded.model.projector = Some(Projector::new(&path, header).context(path)?);
         loaded.projector_origin = origin;
     }
-    loaded.model.draft = draft.map(|name| model(name, None, None)).transpose()?.map(|draft| Box::new(draft.model));
+    loaded.model.draft = draft
+        .map(|name| model(name, None, None))
+        .transpose()?
+        .map(|draft| Box::new(draft.model));
     Ok(loaded)
 }
 
 /// Loads the model with its companions, which the flags after `--` may name too.
 pub fn with_companions(options: &ModelOptions, wishes: &headroom::Wishes) -> Result<Loaded> {
-    let flagged = |name| wishes.flags.iter().rev().find(|flag| flag.name == name).map(|flag| flag.value());
+    let flagged = |name| {
+        wishes
+            .flags
+            .iter()
+            .rev()
+            .find(|flag| flag.name == name)
+            .map(|flag| flag.value())
+    };
     let projector = flagged("--mmproj").or(options.mmproj.as_deref());
-    model(&options.model, projector, flagged("--model-draft").or(options.draft.as_deref()))
+    model(
+        &options.model,
+        projector,
+        flagged("--model-draft").or(options.draft.as_deref()),
+    )
 }

@@ -78,7 +78,11 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "headroom", &mut script);
             let text = String::from_utf8(script)?;
-            Ok(Answer { json: object! {"script": text.as_str()}, text, fits: true })
+            Ok(Answer {
+                json: object! {"script": text.as_str()},
+                text,
+                fits: true,
+            })
         }
     }
 }
@@ -95,20 +99,29 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error)
             if error.use_stderr()
-                && std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") =>
+                && std::env::args_os()
+                    .take_while(|word| word != "--")
+                    .any(|word| word == "--json") =>
         {
             return fail(
-                error.to_string().trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
+                error
+                    .to_string()
+                    .trim_start_matches("error: ")
+                    .split("\n\n")
+                    .next()
+                    .unwrap_or_default(),
                 true,
             );
         }
         Err(error) => error.exit(),
     };
     match answer(&cli) {
-        Ok(Answer { text, json, fits }) => match terminal::print(&if cli.json { json_text(&json) } else { text }) {
-            Ok(()) => ExitCode::from(u8::from(!fits)),
-            Err(error) => fail(&format!("cannot write the answer: {error}"), false),
-        },
+        Ok(Answer { text, json, fits }) => {
+            match terminal::print(&if cli.json { json_text(&json) } else { text }) {
+                Ok(()) => ExitCode::from(u8::from(!fits)),
+                Err(error) => fail(&format!("cannot write the answer: {error}"), false),
+            }
+        }
         Err(error) => fail(&format!("{error:#}"), cli.json),
     }
 }

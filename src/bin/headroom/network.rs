@@ -32,7 +32,9 @@ pub fn finish<T>(future: impl Future<Output = T>) -> T {
 
 impl Network {
     pub fn new() -> Self {
-        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
+        let tls = ureq::tls::TlsConfig::builder()
+            .root_certs(ureq::tls::RootCerts::PlatformVerifier)
+            .build();
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -53,17 +55,30 @@ impl Http for Network {
     async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
         let mut url = request.url.replace(' ', "%20");
         for _ in 0..MAX_REDIRECTS {
-            let authorization = request.authorization.as_ref().filter(|_| origin_of(&url) == origin_of(&request.url));
-            let headers = [("range", request.range.as_ref()), ("authorization", authorization)];
-            let headers = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
-            let call = headers.fold(self.0.get(&url), |call, (name, value)| call.header(name, value));
+            let authorization = request
+                .authorization
+                .as_ref()
+                .filter(|_| origin_of(&url) == origin_of(&request.url));
+            let headers = [
+                ("range", request.range.as_ref()),
+                ("authorization", authorization),
+            ];
+            let headers = headers
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?)));
+            let call = headers.fold(self.0.get(&url), |call, (name, value)| {
+                call.header(name, value)
+            });
             let response = call.call().map_err(|error| match error {
                 ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
                 error => HubError::Offline(error.to_string()),
             })?;
-            let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
+            let header =
+                |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
             match header("location").filter(|_| response.status().is_redirection()) {
-                Some(path) if path.starts_with('/') => url = format!("{}{path}", origin_of(&url).unwrap_or_default()),
+                Some(path) if path.starts_with('/') => {
+                    url = format!("{}{path}", origin_of(&url).unwrap_or_default())
+                }
                 Some(target) => url = target,
                 None => {
                     let reply = Reply::new(response.status().as_u16(), url, &header);
@@ -77,7 +92,10 @@ impl Http for Network {
 
 fn is_dropped(error: &std::io::Error) -> bool {
     use std::io::ErrorKind::*;
-    matches!(error.kind(), UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe)
+    matches!(
+        error.kind(),
+        UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe
+    )
 }
 
 impl Body for Stream {

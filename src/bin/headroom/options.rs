@@ -31,7 +31,10 @@ impl clap::FromArgMatches for Cards {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
         let CardOptions { gpu, vram } = CardOptions::from_arg_matches(matches)?;
         let places = |id| matches.indices_of(id).into_iter().flatten();
-        let mut cards: Vec<(usize, Named)> = places("gpu").zip(gpu).chain(places("vram").zip(vram)).collect();
+        let mut cards: Vec<(usize, Named)> = places("gpu")
+            .zip(gpu)
+            .chain(places("vram").zip(vram))
+            .collect();
         cards.sort_by_key(|(place, _)| *place);
         Ok(Self(cards.into_iter().map(|(_, card)| card).collect()))
     }
@@ -79,13 +82,18 @@ pub struct MachineOptions {
 /// No card and no machine has under 256 MiB, so such a number was probably meant as GiB.
 fn memory(text: &str) -> Result<Bytes, NumberError> {
     if text.parse::<u8>().is_ok_and(|number| number > 0) {
-        crate::terminal::tell(&format!("warning: {text} means {text} MiB. For gigabytes, write {text}GiB."));
+        crate::terminal::tell(&format!(
+            "warning: {text} means {text} MiB. For gigabytes, write {text}GiB."
+        ));
     }
     text.parse()
 }
 
 fn bandwidth(text: &str) -> Result<f64, &'static str> {
-    parse_decimal(text).ok().filter(|rate| *rate >= 1.0).ok_or("it takes GB/s, such as 45")
+    parse_decimal(text)
+        .ok()
+        .filter(|rate| *rate >= 1.0)
+        .ok_or("it takes GB/s, such as 45")
 }
 
 impl MachineOptions {
@@ -101,18 +109,24 @@ impl MachineOptions {
 
     /// The machine that the options name, if they name its GPUs.
     pub fn named(&self) -> Result<Option<Machine>> {
-        ensure!(self.cards.0.len() <= MAX_GPUS, "llama.cpp takes at most {MAX_GPUS} GPUs");
+        ensure!(
+            self.cards.0.len() <= MAX_GPUS,
+            "llama.cpp takes at most {MAX_GPUS} GPUs"
+        );
         let system = self.system.unwrap_or_default();
         let gpu = |card: &Named| match card {
             Named::Card(card) => card.gpu(system),
             Named::Size(total) => Gpu::of_size(*total, system),
         };
-        Ok((self.no_gpu || !self.cards.0.is_empty()).then(|| self.with_gpus(self.cards.0.iter().map(gpu).collect())))
+        Ok((self.no_gpu || !self.cards.0.is_empty())
+            .then(|| self.with_gpus(self.cards.0.iter().map(gpu).collect())))
     }
 
     /// The five cards that stand in when none is named.
     pub fn usual(&self) -> Vec<Machine> {
-        Card::defaults().map(|card| self.with_gpus(vec![card.gpu(self.system.unwrap_or_default())])).into()
+        Card::defaults()
+            .map(|card| self.with_gpus(vec![card.gpu(self.system.unwrap_or_default())]))
+            .into()
     }
 }
 
@@ -149,7 +163,10 @@ impl WishOptions {
         if !faults.is_empty() {
             bail!(faults.join(" "));
         }
-        if let Some(flag) = flags.iter().find(|flag| ["--model", "--hf-repo", "--model-url"].contains(&&*flag.name)) {
+        if let Some(flag) = flags
+            .iter()
+            .find(|flag| ["--model", "--hf-repo", "--model-url"].contains(&&*flag.name))
+        {
             bail!("name the model before --, not with {}", flag.spelling);
         }
         let mut wishes = Wishes::default();

@@ -7,7 +7,10 @@ use headroom::Verdict;
 
 /// A reader that has had enough, like `head`, is no error.
 pub fn print(text: &str) -> io::Result<()> {
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    match io::stdout()
+        .write_all(text.as_bytes())
+        .and_then(|()| io::stdout().flush())
+    {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }
@@ -19,7 +22,15 @@ pub fn tell(line: &str) {
 }
 
 pub fn plain(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_control() {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 pub fn table(titles: &[&str]) -> Table {
@@ -32,13 +43,18 @@ pub fn table(titles: &[&str]) -> Table {
 }
 
 pub fn verdict_cell(verdict: Verdict) -> Cell {
-    let wants_colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let wants_colour = io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let colour = match verdict {
         Verdict::Fits => Color::Green,
         Verdict::OverVram | Verdict::OverRam => Color::Red,
         _ => Color::Yellow,
     };
-    if wants_colour { Cell::new(verdict.key()).fg(colour) } else { Cell::new(verdict.key()) }
+    if wants_colour {
+        Cell::new(verdict.key()).fg(colour)
+    } else {
+        Cell::new(verdict.key())
+    }
 }
 
 pub fn render(table: &Table) -> String {
@@ -47,5 +63,8 @@ pub fn render(table: &Table) -> String {
 
 /// Lines that each start with `label`.
 pub fn list<'a>(label: &str, lines: impl IntoIterator<Item = &'a str>) -> String {
-    lines.into_iter().map(|line| format!("{label}: {}\n", plain(line))).collect()
+    lines
+        .into_iter()
+        .map(|line| format!("{label}: {}\n", plain(line)))
+        .collect()
 }

@@ -19,17 +19,28 @@ pub fn address() -> String {
 pub fn set_fragment(fragment: &str) {
     window()
         .history()
-        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}"))))
+        .and_then(|history| {
+            history.replace_state_with_url(&JsValue::NULL, "", Some(&format!("#{fragment}")))
+        })
         .ok();
 }
 
 /// Storage may be turned off, and then nothing is remembered.
 pub fn saved() -> String {
-    window().local_storage().ok().flatten().and_then(|storage| storage.get_item(STORAGE_KEY).ok()?).unwrap_or_default()
+    window()
+        .local_storage()
+        .ok()
+        .flatten()
+        .and_then(|storage| storage.get_item(STORAGE_KEY).ok()?)
+        .unwrap_or_default()
 }
 
 pub fn save(text: &str) {
-    window().local_storage().ok().flatten().map(|storage| storage.set_item(STORAGE_KEY, text));
+    window()
+        .local_storage()
+        .ok()
+        .flatten()
+        .map(|storage| storage.set_item(STORAGE_KEY, text));
 }
 
 /// A page on plain HTTP has no clipboard.
@@ -39,7 +50,8 @@ pub async fn copy(text: &str) -> bool {
 }
 
 pub fn download(name: &str, text: &str) -> Result<(), JsValue> {
-    let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence(&Array::of1(&text.into()))?)?;
+    let url =
+        Url::create_object_url_with_blob(&Blob::new_with_str_sequence(&Array::of1(&text.into()))?)?;
     let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
     anchor.set_href(&url);
     anchor.set_download(name);
@@ -50,7 +62,9 @@ pub fn download(name: &str, text: &str) -> Result<(), JsValue> {
 /// Lets the browser draw and take input, even for 0 ms.
 pub async fn sleep(milliseconds: i32) {
     let timer = Promise::new(&mut |resolve, _| {
-        window().set_timeout_with_callback_and_timeout_and_arguments_0(&resolve, milliseconds).ok();
+        window()
+            .set_timeout_with_callback_and_timeout_and_arguments_0(&resolve, milliseconds)
+            .ok();
     });
     JsFuture::from(timer).await.ok();
 }
@@ -62,7 +76,9 @@ pub fn reveal(id: &str) {
 }
 
 pub fn focus(id: &str) {
-    document().get_element_by_id(id).map(|element| element.unchecked_into::<web_sys::HtmlElement>().focus());
+    document()
+        .get_element_by_id(id)
+        .map(|element| element.unchecked_into::<web_sys::HtmlElement>().focus());
 }
 
 pub fn now() -> f64 {
@@ -76,7 +92,12 @@ pub fn spawn(task: std::pin::Pin<Box<dyn Future<Output = ()>>>) {
 
 /// Listens for as long as the page lives.
 pub fn on_window(event: &str, handler: Box<dyn Fn(Event)>) {
-    window().add_event_listener_with_callback(event, Closure::wrap(handler).into_js_value().unchecked_ref()).ok();
+    window()
+        .add_event_listener_with_callback(
+            event,
+            Closure::wrap(handler).into_js_value().unchecked_ref(),
+        )
+        .ok();
 }
 
 pub fn property(object: &JsValue, name: &str) -> JsValue {
@@ -85,5 +106,7 @@ pub fn property(object: &JsValue, name: &str) -> JsValue {
 
 /// The value of the input, select or text area that an event came from.
 pub fn value_of(event: &Event) -> String {
-    property(&event.target().into(), "value").as_string().unwrap_or_default()
+    property(&event.target().into(), "value")
+        .as_string()
+        .unwrap_or_default()
 }

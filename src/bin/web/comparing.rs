@@ -43,14 +43,21 @@ pub fn keep_up(page: Page) {
         }
         let question = Some(Question {
             edition: shelf.edition,
-            selection: Selection { model: None, ..page.selection.get() },
+            selection: Selection {
+                model: None,
+                ..page.selection.get()
+            },
             machine: page.machine(),
             wishes: Wishes::with_cache(&choices.wishes, choices.pairs[0]),
             pairs: choices.pairs.clone(),
         });
         let mut comparison = page.comparison.write_untracked();
         if comparison.question != question {
-            *comparison = Comparison { question, is_working: comparison.is_working, ..Comparison::default() };
+            *comparison = Comparison {
+                question,
+                is_working: comparison.is_working,
+                ..Comparison::default()
+            };
         }
         if !std::mem::replace(&mut comparison.is_working, true) {
             browser::spawn(Box::pin(work(page)));
@@ -68,7 +75,9 @@ fn step(page: Page, comparison: &mut Comparison) -> Option<()> {
         .filter(|question| question.edition == shelf.edition && index < shelf.items.len())?;
     if let Some(model) = shelf.assemble(index, &question.selection) {
         for row in compare(&model, &question.machine, &question.wishes, &question.pairs) {
-            comparison.lines.push((index, Column::ALL.map(|column| row.text(column))));
+            comparison
+                .lines
+                .push((index, Column::ALL.map(|column| row.text(column))));
             comparison.rows.push(row);
         }
     }
@@ -88,7 +97,8 @@ async fn work(page: Page) {
             drawn_at = browser::now();
             let wanted = page.choices.read_untracked().wishes.context;
             let mut comparison = page.comparison.write();
-            (comparison.best, comparison.is_working) = (best_pick(&comparison.rows, wanted), !is_done);
+            (comparison.best, comparison.is_working) =
+                (best_pick(&comparison.rows, wanted), !is_done);
         }
         if is_done {
             return open_best_pick(page);
@@ -99,7 +109,8 @@ async fn work(page: Page) {
 
 /// Once all files are in, the rest of the page turns to the best pick, unless the user has chosen.
 fn open_best_pick(page: Page) {
-    let is_open = page.status.read_untracked().progress.is_none() && page.selection.read_untracked().model.is_none();
+    let is_open = page.status.read_untracked().progress.is_none()
+        && page.selection.read_untracked().model.is_none();
     let comparison = page.comparison.read_untracked();
     if let Some(best) = comparison.best.as_ref().filter(|_| is_open) {
         page.set(Key::Model, &comparison.lines[best.row].0.to_string());

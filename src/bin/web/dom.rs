@@ -35,12 +35,18 @@ struct Parts {
 /// `el("p.hint")` is a `<p class="hint">`.
 pub fn el(selector: &'static str) -> Node {
     let (tag, classes) = selector.split_once('.').unwrap_or((selector, ""));
-    let node = Node(Some(Box::new(Parts { tag, ..Parts::default() })));
+    let node = Node(Some(Box::new(Parts {
+        tag,
+        ..Parts::default()
+    })));
     node.attr_if(!classes.is_empty(), "class", &classes.replace('.', " "))
 }
 
 pub fn text(text: &str) -> Node {
-    Node(Some(Box::new(Parts { text: text.into(), ..Parts::default() })))
+    Node(Some(Box::new(Parts {
+        text: text.into(),
+        ..Parts::default()
+    })))
 }
 
 /// Leaves what is shown as it is.
@@ -125,8 +131,13 @@ fn listen(node: &web_sys::Node, (event, handler): (&'static str, Handler)) -> Li
         let handle = Rc::clone(&current.borrow());
         handle(event);
     });
-    node.add_event_listener_with_callback(event, closure.as_ref().unchecked_ref()).ok();
-    Listener { event, handler, _closure: closure }
+    node.add_event_listener_with_callback(event, closure.as_ref().unchecked_ref())
+        .ok();
+    Listener {
+        event,
+        handler,
+        _closure: closure,
+    }
 }
 
 impl Render for Node {
@@ -136,23 +147,40 @@ impl Render for Node {
         let Parts { tag, handler, .. } = self.parts();
         let node: web_sys::Node = match *tag {
             "" => document().create_text_node("").into(),
-            tag if SVG_TAGS.contains(&tag) => document().create_element_ns(Some(SVG), tag).unwrap_throw().into(),
+            tag if SVG_TAGS.contains(&tag) => document()
+                .create_element_ns(Some(SVG), tag)
+                .unwrap_throw()
+                .into(),
             tag => document().create_element(tag).unwrap_throw().into(),
         };
         let listener = handler.clone().map(|handler| listen(&node, handler));
-        let mut shown =
-            Shown { node, tag, text: String::new(), attributes: Vec::new(), listener, children: Vec::new() };
+        let mut shown = Shown {
+            node,
+            tag,
+            text: String::new(),
+            attributes: Vec::new(),
+            listener,
+            children: Vec::new(),
+        };
         self.rebuild(&mut shown);
         shown
     }
 
     /// Changes only what differs, so that focus, selection and open folds stay.
     fn rebuild(mut self, shown: &mut Shown) {
-        let Parts { tag, text, attributes, handler, children } = self.parts();
+        let Parts {
+            tag,
+            text,
+            attributes,
+            handler,
+            children,
+        } = self.parts();
         if *tag == UNCHANGED {
             return;
         }
-        if *tag != shown.tag || handler.as_ref().map(|it| it.0) != shown.listener.as_ref().map(|it| it.event) {
+        if *tag != shown.tag
+            || handler.as_ref().map(|it| it.0) != shown.listener.as_ref().map(|it| it.event)
+        {
             let mut fresh = self.build();
             shown.insert_before_this(&mut fresh);
             return std::mem::replace(shown, fresh).unmount();
@@ -181,12 +209,18 @@ impl Shown {
                 }
             }
         }
-        self.children.drain(count..).for_each(|mut gone| gone.unmount());
+        self.children
+            .drain(count..)
+            .for_each(|mut gone| gone.unmount());
     }
 
     fn update_attributes(&mut self, attributes: Vec<(&'static str, String)>) {
         let element: &Element = self.node.unchecked_ref();
-        for (name, _) in self.attributes.iter().filter(|(name, _)| attributes.iter().all(|(other, _)| other != name)) {
+        for (name, _) in self
+            .attributes
+            .iter()
+            .filter(|(name, _)| attributes.iter().all(|(other, _)| other != name))
+        {
             element.remove_attribute(name).ok();
         }
         for attribute @ (name, value) in &attributes {
@@ -205,7 +239,9 @@ impl Shown {
 
 impl Mountable for Shown {
     fn unmount(&mut self) {
-        self.node.parent_node().map(|parent| parent.remove_child(&self.node));
+        self.node
+            .parent_node()
+            .map(|parent| parent.remove_child(&self.node));
     }
 
     fn mount(&mut self, parent: &Element, marker: Option<&web_sys::Node>) {
@@ -213,7 +249,10 @@ impl Mountable for Shown {
     }
 
     fn insert_before_this(&self, other: &mut dyn Mountable) -> bool {
-        self.node.parent_element().map(|parent| other.mount(&parent, Some(&self.node))).is_some()
+        self.node
+            .parent_element()
+            .map(|parent| other.mount(&parent, Some(&self.node)))
+            .is_some()
     }
 
     fn elements(&self) -> Vec<Element> {

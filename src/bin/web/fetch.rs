@@ -6,8 +6,8 @@ use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    AbortSignal, Headers, ReadableStreamDefaultReader, ReferrerPolicy, RequestCache, RequestCredentials, RequestInit,
-    RequestMode, Response,
+    AbortSignal, Headers, ReadableStreamDefaultReader, ReferrerPolicy, RequestCache,
+    RequestCredentials, RequestInit, RequestMode, Response,
 };
 
 use crate::browser::property;
@@ -45,32 +45,57 @@ impl Http for Fetch {
 
     async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
         let (options, headers) = (self.options(), Headers::new().unwrap_throw());
-        for (name, value) in [("range", &request.range), ("authorization", &request.authorization)] {
+        for (name, value) in [
+            ("range", &request.range),
+            ("authorization", &request.authorization),
+        ] {
             value.as_ref().map(|value| headers.set(name, value));
         }
         options.set_headers(&headers);
         if request.range.is_some() {
             options.set_cache(RequestCache::NoStore);
         }
-        let Ok(response) = JsFuture::from(window().fetch_with_str_and_init(&request.url, &options)).await else {
+        let Ok(response) =
+            JsFuture::from(window().fetch_with_str_and_init(&request.url, &options)).await
+        else {
             return Err(self.explain_failure(&request.url).await);
         };
         let response: Response = response.unchecked_into();
-        let reply = Reply::new(response.status(), response.url(), &|name| response.headers().get(name).ok()?);
-        Ok((reply, Stream(response.body().map(|body| body.get_reader().unchecked_into()), self.0.clone())))
+        let reply = Reply::new(response.status(), response.url(), &|name| {
+            response.headers().get(name).ok()?
+        });
+        Ok((
+            reply,
+            Stream(
+                response
+                    .body()
+                    .map(|body| body.get_reader().unchecked_into()),
+                self.0.clone(),
+            ),
+        ))
     }
 }
 
 impl Body for Stream {
     async fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, HubError> {
-        let Some(reader) = &self.0 else { return Ok(None) };
+        let Some(reader) = &self.0 else {
+            return Ok(None);
+        };
         let result = JsFuture::from(reader.read()).await;
         if result.is_err() {
             // A stream that has failed cannot be cancelled.
             self.0 = None;
         }
-        let result = result.map_err(|_| if self.1.aborted() { HubError::Cancelled } else { HubError::Dropped })?;
-        Ok(property(&result, "value").dyn_ref::<Uint8Array>().map(Uint8Array::to_vec))
+        let result = result.map_err(|_| {
+            if self.1.aborted() {
+                HubError::Cancelled
+            } else {
+                HubError::Dropped
+            }
+        })?;
+        Ok(property(&result, "value")
+            .dyn_ref::<Uint8Array>()
+            .map(Uint8Array::to_vec))
     }
 }
 

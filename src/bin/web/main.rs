@@ -17,13 +17,18 @@ use leptos::prelude::document;
 use page::State;
 
 fn main() {
-    let Some(root) = document().get_element_by_id("app") else { return };
+    let Some(root) = document().get_element_by_id("app") else {
+        return;
+    };
     root.set_text_content(None);
     let sections = || {
         let page = State::open();
         files::accept_drops(page);
         comparing::keep_up(page);
-        view::SECTIONS.iter().map(|section| move || section(page)).collect::<Vec<_>>()
+        view::SECTIONS
+            .iter()
+            .map(|section| move || section(page))
+            .collect::<Vec<_>>()
     };
     mount_to_renderer(&root, sections).forget();
 }

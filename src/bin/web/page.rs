@@ -81,12 +81,23 @@ impl State {
         let selection = Signal::derived(move || Selection::of(&settings.read()));
         let model = Signal::derived(move || {
             let (shelf, selection) = (shelf.read(), selection.read());
-            shelf.assemble(shelf.chosen(&selection)?, &selection).map(Arc::new)
+            shelf
+                .assemble(shelf.chosen(&selection)?, &selection)
+                .map(Arc::new)
         });
         let setup = Signal::derived(move || {
-            let Choices { wishes, machines, .. } = &*choices.read();
-            let context = if wishes.extends_context { wishes.context } else { Tokens(0) };
-            Setup { machines: machines.clone(), wishes: wishes.sizing_only().with_context(context) }
+            let Choices {
+                wishes, machines, ..
+            } = &*choices.read();
+            let context = if wishes.extends_context {
+                wishes.context
+            } else {
+                Tokens(0)
+            };
+            Setup {
+                machines: machines.clone(),
+                wishes: wishes.sizing_only().with_context(context),
+            }
         });
         let state = Self {
             status: Signal::new(Default::default()),
@@ -94,16 +105,33 @@ impl State {
             comparison: Signal::new(Default::default()),
             sliding: Signal::new(Default::default()),
             row: Signal::derived(move || {
-                settings.read().get(Key::Row).parse().unwrap_or(0).min(choices.read().machines.len() - 1)
+                settings
+                    .read()
+                    .get(Key::Row)
+                    .parse()
+                    .unwrap_or(0)
+                    .min(choices.read().machines.len() - 1)
             }),
             command: Signal::derived(move || settings.read().get(Key::Command).into()),
             plans: Signal::derived(move || {
-                let (Some(model), choices) = (model.get(), choices.read()) else { return Vec::new() };
-                choices.machines.iter().map(|machine| headroom::plan(&model, machine, &choices.wishes)).collect()
+                let (Some(model), choices) = (model.get(), choices.read()) else {
+                    return Vec::new();
+                };
+                choices
+                    .machines
+                    .iter()
+                    .map(|machine| headroom::plan(&model, machine, &choices.wishes))
+                    .collect()
             }),
             largest_contexts: Signal::derived(move || {
-                let (Some(model), setup) = (model.get(), setup.read()) else { return Vec::new() };
-                setup.machines.iter().map(|machine| largest_context(&model, machine, &setup.wishes)).collect()
+                let (Some(model), setup) = (model.get(), setup.read()) else {
+                    return Vec::new();
+                };
+                setup
+                    .machines
+                    .iter()
+                    .map(|machine| largest_context(&model, machine, &setup.wishes))
+                    .collect()
             }),
             settings,
             shelf,
@@ -124,7 +152,11 @@ impl State {
         let is_busy = self.sliding.get() > 0 || self.status.read().progress.is_some();
         // The address that the page was opened with stays, even a damaged one, until something changes.
         if !is_busy && !is_first {
-            let files: Vec<&str> = shelf.items.iter().map(|item| item.link_text.as_str()).collect();
+            let files: Vec<&str> = shelf
+                .items
+                .iter()
+                .map(|item| item.link_text.as_str())
+                .collect();
             browser::set_fragment(&link::encode(&settings, &files));
         }
     }
@@ -134,9 +166,17 @@ impl State {
         if !link::is_link(&fragment) {
             return;
         }
-        let opened = link::decode(&fragment).map_err(|error| error.to_string()).and_then(|(settings, files)| {
-            Ok((settings, files.into_iter().map(Item::new).collect::<Result<Vec<_>, _>>()?))
-        });
+        let opened = link::decode(&fragment)
+            .map_err(|error| error.to_string())
+            .and_then(|(settings, files)| {
+                Ok((
+                    settings,
+                    files
+                        .into_iter()
+                        .map(Item::new)
+                        .collect::<Result<Vec<_>, _>>()?,
+                ))
+            });
         match opened {
             Ok((mut settings, items)) => {
                 crate::loading::cancel(self);
@@ -158,9 +198,21 @@ impl State {
     pub fn set(&'static self, key: Key, value: &str) {
         let mut changed = self.settings.read_untracked().clone();
         changed.set(key, value);
-        let problem = Choices::read(&changed).problems.into_iter().find(|(other, _)| *other == key);
-        if self.scratch.read_untracked().rejected.iter().any(|(other, ..)| *other == key) {
-            self.scratch.write().rejected.retain(|(other, ..)| *other != key);
+        let problem = Choices::read(&changed)
+            .problems
+            .into_iter()
+            .find(|(other, _)| *other == key);
+        if self
+            .scratch
+            .read_untracked()
+            .rejected
+            .iter()
+            .any(|(other, ..)| *other == key)
+        {
+            self.scratch
+                .write()
+                .rejected
+                .retain(|(other, ..)| *other != key);
         }
         if let Some((_, why)) = problem {
             return self.scratch.write().rejected.push((key, value.into(), why));
@@ -193,7 +245,9 @@ impl State {
     /// Drops the files, and the settings that belong to them.
     pub fn clear_shelf(&'static self, for_example: bool) {
         self.shelf.write().replace(Vec::new());
-        [Key::Model, Key::Projector, Key::Draft, Key::Mtp].into_iter().for_each(|key| self.set(key, ""));
+        [Key::Model, Key::Projector, Key::Draft, Key::Mtp]
+            .into_iter()
+            .for_each(|key| self.set(key, ""));
         self.set(Key::Example, if for_example { "1" } else { "" });
     }
 
@@ -203,14 +257,21 @@ impl State {
 
     /// The chosen row's plan.
     pub fn plan(&'static self) -> Option<Plan> {
-        self.plans.read().get(self.row.get())?.as_ref().ok().cloned()
+        self.plans
+            .read()
+            .get(self.row.get())?
+            .as_ref()
+            .ok()
+            .cloned()
     }
 
     pub fn job(&'static self, plan: &Plan, pinning: Option<&Pinning>) -> Job {
         let program = self.get(Key::Program);
         Job::new(
             plan,
-            Some(program.trim().trim_matches('"')).filter(|path| !path.is_empty()).unwrap_or(DEFAULT_PROGRAM),
+            Some(program.trim().trim_matches('"'))
+                .filter(|path| !path.is_empty())
+                .unwrap_or(DEFAULT_PROGRAM),
             pinning,
         )
     }

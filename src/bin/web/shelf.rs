@@ -23,20 +23,37 @@ pub struct Item {
 impl Item {
     pub fn new(file: File) -> Result<Arc<Self>, String> {
         let link_text = file.write();
-        let File { path, header, origin } = file;
+        let File {
+            path,
+            header,
+            origin,
+        } = file;
         let content = match Projector::is_one(&header) {
             true => Projector::new(&path, header).map(Content::Projector),
             false => Model::new(&path, header).map(|model| Content::Model(Box::new(model))),
         };
-        Ok(Arc::new(Self { content: content.map_err(|error| format!("{path}: {error}"))?, path, origin, link_text }))
+        Ok(Arc::new(Self {
+            content: content.map_err(|error| format!("{path}: {error}"))?,
+            path,
+            origin,
+            link_text,
+        }))
     }
 
     pub fn model(&self) -> Option<&Model> {
-        if let Content::Model(model) = &self.content { Some(model) } else { None }
+        if let Content::Model(model) = &self.content {
+            Some(model)
+        } else {
+            None
+        }
     }
 
     pub fn projector(&self) -> Option<&Projector> {
-        if let Content::Projector(projector) = &self.content { Some(projector) } else { None }
+        if let Content::Projector(projector) = &self.content {
+            Some(projector)
+        } else {
+            None
+        }
     }
 }
 
@@ -61,11 +78,20 @@ impl Selection {
     pub fn of(settings: &Settings) -> Self {
         let index = |key| settings.get(key).parse().ok();
         let folder = settings.get(Key::Folder).trim().trim_matches('"').into();
-        Self { model: index(Key::Model), projector: index(Key::Projector), draft: index(Key::Draft), folder }
+        Self {
+            model: index(Key::Model),
+            projector: index(Key::Projector),
+            draft: index(Key::Draft),
+            folder,
+        }
     }
 
     fn in_folder(&self, path: &str) -> String {
-        let separator = if self.folder.contains('\\') { "\\" } else { "/" };
+        let separator = if self.folder.contains('\\') {
+            "\\"
+        } else {
+            "/"
+        };
         match self.folder.as_str() {
             "" => path.into(),
             folder => format!("{}{separator}{path}", folder.trim_end_matches(separator)),
@@ -75,11 +101,17 @@ impl Selection {
 
 impl Shelf {
     pub fn replace(&mut self, items: Vec<Arc<Item>>) {
-        *self = Self { items, edition: self.edition + 1 };
+        *self = Self {
+            items,
+            edition: self.edition + 1,
+        };
     }
 
     pub fn models(&self) -> impl Iterator<Item = (usize, &Model)> {
-        self.items.iter().enumerate().filter_map(|(index, item)| Some((index, item.model()?)))
+        self.items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, item)| Some((index, item.model()?)))
     }
 
     /// The chosen model's index, or the first one's.
@@ -98,9 +130,18 @@ impl Shelf {
             Some(model)
         };
         let mut model = placed(index)?;
-        model.draft = selection.draft.filter(|draft| *draft != index).and_then(placed).map(Box::new);
-        let projector = selection.projector.and_then(|index| self.items.get(index)?.projector());
-        model.projector = projector.map(|found| Projector { path: selection.in_folder(&found.path), ..found.clone() });
+        model.draft = selection
+            .draft
+            .filter(|draft| *draft != index)
+            .and_then(placed)
+            .map(Box::new);
+        let projector = selection
+            .projector
+            .and_then(|index| self.items.get(index)?.projector());
+        model.projector = projector.map(|found| Projector {
+            path: selection.in_folder(&found.path),
+            ..found.clone()
+        });
         Some(model)
     }
 

@@ -26,7 +26,9 @@ impl<T> Copy for Signal<T> {}
 
 impl Source {
     fn derived(refresh: Box<dyn Fn() -> bool + Send + Sync>) -> &'static Self {
-        Box::leak(Box::new(Self::Derived(ArcMemo::new(move |changes| changes.unwrap_or(&0) + u32::from(refresh())))))
+        Box::leak(Box::new(Self::Derived(ArcMemo::new(move |changes| {
+            changes.unwrap_or(&0) + u32::from(refresh())
+        }))))
     }
 
     fn bring_up_to_date(&self) {
@@ -67,7 +69,10 @@ impl<T: Send + Sync> Signal<T> {
             let (new, mut old) = (compute(), kept.write_untracked());
             std::mem::replace(&mut *old, new) != *old
         };
-        Self { source: Source::derived(Box::new(refresh)), ..kept }
+        Self {
+            source: Source::derived(Box::new(refresh)),
+            ..kept
+        }
     }
 
     pub fn read(self) -> RwLockReadGuard<'static, T> {

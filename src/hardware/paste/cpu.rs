@@ -43,7 +43,9 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
     let topology = topology.filter(|topology| is_whole(topology, summary.as_ref(), notes));
 
     // Azure has the same hypervisor, on server chips.
-    let is_hyper_v = lines.iter().any(|line| line.field().is_some_and(|(_, v)| v == "microsoft"));
+    let is_hyper_v = lines
+        .iter()
+        .any(|line| line.field().is_some_and(|(_, v)| v == "microsoft"));
     let is_wsl = is_hyper_v && !contains_any(&lower_name, &SERVER_CHIPS);
     let mut cores = topology.as_ref().map(Topology::cores).unwrap_or_default();
     let mut pinning = count.map(Pinning::of_count);
@@ -63,15 +65,26 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
         notes.add(ASK_FOR_LIST);
     }
     note_numa(&cores, lscpu::numa_nodes(lines), notes);
-    Ok(Processor { pinning, cores, name, extensions: flags.extensions(), is_wsl })
+    Ok(Processor {
+        pinning,
+        cores,
+        name,
+        extensions: flags.extensions(),
+        is_wsl,
+    })
 }
 
 fn is_whole(topology: &Topology, summary: Option<&Summary>, notes: &mut Notes) -> bool {
     let listed = topology.cpus.len();
-    let Some(online) = summary.map(|summary| summary.online).filter(|n| *n as usize > listed) else {
+    let Some(online) = summary
+        .map(|summary| summary.online)
+        .filter(|n| *n as usize > listed)
+    else {
         return true;
     };
-    notes.add(format!("The CPU table has {listed} of the {online} online CPUs, so it is not used."));
+    notes.add(format!(
+        "The CPU table has {listed} of the {online} online CPUs, so it is not used."
+    ));
     false
 }
 
@@ -109,7 +122,11 @@ fn note_numa(cores: &[Core], stated_nodes: Option<u64>, notes: &mut Notes) {
     let on_node = cores.iter().filter(|core| core.node == node);
     let cpus: Vec<u32> = on_node.filter_map(Core::chosen_cpu).collect();
     let binding = if nodes.len() > 1 && !cpus.is_empty() {
-        format!("--physcpubind={}` with `--threads {}`", comma_separated(&cpus), cpus.len())
+        format!(
+            "--physcpubind={}` with `--threads {}`",
+            comma_separated(&cpus),
+            cpus.len()
+        )
     } else {
         format!("--cpunodebind={node}` with a thread for each of its cores")
     };

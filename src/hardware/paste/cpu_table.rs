@@ -27,21 +27,35 @@ enum Row {
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Option<Topology>, PasteError> {
     let mut best: Option<Topology> = None;
     for (index, line) in lines.iter().enumerate() {
-        let Some(header) = Header::read(line) else { continue };
+        let Some(header) = Header::read(line) else {
+            continue;
+        };
         if !header.columns.contains(&"core") {
             notes.add("The lscpu table has no CORE column. Paste the output of `lscpu -e`.");
             continue;
         }
-        let Some(table) = read_rows(&header, &lines[index + 1..], notes)? else { continue };
-        if best.as_ref().is_none_or(|best| table.has_clocks() && !best.has_clocks()) {
+        let Some(table) = read_rows(&header, &lines[index + 1..], notes)? else {
+            continue;
+        };
+        if best
+            .as_ref()
+            .is_none_or(|best| table.has_clocks() && !best.has_clocks())
+        {
             best = Some(table);
         }
     }
     Ok(best)
 }
 
-fn read_rows(header: &Header, lines: &[Line], notes: &mut Notes) -> Result<Option<Topology>, PasteError> {
-    let mut table = Topology { cpus: Vec::new(), rows: 0 };
+fn read_rows(
+    header: &Header,
+    lines: &[Line],
+    notes: &mut Notes,
+) -> Result<Option<Topology>, PasteError> {
+    let mut table = Topology {
+        cpus: Vec::new(),
+        rows: 0,
+    };
     for (index, line) in lines.iter().enumerate() {
         let row = match header.row(line)? {
             Some(row) => row,
@@ -55,7 +69,13 @@ fn read_rows(header: &Header, lines: &[Line], notes: &mut Notes) -> Result<Optio
                 Err(place) => table.cpus.insert(place, cpu),
                 Ok(_) => return Ok(refuse(line, "repeats a CPU", notes)),
             },
-            Row::Damaged => return Ok(refuse(line, "is cut short or does not fit the header", notes)),
+            Row::Damaged => {
+                return Ok(refuse(
+                    line,
+                    "is cut short or does not fit the header",
+                    notes,
+                ));
+            }
         }
     }
     if table.cpus.is_empty() {
@@ -66,7 +86,10 @@ fn read_rows(header: &Header, lines: &[Line], notes: &mut Notes) -> Result<Optio
 }
 
 fn refuse(line: &Line, fault: &str, notes: &mut Notes) -> Option<Topology> {
-    notes.add(format!("Line {} {fault}, so the CPU table is not used. Paste all of `lscpu -e`.", line.number));
+    notes.add(format!(
+        "Line {} {fault}, so the CPU table is not used. Paste all of `lscpu -e`.",
+        line.number
+    ));
     None
 }
 
@@ -80,8 +103,10 @@ impl<'a> Header<'a> {
         };
         let names = || text.split(separator).map(str::trim);
         let is_header = names().all(is_column) && names().any(|name| name == "cpu");
-        (is_header && (2..=MOST_COLUMNS).contains(&names().count()))
-            .then(|| Self { columns: names().collect(), separator })
+        (is_header && (2..=MOST_COLUMNS).contains(&names().count())).then(|| Self {
+            columns: names().collect(),
+            separator,
+        })
     }
 
     /// `None` where the table has ended.
@@ -90,37 +115,50 @@ impl<'a> Header<'a> {
             return Ok(Some(Row::Damaged));
         }
         let cells: Vec<&str> = line.text.split(self.separator).map(str::trim).collect();
-        let Some(id) = self.cell(&cells, "cpu").and_then(integer) else { return Ok(None) };
+        let Some(id) = self.cell(&cells, "cpu").and_then(integer) else {
+            return Ok(None);
+        };
         // A lone number is `nproc`; a card's name is nvidia-smi's CSV with an index.
-        if cells.len() == 1 || (self.separator == ',' && line.text.contains(", ") && cells[1].len() > 8) {
+        if cells.len() == 1
+            || (self.separator == ',' && line.text.contains(", ") && cells[1].len() > 8)
+        {
             return Ok(None);
         }
         if id >= MAX_CPUS.into() {
             return Err(PasteError::TooManyCpus);
         }
         let core = self.cell(&cells, "core");
-        if matches!(core, Some("-" | "")) || matches!(self.cell(&cells, "online"), Some("no" | "n")) {
+        if matches!(core, Some("-" | "")) || matches!(self.cell(&cells, "online"), Some("no" | "n"))
+        {
             return Ok(Some(Row::Offline));
         }
         let Some(core) = core.and_then(integer).filter(|_| self.fits(&cells)) else {
             return Ok(Some(Row::Damaged));
         };
         let number = |name| self.cell(&cells, name).and_then(integer);
-        let whole_mhz = self.cell(&cells, "maxmhz").and_then(|mhz| mhz.split(['.', ',']).next());
+        let whole_mhz = self
+            .cell(&cells, "maxmhz")
+            .and_then(|mhz| mhz.split(['.', ',']).next());
         Ok(Some(Row::Online(Cpu {
             id: id as u32,
             core,
             socket: number("socket"),
-            node: number("node").and_then(|node| node.try_into().ok()).unwrap_or(0),
+            node: number("node")
+                .and_then(|node| node.try_into().ok())
+                .unwrap_or(0),
             l1: self.cache(&cells, "l1d"),
             l2: self.cache(&cells, "l2"),
-            max_mhz: whole_mhz.and_then(integer).filter(|mhz| (1..HIGHEST_MHZ).contains(mhz)),
+            max_mhz: whole_mhz
+                .and_then(integer)
+                .filter(|mhz| (1..HIGHEST_MHZ).contains(mhz)),
         })))
     }
 
     /// Whether the first of `lines`, which is no row, is a hole in the table and not its end.
     fn resumes_after(&self, lines: &[Line]) -> bool {
-        let [hole, next, ..] = lines else { return false };
+        let [hole, next, ..] = lines else {
+            return false;
+        };
         Header::read(hole).is_none() && matches!(self.row(next), Ok(Some(Row::Online(_))))
     }
 
@@ -133,7 +171,9 @@ impl<'a> Header<'a> {
     }
 
     fn cell<'c>(&self, cells: &[&'c str], name: &str) -> Option<&'c str> {
-        cells.get(self.columns.iter().position(|column| *column == name)?).copied()
+        cells
+            .get(self.columns.iter().position(|column| *column == name)?)
+            .copied()
     }
 
     /// An id from a column of its own or from "l1d:l1i:l2:l3". A cell may lack its last level;
@@ -142,7 +182,10 @@ impl<'a> Header<'a> {
         self.columns.iter().zip(cells).find_map(|(column, cell)| {
             let place = column.split(':').position(|name| name == level)?;
             let is_whole = cell.split(':').count() + 1 >= column.split(':').count();
-            cell.split(':').nth(place).filter(|_| is_whole).and_then(integer)
+            cell.split(':')
+                .nth(place)
+                .filter(|_| is_whole)
+                .and_then(integer)
         })
     }
 }

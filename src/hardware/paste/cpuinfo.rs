@@ -32,24 +32,43 @@ pub(super) fn read(lines: &[Line]) -> Result<CpuInfo, PasteError> {
     }
     let mut cpus = Vec::new();
     for block in &blocks {
-        let in_socket = blocks.iter().filter(|other| other.socket == block.socket).count() as u64;
-        let Some(core) = block.core.filter(|_| block.cpus_in_socket <= Some(in_socket)) else {
+        let in_socket = blocks
+            .iter()
+            .filter(|other| other.socket == block.socket)
+            .count() as u64;
+        let Some(core) = block
+            .core
+            .filter(|_| block.cpus_in_socket <= Some(in_socket))
+        else {
             return Ok(CpuInfo::CutShort);
         };
-        cpus.push(Cpu { id: block.id, core, socket: block.socket, ..Cpu::default() });
+        cpus.push(Cpu {
+            id: block.id,
+            core,
+            socket: block.socket,
+            ..Cpu::default()
+        });
     }
-    Ok(CpuInfo::Cores(Topology { rows: cpus.len(), cpus }))
+    Ok(CpuInfo::Cores(Topology {
+        rows: cpus.len(),
+        cpus,
+    }))
 }
 
 fn blocks(lines: &[Line]) -> Result<Vec<Block>, PasteError> {
     let mut blocks: Vec<Block> = Vec::new();
     for (label, value) in lines.iter().filter_map(Line::field) {
-        let Some(number) = integer(value) else { continue };
+        let Some(number) = integer(value) else {
+            continue;
+        };
         match (label, blocks.last_mut()) {
             ("processor", _) if number >= MAX_CPUS.into() => return Err(PasteError::TooManyCpus),
             // The file was pasted a second time.
             ("processor", Some(last)) if number <= last.id.into() => break,
-            ("processor", _) => blocks.push(Block { id: number as u32, ..Block::default() }),
+            ("processor", _) => blocks.push(Block {
+                id: number as u32,
+                ..Block::default()
+            }),
             ("core id", Some(block)) => block.core = Some(number),
             ("physical id", Some(block)) => block.socket = Some(number),
             ("siblings", Some(block)) => block.cpus_in_socket = Some(number),

@@ -23,7 +23,9 @@ impl Flags {
             return Self(String::new());
         };
         let is_flag_text = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == ' ';
-        let wrapped = lines[start + 1..].iter().take_while(|line| line.text.chars().all(is_flag_text));
+        let wrapped = lines[start + 1..]
+            .iter()
+            .take_while(|line| line.text.chars().all(is_flag_text));
         let all = std::iter::once(&lines[start]).chain(wrapped);
         Self(all.flat_map(|line| line.text.split(' ')).collect())
     }
@@ -40,6 +42,7 @@ impl Flags {
 
 /// The label may be translated, so the first flags count too.
 fn starts_flags(line: &Line) -> bool {
-    line.field()
-        .is_some_and(|(label, value)| label == "flags" || contains_any(value, &["fpu vme", "fpu de", "fp asimd"]))
+    line.field().is_some_and(|(label, value)| {
+        label == "flags" || contains_any(value, &["fpu vme", "fpu de", "fp asimd"])
+    })
 }

@@ -23,13 +23,27 @@ pub struct FoundGpu {
 
 impl FoundGpu {
     pub(super) fn from_smi(name: String, total_mib: u64, used_mib: Option<u64>) -> Self {
-        Self { name, total_mib, used_mib, card: None, is_from_cuda: false }
+        Self {
+            name,
+            total_mib,
+            used_mib,
+            card: None,
+            is_from_cuda: false,
+        }
     }
 
     /// The GPU with nothing on it but the system.
     pub fn gpu(&self, system: System) -> Gpu {
-        let name = self.card.map_or(self.name.as_str(), |card| card.name).to_owned();
-        Gpu::new(name, Bytes::mib(self.cuda_total_mib(system)), self.card, system)
+        let name = self
+            .card
+            .map_or(self.name.as_str(), |card| card.name)
+            .to_owned();
+        Gpu::new(
+            name,
+            Bytes::mib(self.cuda_total_mib(system)),
+            self.card,
+            system,
+        )
     }
 
     /// The GPU with whatever is in use on it staying there.
@@ -42,8 +56,14 @@ impl FoundGpu {
             gpu::context_mib(self.card, idle.total.whole_mib())
         };
         // The desktop is both in the usual reserve and in what is used, so they do not add.
-        let reserve_mib = idle.reserve.whole_mib().max(self.used_mib.unwrap_or(0) + own_mib);
-        Gpu { reserve: Bytes::mib(reserve_mib), ..idle }
+        let reserve_mib = idle
+            .reserve
+            .whole_mib()
+            .max(self.used_mib.unwrap_or(0) + own_mib);
+        Gpu {
+            reserve: Bytes::mib(reserve_mib),
+            ..idle
+        }
     }
 
     fn cuda_total_mib(&self, system: System) -> u64 {
@@ -52,7 +72,9 @@ impl FoundGpu {
         }
         // Old drivers print a total that is already net of their own share. A total outside
         // that range has ECC set the other way.
-        let usual = self.card.map(|card| card.cuda_total_mib(system)..=card.smi_total_mib.into());
+        let usual = self
+            .card
+            .map(|card| card.cuda_total_mib(system)..=card.smi_total_mib.into());
         match usual {
             Some(usual) if usual.contains(&self.total_mib) => *usual.start(),
             _ => reserve::estimated_cuda_total_mib(self.total_mib, system),
@@ -61,7 +83,10 @@ impl FoundGpu {
 
     /// Whether another tool's output could be describing this same card.
     pub(super) fn could_be(&self, other: &Self) -> bool {
-        let same_model = self.card.zip(other.card).is_none_or(|(own, others)| own.id == others.id);
+        let same_model = self
+            .card
+            .zip(other.card)
+            .is_none_or(|(own, others)| own.id == others.id);
         same_model && self.total_mib.abs_diff(other.total_mib) <= self.total_mib / 10
     }
 }

@@ -23,7 +23,11 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
             (follows_header, follows_row) = (true, false);
             continue;
         }
-        let row = Row { line, columns: &columns, cells: cells(&line.text) };
+        let row = Row {
+            line,
+            columns: &columns,
+            cells: cells(&line.text),
+        };
         let has_columns = row.cells.len() == columns.len();
         let gpu = if has_columns && (follows_header || follows_row || row.brand_cell().is_some()) {
             row.by_columns(notes)
@@ -44,17 +48,27 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
 }
 
 fn cells(text: &str) -> Vec<&str> {
-    text.split([',', ';']).map(|cell| cell.trim_matches([' ', '"'])).collect()
+    text.split([',', ';'])
+        .map(|cell| cell.trim_matches([' ', '"']))
+        .collect()
 }
 
 /// The column names of a header or a command line, without their units.
 fn header(line: &Line) -> Option<Vec<&str>> {
     let names = match line.text.split_once("--query-gpu") {
-        Some((_, rest)) => rest.trim_start_matches(['=', ' ', '"', '\'']).split([' ', '\'']).next()?,
+        Some((_, rest)) => rest
+            .trim_start_matches(['=', ' ', '"', '\''])
+            .split([' ', '\''])
+            .next()?,
         None if line.text.contains("memory.") || line.text.starts_with("name,") => &line.text,
         None => return None,
     };
-    Some(cells(names).into_iter().filter_map(|name| name.split(' ').next()).collect())
+    Some(
+        cells(names)
+            .into_iter()
+            .filter_map(|name| name.split(' ').next())
+            .collect(),
+    )
 }
 
 struct Row<'a> {
@@ -65,16 +79,23 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn cell(&self, name: &str) -> Option<&str> {
-        self.cells.get(self.columns.iter().position(|column| *column == name)?).copied()
+        self.cells
+            .get(self.columns.iter().position(|column| *column == name)?)
+            .copied()
     }
 
     fn brand_cell(&self) -> Option<usize> {
-        self.cells.iter().position(|cell| BRANDS.iter().any(|brand| cell.starts_with(brand)))
+        self.cells
+            .iter()
+            .position(|cell| BRANDS.iter().any(|brand| cell.starts_with(brand)))
     }
 
     fn by_columns(&self, notes: &mut Notes) -> Option<FoundGpu> {
         let name = self.cell("name").or_else(|| self.cell("gpu_name"));
-        let name = name.map_or_else(|| "NVIDIA GPU".to_owned(), |name| self.line.as_printed(name));
+        let name = name.map_or_else(
+            || "NVIDIA GPU".to_owned(),
+            |name| self.line.as_printed(name),
+        );
         let mib = |column| self.cell(column).and_then(gpu_mib);
         let Some(total_mib) = mib("memory.total").filter(|total| *total > 0) else {
             if self.brand_cell().is_some() {
@@ -91,24 +112,41 @@ impl Row<'_> {
             let not_free = total_mib.checked_sub(mib("memory.free")?)?;
             not_free.checked_sub(mib("memory.reserved").unwrap_or(0))
         };
-        Some(FoundGpu::from_smi(name, total_mib, mib("memory.used").or_else(from_free)))
+        Some(FoundGpu::from_smi(
+            name,
+            total_mib,
+            mib("memory.used").or_else(from_free),
+        ))
     }
 
     /// The largest size is the total. A second could be used or free, so only a small one is kept.
     fn by_values(&self, notes: &mut Notes) -> Option<FoundGpu> {
         let name_at = self.brand_cell()?;
         let has_units = self.line.text.contains("mib");
-        let values = self.cells[name_at + 1..].iter().filter(|cell| cell.ends_with("mib") == has_units);
+        let values = self.cells[name_at + 1..]
+            .iter()
+            .filter(|cell| cell.ends_with("mib") == has_units);
         let mut sizes: Vec<u64> = values.filter_map(|cell| gpu_mib(cell)).collect();
-        let total_mib = sizes.iter().copied().max().filter(|total| *total >= LEAST_TOTAL_MIB)?;
+        let total_mib = sizes
+            .iter()
+            .copied()
+            .max()
+            .filter(|total| *total >= LEAST_TOTAL_MIB)?;
         sizes.remove(sizes.iter().position(|size| *size == total_mib)?);
         let is_memory = has_units || sizes.len() == 1;
-        let used_mib = sizes.first().copied().filter(|used| is_memory && *used < total_mib / 2);
+        let used_mib = sizes
+            .first()
+            .copied()
+            .filter(|used| is_memory && *used < total_mib / 2);
         notes.add(
             "The nvidia-smi rows have no header, so the largest size is read as the total, and a \
              small second one as the memory in use. Leave out `noheader` to be sure.",
         );
-        Some(FoundGpu::from_smi(self.line.as_printed(self.cells[name_at]), total_mib, used_mib))
+        Some(FoundGpu::from_smi(
+            self.line.as_printed(self.cells[name_at]),
+            total_mib,
+            used_mib,
+        ))
     }
 
     /// Only Windows has a driver model.

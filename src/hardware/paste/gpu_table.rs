@@ -28,7 +28,10 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
             ));
             continue;
         };
-        listings.add_numbered(row.index, FoundGpu::from_smi(name, total_mib, Some(used_mib)));
+        listings.add_numbered(
+            row.index,
+            FoundGpu::from_smi(name, total_mib, Some(used_mib)),
+        );
         has_card = true;
         is_desktop |= row.drives_display;
         is_windows |= row.has_windows_driver;
@@ -42,7 +45,11 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
 
 /// "| 0 nvidia geforce rtx 3090 off | 00000000:41:00.0 off | n/a |"
 fn name_row(line: &Line) -> Option<NameRow<'_>> {
-    let mut cells = line.text.split('|').map(str::trim).filter(|cell| !cell.is_empty());
+    let mut cells = line
+        .text
+        .split('|')
+        .map(str::trim)
+        .filter(|cell| !cell.is_empty());
     let (index, rest) = cells.next()?.split_once(' ')?;
     let (name, mode) = rest.rsplit_once(' ')?;
     let (bus_id, display) = cells.next()?.split_once(' ')?;
@@ -56,10 +63,13 @@ fn name_row(line: &Line) -> Option<NameRow<'_>> {
 
 /// The used and total of "| 30% 43c p8 20w / 350w | 4225mib / 24576mib | 0% default |".
 fn memory(line: &Line) -> Option<(u64, u64)> {
-    line.text.split('|').filter(|cell| cell.contains("mib")).find_map(|cell| {
-        let (used, total) = cell.split_once('/')?;
-        Some((gpu_mib(used)?, gpu_mib(total).filter(|total| *total > 0)?))
-    })
+    line.text
+        .split('|')
+        .filter(|cell| cell.contains("mib"))
+        .find_map(|cell| {
+            let (used, total) = cell.split_once('/')?;
+            Some((gpu_mib(used)?, gpu_mib(total).filter(|total| *total > 0)?))
+        })
 }
 
 /// Under WSL2 a Linux nvidia-smi talks to the Windows driver, which has another version.

@@ -25,12 +25,18 @@ impl Listings {
 
     /// An index that does not rise starts another output.
     pub fn add_numbered(&mut self, index: u64, gpu: FoundGpu) {
-        let starts_output = self.last_index.replace(index).is_none_or(|last| index <= last);
+        let starts_output = self
+            .last_index
+            .replace(index)
+            .is_none_or(|last| index <= last);
         self.add(starts_output, gpu);
     }
 }
 
-pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<(Vec<FoundGpu>, Option<System>), PasteError> {
+pub(super) fn read(
+    lines: &[Line],
+    notes: &mut Notes,
+) -> Result<(Vec<FoundGpu>, Option<System>), PasteError> {
     // The first mention wins: CUDA's order and totals are llama.cpp's, and CSV has whole names.
     let mut listings = Listings::default();
     list_devices::read(lines, &mut listings, notes);
@@ -49,7 +55,10 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<(Vec<FoundGpu>, 
         return Err(PasteError::TooManyGpus);
     }
     let is_windows = gpus.iter().any(has_windows_total);
-    let system = is_windows.then_some(System::Windows).or(table_system).or(csv_system);
+    let system = is_windows
+        .then_some(System::Windows)
+        .or(table_system)
+        .or(csv_system);
     for (index, gpu) in gpus.iter().enumerate() {
         note_gpu(index, gpu, system.unwrap_or_default(), notes);
     }
@@ -63,7 +72,10 @@ fn merge(gpus: &mut Vec<FoundGpu>, output: Vec<FoundGpu>) {
     let mut unmatched: Vec<usize> = (0..gpus.len()).collect();
     for mut gpu in output {
         gpu.card = Card::identify(&gpu.name, gpu.total_mib);
-        match unmatched.iter().position(|known| gpus[*known].could_be(&gpu)) {
+        match unmatched
+            .iter()
+            .position(|known| gpus[*known].could_be(&gpu))
+        {
             Some(place) => {
                 let known = &mut gpus[unmatched.remove(place)];
                 known.card = known.card.or(gpu.card);
@@ -79,7 +91,8 @@ fn has_windows_total(gpu: &FoundGpu) -> bool {
     let card = gpu.card.filter(|card| gpu.is_from_cuda && !card.shares_ram);
     card.is_some_and(|card| {
         let smi_total = card.smi_total_mib.into();
-        (reserve::estimated_cuda_total_mib(smi_total, System::Windows)..=smi_total).contains(&gpu.total_mib)
+        (reserve::estimated_cuda_total_mib(smi_total, System::Windows)..=smi_total)
+            .contains(&gpu.total_mib)
     })
 }
 
@@ -93,13 +106,19 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
             "\"{name}\" with {} MiB is no one card of the catalogue, so its speed is unknown.",
             gpu.total_mib
         )),
-        Some(card) if card.shares_ram => {
-            notes.add(format!("The memory of {name} is the machine's RAM: moving weights off the GPU frees nothing."))
-        }
+        Some(card) if card.shares_ram => notes.add(format!(
+            "The memory of {name} is the machine's RAM: moving weights off the GPU frees nothing."
+        )),
         Some(_) => {}
     }
-    let beyond_reserve = gpu.gpu_now(system).reserve.saturating_sub(gpu.gpu(system).reserve);
-    if let Some(used) = gpu.used_mib.filter(|_| beyond_reserve.whole_mib() >= NOTABLE_MIB) {
+    let beyond_reserve = gpu
+        .gpu_now(system)
+        .reserve
+        .saturating_sub(gpu.gpu(system).reserve);
+    if let Some(used) = gpu
+        .used_mib
+        .filter(|_| beyond_reserve.whole_mib() >= NOTABLE_MIB)
+    {
         notes.add(format!(
             "GPU {index} ({name}) has {used} MiB in use. Stop what holds it, such as a running \
              llama-server, or add it to the reserve."

@@ -7,7 +7,9 @@ use super::text::{Line, gpu_mib, integer};
 
 pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) {
     for line in lines {
-        let Some((device, gpu)) = device(line) else { continue };
+        let Some((device, gpu)) = device(line) else {
+            continue;
+        };
         match device.strip_prefix("cuda").and_then(integer) {
             Some(index) => listings.add_numbered(index, gpu),
             None => notes.add(format!(

@@ -22,29 +22,45 @@ impl Summary {
         let cores = self.cores?;
         let second_threads = self.cpus.saturating_sub(cores);
         let is_hybrid = self.online == self.cpus && (1..cores).contains(&second_threads);
-        Some(if is_hybrid { second_threads } else { cores.min(self.online) })
+        Some(if is_hybrid {
+            second_threads
+        } else {
+            cores.min(self.online)
+        })
     }
 }
 
 pub(super) fn read(lines: &[Line]) -> Result<Option<Summary>, PasteError> {
-    let Some((index, cpus)) = cpu_count(lines) else { return Ok(None) };
+    let Some((index, cpus)) = cpu_count(lines) else {
+        return Ok(None);
+    };
     if cpus > MAX_CPUS.into() {
         return Err(PasteError::TooManyCpus);
     }
     let rest = &lines[index + 1..];
-    let online = rest.first().and_then(online_count).filter(|count| *count <= cpus).unwrap_or(cpus);
+    let online = rest
+        .first()
+        .and_then(online_count)
+        .filter(|count| *count <= cpus)
+        .unwrap_or(cpus);
     let cores = labelled_cores(lines, online).or_else(|| cores_by_order(rest, cpus));
     let cores = cores.filter(|cores| (1..=cpus).contains(cores));
-    Ok(Some(Summary { cpus: cpus as u32, online: online as u32, cores: cores.map(|n| n as u32) }))
+    Ok(Some(Summary {
+        cpus: cpus as u32,
+        online: online as u32,
+        cores: cores.map(|n| n as u32),
+    }))
 }
 
 /// The number of NUMA nodes. The word survives translation.
 pub(super) fn numa_nodes(lines: &[Line]) -> Option<u64> {
     let mut fields = lines.iter().filter_map(Line::field);
-    fields.find(|(label, _)| label.contains("numa") && !has_digit(label)).and_then(|(_, value)| {
-        // Newer versions head the section with a bare "NUMA:".
-        integer(value).or_else(|| integer(fields.next()?.1))
-    })
+    fields
+        .find(|(label, _)| label.contains("numa") && !has_digit(label))
+        .and_then(|(_, value)| {
+            // Newer versions head the section with a bare "NUMA:".
+            integer(value).or_else(|| integer(fields.next()?.1))
+        })
 }
 
 /// The model name, here or in `/proc/cpuinfo`.
@@ -60,11 +76,19 @@ pub(super) fn model_name(lines: &[Line]) -> Option<String> {
 
 /// "CPU(s)", or else the first number after the architecture.
 fn cpu_count(lines: &[Line]) -> Option<(usize, u64)> {
-    let labelled = lines.iter().position(|line| line.value_of("cpu(s)").and_then(integer).is_some());
+    let labelled = lines
+        .iter()
+        .position(|line| line.value_of("cpu(s)").and_then(integer).is_some());
     let index = labelled.or_else(|| {
         let is_architecture = |line| value(line).is_some_and(|name| ARCHITECTURES.contains(&name));
         let start = lines.iter().position(is_architecture)?;
-        Some(start + lines[start..].iter().take(5).position(|line| number(line).is_some())?)
+        Some(
+            start
+                + lines[start..]
+                    .iter()
+                    .take(5)
+                    .position(|line| number(line).is_some())?,
+        )
     })?;
     Some((index, number(&lines[index]).filter(|cpus| *cpus > 0)?))
 }
@@ -74,18 +98,26 @@ fn online_count(line: &Line) -> Option<u64> {
     let list = value(line).filter(|list| integer(list).is_none_or(|cpu| cpu == 0))?;
     list.split(',').try_fold(0, |count: u64, range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
-        count.checked_add(integer(last)?.checked_sub(integer(first)?)?)?.checked_add(1)
+        count
+            .checked_add(integer(last)?.checked_sub(integer(first)?)?)?
+            .checked_add(1)
     })
 }
 
 fn labelled_cores(lines: &[Line], online: u64) -> Option<u64> {
-    let all = |label| lines.iter().filter_map(move |line| line.value_of(label).and_then(integer));
+    let all = |label| {
+        lines
+            .iter()
+            .filter_map(move |line| line.value_of(label).and_then(integer))
+    };
     // ARM has a block for each kind of core, and no SMT.
     let is_arm = lines.iter().any(|line| value(line) == Some("aarch64"));
     if is_arm && all("thread(s) per core").all(|threads| threads == 1) {
         return Some(online);
     }
-    all("core(s) per socket").next()?.checked_mul(all("socket(s)").next()?)
+    all("core(s) per socket")
+        .next()?
+        .checked_mul(all("socket(s)").next()?)
 }
 
 /// Threads, cores and sockets are three numbers in a row that account for the CPUs. The family

@@ -28,18 +28,28 @@ struct Unit {
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
     let ram = meminfo(lines).or_else(|| free(lines, notes))?;
     if !(1 << 20..=MOST_BYTES).contains(&ram.total.0) {
-        notes.add("The RAM total is not one that a machine can have. Paste the output of `free -m`.");
+        notes.add(
+            "The RAM total is not one that a machine can have. Paste the output of `free -m`.",
+        );
         return None;
     }
-    Some(Ram { available: ram.available.filter(|available| available.0 <= ram.total.0), ..ram })
+    Some(Ram {
+        available: ram.available.filter(|available| available.0 <= ram.total.0),
+        ..ram
+    })
 }
 
 fn meminfo(lines: &[Line]) -> Option<Ram> {
     let size = |label| {
         let value = lines.iter().find_map(|line| line.value_of(label))?;
-        Some(Bytes(integer(value.strip_suffix("kb")?.trim_end())?.saturating_mul(1024)))
+        Some(Bytes(
+            integer(value.strip_suffix("kb")?.trim_end())?.saturating_mul(1024),
+        ))
     };
-    Some(Ram { total: size("memtotal")?, available: size("memavailable") })
+    Some(Ram {
+        total: size("memtotal")?,
+        available: size("memavailable"),
+    })
 }
 
 fn free(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
@@ -48,15 +58,25 @@ fn free(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
     let unit = match (stated, integer(cells[0])) {
         (Some(unit), _) => unit,
         (None, Some(total)) => inferred_unit(total, notes)?,
-        (None, None) => Unit { base: 1024, power: 0 },
+        (None, None) => Unit {
+            base: 1024,
+            power: 0,
+        },
     };
     if unit.power >= 3 || integer(cells[0]).is_none() {
         notes.add("This form of `free` rounds coarsely. `free -m` gives the exact RAM.");
     }
     // Before 2014 the last column was "cached".
-    let has_available = cells.len() >= 6 && !(index > 0 && lines[index - 1].text.ends_with("cached"));
-    let available = cells.last().filter(|_| has_available).and_then(|cell| size(cell, unit));
-    Some(Ram { total: size(cells[0], unit)?, available })
+    let has_available =
+        cells.len() >= 6 && !(index > 0 && lines[index - 1].text.ends_with("cached"));
+    let available = cells
+        .last()
+        .filter(|_| has_available)
+        .and_then(|cell| size(cell, unit));
+    Some(Ram {
+        total: size(cells[0], unit)?,
+        available,
+    })
 }
 
 /// The row of five or more sizes; swap has three. Its label may be translated if a header is above.
@@ -65,8 +85,18 @@ fn memory_row(lines: &[Line], index: usize) -> Option<Vec<&str>> {
     let is_header = |line: &Line| !has_digit(&line.text) && line.text.split(' ').count() >= 5;
     let is_labelled = label == "mem" || (index > 0 && is_header(&lines[index - 1]));
     let cells: Vec<&str> = value.split(' ').take(8).collect();
-    let are_sizes = cells.iter().all(|cell| size(cell, Unit { base: 1024, power: 0 }).is_some());
-    (is_labelled && !has_digit(label) && (5..=7).contains(&cells.len()) && are_sizes).then_some(cells)
+    let are_sizes = cells.iter().all(|cell| {
+        size(
+            cell,
+            Unit {
+                base: 1024,
+                power: 0,
+            },
+        )
+        .is_some()
+    });
+    (is_labelled && !has_digit(label) && (5..=7).contains(&cells.len()) && are_sizes)
+        .then_some(cells)
 }
 
 /// The unit of a command line such as "$ free -m".
@@ -77,7 +107,10 @@ fn stated_unit(line: &Line) -> Option<Unit> {
         let is_alone = prompt.is_empty() || prompt.trim_end().ends_with(['$', '#', '%', '>']);
         (options.starts_with('-') || (options.is_empty() && is_alone)).then_some(options)
     })?;
-    let mut unit = Unit { base: 1024, power: 1 };
+    let mut unit = Unit {
+        base: 1024,
+        power: 1,
+    };
     for option in command.split(' ').filter_map(|word| word.strip_prefix('-')) {
         let letters = match option.strip_prefix('-') {
             Some("si" | "kilo" | "mega" | "giga") => {
@@ -111,8 +144,13 @@ fn inferred_unit(total: u64, notes: &mut Notes) -> Option<Unit> {
         ));
         return None;
     }
-    notes.add(format!("`free` prints no unit, so its total of {total} is read as {name}."));
-    Some(Unit { base: 1024, power: power as u32 })
+    notes.add(format!(
+        "`free` prints no unit, so its total of {total} is read as {name}."
+    ));
+    Some(Unit {
+        base: 1024,
+        power: power as u32,
+    })
 }
 
 /// "7556" in `unit`, or "15gi", "3,2gi" and "0b" in their own.
@@ -120,11 +158,21 @@ fn size(cell: &str, unit: Unit) -> Option<Bytes> {
     let number = cell.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let suffix = &cell[number.len()..];
     let Some(letter) = suffix.chars().next() else {
-        return Some(Bytes(integer(number)?.saturating_mul(unit.base.pow(unit.power))));
+        return Some(Bytes(
+            integer(number)?.saturating_mul(unit.base.pow(unit.power)),
+        ));
     };
-    let base: u64 = if suffix.contains('i') { 1024 } else { unit.base };
+    let base: u64 = if suffix.contains('i') {
+        1024
+    } else {
+        unit.base
+    };
     let scale = base.pow("bkmgt".find(letter)? as u32);
     let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, "0"));
     let tenths = integer(fraction.get(..1)?)?;
-    Some(Bytes(integer(whole)?.saturating_mul(scale).saturating_add(tenths * scale / 10)))
+    Some(Bytes(
+        integer(whole)?
+            .saturating_mul(scale)
+            .saturating_add(tenths * scale / 10),
+    ))
 }

@@ -104,7 +104,11 @@ pub fn read_paste(text: &str) -> Result<Report, PasteError> {
 
     let knows_cpu = cpu.pinning.is_some() || cpu.name.is_some() || !cpu.extensions.is_empty();
     if !knows_cpu && gpus.is_empty() && ram.is_none() {
-        return Err(if notes.is_empty() { PasteError::Unrecognised } else { PasteError::Unusable(notes.join(" ")) });
+        return Err(if notes.is_empty() {
+            PasteError::Unrecognised
+        } else {
+            PasteError::Unusable(notes.join(" "))
+        });
     }
     Ok(Report {
         pinning: cpu.pinning,
@@ -114,7 +118,11 @@ pub fn read_paste(text: &str) -> Result<Report, PasteError> {
         gpus,
         ram_total: ram.map(|ram| ram.total),
         ram_available: ram.and_then(|ram| ram.available),
-        system: if cpu.is_wsl { Some(System::Windows) } else { gpu_system },
+        system: if cpu.is_wsl {
+            Some(System::Windows)
+        } else {
+            gpu_system
+        },
         notes,
     })
 }

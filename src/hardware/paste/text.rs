@@ -20,7 +20,9 @@ impl Line {
 
     /// The value of "label: value", if the label is this one.
     pub fn value_of(&self, label: &str) -> Option<&str> {
-        self.field().filter(|(found, _)| *found == label).map(|(_, value)| value)
+        self.field()
+            .filter(|(found, _)| *found == label)
+            .map(|(_, value)| value)
     }
 
     /// A name within `text`, in the letter case that it was printed in.
@@ -36,7 +38,11 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
     let numbered = unix_text.split(['\n', '\r']).map(clean).zip(1..);
     numbered
         .filter(|(printed, _)| !printed.is_empty())
-        .map(|(printed, number)| Line { number, text: printed.to_ascii_lowercase(), printed })
+        .map(|(printed, number)| Line {
+            number,
+            text: printed.to_ascii_lowercase(),
+            printed,
+        })
         .collect()
 }
 

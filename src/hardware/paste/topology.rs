@@ -28,7 +28,9 @@ impl Cpu {
     /// ARM's core ids restart in each cluster, so caches or clocks have to agree as well.
     fn is_sibling_of(&self, other: &Self) -> bool {
         let alike = match (self.l1, other.l1) {
-            (Some(own), Some(others)) => own == others || (self.l2.is_some() && self.l2 == other.l2),
+            (Some(own), Some(others)) => {
+                own == others || (self.l2.is_some() && self.l2 == other.l2)
+            }
             _ => self.max_mhz == other.max_mhz,
         };
         self.core == other.core && self.socket == other.socket && alike
@@ -75,7 +77,13 @@ impl Topology {
             _ => self.fast_with_some_smt(&cores),
         };
         let marked = cores.into_iter().zip(fast);
-        marked.map(|(core, fast)| Core { cpus: core.ids, fast, node: core.first.node }).collect()
+        marked
+            .map(|(core, fast)| Core {
+                cpus: core.ids,
+                fast,
+                node: core.first.node,
+            })
+            .collect()
     }
 
     fn has_l2(&self) -> bool {
@@ -87,7 +95,10 @@ impl Topology {
         for cpu in &self.cpus {
             match cores.iter_mut().find(|core| core.first.is_sibling_of(cpu)) {
                 Some(core) => core.ids.push(cpu.id),
-                None => cores.push(Siblings { first: *cpu, ids: vec![cpu.id] }),
+                None => cores.push(Siblings {
+                    first: *cpu,
+                    ids: vec![cpu.id],
+                }),
             }
         }
         cores
@@ -101,9 +112,16 @@ impl Topology {
         let is_slow = |core: &Siblings| {
             threads_decide
                 || shares_l2(core, cores)
-                || is_below(core.first.max_mhz, slowest_with_smt, BELOW_SMT_CORES_PERCENT)
+                || is_below(
+                    core.first.max_mhz,
+                    slowest_with_smt,
+                    BELOW_SMT_CORES_PERCENT,
+                )
         };
-        cores.iter().map(|core| core.ids.len() > 1 || !is_slow(core)).collect()
+        cores
+            .iter()
+            .map(|core| core.ids.len() > 1 || !is_slow(core))
+            .collect()
     }
 
     fn fast_without_smt(&self, cores: &[Siblings]) -> Vec<bool> {
@@ -114,13 +132,19 @@ impl Topology {
             return own_l2;
         }
         let floor = slowest_fast_clock(cores);
-        cores.iter().map(|core| core.first.max_mhz.is_none_or(|mhz| mhz >= floor)).collect()
+        cores
+            .iter()
+            .map(|core| core.first.max_mhz.is_none_or(|mhz| mhz >= floor))
+            .collect()
     }
 }
 
 fn fast_with_smt(cores: &[Siblings]) -> Vec<bool> {
     let top = cores.iter().filter_map(|core| core.first.max_mhz).max();
-    cores.iter().map(|core| !is_below(core.first.max_mhz, top, COMPACT_CORE_PERCENT)).collect()
+    cores
+        .iter()
+        .map(|core| !is_below(core.first.max_mhz, top, COMPACT_CORE_PERCENT))
+        .collect()
 }
 
 /// Walks down the clocks to the first wide step. A lone prime core takes the next group with it.
@@ -139,9 +163,13 @@ fn slowest_fast_clock(cores: &[Siblings]) -> u64 {
 
 fn shares_l2(core: &Siblings, cores: &[Siblings]) -> bool {
     let Cpu { id, l2, .. } = core.first;
-    l2.is_some() && cores.iter().any(|other| other.first.l2 == l2 && other.first.id != id)
+    l2.is_some()
+        && cores
+            .iter()
+            .any(|other| other.first.l2 == l2 && other.first.id != id)
 }
 
 fn is_below(mhz: Option<u64>, reference: Option<u64>, percent: u64) -> bool {
-    mhz.zip(reference).is_some_and(|(mhz, reference)| mhz * 100 < reference * (100 - percent))
+    mhz.zip(reference)
+        .is_some_and(|(mhz, reference)| mhz * 100 < reference * (100 - percent))
 }

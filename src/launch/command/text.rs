@@ -32,7 +32,9 @@ pub fn plain(text: &str) -> String {
         _ => Some(c),
     };
     let text: String = text.chars().filter_map(plain_character).collect();
-    text.split_inclusive([' ', '\n']).map(plain_dashes).collect()
+    text.split_inclusive([' ', '\n'])
+        .map(plain_dashes)
+        .collect()
 }
 
 /// The line up to its comment. `quote` is the quote that is open, before it and after it.
@@ -46,7 +48,11 @@ pub fn without_comment<'a>(line: &'a str, quote: &mut Option<char>) -> &'a str {
             _ if Some(c) == *quote => *quote = None,
             _ => {}
         }
-        previous = if previous == '\\' && c == '\\' { '_' } else { c };
+        previous = if previous == '\\' && c == '\\' {
+            '_'
+        } else {
+            c
+        };
     }
     line
 }
@@ -54,12 +60,22 @@ pub fn without_comment<'a>(line: &'a str, quote: &mut Option<char>) -> &'a str {
 /// Joins continued lines, and lines of flags, so that each entry is one command.
 pub fn logical_lines(text: &str) -> Vec<String> {
     // A # before the only mention of the program is root's prompt.
-    let has_root_prompt = !text.lines().any(|line| !line.trim_start().starts_with('#') && names_program(line));
+    let has_root_prompt = !text
+        .lines()
+        .any(|line| !line.trim_start().starts_with('#') && names_program(line));
     let mut lines: Vec<String> = Vec::new();
     let (mut continues, mut is_command, mut quote) = (false, false, None);
     for indented in text.lines() {
-        let line = indented.trim().trim_start_matches(">> ").trim_start_matches("> ").trim_start();
-        let line = if has_root_prompt && names_program(line) { line.trim_start_matches("# ") } else { line };
+        let line = indented
+            .trim()
+            .trim_start_matches(">> ")
+            .trim_start_matches("> ")
+            .trim_start();
+        let line = if has_root_prompt && names_program(line) {
+            line.trim_start_matches("# ")
+        } else {
+            line
+        };
         // The apostrophe of a sentence around the command opens no quote.
         let is_quoted = quote.is_some() && is_command;
         quote = quote.filter(|_| is_quoted);
@@ -70,7 +86,8 @@ pub fn logical_lines(text: &str) -> Vec<String> {
         let stripped = line.strip_suffix(['\\', '`', '^']);
         match lines.last_mut() {
             // A shell adds no space, which lets a long value run over several lines.
-            Some(_) if continues && (is_quoted || indented.starts_with(line)) && !is_flag(line) => {}
+            Some(_) if continues && (is_quoted || indented.starts_with(line)) && !is_flag(line) => {
+            }
             Some(last) if continues || is_quoted || is_flag(line) => *last += " ",
             _ => {
                 lines.push(String::new());
@@ -86,7 +103,12 @@ pub fn logical_lines(text: &str) -> Vec<String> {
 }
 
 fn is_windows(line: &str) -> bool {
-    let is_path = |word: &str| matches!(word.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..]);
+    let is_path = |word: &str| {
+        matches!(
+            word.as_bytes(),
+            [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..]
+        )
+    };
     line.contains(".exe") || line.split([' ', '"', '\'', '=']).any(is_path)
 }
 
@@ -108,7 +130,9 @@ pub fn words(line: &str) -> Option<Vec<String>> {
     let restore = |word: &String| {
         let word = word.replace(BACKSLASH, "\\");
         // Exports quote a $, and know the ~.
-        let in_home = ["$HOME/", "${HOME}/", "${env.HOME}/", "%h/"].iter().find_map(|home| word.strip_prefix(home));
+        let in_home = ["$HOME/", "${HOME}/", "${env.HOME}/", "%h/"]
+            .iter()
+            .find_map(|home| word.strip_prefix(home));
         in_home.map_or_else(|| word.clone(), |rest| format!("~/{rest}"))
     };
     Some(shlex::split(&protected)?.iter().map(restore).collect())

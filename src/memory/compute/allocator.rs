@@ -23,7 +23,16 @@ pub struct Arena {
 
 impl Default for Arena {
     fn default() -> Self {
-        Self { gaps: vec![Gap { start: 0, size: ENDLESS }], live: 0, high_water: 0, most_live: 0, largest_freed: 0 }
+        Self {
+            gaps: vec![Gap {
+                start: 0,
+                size: ENDLESS,
+            }],
+            live: 0,
+            high_water: 0,
+            most_live: 0,
+            largest_freed: 0,
+        }
     }
 }
 
@@ -41,7 +50,10 @@ impl Arena {
         if best_size == size {
             self.gaps.remove(best);
         } else {
-            self.gaps[best] = Gap { start: start + size, size: best_size - size };
+            self.gaps[best] = Gap {
+                start: start + size,
+                size: best_size - size,
+            };
         }
         self.live += size;
         self.most_live = self.most_live.max(self.live);
@@ -61,7 +73,10 @@ impl Arena {
                 return self.join_with_next(index);
             }
             if start + size == gap.start {
-                *gap = Gap { start, size: gap.size + size };
+                *gap = Gap {
+                    start,
+                    size: gap.size + size,
+                };
                 return self.join_with_next(index.wrapping_sub(1));
             }
         }
@@ -98,7 +113,9 @@ mod tests {
     fn neighbouring_gaps_join() {
         let mut arena = Arena::default();
         let starts = [256; 4].map(|size| arena.allocate(size));
-        [0, 2, 1].into_iter().for_each(|index| arena.free(starts[index], 256));
+        [0, 2, 1]
+            .into_iter()
+            .for_each(|index| arena.free(starts[index], 256));
         assert_eq!((arena.allocate(768), arena.high_water), (0, 1024));
     }
 }

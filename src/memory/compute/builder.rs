@@ -37,14 +37,22 @@ impl<'a> Builder<'a> {
         let mut graph = Graph::with_room_for(5 * context.model.weights.len());
         let dialect = Dialect::of(context);
         let metadata = &context.model.header.metadata;
-        let has_sections =
-            metadata.get(&format!("{}.rope.dimension_sections", context.model.architecture_name)).is_some();
+        let has_sections = metadata
+            .get(&format!(
+                "{}.rope.dimension_sections",
+                context.model.architecture_name
+            ))
+            .is_some();
         Self {
             dialect,
             positions: graph.input(Bytes(4 * rows) * if has_sections { 4 } else { 1 }),
             output_rows: graph.input(Bytes(4 * context.outputs)),
             state_order: graph.input(Bytes(4 * context.slots)),
-            other_states: graph.input(Bytes(if context.engine.is_current() { 4 * (context.slots - 1) } else { 0 })),
+            other_states: graph.input(Bytes(if context.engine.is_current() {
+                4 * (context.slots - 1)
+            } else {
+                0
+            })),
             graph,
             context,
             caches: context.layer_caches(),
@@ -62,7 +70,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn shape(&self, role: Role) -> [u64; 4] {
-        self.layer.get(role).map_or([0; 4], |index| self.context.model.weights[index].shape)
+        self.layer
+            .get(role)
+            .map_or([0; 4], |index| self.context.model.weights[index].shape)
     }
 
     pub fn device_of(&self, weight: usize) -> Device {
@@ -70,16 +80,31 @@ impl<'a> Builder<'a> {
     }
 
     pub fn weight_on(&mut self, weight: usize, device: Device) -> Value {
-        self.graph.push(Kind::Weight, self.context.model.weights[weight].size_on_gpu, Some(device), &[])
+        self.graph.push(
+            Kind::Weight,
+            self.context.model.weights[weight].size_on_gpu,
+            Some(device),
+            &[],
+        )
     }
 
     /// An operation runs where its weight is, unless the batch is worth staging the weight for.
     pub fn runs_on(&self, weight_device: Device, rows: u64) -> Device {
         let stages = !weight_device.is_gpu() && self.context.op_offload && rows >= OFFLOAD_ROWS;
-        self.context.placement.first_gpu().filter(|_| stages).unwrap_or(weight_device)
+        self.context
+            .placement
+            .first_gpu()
+            .filter(|_| stages)
+            .unwrap_or(weight_device)
     }
 
-    pub fn with_weight_on(&mut self, kind: Kind, size: Bytes, weight: (usize, Device), used: &[Value]) -> Value {
+    pub fn with_weight_on(
+        &mut self,
+        kind: Kind,
+        size: Bytes,
+        weight: (usize, Device),
+        used: &[Value],
+    ) -> Value {
         let device = self.runs_on(weight.1, self.rows);
         if device == weight.1 {
             // A weight that needs no copy takes no room.
@@ -107,7 +132,8 @@ impl<'a> Builder<'a> {
             Some(weight) => self.with_weight(Kind::Operation, size, weight, used),
             None => {
                 self.dialect.fidelity = Fidelity::General;
-                self.graph.operation(size.max(self.graph.size(used[0])), used)
+                self.graph
+                    .operation(size.max(self.graph.size(used[0])), used)
             }
         }
     }
@@ -123,7 +149,11 @@ impl<'a> Builder<'a> {
         if !self.layer.has(role) {
             return x;
         }
-        let normed = if self.dialect.has_layer_norms { self.copy(&[x]) } else { self.graph.in_place(&[x]) };
+        let normed = if self.dialect.has_layer_norms {
+            self.copy(&[x])
+        } else {
+            self.graph.in_place(&[x])
+        };
         if self.context.pins_norms
             && !std::ptr::eq(self.layer, &self.context.model.outer)
             && role != Role::PostFeedForwardNorm
@@ -142,7 +172,8 @@ impl<'a> Builder<'a> {
     /// The general rule for matrices of no known role: all are applied to `x`, and all results live at once.
     pub fn other_products(&mut self, x: Value) -> Option<Value> {
         let (layer, weights) = (self.layer, &self.context.model.weights);
-        let is_other = |index: &&usize| weights[**index].role == Role::Other && weights[**index].shape[1] > 1;
+        let is_other =
+            |index: &&usize| weights[**index].role == Role::Other && weights[**index].shape[1] > 1;
         let mut results = Vec::new();
         for &weight in layer.all.iter().filter(is_other) {
             let width = weights[weight].shape[1];

@@ -60,17 +60,22 @@ impl Dialect {
             scales_embedding: name.starts_with("gemma") || name.starts_with("granite"),
             scales_before_residual: name.starts_with("granite"),
             normalises_values: matches!(name, "gemma4" | "gemma3n"),
-            adds_onto_residual: [name.starts_with("lfm2"), name.starts_with("lfm2") || name == "phi3"],
+            adds_onto_residual: [
+                name.starts_with("lfm2"),
+                name.starts_with("lfm2") || name == "phi3",
+            ],
             prunes_shared_layers: is_current && name == "gemma4",
             rearranges_per_layer_inputs: !is_current || name == "gemma3n",
-            crops_after_last_block: (!is_current && name.starts_with("qwen35")) || name == "gemma3n",
+            crops_after_last_block: (!is_current && name.starts_with("qwen35"))
+                || name == "gemma3n",
             weights_before_experts: name == "llama4",
             normalises_expert_weights: match name {
                 "llama4" => false,
                 "deepseek2" | "glm4moe" => model.key("expert_weights_norm") == Some(1),
                 _ => true,
             },
-            scales_expert_weights: float("expert_weights_scale").is_some_and(|scale| scale != 0.0 && scale != 1.0),
+            scales_expert_weights: float("expert_weights_scale")
+                .is_some_and(|scale| scale != 0.0 && scale != 1.0),
             scans_in_chunks: !is_current && misplaces_a_scan(context),
         }
     }
@@ -81,14 +86,18 @@ impl Dialect {
 fn misplaces_a_scan(context: &Context) -> bool {
     let placement = &context.placement;
     let leaves_cpu = context.slots > 1 && context.op_offload && !placement.gpus.is_empty();
-    let is_on_cpu = |block: usize| context.states()[block].recurrent.is_some() && !placement.slots[block].is_gpu();
+    let is_on_cpu = |block: usize| {
+        context.states()[block].recurrent.is_some() && !placement.slots[block].is_gpu()
+    };
     placement.divides_a_mixer || (leaves_cpu && context.blocks().any(is_on_cpu))
 }
 
 fn fidelity(context: &Context) -> Fidelity {
     let (model, engine) = (context.model, context.engine);
 
-    let is_followed = FOLLOWED.split(' ').any(|name| name == model.architecture_name);
+    let is_followed = FOLLOWED
+        .split(' ')
+        .any(|name| name == model.architecture_name);
     // A batch of one token for each slot is reserved too, and once that stages weights it can have the larger gaps.
     let has_one_peak = context.slots < OFFLOAD_ROWS;
     let is_usual = has_one_peak && !context.placement.divides_a_mixer;

@@ -5,7 +5,11 @@ use super::feed_forward::Network;
 use super::graph::{Kind, Value};
 use crate::model::{Part, Role};
 
-const EXPERTS: Network = Network { gate: Role::ExpertGate, up: Role::ExpertUp, down: Role::ExpertDown };
+const EXPERTS: Network = Network {
+    gate: Role::ExpertGate,
+    up: Role::ExpertUp,
+    down: Role::ExpertDown,
+};
 
 /// Which experts each token goes to, and with what weight.
 #[derive(Clone, Copy)]
@@ -16,7 +20,10 @@ pub struct Choice {
 
 impl Builder<'_> {
     pub fn route(&mut self, x: Value) -> Choice {
-        let (model, used) = (self.context.model, self.per_row(self.context.model.experts_used));
+        let (model, used) = (
+            self.context.model,
+            self.per_row(self.context.model.experts_used),
+        );
         let logits = self.product(Role::Router, x);
         let scores = self.graph.in_place(&[logits]);
         let mut ranked = self.apply(Role::RouterBias, Part::Bias, scores);
@@ -40,10 +47,14 @@ impl Builder<'_> {
     fn keep_best_groups(&mut self, scores: Value, groups: u64) -> Value {
         let model = self.context.model;
         let sorted = self.copy(&[scores]);
-        let best_two = self.graph.operation(self.per_row(2) * groups, &[scores, sorted]);
+        let best_two = self
+            .graph
+            .operation(self.per_row(2) * groups, &[scores, sorted]);
         let sums = self.graph.operation(self.per_row(groups), &[best_two]);
         let best_groups = self.copy(&[sums]);
-        let kept = self.graph.operation(self.per_row(model.experts / 2), &[scores, best_groups]);
+        let kept = self
+            .graph
+            .operation(self.per_row(model.experts / 2), &[scores, best_groups]);
         let masked = self.copy(&[scores]);
         self.graph.write(None, &[kept, best_groups, masked]);
         masked
@@ -51,34 +62,63 @@ impl Builder<'_> {
 
     fn expert_product(&mut self, role: Role, x: Value, ids: Value) -> Value {
         let model = self.context.model;
-        let mut product = self.sized_product(role, self.per_row(self.shape(role)[1]) * model.experts_used, &[x, ids]);
+        let mut product = self.sized_product(
+            role,
+            self.per_row(self.shape(role)[1]) * model.experts_used,
+            &[x, ids],
+        );
         if let Some(weight) = self.layer.part(role, Part::Scale) {
             // It comes in through a view, and so starts no split of its own.
-            let scales = self.graph.state(model.weights[weight].size, self.device_of(weight));
+            let scales = self
+                .graph
+                .state(model.weights[weight].size, self.device_of(weight));
             let repeated = self.graph.operation(self.per_row(model.experts), &[scales]);
-            let picked = self.graph.operation(self.per_row(model.experts_used), &[repeated, ids]);
+            let picked = self
+                .graph
+                .operation(self.per_row(model.experts_used), &[repeated, ids]);
             product = self.graph.in_place(&[product, picked]);
         }
         match self.layer.part(role, Part::Bias) {
-            Some(bias) => self.with_weight(Kind::InPlace, self.graph.size(product), bias, &[product, ids]),
+            Some(bias) => self.with_weight(
+                Kind::InPlace,
+                self.graph.size(product),
+                bias,
+                &[product, ids],
+            ),
             None => product,
         }
     }
 
     pub fn experts(&mut self, mut x: Value, Choice { ids, weights }: Choice) -> Value {
-        let (used, row) = (self.context.model.experts_used, self.per_row(self.context.model.embedding_length));
+        let (used, row) = (
+            self.context.model.experts_used,
+            self.per_row(self.context.model.embedding_length),
+        );
         if self.dialect.weights_before_experts {
             let repeated = self.graph.operation(row * used, &[x]);
             x = self.graph.in_place(&[repeated, weights]);
         }
-        let gate = self.layer.has(Role::ExpertGate).then(|| self.expert_product(Role::ExpertGate, x, ids));
-        let up = if self.layer.has(Role::ExpertGateUp) { Role::ExpertGateUp } else { Role::ExpertUp };
+        let gate = self
+            .layer
+            .has(Role::ExpertGate)
+            .then(|| self.expert_product(Role::ExpertGate, x, ids));
+        let up = if self.layer.has(Role::ExpertGateUp) {
+            Role::ExpertGateUp
+        } else {
+            Role::ExpertUp
+        };
         let up = self.expert_product(up, x, ids);
         let activated = self.activate(EXPERTS, (gate, up), x, used);
         let down = self.expert_product(Role::ExpertDown, activated, ids);
-        let weighted = if self.dialect.weights_before_experts { down } else { self.graph.in_place(&[down, weights]) };
+        let weighted = if self.dialect.weights_before_experts {
+            down
+        } else {
+            self.graph.in_place(&[down, weights])
+        };
         // The fused kernel for the weighted sum reads the experts' outputs until the sum is done.
-        let sum = self.graph.operation(row, &[weighted, down][..1 + usize::from(self.is_current)]);
+        let sum = self
+            .graph
+            .operation(row, &[weighted, down][..1 + usize::from(self.is_current)]);
         self.graph.expand(sum);
         sum
     }

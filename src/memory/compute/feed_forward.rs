@@ -12,8 +12,16 @@ pub struct Network {
     pub down: Role,
 }
 
-const DENSE: Network = Network { gate: Role::Gate, up: Role::Up, down: Role::Down };
-const SHARED: Network = Network { gate: Role::SharedGate, up: Role::SharedUp, down: Role::SharedDown };
+const DENSE: Network = Network {
+    gate: Role::Gate,
+    up: Role::Up,
+    down: Role::Down,
+};
+const SHARED: Network = Network {
+    gate: Role::SharedGate,
+    up: Role::SharedUp,
+    down: Role::SharedDown,
+};
 
 impl Builder<'_> {
     pub fn feed_forward(&mut self, x: Value, residual: Value) -> Value {
@@ -48,14 +56,23 @@ impl Builder<'_> {
     }
 
     fn network(&mut self, network: Network, x: Value) -> Value {
-        let gate = self.layer.has(network.gate).then(|| self.product(network.gate, x));
+        let gate = self
+            .layer
+            .has(network.gate)
+            .then(|| self.product(network.gate, x));
         let up = self.product(network.up, x);
         let activated = self.activate(network, (gate, up), x, 1);
         self.product(network.down, activated)
     }
 
     /// The activation between a network's two halves, for so many experts to a row.
-    pub fn activate(&mut self, network: Network, (gate, up): (Option<Value>, Value), x: Value, experts: u64) -> Value {
+    pub fn activate(
+        &mut self,
+        network: Network,
+        (gate, up): (Option<Value>, Value),
+        x: Value,
+        experts: u64,
+    ) -> Value {
         let size = self.per_row(self.shape(network.down)[0]) * experts;
         match gate {
             // The fused kernel reads the input until the activation is done.
@@ -67,7 +84,10 @@ impl Builder<'_> {
     }
 
     fn is_fused(&self, network: Network) -> bool {
-        let (Some(gate), Some(up)) = (self.layer.get(network.gate), self.layer.get(network.up)) else { return false };
+        let (Some(gate), Some(up)) = (self.layer.get(network.gate), self.layer.get(network.up))
+        else {
+            return false;
+        };
         self.is_current
             && self.context.model.weights[gate].is_quantized()
             && self.layer.part(network.up, Part::Bias).is_none()

@@ -36,7 +36,10 @@ pub struct Value {
 impl Value {
     /// A reshape or a slice. It takes no room, and no operation can work in place on it.
     pub fn view(self) -> Self {
-        Self { is_view: true, ..self }
+        Self {
+            is_view: true,
+            ..self
+        }
     }
 }
 
@@ -54,7 +57,10 @@ pub struct Node {
 
 impl Node {
     pub fn is_leaf(&self) -> bool {
-        matches!(self.kind, Kind::Input | Kind::Weight | Kind::State | Kind::Slice)
+        matches!(
+            self.kind,
+            Kind::Input | Kind::Weight | Kind::State | Kind::Slice
+        )
     }
 
     /// Its place in the graph's sources.
@@ -80,7 +86,13 @@ impl Graph {
         }
     }
 
-    pub fn push(&mut self, kind: Kind, size: Bytes, device: Option<Device>, used: &[Value]) -> Value {
+    pub fn push(
+        &mut self,
+        kind: Kind,
+        size: Bytes,
+        device: Option<Device>,
+        used: &[Value],
+    ) -> Value {
         let (size, first_source) = (size.0.min(LARGEST_TENSOR), self.sources.len() as u32);
         self.nodes.push(Node {
             kind,
@@ -100,7 +112,10 @@ impl Graph {
         for source in used {
             self.sources.push(*source);
         }
-        Value { node: node as u32, is_view: false }
+        Value {
+            node: node as u32,
+            is_view: false,
+        }
     }
 
     pub fn node(&mut self, value: Value) -> &mut Node {

@@ -31,34 +31,70 @@ impl Builder<'_> {
     }
 
     /// The cache holds the latent vector, and the queries are brought into its space.
-    fn absorbed_attention(&mut self, x: Value, q: Value, (rank, rope): (u64, u64), attention: Attention) -> Value {
+    fn absorbed_attention(
+        &mut self,
+        x: Value,
+        q: Value,
+        (rank, rope): (u64, u64),
+        attention: Attention,
+    ) -> Value {
         let absorbed = self.sized_product(Role::KeyUp, self.per_row(rank) * attention.heads, &[q]);
-        let q_position = self.graph.operation(self.per_row(rope) * attention.heads, &[q, self.positions]);
-        let q = self.graph.operation(self.per_row(rank + rope) * attention.heads, &[absorbed, q_position]);
+        let q_position = self
+            .graph
+            .operation(self.per_row(rope) * attention.heads, &[q, self.positions]);
+        let q = self.graph.operation(
+            self.per_row(rank + rope) * attention.heads,
+            &[absorbed, q_position],
+        );
         let (latent, both) = self.compress(x, rank);
-        let k_position = self.graph.operation(self.per_row(rope), &[both, self.positions]);
-        let k = self.graph.operation(self.per_row(rank + rope), &[latent, k_position]);
+        let k_position = self
+            .graph
+            .operation(self.per_row(rope), &[both, self.positions]);
+        let k = self
+            .graph
+            .operation(self.per_row(rank + rope), &[latent, k_position]);
         self.attend(q, Some((k, latent)), attention)
     }
 
     pub fn expand_latent_values(&mut self, attended: Value, attention: Attention) -> Value {
-        self.sized_product(Role::ValueUp, self.per_row(self.shape(Role::ValueUp)[1]) * attention.heads, &[attended])
+        self.sized_product(
+            Role::ValueUp,
+            self.per_row(self.shape(Role::ValueUp)[1]) * attention.heads,
+            &[attended],
+        )
     }
 
     /// Older files lack the keys for that, and cache whole keys and values.
-    fn expanded_attention(&mut self, x: Value, q: Value, (rank, rope): (u64, u64), attention: Attention) -> Value {
+    fn expanded_attention(
+        &mut self,
+        x: Value,
+        q: Value,
+        (rank, rope): (u64, u64),
+        attention: Attention,
+    ) -> Value {
         let rotated = if self.is_current {
             self.positions
         } else {
-            self.graph.operation(self.per_row(rope) * attention.heads, &[q, self.positions])
+            self.graph
+                .operation(self.per_row(rope) * attention.heads, &[q, self.positions])
         };
         let q = self.copy(&[q, rotated]);
         let (latent, both) = self.compress(x, rank);
         let expanded = self.product(Role::LatentUp, latent);
-        let v = self.graph.operation(self.per_row(attention.heads * attention.value_length), &[expanded]);
-        let k_position = self.graph.operation(self.per_row(rope), &[both, self.positions]);
-        let k_position = self.graph.operation(self.per_row(rope) * attention.heads, &[k_position]);
-        let k = self.graph.operation(self.per_row(attention.heads * attention.key_length), &[expanded, k_position]);
+        let v = self.graph.operation(
+            self.per_row(attention.heads * attention.value_length),
+            &[expanded],
+        );
+        let k_position = self
+            .graph
+            .operation(self.per_row(rope), &[both, self.positions]);
+        let k_position = self
+            .graph
+            .operation(self.per_row(rope) * attention.heads, &[k_position]);
+        let k = self.graph.operation(
+            self.per_row(attention.heads * attention.key_length),
+            &[expanded, k_position],
+        );
         self.attend(q, Some((k, v)), attention)
     }
 }

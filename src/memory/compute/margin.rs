@@ -27,7 +27,11 @@ pub fn allowance(arena: &Arena, fidelity: Fidelity, context: &Context) -> Bytes 
     let share = |percent: u64| Bytes(arena.high_water / 100 * percent);
     // A small tensor that lands behind a large one makes the buffer grow by one more large one.
     let gaps = Bytes((arena.most_live + arena.largest_freed).saturating_sub(arena.high_water));
-    let copies = if context.is_pipelined { UNKNOWN_CROSSINGS * PIPELINE_COPIES } else { 0 };
+    let copies = if context.is_pipelined {
+        UNKNOWN_CROSSINGS * PIPELINE_COPIES
+    } else {
+        0
+    };
     let crossings = Bytes(4 * copies) * context.model.embedding_length * context.ubatch;
     LEAST.max(share(LARGE_BUFFER_PERCENT))
         + match fidelity {

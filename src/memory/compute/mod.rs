@@ -33,7 +33,13 @@ pub fn buffers(context: &Context, most_blocks: usize) -> (Vec<(Device, Buffer)>,
     let mut graph = builder.graph;
     schedule::assign_devices(&mut graph, context.placement.first_gpu());
     let buffer = |(device, arena): (Device, allocator::Arena)| {
-        (device, Buffer { size: Bytes(arena.high_water), margin: margin::allowance(&arena, fidelity, context) })
+        (
+            device,
+            Buffer {
+                size: Bytes(arena.high_water),
+                margin: margin::allowance(&arena, fidelity, context),
+            },
+        )
     };
     let (arenas, aborts) = replay::allocate(&graph, context);
     let abort = match fidelity {

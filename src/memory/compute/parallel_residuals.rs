@@ -11,7 +11,10 @@ impl Builder<'_> {
         self.layer.get(Role::ResidualsIn)?;
         let repeated = self.graph.operation(self.others_size(), &[x]);
         let projected = self.rescaled_product(Role::ResidualsIn, repeated);
-        Some(self.graph.operation(self.graph.size(projected) + self.graph.size(x), &[x, projected]))
+        Some(self.graph.operation(
+            self.graph.size(projected) + self.graph.size(x),
+            &[x, projected],
+        ))
     }
 
     /// The stack reaches a block on another device three times: whole, rearranged, and as its first residual.
@@ -30,7 +33,9 @@ impl Builder<'_> {
 
         let first = self.first_residual(corrected);
         let added = self.add_per_layer_input(first, per_layer);
-        let others = self.graph.operation(self.others_size(), &[corrected, added]);
+        let others = self
+            .graph
+            .operation(self.others_size(), &[corrected, added]);
         self.copy(&[corrected, others])
     }
 
@@ -43,13 +48,17 @@ impl Builder<'_> {
     }
 
     fn first_residual(&mut self, stack: Value) -> Value {
-        self.graph.slice(stack, self.per_row(self.context.model.embedding_length))
+        self.graph
+            .slice(stack, self.per_row(self.context.model.embedding_length))
     }
 
     /// All the residuals but the first.
     fn others_size(&self) -> Bytes {
         let model = self.context.model;
-        let others = model.outer.get(Role::ResidualsIn).map_or(0, |weight| model.weights[weight].shape[2]);
+        let others = model
+            .outer
+            .get(Role::ResidualsIn)
+            .map_or(0, |weight| model.weights[weight].shape[2]);
         self.per_row(model.embedding_length) * others
     }
 

@@ -23,17 +23,30 @@ impl Builder<'_> {
         };
         let normed = self.graph.operation(size, &[projected]);
         let sum = self.graph.in_place(&[normed, rows]);
-        if self.dialect.rearranges_per_layer_inputs { self.copy(&[sum]) } else { sum }
+        if self.dialect.rearranges_per_layer_inputs {
+            self.copy(&[sum])
+        } else {
+            sum
+        }
     }
 
     pub fn add_per_layer_input(&mut self, x: Value, table: Value) -> Value {
         let gate = self.product(Role::PerLayerGate, x);
-        let is_cropped = self.rows < self.context.ubatch || self.block + 1 == self.context.blocks().end;
+        let is_cropped =
+            self.rows < self.context.ubatch || self.block + 1 == self.context.blocks().end;
         // Unless the table is rearranged, a layer's slice spans all of it when it crosses to another device.
-        let span = self.graph.size(if self.dialect.rearranges_per_layer_inputs { gate } else { table });
+        let span = self
+            .graph
+            .size(if self.dialect.rearranges_per_layer_inputs {
+                gate
+            } else {
+                table
+            });
         let mut slice = self.graph.slice(table, span);
         if is_cropped {
-            slice = self.graph.operation(self.graph.size(gate), &[slice, self.output_rows]);
+            slice = self
+                .graph
+                .operation(self.graph.size(gate), &[slice, self.output_rows]);
         }
         let gated = self.graph.in_place(&[gate, slice]);
         let projected = self.product(Role::PerLayerOut, gated);

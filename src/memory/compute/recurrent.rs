@@ -32,12 +32,15 @@ impl Builder<'_> {
     fn stored_state(&mut self, values: u64) -> Value {
         let device = self.context.state_device(self.block);
         self.graph.store(device, &[]);
-        self.graph.state(Bytes(4) * values * self.context.state_copies(), device)
+        self.graph
+            .state(Bytes(4) * values * self.context.state_copies(), device)
     }
 
     fn load_state(&mut self, values: u64) -> Value {
         let stored = self.stored_state(values);
-        let loaded = self.graph.operation(self.state_size(values), &[stored, self.state_order]);
+        let loaded = self
+            .graph
+            .operation(self.state_size(values), &[stored, self.state_order]);
         self.graph.expand(loaded);
         if self.is_current {
             self.save_state(loaded);
@@ -48,24 +51,36 @@ impl Builder<'_> {
     }
 
     fn other_slots(&self) -> u64 {
-        if self.is_current { self.context.slots - 1 } else { 0 }
+        if self.is_current {
+            self.context.slots - 1
+        } else {
+            0
+        }
     }
 
     /// The states of slots that are not in the batch move aside.
     fn move_other_states(&mut self, values: u64) {
-        let stored =
-            self.graph.state(Bytes(4) * values * self.context.state_copies(), self.context.state_device(self.block));
-        let others = self.graph.operation(Bytes(4 * values) * self.other_slots(), &[stored, self.other_states]);
+        let stored = self.graph.state(
+            Bytes(4) * values * self.context.state_copies(),
+            self.context.state_device(self.block),
+        );
+        let others = self.graph.operation(
+            Bytes(4 * values) * self.other_slots(),
+            &[stored, self.other_states],
+        );
         self.save_state(others);
     }
 
     fn save_state(&mut self, x: Value) {
-        self.graph.store(self.context.state_device(self.block), &[x]);
+        self.graph
+            .store(self.context.state_device(self.block), &[x]);
     }
 
     /// Puts the last tokens of the batch before in front of this one, and saves this one's.
     fn prepend_state(&mut self, state: Value, x: Value, channels: u64) -> Value {
-        let joined = self.graph.operation(self.graph.size(state) + self.per_row(channels), &[state, x]);
+        let joined = self
+            .graph
+            .operation(self.graph.size(state) + self.per_row(channels), &[state, x]);
         self.save_state(joined);
         joined
     }
@@ -76,26 +91,53 @@ impl Builder<'_> {
     }
 
     fn gated_delta_net(&mut self, x: Value, kept: Recurrent) -> Value {
-        let (channels, width) = (self.shape(Role::StateConvolution)[1], self.shape(Role::StateOut)[0]);
+        let (channels, width) = (
+            self.shape(Role::StateConvolution)[1],
+            self.shape(Role::StateOut)[0],
+        );
         let is_fused = self.layer.has(Role::StateIn);
         self.graph.expand(x);
         let conv_state = self.load_state(kept.conv);
-        let projected = self.product(if is_fused { Role::StateIn } else { Role::QueryKeyValue }, x);
-        let qkv = if is_fused { self.graph.operation(self.per_row(channels), &[projected]) } else { projected };
+        let projected = self.product(
+            if is_fused {
+                Role::StateIn
+            } else {
+                Role::QueryKeyValue
+            },
+            x,
+        );
+        let qkv = if is_fused {
+            self.graph.operation(self.per_row(channels), &[projected])
+        } else {
+            projected
+        };
         let joined = self.prepend_state(conv_state, qkv, channels);
         let state = self.load_state(kept.state);
-        let convolved = self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
-        let [q, k] =
-            [(); 2].map(|()| self.graph.operation(self.per_row(channels.saturating_sub(width) / 2), &[convolved]));
+        let convolved =
+            self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
+        let [q, k] = [(); 2].map(|()| {
+            self.graph.operation(
+                self.per_row(channels.saturating_sub(width) / 2),
+                &[convolved],
+            )
+        });
         // Qwen3-Next has one matrix for both gates, and repeats its queries and keys for every head.
         let (q, k, alpha, beta) = if self.layer.has(Role::StateBetaAlpha) {
             let both = self.product(Role::StateBetaAlpha, x);
             let [q, k] = [q, k].map(|heads| self.graph.operation(self.per_row(width), &[heads]));
-            let [alpha, beta] = [(); 2].map(|()| self.graph.operation(Bytes(self.graph.size(both).0 / 2), &[both]));
+            let [alpha, beta] = [(); 2].map(|()| {
+                self.graph
+                    .operation(Bytes(self.graph.size(both).0 / 2), &[both])
+            });
             (q, k, alpha, beta)
         } else {
             let beta = self.product(Role::StateBeta, x);
-            (q, k, self.product(Role::StateAlpha, x).view(), self.copy(&[beta]))
+            (
+                q,
+                k,
+                self.product(Role::StateAlpha, x).view(),
+                self.copy(&[beta]),
+            )
         };
         let alpha = self.apply(Role::StateStep, Part::Bias, alpha);
         let decay = self.apply(Role::StateDecay, Part::Main, alpha);
@@ -105,7 +147,11 @@ impl Builder<'_> {
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         let normed = self.norm(Role::StateNorm, output);
-        let gate = if is_fused { projected } else { self.product(Role::AttentionGate, x) };
+        let gate = if is_fused {
+            projected
+        } else {
+            self.product(Role::AttentionGate, x)
+        };
         let gate = self.graph.operation(self.per_row(width), &[gate]);
         let gated = self.graph.in_place(&[normed, gate]);
         self.product(Role::StateOut, gated)
@@ -118,22 +164,32 @@ impl Builder<'_> {
         }
         self.dialect.fidelity = self.dialect.fidelity.min(Fidelity::Sizes);
         let slots = self.context.slots;
-        let mut sizes = [Bytes(4) * width * slots * self.rows.div_ceil(slots).next_multiple_of(CHUNK_TOKENS); 8];
+        let mut sizes =
+            [Bytes(4) * width * slots * self.rows.div_ceil(slots).next_multiple_of(CHUNK_TOKENS);
+                8];
         sizes[0] = self.state_size(kept.state);
         // Some of its steps follow the state, wherever the weights are.
-        let device = Some(self.context.placement.slots[self.block]).filter(|device| device.is_gpu());
+        let device =
+            Some(self.context.placement.slots[self.block]).filter(|device| device.is_gpu());
         for size in sizes {
-            sources.push(self.graph.push(Kind::Operation, size, device, &sources[..1]));
+            sources.push(
+                self.graph
+                    .push(Kind::Operation, size, device, &sources[..1]),
+            );
         }
     }
 
     fn mamba(&mut self, x: Value, kept: Recurrent) -> Value {
-        let (channels, width) = (self.shape(Role::StateConvolution)[1], self.shape(Role::StateOut)[0]);
+        let (channels, width) = (
+            self.shape(Role::StateConvolution)[1],
+            self.shape(Role::StateOut)[0],
+        );
         let conv_state = self.load_state(kept.conv);
         let projected = self.product(Role::StateIn, x);
         let joined = self.prepend_state(conv_state, projected, channels);
         let state = self.stored_state(kept.state);
-        let convolved = self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
+        let convolved =
+            self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
         let convolved = self.apply(Role::StateConvolution, Part::Bias, convolved);
         let step = if self.layer.has(Role::StateSelect) {
             let selected = self.product(Role::StateSelect, convolved);
@@ -144,7 +200,10 @@ impl Builder<'_> {
             self.apply(Role::StateStep, Part::Bias, step)
         };
         // The scan's result is one long row, too few to stage its weight for.
-        let decay = self.layer.get(Role::StateDecay).map(|weight| (weight, self.device_of(weight)));
+        let decay = self
+            .layer
+            .get(Role::StateDecay)
+            .map(|weight| (weight, self.device_of(weight)));
         let sources = [
             state,
             convolved,
@@ -152,14 +211,23 @@ impl Builder<'_> {
             self.state_order,
             decay.map_or(step, |(weight, device)| self.weight_on(weight, device)),
         ];
-        let scanned =
-            self.graph.push(Kind::Operation, self.scan_size(width, kept), decay.map(|(_, device)| device), &sources);
+        let scanned = self.graph.push(
+            Kind::Operation,
+            self.scan_size(width, kept),
+            decay.map(|(_, device)| device),
+            &sources,
+        );
         self.graph.expand(scanned);
         self.move_other_states(kept.state);
         self.save_state(scanned);
         let gate = self.graph.operation(self.per_row(width), &[projected]);
         let skipped = self.sized_product(Role::StateSkip, self.per_row(width), &[convolved]);
-        let sum = self.graph.push(Kind::InPlace, self.per_row(width), None, &[scanned.view(), skipped]);
+        let sum = self.graph.push(
+            Kind::InPlace,
+            self.per_row(width),
+            None,
+            &[scanned.view(), skipped],
+        );
         let gated = self.copy(&[gate, sum]);
         let normed = self.norm(Role::StateNorm, gated.view());
         self.product(Role::StateOut, normed)
@@ -186,8 +254,12 @@ impl Builder<'_> {
                 sources.push(self.copy(&[projected]));
             }
         }
-        let out = [Role::AttentionOutput, Role::StateOut].into_iter().find(|role| self.layer.has(*role));
-        let width = out.map_or(self.context.model.embedding_length, |role| self.shape(role)[0]);
+        let out = [Role::AttentionOutput, Role::StateOut]
+            .into_iter()
+            .find(|role| self.layer.has(*role));
+        let width = out.map_or(self.context.model.embedding_length, |role| {
+            self.shape(role)[0]
+        });
         self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
         self.save_state(scanned);

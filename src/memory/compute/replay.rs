@@ -28,7 +28,15 @@ struct Tensor {
 
 impl Tensor {
     fn new(arena: u8, size: u64, origin: u32) -> Self {
-        Self { size, start: 0, origin, uses_left: 0, next_copy: 0, arena, is_owned: false }
+        Self {
+            size,
+            start: 0,
+            origin,
+            uses_left: 0,
+            next_copy: 0,
+            arena,
+            is_owned: false,
+        }
     }
 }
 
@@ -46,7 +54,11 @@ struct Replay<'a> {
 
 /// Each device's buffer, and whether a split has more inputs than the engine can take.
 pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool) {
-    let gpus = context.placement.gpus.iter().map(|gpu| Device::Gpu(*gpu as u8));
+    let gpus = context
+        .placement
+        .gpus
+        .iter()
+        .map(|gpu| Device::Gpu(*gpu as u8));
     let devices: Vec<Device> = std::iter::once(Device::Host).chain(gpus).collect();
     let mut tensors = Vec::with_capacity(2 * graph.nodes.len());
     for node in &graph.nodes {
@@ -54,15 +66,31 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
         while arena > 0 && Some(devices[arena]) != node.device {
             arena -= 1;
         }
-        let origin =
-            if node.kind == Kind::Slice { graph.sources[node.sources().start].node } else { tensors.len() as u32 };
+        let origin = if node.kind == Kind::Slice {
+            graph.sources[node.sources().start].node
+        } else {
+            tensors.len() as u32
+        };
         tensors.push(Tensor::new(arena as u8, node.size, origin));
     }
-    let (arenas, reads) = (vec![Arena::default(); devices.len()], vec![0; graph.sources.len()]);
-    let mut replay = Replay { graph, arenas, tensors, reads, splits: Vec::new(), overflows: false };
+    let (arenas, reads) = (
+        vec![Arena::default(); devices.len()],
+        vec![0; graph.sources.len()],
+    );
+    let mut replay = Replay {
+        graph,
+        arenas,
+        tensors,
+        reads,
+        splits: Vec::new(),
+        overflows: false,
+    };
     replay.split(context.engine.is_current());
     replay.run(context.is_pipelined);
-    (devices.into_iter().zip(replay.arenas).collect(), replay.overflows)
+    (
+        devices.into_iter().zip(replay.arenas).collect(),
+        replay.overflows,
+    )
 }
 
 impl Replay<'_> {
@@ -78,7 +106,8 @@ impl Replay<'_> {
             for at in sources.clone() {
                 let source = graph.sources[at].node as usize;
                 if self.tensors[self.tensors[source].origin as usize].arena != here {
-                    starts_split |= graph.nodes[source].kind == Kind::Weight && (is_current || inputs > 0);
+                    starts_split |=
+                        graph.nodes[source].kind == Kind::Weight && (is_current || inputs > 0);
                     starts_split |= is_full && self.copy_on(source, here).is_err();
                 }
             }
@@ -118,7 +147,8 @@ impl Replay<'_> {
         let copy = self.tensors.len() as u32;
         self.tensors[last_of_chain].next_copy = copy;
         self.tensors[origin as usize].uses_left += 1;
-        self.tensors.push(Tensor::new(arena, self.tensors[last_of_chain].size, origin));
+        self.tensors
+            .push(Tensor::new(arena, self.tensors[last_of_chain].size, origin));
         copy
     }
 
@@ -143,7 +173,9 @@ impl Replay<'_> {
             }
             for &index in &order[first_step..end_step] {
                 let (index, node) = (index as usize, &nodes[index as usize]);
-                if node.kind != Kind::Write && !(node.kind == Kind::InPlace && self.take_over_source(index, node)) {
+                if node.kind != Kind::Write
+                    && !(node.kind == Kind::InPlace && self.take_over_source(index, node))
+                {
                     self.place(index);
                 }
                 self.tensors[index].is_owned &= !node.is_output;
@@ -157,13 +189,20 @@ impl Replay<'_> {
 
     fn place(&mut self, index: usize) {
         let tensor = &mut self.tensors[index];
-        (tensor.start, tensor.is_owned) = (self.arenas[tensor.arena as usize].allocate(tensor.size), true);
+        (tensor.start, tensor.is_owned) = (
+            self.arenas[tensor.arena as usize].allocate(tensor.size),
+            true,
+        );
     }
 
     fn take_over_source(&mut self, index: usize, node: &Node) -> bool {
         for at in node.sources() {
             let tensor = &mut self.tensors[self.reads[at] as usize];
-            if !self.graph.sources[at].is_view && tensor.is_owned && tensor.uses_left == 1 && tensor.size == node.size {
+            if !self.graph.sources[at].is_view
+                && tensor.is_owned
+                && tensor.uses_left == 1
+                && tensor.size == node.size
+            {
                 let start = tensor.start;
                 tensor.is_owned = false;
                 (self.tensors[index].start, self.tensors[index].is_owned) = (start, true);

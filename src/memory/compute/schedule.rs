@@ -8,12 +8,19 @@ pub fn assign_devices(graph: &mut Graph, first_gpu: Option<Device>) {
     for spreads_host in [false, true] {
         spread(nodes, order.iter(), spreads_host);
         spread(nodes, order.iter().rev(), spreads_host);
-        if order.iter().all(|node| nodes[*node as usize].device.is_some()) {
+        if order
+            .iter()
+            .all(|node| nodes[*node as usize].device.is_some())
+        {
             return;
         }
     }
     for node in nodes {
-        let fallback = if node.kind == Kind::HostOnly { None } else { first_gpu };
+        let fallback = if node.kind == Kind::HostOnly {
+            None
+        } else {
+            first_gpu
+        };
         node.device.get_or_insert(fallback.unwrap_or(Device::Host));
     }
 }

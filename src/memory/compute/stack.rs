@@ -46,9 +46,19 @@ impl Builder<'_> {
     fn look_up(&mut self, role: Role) -> Option<Value> {
         let weight = self.context.model.outer.get(role)?;
         let table = &self.context.model.weights[weight];
-        let has_kernel = self.is_current || table.kind.is_some_and(|kind| kind.has_early_row_kernel());
-        let device = if has_kernel { self.device_of(weight) } else { Device::Host };
-        let rows = self.graph.push(Kind::Operation, self.per_row(table.shape[0]), Some(device), &[]);
+        let has_kernel =
+            self.is_current || table.kind.is_some_and(|kind| kind.has_early_row_kernel());
+        let device = if has_kernel {
+            self.device_of(weight)
+        } else {
+            Device::Host
+        };
+        let rows = self.graph.push(
+            Kind::Operation,
+            self.per_row(table.shape[0]),
+            Some(device),
+            &[],
+        );
         self.graph.expand(rows);
         Some(rows)
     }
@@ -63,7 +73,10 @@ impl Builder<'_> {
         let per_layer_rows = per_layer_rows.map(|rows| self.scale_per_layer_rows(rows));
         if self.is_current && !self.context.is_mtp {
             let tokens = self.look_up(Role::TokenEmbedding).unwrap_or(given);
-            let (mixed, places) = (self.graph.input(size), self.graph.input(Bytes(8) * self.rows));
+            let (mixed, places) = (
+                self.graph.input(size),
+                self.graph.input(Bytes(8) * self.rows),
+            );
             let joined = self.copy(&[mixed]);
             // Nothing reads the result, so nothing frees it.
             self.graph.node(joined).is_output = true;
@@ -71,38 +84,60 @@ impl Builder<'_> {
         }
         if self.dialect.scales_embedding {
             let scales = self.graph.input(self.per_row(1));
-            let has_row_scales = self.is_current && self.context.model.architecture_name != "gemma2";
-            x = self.graph.in_place(&[x, scales][..1 + usize::from(has_row_scales)]);
+            let has_row_scales =
+                self.is_current && self.context.model.architecture_name != "gemma2";
+            x = self
+                .graph
+                .in_place(&[x, scales][..1 + usize::from(has_row_scales)]);
             self.graph.expand(x);
         }
         if self.context.model.outer.has(Role::OutputNorm) {
             x = self.norm(Role::EmbeddingNorm, x);
         }
-        (x, per_layer_rows.map(|rows| self.project_per_layer_inputs(rows, x)))
+        (
+            x,
+            per_layer_rows.map(|rows| self.project_per_layer_inputs(rows, x)),
+        )
     }
 
     fn join_hidden_state(&mut self, tokens: Value) -> Value {
         let hidden = self.graph.input(self.graph.size(tokens));
-        let sources = [self.norm(Role::MtpEmbeddingNorm, tokens), self.norm(Role::MtpHiddenNorm, hidden)];
+        let sources = [
+            self.norm(Role::MtpEmbeddingNorm, tokens),
+            self.norm(Role::MtpHiddenNorm, hidden),
+        ];
         let joined = self.graph.operation(self.graph.size(tokens) * 2, &sources);
         self.product(Role::MtpProjection, joined)
     }
 
     fn is_first_pruned(&self, block: usize) -> bool {
         let attention = self.context.states()[block].attention;
-        let shares = attention.is_some_and(|attention| matches!(attention.cache, Cache::SharedWith(_)));
+        let shares =
+            attention.is_some_and(|attention| matches!(attention.cache, Cache::SharedWith(_)));
         self.dialect.prunes_shared_layers && shares && self.rows > self.context.outputs
     }
 
     /// Drops the rows that give no logits.
     fn keep_outputs(&mut self, x: Value) -> Value {
         self.rows = self.context.outputs;
-        self.graph.operation(self.per_row(self.context.model.embedding_length), &[x, self.output_rows])
+        self.graph.operation(
+            self.per_row(self.context.model.embedding_length),
+            &[x, self.output_rows],
+        )
     }
 
     fn add_residual(&mut self, stage: usize, new: Value, residual: Value) -> Value {
-        let new = if self.dialect.scales_before_residual { self.graph.in_place(&[new]) } else { new };
-        self.graph.in_place(&if self.dialect.adds_onto_residual[stage] { [residual, new] } else { [new, residual] })
+        let new = if self.dialect.scales_before_residual {
+            self.graph.in_place(&[new])
+        } else {
+            new
+        };
+        self.graph
+            .in_place(&if self.dialect.adds_onto_residual[stage] {
+                [residual, new]
+            } else {
+                [new, residual]
+            })
     }
 
     pub fn block(&mut self, mut input: Value, is_last: bool) -> Value {
@@ -114,8 +149,9 @@ impl Builder<'_> {
         if mixed.is_none() && has_feed_forward && !layer.has(Role::FeedForwardNorm) {
             (mixed, has_feed_forward) = (Some(self.feed_forward(normed, input)), false);
         }
-        let is_parallel =
-            layer.has(Role::AttentionNorm) && !layer.has(Role::FeedForwardNorm) && !layer.has(Role::PostAttentionNorm);
+        let is_parallel = layer.has(Role::AttentionNorm)
+            && !layer.has(Role::FeedForwardNorm)
+            && !layer.has(Role::PostAttentionNorm);
         let mut parallel_input = normed;
         if is_last {
             mixed = mixed.map(|mixed| self.keep_outputs(mixed));
@@ -133,12 +169,24 @@ impl Builder<'_> {
             return mixed.map_or(sum, |mixed| self.graph.in_place(&[sum, mixed]));
         }
         // The same name serves for a norm after attention and, where there is no other, for the one before the rest.
-        let has_post_norms = layer.has(Role::FeedForwardNorm) || layer.has(Role::PostFeedForwardNorm);
+        let has_post_norms =
+            layer.has(Role::FeedForwardNorm) || layer.has(Role::PostFeedForwardNorm);
         let residual = mixed.map_or(input, |mixed| {
-            let mixed = if has_post_norms { self.norm(Role::PostAttentionNorm, mixed) } else { mixed };
+            let mixed = if has_post_norms {
+                self.norm(Role::PostAttentionNorm, mixed)
+            } else {
+                mixed
+            };
             self.add_residual(0, mixed, input)
         });
-        let normed = self.norm(if has_post_norms { Role::FeedForwardNorm } else { Role::PostAttentionNorm }, residual);
+        let normed = self.norm(
+            if has_post_norms {
+                Role::FeedForwardNorm
+            } else {
+                Role::PostAttentionNorm
+            },
+            residual,
+        );
         let fed = self.feed_forward(normed, residual);
         let fed = self.norm(Role::PostFeedForwardNorm, fed);
         self.add_residual(1, fed, residual)
@@ -147,19 +195,31 @@ impl Builder<'_> {
     /// Attention, a recurrent layer, or both side by side.
     fn mixer(&mut self, x: Value) -> Option<Value> {
         let state = self.context.states()[self.block];
-        let attended = state.attention.map(|attention| self.attention(x, attention));
+        let attended = state
+            .attention
+            .map(|attention| self.attention(x, attention));
         let other = self.other_products(x);
         let recurred = state.recurrent.map(|kept| self.recurrent(x, other, kept));
         let parts = [attended, recurred.or(other)];
-        parts.into_iter().flatten().reduce(|first, second| self.graph.in_place(&[first, second]))
+        parts
+            .into_iter()
+            .flatten()
+            .reduce(|first, second| self.graph.in_place(&[first, second]))
     }
 
     fn logits(&mut self, mut x: Value, hands_over_rows: bool) {
         let model = self.context.model;
-        let own_head = self.layer.get(Role::MtpOutput).filter(|_| self.context.is_mtp);
+        let own_head = self
+            .layer
+            .get(Role::MtpOutput)
+            .filter(|_| self.context.is_mtp);
         self.layer = &model.outer;
         // LFM2 keeps its last norm under the first one's name.
-        let norm = if model.outer.has(Role::OutputNorm) { Role::OutputNorm } else { Role::EmbeddingNorm };
+        let norm = if model.outer.has(Role::OutputNorm) {
+            Role::OutputNorm
+        } else {
+            Role::EmbeddingNorm
+        };
         if self.is_current {
             x = self.norm(norm, x);
         }
@@ -171,8 +231,12 @@ impl Builder<'_> {
             x = self.norm(norm, x);
         }
         self.graph.node(x).is_output = true;
-        if let Some(head) = own_head.map(|head| (head, self.device_of(head))).or(self.context.placement.output) {
-            let logits = self.with_weight_on(Kind::Operation, self.per_row(model.vocabulary), head, &[x]);
+        if let Some(head) = own_head
+            .map(|head| (head, self.device_of(head)))
+            .or(self.context.placement.output)
+        {
+            let logits =
+                self.with_weight_on(Kind::Operation, self.per_row(model.vocabulary), head, &[x]);
             x = self.apply(Role::Output, Part::Bias, logits);
         }
         self.graph.expand(x);

@@ -20,11 +20,21 @@ impl Stack<'_> {
         let window = self.window(layer)?;
         let length = |key: &str| {
             let sliding_key = [key, "_swa"].concat();
-            let key = if window.is_some() && self.keys.has(&sliding_key) { &sliding_key } else { key };
+            let key = if window.is_some() && self.keys.has(&sliding_key) {
+                &sliding_key
+            } else {
+                key
+            };
             let length = self.head_length(key)?;
-            self.keys.product(key, &[heads.max(kv_heads), length]).map(|_| length)
+            self.keys
+                .product(key, &[heads.max(kv_heads), length])
+                .map(|_| length)
         };
-        let value_key = if self.architecture.value_is_latent_rank { "attention.kv_lora_rank" } else { VALUE_LENGTH };
+        let value_key = if self.architecture.value_is_latent_rank {
+            "attention.kv_lora_rank"
+        } else {
+            VALUE_LENGTH
+        };
         Ok(Some(Attention {
             heads,
             kv_heads,
@@ -41,7 +51,9 @@ impl Stack<'_> {
     }
 
     pub(super) fn kv_heads(&self, layer: usize) -> Result<u64, ModelError> {
-        self.keys.per_layer("attention.head_count_kv", layer)?.map_or_else(|| self.heads(layer), Ok)
+        self.keys
+            .per_layer("attention.head_count_kv", layer)?
+            .map_or_else(|| self.heads(layer), Ok)
     }
 
     /// Without its key, a length is the model's width over the heads of layer 0, whichever layer asks.
@@ -49,13 +61,24 @@ impl Stack<'_> {
         if self.keys.has(key) {
             return self.keys.positive(key);
         }
-        let share = self.keys.positive("embedding_length")?.checked_div(self.heads(0)?);
-        share.filter(|length| *length > 0).ok_or_else(|| self.keys.missing_or_bad(HEADS))
+        let share = self
+            .keys
+            .positive("embedding_length")?
+            .checked_div(self.heads(0)?);
+        share
+            .filter(|length| *length > 0)
+            .ok_or_else(|| self.keys.missing_or_bad(HEADS))
     }
 
     /// DeepSeek files from before these keys pay for whole K and V.
     fn is_latent(&self) -> Result<bool, ModelError> {
-        let is_set = |key| self.keys.optional(key).map(|length| length.unwrap_or(0) > 0);
-        Ok(self.architecture.latent && is_set("attention.key_length_mla")? && is_set("attention.value_length_mla")?)
+        let is_set = |key| {
+            self.keys
+                .optional(key)
+                .map(|length| length.unwrap_or(0) > 0)
+        };
+        Ok(self.architecture.latent
+            && is_set("attention.key_length_mla")?
+            && is_set("attention.value_length_mla")?)
     }
 }

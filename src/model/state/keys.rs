@@ -18,10 +18,19 @@ pub struct Keys<'a> {
 impl<'a> Keys<'a> {
     pub fn new(metadata: &'a Metadata) -> Result<Self, ModelError> {
         const NAME: &str = "general.architecture";
-        let architecture = metadata.text(NAME).ok_or_else(|| ModelError::MissingKey(NAME.to_owned()))?;
-        let keys = Self { metadata, architecture, blocks: 0 };
+        let architecture = metadata
+            .text(NAME)
+            .ok_or_else(|| ModelError::MissingKey(NAME.to_owned()))?;
+        let keys = Self {
+            metadata,
+            architecture,
+            blocks: 0,
+        };
         match keys.positive("block_count")? {
-            blocks @ ..=MAX_BLOCKS => Ok(Self { blocks: blocks as usize, ..keys }),
+            blocks @ ..=MAX_BLOCKS => Ok(Self {
+                blocks: blocks as usize,
+                ..keys
+            }),
             _ => Err(keys.bad("block_count")),
         }
     }
@@ -48,13 +57,19 @@ impl<'a> Keys<'a> {
     }
 
     pub fn positive(&self, key: &str) -> Result<u64, ModelError> {
-        self.optional(key)?.filter(|value| *value > 0).ok_or_else(|| self.missing_or_bad(key))
+        self.optional(key)?
+            .filter(|value| *value > 0)
+            .ok_or_else(|| self.missing_or_bad(key))
     }
 
     /// Multiplies sizes, and blames `key` if the result is absurd.
     pub fn product(&self, key: &str, factors: &[u64]) -> Result<u64, ModelError> {
-        let product = factors.iter().try_fold(1_u64, |product, factor| product.checked_mul(*factor));
-        product.filter(|product| *product <= MAX_PRODUCT).ok_or_else(|| self.bad(key))
+        let product = factors
+            .iter()
+            .try_fold(1_u64, |product, factor| product.checked_mul(*factor));
+        product
+            .filter(|product| *product <= MAX_PRODUCT)
+            .ok_or_else(|| self.bad(key))
     }
 
     pub fn bad(&self, key: &str) -> ModelError {
@@ -62,7 +77,11 @@ impl<'a> Keys<'a> {
     }
 
     pub fn missing_or_bad(&self, key: &str) -> ModelError {
-        if self.has(key) { self.bad(key) } else { ModelError::MissingKey(self.in_full(key)) }
+        if self.has(key) {
+            self.bad(key)
+        } else {
+            ModelError::MissingKey(self.in_full(key))
+        }
     }
 
     /// A key that is present but unreadable must not fall back to its default.

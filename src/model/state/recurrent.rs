@@ -58,24 +58,40 @@ impl Stack<'_> {
         let is_recurrent = match layers {
             RecurrentLayers::Only => true,
             RecurrentLayers::BesideAttention => return Ok(Mixer::Both),
-            RecurrentLayers::WithoutKvHeadsOrFeedForward if self.has_feed_forward(layer)? => return Ok(Mixer::Neither),
+            RecurrentLayers::WithoutKvHeadsOrFeedForward if self.has_feed_forward(layer)? => {
+                return Ok(Mixer::Neither);
+            }
             RecurrentLayers::BetweenAttention(usual) => self.is_between_attention(layer, usual)?,
             RecurrentLayers::AsDeclared if !self.keys.has(STATE_SIZE) => false,
-            RecurrentLayers::AsDeclared if self.keys.has(INTERVAL) || self.keys.has(LISTED_LAYERS) => {
+            RecurrentLayers::AsDeclared
+                if self.keys.has(INTERVAL) || self.keys.has(LISTED_LAYERS) =>
+            {
                 self.is_between_attention(layer, Some(1))?
             }
             RecurrentLayers::WithoutKvHeads
             | RecurrentLayers::WithoutKvHeadsOrFeedForward
             | RecurrentLayers::AsDeclared => self.kv_heads(layer)? == 0,
         };
-        Ok(if is_recurrent { Mixer::Recurrent } else { Mixer::Attention })
+        Ok(if is_recurrent {
+            Mixer::Recurrent
+        } else {
+            Mixer::Attention
+        })
     }
 
     pub(super) fn has_feed_forward(&self, layer: usize) -> Result<bool, ModelError> {
-        Ok(self.keys.per_layer("feed_forward_length", layer)?.unwrap_or(0) > 0)
+        Ok(self
+            .keys
+            .per_layer("feed_forward_length", layer)?
+            .unwrap_or(0)
+            > 0)
     }
 
-    fn is_between_attention(&self, layer: usize, usual_interval: Option<u8>) -> Result<bool, ModelError> {
+    fn is_between_attention(
+        &self,
+        layer: usize,
+        usual_interval: Option<u8>,
+    ) -> Result<bool, ModelError> {
         if self.generation == Generation::Current
             && let Some(flag) = self.keys.per_layer(LISTED_LAYERS, layer)?
         {
@@ -90,35 +106,66 @@ impl Stack<'_> {
 
     /// The same for every recurrent layer: sizes that may vary by layer are taken from layer 0.
     pub(super) fn recurrent_state(&self) -> Result<Option<Recurrent>, ModelError> {
-        let Some((kind, _)) = self.architecture.recurrent else { return Ok(None) };
+        let Some((kind, _)) = self.architecture.recurrent else {
+            return Ok(None);
+        };
         let keys = &self.keys;
         // A convolution remembers all of its inputs but the newest.
-        let history = |kernel, channels| keys.product(kernel, &[keys.positive(kernel)? - 1, channels]);
+        let history =
+            |kernel, channels| keys.product(kernel, &[keys.positive(kernel)? - 1, channels]);
         let (conv, state) = match kind {
             StateKind::Mamba | StateKind::StateSpace => {
                 let (inner, size) = (keys.positive("ssm.inner_size")?, keys.required(STATE_SIZE)?);
-                let groups = if kind == StateKind::Mamba { 0 } else { keys.optional("ssm.group_count")?.unwrap_or(0) };
-                (history(CONV_KERNEL, inner + 2 * groups * size)?, keys.product(STATE_SIZE, &[size, inner])?)
+                let groups = if kind == StateKind::Mamba {
+                    0
+                } else {
+                    keys.optional("ssm.group_count")?.unwrap_or(0)
+                };
+                (
+                    history(CONV_KERNEL, inner + 2 * groups * size)?,
+                    keys.product(STATE_SIZE, &[size, inner])?,
+                )
             }
             StateKind::Rwkv => {
-                let (width, shifts) = (keys.positive(WIDTH)?, keys.optional("token_shift_count")?.unwrap_or(2));
+                let (width, shifts) = (
+                    keys.positive(WIDTH)?,
+                    keys.optional("token_shift_count")?.unwrap_or(2),
+                );
                 let head = keys.positive("wkv.head_size")?;
-                (keys.product(WIDTH, &[shifts, width])?, keys.product(WIDTH, &[head, width])?)
+                (
+                    keys.product(WIDTH, &[shifts, width])?,
+                    keys.product(WIDTH, &[head, width])?,
+                )
             }
             StateKind::KimiDelta => {
                 let head = keys.positive("kda.head_dim")?;
-                (history(CONV_KERNEL, 3 * self.heads(0)? * head)?, self.square_for_each_head(head)?)
+                (
+                    history(CONV_KERNEL, 3 * self.heads(0)? * head)?,
+                    self.square_for_each_head(head)?,
+                )
             }
-            StateKind::LinearAttention => (0, self.square_for_each_head(self.head_length(KEY_LENGTH)?)?),
+            StateKind::LinearAttention => {
+                (0, self.square_for_each_head(self.head_length(KEY_LENGTH)?)?)
+            }
             StateKind::ShortConvolution => (history(SHORT_CONV_KERNEL, keys.positive(WIDTH)?)?, 0),
             // Two convolutions over Q and K, and half of the previous token's V.
             StateKind::Zaya => {
-                let queries_and_keys = (self.heads(0)? + self.kv_heads(0)?) * self.head_length(KEY_LENGTH)?;
-                let values = keys.product(VALUE_LENGTH, &[self.kv_heads(0)?, self.head_length(VALUE_LENGTH)?])?;
+                let queries_and_keys =
+                    (self.heads(0)? + self.kv_heads(0)?) * self.head_length(KEY_LENGTH)?;
+                let values = keys.product(
+                    VALUE_LENGTH,
+                    &[self.kv_heads(0)?, self.head_length(VALUE_LENGTH)?],
+                )?;
                 (history(CONV_KERNEL, 2 * queries_and_keys)?, values / 2)
             }
             // Convolutions over K, V and the outputs of attention and feed-forward, sized for the widest layer.
-            StateKind::Inkling => (history(SHORT_CONV_KERNEL, 2 * (self.widest_keys()? + keys.positive(WIDTH)?))?, 0),
+            StateKind::Inkling => (
+                history(
+                    SHORT_CONV_KERNEL,
+                    2 * (self.widest_keys()? + keys.positive(WIDTH)?),
+                )?,
+                0,
+            ),
         };
         Ok(Some(Recurrent { conv, state }))
     }
@@ -129,7 +176,10 @@ impl Stack<'_> {
 
     fn widest_keys(&self) -> Result<u64, ModelError> {
         (0..self.trunk).try_fold(0, |widest: u64, layer| {
-            Ok(widest.max(self.attention(layer)?.map_or(0, |attention| attention.kv_heads * attention.key_length)))
+            Ok(widest.max(
+                self.attention(layer)?
+                    .map_or(0, |attention| attention.kv_heads * attention.key_length),
+            ))
         })
     }
 }

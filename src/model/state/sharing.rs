@@ -20,14 +20,18 @@ impl Stack<'_> {
         let owners = match self.architecture.sharing {
             Sharing::Never => return Ok(None),
             Sharing::FromLayer(first) => first.into(),
-            Sharing::LastLayers => {
-                self.keys.blocks.saturating_sub(self.keys.optional(SHARED_LAYERS)?.unwrap_or(0) as usize)
-            }
+            Sharing::LastLayers => self
+                .keys
+                .blocks
+                .saturating_sub(self.keys.optional(SHARED_LAYERS)?.unwrap_or(0) as usize),
         };
         if layer < owners {
             return Ok(None);
         }
         let steps_back = if self.window(layer)?.is_some() { 2 } else { 1 };
-        owners.checked_sub(steps_back).map(Some).ok_or_else(|| self.keys.bad(SHARED_LAYERS))
+        owners
+            .checked_sub(steps_back)
+            .map(Some)
+            .ok_or_else(|| self.keys.bad(SHARED_LAYERS))
     }
 }

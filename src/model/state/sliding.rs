@@ -38,7 +38,9 @@ pub enum Pattern {
 
 impl Stack<'_> {
     pub(super) fn window(&self, layer: usize) -> Result<Option<Tokens>, ModelError> {
-        let Some((rule, pattern)) = self.architecture.sliding else { return Ok(None) };
+        let Some((rule, pattern)) = self.architecture.sliding else {
+            return Ok(None);
+        };
         let stated = self.keys.optional(WINDOW)?;
         let positive = stated.filter(|window| *window > 0);
         let window = match rule {
@@ -51,27 +53,41 @@ impl Stack<'_> {
                 (self.trunk == usize::from(layers)).then_some(stated.unwrap_or(default.into()))
             }
         };
-        Ok(if window.is_some() && self.slides(pattern, layer)? { window.map(Tokens) } else { None })
+        Ok(if window.is_some() && self.slides(pattern, layer)? {
+            window.map(Tokens)
+        } else {
+            None
+        })
     }
 
     fn slides(&self, pattern: Pattern, layer: usize) -> Result<bool, ModelError> {
         let is_current = self.generation == Generation::Current;
         let flags = self.keys.array(PATTERN);
-        let is_flagged = flags.and_then(|flags| flags.get(layer)).is_some_and(|flag| *flag != 0);
+        let is_flagged = flags
+            .and_then(|flags| flags.get(layer))
+            .is_some_and(|flag| *flag != 0);
         match pattern {
             Pattern::Every => Ok(true),
             Pattern::Listed => Ok(is_flagged),
             // May's builds ignore an array where they expect a period.
             _ if is_current && flags.is_some() => Ok(is_flagged),
             _ if is_current && layer >= self.trunk => Ok(false),
-            Pattern::FirstGlobal(usual) => Ok((layer as u64).checked_rem(self.period(usual)?) != Some(0)),
-            Pattern::LastGlobal(usual) => Ok((layer as u64 + 1).checked_rem(self.period(usual)?) != Some(0)),
+            Pattern::FirstGlobal(usual) => {
+                Ok((layer as u64).checked_rem(self.period(usual)?) != Some(0))
+            }
+            Pattern::LastGlobal(usual) => {
+                Ok((layer as u64 + 1).checked_rem(self.period(usual)?) != Some(0))
+            }
         }
     }
 
     /// A period of 0 makes every layer slide.
     fn period(&self, usual: u8) -> Result<u64, ModelError> {
-        let stated = if self.keys.array(PATTERN).is_some() { None } else { self.keys.optional(PATTERN)? };
+        let stated = if self.keys.array(PATTERN).is_some() {
+            None
+        } else {
+            self.keys.optional(PATTERN)?
+        };
         Ok(stated.unwrap_or(usual.into()))
     }
 }

@@ -15,7 +15,11 @@ pub enum Stateless {
 
 impl Stack<'_> {
     pub(super) fn is_stateless(&self) -> Result<bool, ModelError> {
-        let sees_ahead = || self.keys.optional("attention.causal").map(|causal| causal == Some(0));
+        let sees_ahead = || {
+            self.keys
+                .optional("attention.causal")
+                .map(|causal| causal == Some(0))
+        };
         Ok(match self.architecture.stateless {
             Stateless::Never => false,
             Stateless::Always => true,

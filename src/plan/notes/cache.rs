@@ -6,7 +6,10 @@ use crate::memory::Layout;
 
 pub fn add(notes: &mut Notes, layout: &Layout) {
     let (context, engine, pair) = (&layout.main, layout.launch.engine, layout.launch.cache);
-    if context.flash_attention && !context.placement.gpus.is_empty() && context.attentions().count() > 0 {
+    if context.flash_attention
+        && !context.placement.gpus.is_empty()
+        && context.attentions().count() > 0
+    {
         let option = pair.build_option(engine).unwrap_or_default();
         let text = match pair.kernel(engine) {
             Kernel::Missing => Some(format!("CUDA has no flash attention for {pair}, so attention runs on the CPU, many times slower. Use q4_0 or q8_0.")),
@@ -16,12 +19,22 @@ pub fn add(notes: &mut Notes, layout: &Layout) {
             Kernel::Converted => Some(format!("A default build converts a {pair} cache to f16 as it goes, which is slower. Build with {option} to avoid that.")),
             Kernel::Built => None,
         };
-        notes.0.extend(text.map(|text| super::Note::new(Topic::CacheTypes, text)));
+        notes
+            .0
+            .extend(text.map(|text| super::Note::new(Topic::CacheTypes, text)));
     }
 
     let caches = context.layer_caches();
-    let real = |cache: &crate::memory::LayerCache| CachePair { k: cache.k.kind, v: cache.v.kind };
-    let changed: Vec<CachePair> = caches.iter().flatten().map(real).filter(|real| *real != pair).collect();
+    let real = |cache: &crate::memory::LayerCache| CachePair {
+        k: cache.k.kind,
+        v: cache.v.kind,
+    };
+    let changed: Vec<CachePair> = caches
+        .iter()
+        .flatten()
+        .map(real)
+        .filter(|real| *real != pair)
+        .collect();
     if let Some(real) = changed.last() {
         let (count, all) = (changed.len(), caches.iter().flatten().count());
         notes.add(

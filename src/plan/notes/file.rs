@@ -23,7 +23,10 @@ impl Note {
                 format!("The {name} architecture is not in llama.cpp 1.0, so it needs a newer build or a fork. It is sized from its tensors, and unverified."),
             ),
         }
-        if let Some(weight) = model.weights.iter().find(|weight| weight.kind.is_none_or(|kind| !kind.loads_in(engine)))
+        if let Some(weight) = model
+            .weights
+            .iter()
+            .find(|weight| weight.kind.is_none_or(|kind| !kind.loads_in(engine)))
         {
             let text = match weight.kind {
                 Some(kind) => format!("This file has {} weights, which the {engine} engine cannot load. Use the build that it was made for.", kind.name),
@@ -37,7 +40,11 @@ impl Note {
                 "This file has MTP tensors but has lost nextn_predict_layers. It loads only with the --override-kv that puts the key back.".into(),
             );
         }
-        if let Some(projector) = model.projector.as_ref().filter(|projector| !projector.is_checked()) {
+        if let Some(projector) = model
+            .projector
+            .as_ref()
+            .filter(|projector| !projector.is_checked())
+        {
             let text = format!(
                 "The compute buffer of this {} projector is unverified, so it has a wide margin.",
                 projector.kind

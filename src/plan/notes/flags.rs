@@ -13,7 +13,11 @@ const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 /// The tokens that one slot can hold.
 pub fn slot_context(layout: &Layout) -> Tokens {
     let cells = Tokens(layout.main.stream_cells);
-    let cap = if layout.launch.engine.caps_slots() { slot_cap(layout) } else { Tokens::MAX };
+    let cap = if layout.launch.engine.caps_slots() {
+        slot_cap(layout)
+    } else {
+        Tokens::MAX
+    };
     cells.min(cap)
 }
 
@@ -23,8 +27,12 @@ fn slot_cap(layout: &Layout) -> Tokens {
     let number = |name| launch.value_of(name).and_then(plain_decimal);
     // In the current engine, YaRN lifts the cap by itself.
     let is_lifted = launch.engine.is_current() && launch.value_of("--rope-scaling") == Some("yarn");
-    let original = number("--yarn-orig-ctx").filter(|length| *length > 0.0).unwrap_or(trained.0 as f64);
-    let scaled = number("--rope-scale").filter(|_| is_lifted).map(|scale| Tokens((original * scale) as u64));
+    let original = number("--yarn-orig-ctx")
+        .filter(|length| *length > 0.0)
+        .unwrap_or(trained.0 as f64);
+    let scaled = number("--rope-scale")
+        .filter(|_| is_lifted)
+        .map(|scale| Tokens((original * scale) as u64));
     scaled.unwrap_or(trained).max(trained)
 }
 
@@ -39,12 +47,16 @@ pub fn unsized_parts(layout: &Layout) -> Vec<String> {
         }
     }
     let is_understood = |entry: &&str| {
-        let is_harmless =
-            [".context_length=", ".rope.", "tokenizer.", "general."].iter().any(|part| entry.contains(part));
+        let is_harmless = [".context_length=", ".rope.", "tokenizer.", "general."]
+            .iter()
+            .any(|part| entry.contains(part));
         is_harmless || model.repairs.iter().any(|repair| repair == entry)
     };
     parts.extend(
-        launch.metadata_overrides().filter(|entry| !is_understood(entry)).map(|entry| format!("--override-kv {entry}")),
+        launch
+            .metadata_overrides()
+            .filter(|entry| !is_understood(entry))
+            .map(|entry| format!("--override-kv {entry}")),
     );
     let hides_cards = |variable: &str| {
         variable
@@ -60,22 +72,39 @@ pub fn unsized_parts(layout: &Layout) -> Vec<String> {
     );
 
     let speculation = &launch.speculation;
-    let is_sized =
-        |kind: &&String| kind.starts_with("ngram") || [Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str());
-    parts.extend(speculation.kinds.iter().filter(|kind| !is_sized(kind)).map(|kind| format!("--spec-type {kind}")));
+    let is_sized = |kind: &&String| {
+        kind.starts_with("ngram") || [Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str())
+    };
+    parts.extend(
+        speculation
+            .kinds
+            .iter()
+            .filter(|kind| !is_sized(kind))
+            .map(|kind| format!("--spec-type {kind}")),
+    );
     if launch.projector.is_some() && model.projector.is_none() {
         parts.push("--mmproj without its file".into());
     }
     if speculation.draft_model.is_some() && (model.draft.is_none() || speculation.uses_mtp()) {
         parts.push(
-            if model.draft.is_none() { "--model-draft without its file" } else { "MTP from a separate file" }.into(),
+            if model.draft.is_none() {
+                "--model-draft without its file"
+            } else {
+                "MTP from a separate file"
+            }
+            .into(),
         );
     }
     let is_stranded = |cache: &crate::memory::LayerCache| {
         cache.k.kind == CacheType::Turbo2Tcq || cache.v.kind == CacheType::Turbo2Tcq
     };
     if launch.engine == Engine::Buun
-        && layout.main.layer_caches().iter().flatten().any(|cache| !cache.device.is_gpu() && is_stranded(cache))
+        && layout
+            .main
+            .layer_caches()
+            .iter()
+            .flatten()
+            .any(|cache| !cache.device.is_gpu() && is_stranded(cache))
     {
         parts.push("a turbo2_tcq cache in RAM, which the CPU has no kernel for".into());
     }
@@ -83,7 +112,9 @@ pub fn unsized_parts(layout: &Layout) -> Vec<String> {
 }
 
 fn is_loopback(host: &str) -> bool {
-    let is_address = host.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let is_address = host
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.');
     host.eq_ignore_ascii_case("localhost")
         || host.ends_with(".sock")
         || host == "::1"
@@ -96,7 +127,9 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
     for part in unsized_parts(layout) {
         notes.add(
             Topic::Checking,
-            format!("Headroom does not model {part}. It can change memory, and is not in these figures."),
+            format!(
+                "Headroom does not model {part}. It can change memory, and is not in these figures."
+            ),
         );
     }
     let blocks = model.layers.len();
@@ -108,7 +141,13 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
             Override::Experts(count) if *count as usize > blocks => format!(
                 "--n-cpu-moe {count} counts layers, not experts, and this model has {blocks} layers. It acts as --cpu-moe."
             ),
-            Override::Pattern(pattern) if !model.header.tensors.iter().any(|tensor| pattern.matches(&tensor.name)) => {
+            Override::Pattern(pattern)
+                if !model
+                    .header
+                    .tensors
+                    .iter()
+                    .any(|tensor| pattern.matches(&tensor.name)) =>
+            {
                 format!("--override-tensor {pattern} matches no tensor of this model.")
             }
             _ => continue,
@@ -142,22 +181,42 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
         );
     }
 
-    if layout.drafts.iter().any(|draft| draft.model.vocabulary.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE) {
+    if layout
+        .drafts
+        .iter()
+        .any(|draft| draft.model.vocabulary.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE)
+    {
         notes.add(Topic::Speculation, "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Take a draft from the model's own family.".into());
     }
-    if launch.value_of("--hf-repo").is_some() && launch.projector.is_none() && launch.value_of("--no-mmproj").is_none()
+    if launch.value_of("--hf-repo").is_some()
+        && launch.projector.is_none()
+        && launch.value_of("--no-mmproj").is_none()
     {
         notes.add(Topic::Vision, "-hf also loads the repository's projector, if it has one. That is not counted here: add --no-mmproj, or name it with --mmproj.".into());
     }
 
     let host = launch.value_of("--host").unwrap_or("localhost");
-    if !is_loopback(host) && launch.value_of("--api-key").or(launch.value_of("--api-key-file")).is_none() {
+    if !is_loopback(host)
+        && launch
+            .value_of("--api-key")
+            .or(launch.value_of("--api-key-file"))
+            .is_none()
+    {
         notes.add(Topic::Clients, format!("--host {host} opens the server to the network, and it has no key. Add --api-key-file, or listen on 127.0.0.1."));
     }
     if launch.value_of("--api-key").is_some() {
-        notes.add(Topic::Clients, "--api-key shows the key to every user of the machine. Use --api-key-file.".into());
+        notes.add(
+            Topic::Clients,
+            "--api-key shows the key to every user of the machine. Use --api-key-file.".into(),
+        );
     }
-    if launch.value_of("--prio").is_some_and(|priority| matches!(priority, "1" | "2" | "3")) {
-        notes.add(Topic::Threads, "A raised --prio needs root or CAP_SYS_NICE; without it, it does nothing.".into());
+    if launch
+        .value_of("--prio")
+        .is_some_and(|priority| matches!(priority, "1" | "2" | "3"))
+    {
+        notes.add(
+            Topic::Threads,
+            "A raised --prio needs root or CAP_SYS_NICE; without it, it does nothing.".into(),
+        );
     }
 }

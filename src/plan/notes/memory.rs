@@ -37,7 +37,9 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
     }
 
     let gpus = &layout.main.placement.gpus;
-    if footprint.abort == Abort::Maybe || (gpus.len() > 1 && layout.main.model.is_unsafe_to_spread(launch.engine)) {
+    if footprint.abort == Abort::Maybe
+        || (gpus.len() > 1 && layout.main.model.is_unsafe_to_spread(launch.engine))
+    {
         let text = format!(
             "The {} engine aborts on many placements of this model, when one part of its graph has too many inputs. All on one GPU is safe.",
             launch.engine
@@ -48,8 +50,16 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
         let text = "When VRAM runs out, Windows spills into system memory and slows down rather than failing. If it is much slower than expected, raise the reserve.";
         notes.add(Topic::Hardware, text.into());
     }
-    let is_ordered = launch.environment.iter().any(|variable| variable.starts_with("CUDA_DEVICE_ORDER="));
-    if machine.gpus.iter().any(|gpu| gpu.name != machine.gpus[0].name) && !is_ordered {
+    let is_ordered = launch
+        .environment
+        .iter()
+        .any(|variable| variable.starts_with("CUDA_DEVICE_ORDER="));
+    if machine
+        .gpus
+        .iter()
+        .any(|gpu| gpu.name != machine.gpus[0].name)
+        && !is_ordered
+    {
         let order: Vec<&str> = machine.gpus.iter().map(|gpu| gpu.name.as_str()).collect();
         let text = format!(
             "The command takes CUDA's order of the cards to be {}. Check that with `llama-server --list-devices`: CUDA puts the fastest first, unlike nvidia-smi.",

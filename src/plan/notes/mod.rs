@@ -86,7 +86,12 @@ impl Notes {
     }
 }
 
-pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict, is_placed_by_hand: bool) -> Vec<Note> {
+pub fn about(
+    layout: &Layout,
+    footprint: &Footprint,
+    verdict: Verdict,
+    is_placed_by_hand: bool,
+) -> Vec<Note> {
     let mut notes = Notes::default();
     memory::add(&mut notes, layout, footprint, verdict);
     flags::add(&mut notes, layout, is_placed_by_hand);
@@ -94,7 +99,14 @@ pub fn about(layout: &Layout, footprint: &Footprint, verdict: Verdict, is_placed
     for context in layout.contexts().filter(|context| !context.is_mtp) {
         let is_draft = !std::ptr::eq(context.model, layout.main.model);
         for note in Note::about_file(context.model, layout.launch.engine) {
-            notes.add(note.topic, if is_draft { format!("The draft model: {}", note.text) } else { note.text });
+            notes.add(
+                note.topic,
+                if is_draft {
+                    format!("The draft model: {}", note.text)
+                } else {
+                    note.text
+                },
+            );
         }
     }
     notes.0

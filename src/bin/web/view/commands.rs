@@ -14,14 +14,28 @@ use crate::page::Page;
 fn from_hub(page: Page, plan: &Plan) -> Option<Node> {
     let (shelf, selection) = (page.shelf.read(), page.selection.read());
     let model = shelf.origin(shelf.chosen(&selection))?;
-    let (projector, draft) = (shelf.origin(selection.projector), shelf.origin(selection.draft));
-    let companions = projector.into_iter().chain(draft).filter(|file| file.repository == model.repository);
+    let (projector, draft) = (
+        shelf.origin(selection.projector),
+        shelf.origin(selection.draft),
+    );
+    let companions = projector
+        .into_iter()
+        .chain(draft)
+        .filter(|file| file.repository == model.repository);
     let files: Vec<_> = std::iter::once(model).chain(companions).collect();
     let fetching = launch_from_hub(&page.job(plan, None), model, projector);
     Some(
         el("div")
-            .child(code(page, "Download just this model", &download_command(&files, &selection.folder)))
-            .child(code(page, "Or let llama-server fetch it", &posix_line(&fetching))),
+            .child(code(
+                page,
+                "Download just this model",
+                &download_command(&files, &selection.folder),
+            ))
+            .child(code(
+                page,
+                "Or let llama-server fetch it",
+                &posix_line(&fetching),
+            )),
     )
 }
 
@@ -30,14 +44,20 @@ fn pinned(page: Page, plan: &Plan) -> Node {
     let line = posix_line(&page.job(plan, Some(&chosen.pinning)));
     let label = format!(
         "{} the {}",
-        if chosen.pinning.cpus.is_some() { "Pinned with taskset, for" } else { "With the threads of" },
+        if chosen.pinning.cpus.is_some() {
+            "Pinned with taskset, for"
+        } else {
+            "With the threads of"
+        },
         chosen.name
     );
     let caution = match (chosen.is_assumed, &chosen.pinning.cpus) {
         (true, _) => Some(
             "This is only an example CPU. Choose yours, or paste it under Your machine: a wrong list is worse than none.",
         ),
-        (_, None) => Some("The pasted text gives a count of cores, and no list for taskset. Paste lscpu -e for that."),
+        (_, None) => Some(
+            "The pasted text gives a count of cores, and no list for taskset. Paste lscpu -e for that.",
+        ),
         _ => None,
     };
     el("div")
@@ -49,7 +69,9 @@ fn pinned(page: Page, plan: &Plan) -> Node {
 }
 
 pub fn section(page: Page) -> Node {
-    let Some((model, plan)) = page.model.get().zip(page.plan()) else { return Node::default() };
+    let Some((model, plan)) = page.model.get().zip(page.plan()) else {
+        return Node::default();
+    };
     let outcome = el("p.outcome").child(verdict(plan.verdict)).text(&format!(
         " {}; {}.",
         plan.placement_in_words(&model),

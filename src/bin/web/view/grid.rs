@@ -15,14 +15,24 @@ const COLUMNS: usize = 6;
 /// Doublings, up to the trained length.
 pub fn contexts(model: &Model, count: usize) -> Vec<Tokens> {
     let trained = model.trained_context();
-    let shorter = (10..24).rev().map(|power| Tokens(1 << power)).filter(|tokens| *tokens < trained);
-    let mut contexts: Vec<Tokens> = std::iter::once(trained).chain(shorter).take(count).collect();
+    let shorter = (10..24)
+        .rev()
+        .map(|power| Tokens(1 << power))
+        .filter(|tokens| *tokens < trained);
+    let mut contexts: Vec<Tokens> = std::iter::once(trained)
+        .chain(shorter)
+        .take(count)
+        .collect();
     contexts.reverse();
     contexts
 }
 
 pub fn in_short(tokens: Tokens) -> String {
-    if tokens.0.is_multiple_of(1024) { format!("{}k", tokens.0 / 1024) } else { tokens.to_string() }
+    if tokens.0.is_multiple_of(1024) {
+        format!("{}k", tokens.0 / 1024)
+    } else {
+        tokens.to_string()
+    }
 }
 
 pub fn tier_in_words(tier: Tier) -> &'static str {
@@ -37,9 +47,16 @@ pub fn tier_in_words(tier: Tier) -> &'static str {
 /// The engine's useful pairs and upstream's, the most precise first.
 fn pairs(engine: Engine) -> Vec<CachePair> {
     let mut pairs: Vec<CachePair> = Vec::new();
-    for pair in engine.build().useful_pairs.iter().chain(Engine::Current.build().useful_pairs) {
-        let place =
-            pairs.iter().take_while(|other| other.bits_per_value(engine) >= pair.bits_per_value(engine)).count();
+    for pair in engine
+        .build()
+        .useful_pairs
+        .iter()
+        .chain(Engine::Current.build().useful_pairs)
+    {
+        let place = pairs
+            .iter()
+            .take_while(|other| other.bits_per_value(engine) >= pair.bits_per_value(engine))
+            .count();
         if !pairs.contains(pair) {
             pairs.insert(place, *pair);
         }
@@ -48,17 +65,30 @@ fn pairs(engine: Engine) -> Vec<CachePair> {
 }
 
 pub fn section(page: Page) -> Node {
-    let Some(model) = page.model.get() else { return Node::default() };
+    let Some(model) = page.model.get() else {
+        return Node::default();
+    };
     let (machine, wishes) = (page.machine(), page.setup.read().wishes.clone());
     let contexts = contexts(&model, COLUMNS);
     let cell = |pair: CachePair, context: Tokens| {
-        let Ok(plan) = headroom::plan(&model, &machine, &wishes.with_cache(pair).with_context(context)) else {
+        let Ok(plan) = headroom::plan(
+            &model,
+            &machine,
+            &wishes.with_cache(pair).with_context(context),
+        ) else {
             return el("td").child(el("small").text("refused"));
         };
-        let choose =
-            move |_| [Change::Cache(pair), Change::Context(context)].into_iter().for_each(|change| apply(page, change));
-        let speed = plan.speed().map_or(String::new(), |[_, full]| format!("{} tokens/s", full.decode_in_words()));
-        let button = el("button").attr("type", "button").attr("class", &format!("cell tier-{}", plan.tier as u8));
+        let choose = move |_| {
+            [Change::Cache(pair), Change::Context(context)]
+                .into_iter()
+                .for_each(|change| apply(page, change))
+        };
+        let speed = plan.speed().map_or(String::new(), |[_, full]| {
+            format!("{} tokens/s", full.decode_in_words())
+        });
+        let button = el("button")
+            .attr("type", "button")
+            .attr("class", &format!("cell tier-{}", plan.tier as u8));
         let button = button
             .child(el("span.unseen").text(&format!("{pair} at {}: ", in_short(context))))
             .child(verdict(plan.verdict));
@@ -70,15 +100,32 @@ pub fn section(page: Page) -> Node {
         )
     };
     let row = |pair: CachePair| {
-        let about = format!("{} bits. {}", with_decimals(pair.bits_per_value(wishes.engine), 1), pair.quality());
-        let head = el("th").attr("scope", "row").text(&pair.to_string()).child(el("small").text(&about));
-        el("tr").child(head).children(contexts.iter().map(|context| cell(pair, *context)))
+        let about = format!(
+            "{} bits. {}",
+            with_decimals(pair.bits_per_value(wishes.engine), 1),
+            pair.quality()
+        );
+        let head = el("th")
+            .attr("scope", "row")
+            .text(&pair.to_string())
+            .child(el("small").text(&about));
+        el("tr")
+            .child(head)
+            .children(contexts.iter().map(|context| cell(pair, *context)))
     };
     let titles: Vec<String> = contexts.iter().copied().map(in_short).collect();
-    let titles: Vec<&str> = std::iter::once("Cache").chain(titles.iter().map(String::as_str)).collect();
+    let titles: Vec<&str> = std::iter::once("Cache")
+        .chain(titles.iter().map(String::as_str))
+        .collect();
     let body = el("tbody").children(pairs(wishes.engine).into_iter().map(row));
     super::parts::section("grid", "Context by cache type")
-        .child(hint("Choose a cell to apply it. Speeds are estimates for a full context."))
+        .child(hint(
+            "Choose a cell to apply it. Speeds are estimates for a full context.",
+        ))
         .child(scrolling_table("Verdicts", head_row(&titles), body).attr("class", "scroll grid"))
-        .child(hint(QUALITY_SOURCE).text(" ").child(guide_link(Topic::CacheTypes, "About cache types")))
+        .child(
+            hint(QUALITY_SOURCE)
+                .text(" ")
+                .child(guide_link(Topic::CacheTypes, "About cache types")),
+        )
 }

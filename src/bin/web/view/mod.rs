@@ -44,5 +44,9 @@ pub const SECTIONS: &[fn(Page) -> Node] = &[
 
 /// While the slider moves, the frame's time goes to the table.
 fn at_rest(page: Page, section: fn(Page) -> Node) -> Node {
-    if page.sliding.get() > 0 { unchanged() } else { section(page) }
+    if page.sliding.get() > 0 {
+        unchanged()
+    } else {
+        section(page)
+    }
 }

@@ -8,9 +8,12 @@ use crate::dom::{Node, el};
 use crate::page::Page;
 
 pub fn warnings(notes: &[Note]) -> Node {
-    el("div.warnings").children(
-        notes.iter().map(|note| el("p.warning").text(&note.text).text(" ").child(guide_link(note.topic, "Read more"))),
-    )
+    el("div.warnings").children(notes.iter().map(|note| {
+        el("p.warning")
+            .text(&note.text)
+            .text(" ")
+            .child(guide_link(note.topic, "Read more"))
+    }))
 }
 
 pub fn apply(page: Page, change: Change) {
@@ -26,12 +29,14 @@ pub fn apply(page: Page, change: Change) {
 }
 
 pub fn advice(page: Page) -> Node {
-    let Some((model, plan)) = page.model.get().zip(page.plan()) else { return Node::default() };
+    let Some((model, plan)) = page.model.get().zip(page.plan()) else {
+        return Node::default();
+    };
     let advice = advise(&model, &page.machine(), &page.choices.read().wishes, &plan);
     let line = |advice: &Advice| {
         let change = advice.change;
-        let action =
-            button("Apply", move || apply(page, change)).attr("aria-label", &format!("Apply: {}", advice.text));
+        let action = button("Apply", move || apply(page, change))
+            .attr("aria-label", &format!("Apply: {}", advice.text));
         el("li").child(el("span").text(&advice.text)).child(action)
     };
     let lines: Vec<Node> = advice.iter().map(line).collect();

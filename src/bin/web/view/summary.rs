@@ -13,8 +13,14 @@ use crate::shelf::Item;
 
 fn files(page: Page, is_wanted: &dyn Fn(usize, &Item) -> bool) -> Options {
     let shelf = page.shelf.read();
-    let wanted = shelf.items.iter().enumerate().filter(|(index, item)| is_wanted(*index, item));
-    wanted.map(|(index, item)| (index.to_string(), file_name(&item.path).into())).collect()
+    let wanted = shelf
+        .items
+        .iter()
+        .enumerate()
+        .filter(|(index, item)| is_wanted(*index, item));
+    wanted
+        .map(|(index, item)| (index.to_string(), file_name(&item.path).into()))
+        .collect()
 }
 
 /// What else runs, where the shelf has something to choose from.
@@ -45,23 +51,42 @@ fn companions(page: Page, has_mtp: bool) -> Node {
             Key::Draft,
             "Draft model",
             Topic::Speculation,
-            files(page, &|index, item| item.model().is_some() && Some(index) != chosen),
+            files(page, &|index, item| {
+                item.model().is_some() && Some(index) != chosen
+            }),
         ))
-        .maybe(
-            (has_mtp || !page.get(Key::Mtp).is_empty())
-                .then(|| checkbox(page, Key::Mtp, "Draft with its MTP block", Topic::Speculation)),
-        )
+        .maybe((has_mtp || !page.get(Key::Mtp).is_empty()).then(|| {
+            checkbox(
+                page,
+                Key::Mtp,
+                "Draft with its MTP block",
+                Topic::Speculation,
+            )
+        }))
 }
 
 pub fn section(page: Page) -> Node {
-    let Some(model) = page.model.get() else { return Node::default() };
+    let Some(model) = page.model.get() else {
+        return Node::default();
+    };
     let (summary, engine) = (model.summary(), page.setup.read().wishes.engine);
     let mut facts = summary.facts();
     let cache = page.plan().map(|plan| plan.launch.cache);
-    facts.extend(cache.map(|pair| ("Cache per token", format!("{} in {pair}", bytes_per_token(&model, engine, pair)))));
-    let facts = facts.iter().map(|(label, fact)| el("div").child(el("dt").text(label)).child(el("dd").text(fact)));
+    facts.extend(cache.map(|pair| {
+        (
+            "Cache per token",
+            format!("{} in {pair}", bytes_per_token(&model, engine, pair)),
+        )
+    }));
+    let facts = facts.iter().map(|(label, fact)| {
+        el("div")
+            .child(el("dt").text(label))
+            .child(el("dd").text(fact))
+    });
     let is_example = !page.get(Key::Example).is_empty();
-    let title = el("h2").text(&summary.name).maybe(is_example.then(|| el("span.tag").text("Example")));
+    let title = el("h2")
+        .text(&summary.name)
+        .maybe(is_example.then(|| el("span.tag").text("Example")));
     let about = if is_example {
         " is an example header. A publisher's file can differ, so use your own before you rely on it."
     } else {
