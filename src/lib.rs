@@ -59,6 +59,9 @@ pub mod launch;
 pub mod hardware;
 
 #[doc(hidden)]
+pub mod pasted;
+
+#[doc(hidden)]
 pub mod memory;
 
 #[doc(hidden)]
@@ -69,6 +72,9 @@ pub mod plan;
 
 #[doc(hidden)]
 pub mod export;
+
+#[doc(hidden)]
+pub mod report;
 
 #[doc(hidden)]
 pub mod link;

@@ -3,7 +3,8 @@
 mod common;
 
 use common::words;
-use headroom::launch::{Command, Launch, LoadMode, MAX_COMMAND_BYTES, Override};
+use headroom::launch::{Launch, LoadMode, Override};
+use headroom::pasted::{Command, MAX_COMMAND_BYTES};
 use headroom::plan::review;
 use headroom::{Engine, Tokens, Verdict, check};
 use proptest::prelude::*;

@@ -1,9 +1,9 @@
 //! The card catalogue, the reserves, CPU layouts and the paste reader.
 
 use headroom::hardware::{
-    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, MAX_PASTE_BYTES, Machine, PASTE_COMMAND,
-    PasteError, Report, System, expected_read_gb_s, read_paste,
+    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, Machine, System, expected_read_gb_s,
 };
+use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, PasteError, read_paste};
 use headroom::units::Bytes;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -25,7 +25,7 @@ fn card(query: &str) -> &'static Card {
     Card::find(query).unwrap()
 }
 
-fn read(text: &str) -> Report {
+fn read(text: &str) -> FoundMachine {
     read_paste(text).unwrap()
 }
 
@@ -277,7 +277,7 @@ fn the_paste_command_gives_the_whole_machine() {
 
 #[test]
 fn spacing_line_ends_and_case_change_nothing() {
-    let facts = |report: Report| {
+    let facts = |report: FoundMachine| {
         let gpus: Vec<_> = report
             .gpus
             .iter()

@@ -5,9 +5,9 @@ mod common;
 use std::collections::HashMap;
 use std::fs;
 
-use headroom::export::plan_json;
 use headroom::launch::Launch;
 use headroom::plan::check_launch;
+use headroom::report::plan_json;
 use headroom::{Bytes, Engine, Machine, Model};
 use serde_json::Value;
 

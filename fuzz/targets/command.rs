@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use headroom::Model;
-use headroom::launch::Command;
+use headroom::pasted::{Command};
 use headroom::plan::review;
 use headroom_fuzz::{Dice, export, sound_models};
 

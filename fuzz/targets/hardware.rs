@@ -1,7 +1,7 @@
 //! Pasted output of lscpu, nvidia-smi and the like, through to the settings that the page makes of it.
 #![no_main]
 
-use headroom::hardware::read_paste;
+use headroom::pasted::{read_paste};
 use headroom::link::{Choices, Cpu, Key, Settings, found_row};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -3,7 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::hint::black_box;
 
-use headroom::export::{DEFAULT_PROGRAM, Format, Job, plan_json};
+use headroom::export::{DEFAULT_PROGRAM, Format, Job};
+use headroom::report::{plan_json};
 use headroom::hardware::Pinning;
 use headroom::{Bytes, Engine, Header, Machine, Model, Plan, Wishes};
 

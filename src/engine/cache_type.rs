@@ -3,10 +3,24 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Block, Engine};
 
 /// A value of `--cache-type-k` or `--cache-type-v`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum CacheType {
     F32,
@@ -30,29 +44,10 @@ use CacheType::*;
 
 #[doc(hidden)]
 impl CacheType {
-    pub const ALL: [Self; 15] = [
-        F32, F16, Bf16, Q8_0, F8E4m3, Q5_1, Q5_0, Q4_1, Q4_0, Iq4Nl, Turbo4, Turbo3, Turbo3Tcq,
-        Turbo2, Turbo2Tcq,
-    ];
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            F32 => "f32",
-            F16 => "f16",
-            Bf16 => "bf16",
-            Q8_0 => "q8_0",
-            F8E4m3 => "f8_e4m3",
-            Q5_1 => "q5_1",
-            Q5_0 => "q5_0",
-            Q4_1 => "q4_1",
-            Q4_0 => "q4_0",
-            Iq4Nl => "iq4_nl",
-            Turbo4 => "turbo4",
-            Turbo3 => "turbo3",
-            Turbo3Tcq => "turbo3_tcq",
-            Turbo2 => "turbo2",
-            Turbo2Tcq => "turbo2_tcq",
-        }
+        self.into()
     }
 
     /// The same turbo name has another size in each fork.
@@ -89,7 +84,8 @@ impl CacheType {
 
     pub fn of(engine: Engine) -> impl Iterator<Item = Self> {
         Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .filter(move |kind| kind.exists_in(engine))
     }
 
@@ -112,18 +108,23 @@ impl FromStr for CacheType {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let found = Self::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
         found.ok_or_else(|| {
             format!(
                 "\"{text}\" is not a cache type: use {}",
-                Self::ALL.map(Self::name).join(", ")
+                Self::ALL
+                    .iter()
+                    .map(|kind| kind.name())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )
         })
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CachePair {
     pub k: CacheType,
     pub v: CacheType,
@@ -252,5 +253,19 @@ impl FromStr for CachePair {
             k: k.parse()?,
             v: v.parse()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::CacheType;
+
+    #[test]
+    fn names_are_those_that_llama_server_takes() {
+        let names: Vec<&str> = CacheType::ALL.iter().map(|kind| kind.name()).collect();
+        assert_eq!(
+            names.join(" "),
+            "f32 f16 bf16 q8_0 f8_e4m3 q5_1 q5_0 q4_1 q4_0 iq4_nl turbo4 turbo3 turbo3_tcq turbo2 turbo2_tcq"
+        );
     }
 }

@@ -3,16 +3,21 @@
 mod cache_type;
 mod flag_list;
 pub mod flags;
+mod quirks;
 mod tensor_type;
 
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 pub use cache_type::{CachePair, CacheType, Kernel, QUALITY_SOURCE};
+pub use quirks::Quirks;
 pub use tensor_type::{Block, TensorType};
 
 /// A llama.cpp build whose rules and flags Headroom knows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Engine {
     #[default]
@@ -36,6 +41,7 @@ pub struct Build {
     pub repository: &'static str,
     pub commit: &'static str,
     pub generation: Generation,
+    pub quirks: Quirks,
     /// Sized from its source alone: the oracle does not run it.
     pub is_fork: bool,
     pub default_port: u16,
@@ -57,6 +63,7 @@ const CURRENT: Build = Build {
     repository: "https://github.com/ggml-org/llama.cpp",
     commit: "f5e6915c2",
     generation: Generation::Current,
+    quirks: quirks::CURRENT,
     is_fork: false,
     default_port: 9931,
     default_draft_length: 3,
@@ -69,6 +76,7 @@ const B9222: Build = Build {
     label: "llama.cpp b9222 (May 2026)",
     commit: "9a532ae4b",
     generation: Generation::May2026,
+    quirks: quirks::B9222,
     default_port: 8080,
     default_draft_length: 16,
     max_experts: 512,
@@ -116,6 +124,10 @@ impl Engine {
             Self::Buun => &BUUN,
             Self::Turboquant => &TURBOQUANT,
         }
+    }
+
+    pub fn quirks(self) -> &'static Quirks {
+        &self.build().quirks
     }
 
     pub fn generation(self) -> Generation {

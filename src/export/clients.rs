@@ -1,8 +1,12 @@
 //! Settings for coding clients, with the job's alias and port.
 
-use jzon::object;
+use serde_json::json;
 
-use super::{Job, json_text};
+use super::Job;
+
+fn pretty(value: serde_json::Value) -> String {
+    format!("{value:#}\n")
+}
 
 fn origin(job: &Job) -> String {
     let host = match job.launch.value_of("--host") {
@@ -23,32 +27,32 @@ fn key(job: &Job) -> &'static str {
 }
 
 pub(super) fn claude_code(job: &Job) -> String {
-    json_text(&object! {"env": {
+    pretty(json!({"env": {
         "ANTHROPIC_BASE_URL": origin(job),
         "ANTHROPIC_AUTH_TOKEN": key(job),
         "ANTHROPIC_MODEL": job.name.as_str(),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }})
+    }}))
 }
 
 pub(super) fn opencode(job: &Job) -> String {
-    json_text(&object! {
+    pretty(json!({
         "$schema": "https://opencode.ai/config.json",
         "model": format!("llamacpp/{}", job.name),
         "provider": {"llamacpp": {
             "npm": "@ai-sdk/openai-compatible",
             "name": "llama.cpp",
             "options": {"baseURL": origin(job) + "/v1", "apiKey": key(job)},
-            "models": {[job.name.as_str()]: {}},
+            "models": {job.name.as_str(): {}},
         }},
-    })
+    }))
 }
 
 pub(super) fn pi(job: &Job) -> String {
-    json_text(&object! {"providers": {"llamacpp": {
+    pretty(json!({"providers": {"llamacpp": {
         "baseUrl": origin(job) + "/v1",
         "api": "openai-completions",
         "apiKey": key(job),
         "models": [{"id": job.name.as_str()}],
-    }}})
+    }}}))
 }

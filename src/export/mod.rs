@@ -3,19 +3,16 @@
 mod build;
 mod clients;
 mod download;
-mod json;
+
 mod llama_swap;
 mod posix;
 mod powershell;
 mod preset;
 mod systemd;
-mod table;
 
 pub use download::{download_command, launch_from_hub};
-pub use json::{json_text, plan_json, summary_json};
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
-pub use table::{comparison_csv, comparison_json, comparison_markdown};
 
 use crate::hardware::{Machine, Pinning};
 use crate::launch::{Flag, Launch};
@@ -107,7 +104,7 @@ impl Job {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Format {
     Shell,
     PowerShell,

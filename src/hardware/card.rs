@@ -83,7 +83,7 @@ impl Card {
         self.cuda_cores / cores_in_each
     }
 
-    pub(super) fn cuda_total_mib(&self, system: System) -> u64 {
+    pub(crate) fn cuda_total_mib(&self, system: System) -> u64 {
         match self.logged_total_mib(system) {
             Some(total) => total.get().into(),
             None => reserve::estimated_cuda_total_mib(self.smi_total_mib.into(), system),

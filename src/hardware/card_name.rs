@@ -181,7 +181,7 @@ impl Card {
 
     /// The card that a driver calls `printed`, which nvidia-smi may have cut short with "...".
     /// The memory has to agree, as laptop and desktop cards share names.
-    pub(super) fn identify(printed: &str, total_mib: u64) -> Option<&'static Self> {
+    pub(crate) fn identify(printed: &str, total_mib: u64) -> Option<&'static Self> {
         let start = printed
             .strip_suffix("...")
             .or_else(|| printed.strip_suffix('…'));

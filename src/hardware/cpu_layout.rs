@@ -3,7 +3,7 @@
 use super::{Core, MAX_CPUS, Pinning};
 
 /// How logical CPUs map to cores. Chips that follow none of these need `lscpu -e`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum CpuLayout {
     /// Performance cores first, their two threads adjacent; then efficiency cores.
     HybridSmt,

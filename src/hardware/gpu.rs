@@ -60,7 +60,7 @@ impl Gpu {
 }
 
 /// What a running llama.cpp holds outside its buffers on this card, known or not.
-pub(super) fn context_mib(card: Option<&Card>, total_mib: u64) -> u64 {
+pub(crate) fn context_mib(card: Option<&Card>, total_mib: u64) -> u64 {
     let multiprocessors =
         card.map_or_else(|| most_multiprocessors(total_mib), Card::multiprocessors);
     reserve::context_mib(multiprocessors)

@@ -4,7 +4,7 @@
 pub const MAX_CPUS: u32 = 8192;
 
 /// A physical core.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Core {
     /// Its logical CPUs, lowest first.
     pub cpus: Vec<u32>,
@@ -58,7 +58,7 @@ impl Pinning {
     }
 }
 
-pub(super) fn comma_separated(cpus: &[u32]) -> String {
+pub(crate) fn comma_separated(cpus: &[u32]) -> String {
     cpus.iter()
         .map(u32::to_string)
         .collect::<Vec<_>>()

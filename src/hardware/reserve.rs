@@ -15,12 +15,12 @@ const LEAST_DESKTOP_MIB: u64 = 512;
 const MOST_DESKTOP_MIB: u64 = 1700;
 
 /// What a running llama.cpp holds outside its buffers.
-pub(super) fn context_mib(multiprocessors: u32) -> u64 {
+pub(crate) fn context_mib(multiprocessors: u32) -> u64 {
     CONTEXT_MIB + CONTEXT_MIB_PER_MULTIPROCESSOR * u64::from(multiprocessors)
 }
 
 /// What the operating system and its desktop hold.
-pub(super) fn system_mib(system: System, total_mib: u64) -> u64 {
+pub(crate) fn system_mib(system: System, total_mib: u64) -> u64 {
     match system {
         System::LinuxHeadless => 0,
         System::LinuxDesktop => (total_mib / 9).clamp(LEAST_DESKTOP_MIB, MOST_DESKTOP_MIB),
@@ -29,7 +29,7 @@ pub(super) fn system_mib(system: System, total_mib: u64) -> u64 {
 }
 
 /// What CUDA sees of nvidia-smi's total, where no log says. No log shows a wider gap.
-pub(super) fn estimated_cuda_total_mib(smi_total_mib: u64, system: System) -> u64 {
+pub(crate) fn estimated_cuda_total_mib(smi_total_mib: u64, system: System) -> u64 {
     let hidden_by_driver = match system {
         System::Windows => 32,
         System::LinuxHeadless | System::LinuxDesktop => 400 + smi_total_mib / 160,

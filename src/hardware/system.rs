@@ -1,7 +1,7 @@
 //! The operating system, as far as it changes how much of a card is usable.
 
 /// What else holds memory on the GPU.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum System {
     /// Linux with no display on the card.
     #[default]

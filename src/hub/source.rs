@@ -18,7 +18,7 @@ const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
 
 /// A file, or a folder, of a repository.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct RepositoryFile {
     /// `owner/name`
     pub repository: String,

@@ -1,12 +1,10 @@
 //! A `llama-server` command as a struct, and back.
 
-mod command;
 mod flag;
 mod overrides;
 mod parse;
 mod print;
 
-pub use command::{Command, MAX_COMMAND_BYTES};
 pub use flag::Flag;
 pub use overrides::{Override, TensorPattern};
 pub use parse::Parsed;
@@ -29,7 +27,7 @@ pub enum FlashAttention {
 }
 
 /// How the weights get into RAM.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum LoadMode {
     #[default]
     Mapped,
@@ -214,7 +212,7 @@ impl Launch {
 
     /// In May 2026 a draft model took every GPU, whatever `--device` said.
     pub fn draft_devices(&self) -> &Devices {
-        let default = if self.engine.is_current() {
+        let default = if self.engine.quirks().draft_follows_main_devices {
             &self.devices
         } else {
             &Devices::All
@@ -231,7 +229,7 @@ impl Launch {
     pub fn only_draft_gpu(&self) -> Option<usize> {
         let is_pinned = matches!(&self.speculation.draft_devices, Some(Devices::Listed(gpus)) if gpus.len() == 1);
         self.only_gpu()
-            .filter(|_| !(is_pinned && self.engine.is_current()))
+            .filter(|_| !(is_pinned && self.engine.quirks().draft_follows_main_devices))
     }
 
     /// An embedding server returns every token of a batch.

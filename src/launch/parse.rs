@@ -7,7 +7,7 @@ use super::{
 };
 use crate::engine::flags::{FlagSpec, replacement};
 use crate::engine::{CacheType, Engine};
-use crate::units::{Tokens, plain_decimal};
+use crate::units::Tokens;
 
 const MAX_BATCH: u32 = 1 << 20;
 const MAX_DRAFT_LENGTH: u32 = 1024;
@@ -283,7 +283,11 @@ fn shares(text: &str) -> Result<Vec<String>, String> {
         .filter(|share| !share.is_empty())
         .map(Into::into)
         .collect();
-    let is_share = |share: &String| plain_decimal(share).is_some_and(|share| share < 1e9);
+    let is_share = |share: &String| {
+        share
+            .parse::<f32>()
+            .is_ok_and(|share| (0.0..1e9).contains(&share))
+    };
     let is_valid = (1..=MAX_GPUS).contains(&shares.len()) && shares.iter().all(is_share);
     if is_valid {
         Ok(shares)
@@ -295,7 +299,7 @@ fn shares(text: &str) -> Result<Vec<String>, String> {
 fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, String> {
     let later = LATER_SPECULATION_KINDS
         .split(' ')
-        .filter(|_| engine.is_current());
+        .filter(|_| engine.quirks().has_block_drafters);
     let known: Vec<&str> = SPECULATION_KINDS.split(' ').chain(later).collect();
     let kinds: Vec<String> = text
         .split(',')

@@ -126,7 +126,7 @@ impl Launch {
 
     fn put_host_memory(&self, flags: &mut Flags) {
         use LoadMode::*;
-        if self.engine.is_current() {
+        if self.engine.quirks().has_load_mode {
             flags.put("--load-mode", &self.load_mode.key());
         } else {
             flags.switch("--mmap", matches!(self.load_mode, Mapped | MappedLocked));

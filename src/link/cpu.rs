@@ -1,7 +1,8 @@
 //! The CPU that the `taskset` command is for.
 
 use super::{Key, Settings};
-use crate::hardware::{CPU_PRESETS, Core, CpuLayout, CpuPreset, MAX_CPUS, Pinning, Report};
+use crate::hardware::{CPU_PRESETS, Core, CpuLayout, CpuPreset, MAX_CPUS, Pinning};
+use crate::pasted::FoundMachine;
 use crate::units::parse_count;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,7 +60,7 @@ impl Cpu {
     }
 
     /// A paste's cores as words such as `p0:0+8` and `e0:16`: kind, NUMA node and CPUs. Or just a count of threads.
-    pub fn write_pasted(report: &Report) -> Option<String> {
+    pub fn write_pasted(report: &FoundMachine) -> Option<String> {
         let word = |core: &Core| {
             let cpus: Vec<String> = core.cpus.iter().map(u32::to_string).collect();
             format!(

@@ -18,7 +18,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-use crate::launch::Command;
+use crate::pasted::Command;
 
 pub const VERSION: &str = "1";
 pub const MAX_LINK_BYTES: usize = 1 << 20;

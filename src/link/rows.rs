@@ -2,8 +2,9 @@
 //!
 //! A card is a catalogue id, the MiB that CUDA sees, or `id@MiB` for a pasted card.
 
-use crate::hardware::{Card, FoundGpu, Gpu, System};
+use crate::hardware::{Card, Gpu, System};
 use crate::launch::MAX_GPUS;
+use crate::pasted::FoundGpu;
 use crate::units::Bytes;
 
 pub const MAX_ROWS: usize = 24;

@@ -1,7 +1,7 @@
 //! The page's settings, kept as the text that the user typed, so that a mistake loses nothing.
 
 use super::text::{escape, unescape};
-use crate::launch::{Command, MAX_COMMAND_BYTES};
+use crate::pasted::{Command, MAX_COMMAND_BYTES};
 
 /// Where a setting is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,6 @@
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
 use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
-use crate::units::plain_decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
@@ -58,8 +57,8 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
         launch
             .tensor_split
             .get(index)
-            .and_then(|share| plain_decimal(share))
-            .unwrap_or(0.0) as f32
+            .and_then(|share| share.parse().ok())
+            .unwrap_or(0.0)
     };
     let mut shares: Vec<f32> = (0..gpus.len()).map(written).collect();
     if shares.iter().all(|share| *share == 0.0) {

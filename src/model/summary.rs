@@ -2,7 +2,7 @@
 
 use super::{Group, Model, Support};
 use crate::gguf::{ShardName, file_name};
-use crate::units::{Bytes, Tokens, with_decimals};
+use crate::units::{Bytes, Tokens};
 
 /// `general.file_type`, by its value. Retired values are empty.
 const FILE_TYPES: &str = "F32 F16 Q4_0 Q4_1    Q8_0 Q5_0 Q5_1 Q2_K Q3_K_S Q3_K_M Q3_K_L Q4_K_S Q4_K_M Q5_K_S Q5_K_M \
@@ -29,8 +29,8 @@ pub struct Summary {
 
 fn in_billions(count: u64) -> String {
     match count {
-        ..1_000_000_000 => format!("{} M", with_decimals(count as f64 / 1e6, 0)),
-        _ => format!("{} B", with_decimals(count as f64 / 1e9, 1)),
+        ..1_000_000_000 => format!("{:.0} M", count as f64 / 1e6),
+        _ => format!("{:.1} B", count as f64 / 1e9),
     }
 }
 
@@ -39,7 +39,7 @@ impl Summary {
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let active = format!(", {} active", in_billions(self.active_parameters));
         let mtp = format!(" + {} MTP", self.mtp_blocks);
-        let bits = with_decimals(self.bits_per_weight, 2);
+        let bits = format!("{:.2}", self.bits_per_weight);
         let mut facts = vec![
             (
                 "Architecture",

@@ -7,7 +7,7 @@ use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation};
 use crate::memory::{Context, cache_refusal, trained_context};
 use crate::model::{Cache, Model};
-use crate::units::{Tokens, with_decimals};
+use crate::units::Tokens;
 
 /// Longer drafts are rarely accepted, and each drafted token costs a copy of any recurrent state.
 const DRAFT_LENGTH: u32 = 3;
@@ -134,8 +134,7 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
         .filter(|length| *length > 0)
         .unwrap_or(trained.0);
     let length = asked.0.div_ceil(streams);
-    let scale = with_decimals((length * 100).div_ceil(original) as f64 / 100.0, 2);
-    let scale = scale.trim_end_matches('0').trim_end_matches('.');
+    let scale = (length * 100).div_ceil(original) as f64 / 100.0;
     launch.kept.push(Flag::with("--rope-scaling", &"yarn"));
     launch.kept.push(Flag::with("--rope-scale", &scale));
     launch.kept.push(Flag::with("--yarn-orig-ctx", &original));

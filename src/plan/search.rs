@@ -11,7 +11,9 @@ use crate::model::{Group, Model};
 use crate::speed;
 
 /// The kinds of placement, from the best down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Tier {
     AllOnGpu,
     /// Experts or feed-forward weights are in RAM; attention and the cache are not.
@@ -124,13 +126,14 @@ impl Search<'_> {
                 .iter()
                 .any(|weight| weight.role.group() == Group::FeedForward)
         };
-        let uses_mtp = self.base.speculation.uses_mtp() || !self.base.engine.is_current();
+        let uses_mtp =
+            self.base.speculation.uses_mtp() || !self.base.engine.quirks().loads_mtp_on_request;
         let blocks = if uses_mtp {
             self.model.layers.len()
         } else {
             self.model.trunk_layers()
         };
-        if self.model.has_experts() || (self.base.engine.is_current() && has_dense()) {
+        if self.model.has_experts() || (self.base.engine.quirks().has_n_cpu_ffn && has_dense()) {
             blocks as u32
         } else {
             0

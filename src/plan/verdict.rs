@@ -7,7 +7,20 @@ const TIGHT_VRAM: Bytes = Bytes::mib(256);
 const TIGHT_RAM_PERCENT: u64 = 5;
 
 /// Whether a launch fits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
     /// Every budget holds.
@@ -37,26 +50,7 @@ impl Verdict {
 
     /// The name in the tool's JSON.
     pub fn key(self) -> &'static str {
-        match self {
-            Self::Fits => "fits",
-            Self::Tight => "tight",
-            Self::FromDisk => "from-disk",
-            Self::Unknown => "unknown",
-            Self::OverRam => "over-ram",
-            Self::OverVram => "over-vram",
-        }
-    }
-
-    #[doc(hidden)]
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Fits => "Fits",
-            Self::Tight => "Tight",
-            Self::FromDisk => "From disk",
-            Self::Unknown => "Unknown",
-            Self::OverRam => "Over RAM",
-            Self::OverVram => "Over VRAM",
-        }
+        self.into()
     }
 
     /// A plan fills its card on purpose, so only a checked command is tight for that.

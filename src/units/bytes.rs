@@ -10,7 +10,18 @@ const GIB: u64 = 1 << 30;
 const TIB: u64 = 1 << 40;
 
 /// An amount of memory. Arithmetic saturates, so an absurd input can only ever look too large.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Bytes(pub u64);
 
 impl Bytes {

@@ -4,7 +4,18 @@ use std::str::FromStr;
 use super::number::{NumberError, grouped, parse_scaled};
 
 /// A number of tokens, or of the cache cells that hold them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Tokens(pub u64);
 
 impl Tokens {

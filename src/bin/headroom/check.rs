@@ -1,10 +1,11 @@
 //! `headroom check`
 
 use anyhow::{Context, Result, anyhow, bail};
-use headroom::export::plan_json;
 use headroom::gguf::ShardName;
-use headroom::launch::{Command, Launch};
+use headroom::launch::Launch;
+use headroom::pasted::Command;
 use headroom::plan::{check_launch, review};
+use headroom::report::plan_json;
 
 use crate::options::MachineOptions;
 use crate::{Answer, load, report};

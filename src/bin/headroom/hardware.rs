@@ -4,7 +4,7 @@ use std::io::Read;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use headroom::hardware::{MAX_PASTE_BYTES, PASTE_COMMAND, Report, read_paste};
+use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, read_paste};
 use jzon::object;
 
 use crate::{Answer, terminal};
@@ -15,7 +15,7 @@ pub struct Args {
     file: Option<String>,
 }
 
-pub fn this_machine() -> Result<Report> {
+pub fn this_machine() -> Result<FoundMachine> {
     let output = Command::new("sh")
         .args(["-c", PASTE_COMMAND])
         .stdin(Stdio::null())
@@ -27,7 +27,7 @@ pub fn this_machine() -> Result<Report> {
     report.context("cannot read this machine, which takes Linux")
 }
 
-fn read(name: &str) -> Result<Report> {
+fn read(name: &str) -> Result<FoundMachine> {
     let source: Box<dyn Read> = if name == "-" {
         Box::new(std::io::stdin())
     } else {

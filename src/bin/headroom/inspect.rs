@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use headroom::Engine;
-use headroom::export::summary_json;
 use headroom::memory::bytes_per_token;
 use headroom::plan::Note;
+use headroom::report::summary_json;
 
 use crate::{Answer, load, terminal};
 

@@ -15,7 +15,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use headroom::export::json_text;
+use headroom::report::json_text;
 use jzon::object;
 
 const EXAMPLES: &str = "\

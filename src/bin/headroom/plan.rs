@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result, anyhow};
 use headroom::export::{
-    DEFAULT_PROGRAM, Format, Job, download_command, launch_from_hub, plan_json, posix_line,
+    DEFAULT_PROGRAM, Format, Job, download_command, launch_from_hub, posix_line,
 };
 use headroom::plan::{advise, largest_context};
+use headroom::report::plan_json;
 use headroom::{Machine, Wishes};
 
 use crate::load::{self, Loaded};

@@ -1,7 +1,8 @@
 //! Plans as readable text and as JSON, for one machine or for several.
 
 use comfy_table::{Cell, CellAlignment};
-use headroom::export::{DEFAULT_PROGRAM, Job, plan_json, posix_line};
+use headroom::export::{DEFAULT_PROGRAM, Job, posix_line};
+use headroom::report::plan_json;
 use headroom::{Bytes, Machine, Model, Plan};
 use jzon::{JsonValue, object};
 

@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use headroom::export::{DEFAULT_PROGRAM, Job, launch_from_hub, plan_json, posix_line};
-use headroom::hardware::Report;
+use headroom::export::{DEFAULT_PROGRAM, Job, launch_from_hub, posix_line};
+use headroom::pasted::FoundMachine;
+use headroom::report::plan_json;
 use headroom::{Machine, Model, Wishes};
 
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
@@ -32,7 +33,7 @@ pub struct Args {
 /// This machine with what is free on it now, and the options on top.
 pub fn machine_now(
     options: &MachineOptions,
-    found: &Report,
+    found: &FoundMachine,
     wishes: &mut Wishes,
 ) -> Result<Machine> {
     let system = options.system.or(found.system).unwrap_or_default();

@@ -6,14 +6,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use comfy_table::Cell;
 use glob::Pattern;
 use headroom::engine::CachePair;
-use headroom::export::{
-    DEFAULT_PROGRAM, Job, comparison_csv, comparison_json, comparison_markdown, json_text,
-    llama_swap_fleet,
-};
+use headroom::export::{DEFAULT_PROGRAM, Job, llama_swap_fleet};
 use headroom::gguf::group_shards;
 use headroom::hub::is_projector_name;
 use headroom::model::Projector;
 use headroom::plan::{BestPick, Column, Row, best_of_each_model, best_pick, compare};
+use headroom::report::{comparison_csv, comparison_json, comparison_markdown, json_text};
 use headroom::{Header, Machine, Model, merge_shards};
 
 use crate::load::{self, Remote};

@@ -3,9 +3,10 @@
 use super::{Notes, Topic};
 use crate::engine::flags::{FlagSpec, is_unsized};
 use crate::engine::{CacheType, Engine};
-use crate::launch::{Command, Override, Speculation};
+use crate::launch::{Override, Speculation};
 use crate::memory::{Layout, trained_context};
-use crate::units::{Tokens, plain_decimal};
+use crate::pasted::Command;
+use crate::units::Tokens;
 
 /// llama.cpp's `SPEC_VOCAB_MAX_SIZE_DIFFERENCE`.
 const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
@@ -24,9 +25,9 @@ pub fn slot_context(layout: &Layout) -> Tokens {
 fn slot_cap(layout: &Layout) -> Tokens {
     let launch = layout.launch;
     let trained = trained_context(layout.main.model, launch);
-    let number = |name| launch.value_of(name).and_then(plain_decimal);
-    // In the current engine, YaRN lifts the cap by itself.
-    let is_lifted = launch.engine.is_current() && launch.value_of("--rope-scaling") == Some("yarn");
+    let number = |name| launch.value_of(name)?.parse::<f64>().ok();
+    let is_lifted = launch.engine.quirks().yarn_lifts_slot_cap
+        && launch.value_of("--rope-scaling") == Some("yarn");
     let original = number("--yarn-orig-ctx")
         .filter(|length| *length > 0.0)
         .unwrap_or(trained.0 as f64);

@@ -11,7 +11,7 @@ use super::Verdict;
 use crate::memory::{Footprint, Layout};
 
 /// Where the guide explains a note or a setting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Topic {
     Accuracy,
     Architectures,
@@ -65,7 +65,7 @@ impl Topic {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Note {
     pub topic: Topic,
     pub text: String,

@@ -4,10 +4,10 @@ mod llama_swap;
 mod share;
 mod text;
 
-use super::{Launch, Parsed};
 use crate::engine::Engine;
 use crate::engine::flags::FlagSpec;
 use crate::gguf::file_name;
+use crate::launch::{Launch, Parsed};
 
 pub const MAX_COMMAND_BYTES: usize = 32 << 10;
 /// Variables that change what llama.cpp allocates, or where.

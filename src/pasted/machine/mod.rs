@@ -19,7 +19,7 @@ mod topology;
 
 pub use found_gpu::FoundGpu;
 
-use super::{Core, MAX_CPUS, Pinning, System};
+use crate::hardware::{Core, MAX_CPUS, Pinning, System};
 use crate::units::Bytes;
 use notes::Notes;
 
@@ -34,7 +34,7 @@ const MAX_GPUS: usize = 64;
 
 /// What a paste says about a machine. What it does not say is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Report {
+pub struct FoundMachine {
     /// The thread counts and, where the text gives it, the CPU list.
     pub pinning: Option<Pinning>,
     /// The physical cores, by their lowest CPU. Empty where there is no CPU list.
@@ -88,7 +88,7 @@ pub enum PasteError {
 ///
 /// Where nothing at all can be read, or the text is beyond the limits. A damaged part beside a
 /// sound one becomes a note.
-pub fn read_paste(text: &str) -> Result<Report, PasteError> {
+pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
     if text.len() > MAX_PASTE_BYTES {
         return Err(PasteError::TooLong);
     }
@@ -110,7 +110,7 @@ pub fn read_paste(text: &str) -> Result<Report, PasteError> {
             PasteError::Unusable(notes.join(" "))
         });
     }
-    Ok(Report {
+    Ok(FoundMachine {
         pinning: cpu.pinning,
         cores: cpu.cores,
         cpu_name: cpu.name,
