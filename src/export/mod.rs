@@ -3,7 +3,7 @@
 mod build;
 mod clients;
 mod download;
-
+mod format;
 mod llama_swap;
 mod posix;
 mod powershell;
@@ -11,10 +11,11 @@ mod preset;
 mod systemd;
 
 pub use download::{download_command, launch_from_hub};
+pub use format::Format;
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
 
-use crate::hardware::{Machine, Pinning};
+use crate::hardware::{Pinning, System};
 use crate::launch::{Flag, Launch};
 use crate::plan::Plan;
 
@@ -104,105 +105,26 @@ impl Job {
     }
 }
 
+/// What a command is pasted into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Format {
-    Shell,
+pub enum Shell {
+    Posix,
     PowerShell,
-    Systemd,
-    LlamaSwap,
-    Preset,
-    ClaudeCode,
-    Opencode,
-    Pi,
-    Build,
 }
 
-impl Format {
-    pub const ALL: [Self; 9] = {
-        use Format::*;
-        [
-            Shell, PowerShell, Systemd, LlamaSwap, Preset, ClaudeCode, Opencode, Pi, Build,
-        ]
-    };
-
-    /// Its key, its name for people, its file's name, and where that goes.
-    pub fn about(self) -> (&'static str, &'static str, &'static str, &'static str) {
-        match self {
-            Self::Shell => (
-                "sh",
-                "POSIX shell",
-                "run-model.sh",
-                "Run it with sh run-model.sh.",
-            ),
-            Self::PowerShell => (
-                "powershell",
-                "PowerShell",
-                "run-model.ps1",
-                "Windows numbers its CPUs otherwise, so this pins none.",
-            ),
-            Self::Systemd => (
-                "systemd",
-                "systemd unit",
-                "llama-server.service",
-                "Save it in ~/.config/systemd/user/, with the models' folder set.",
-            ),
-            Self::LlamaSwap => (
-                "llama-swap",
-                "llama-swap",
-                "llama-swap.yaml",
-                "Add the entry to llama-swap's configuration.",
-            ),
-            Self::Preset => (
-                "preset",
-                "Models preset",
-                "models.ini",
-                "For llama-server's own router; its first lines show how to start that.",
-            ),
-            Self::ClaudeCode => (
-                "claude-code",
-                "Claude Code",
-                "llamacpp.settings.json",
-                "Run claude --settings with this file's path.",
-            ),
-            Self::Opencode => (
-                "opencode",
-                "opencode",
-                "opencode.json",
-                "Merge it into ~/.config/opencode/opencode.json.",
-            ),
-            Self::Pi => (
-                "pi",
-                "Pi",
-                "models.json",
-                "Merge it into ~/.pi/agent/models.json.",
-            ),
-            Self::Build => (
-                "build",
-                "Build llama.cpp",
-                "build-llama.sh",
-                "It needs git, cmake and the CUDA toolkit.",
-            ),
+impl Shell {
+    pub fn of(system: System) -> Self {
+        match system {
+            System::LinuxHeadless | System::LinuxDesktop => Self::Posix,
+            System::Windows => Self::PowerShell,
         }
     }
+}
 
-    pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|format| format.about().0.eq_ignore_ascii_case(key.trim()))
-    }
-
-    /// The file's text, or why this format cannot hold the job.
-    pub fn write(self, job: &Job, machine: &Machine) -> Result<String, String> {
-        Ok(match self {
-            Self::Shell => posix::script(job),
-            Self::PowerShell => powershell::script(job)?,
-            Self::Systemd => systemd::unit(job),
-            Self::LlamaSwap => llama_swap_fleet(std::slice::from_ref(job)),
-            Self::Preset => preset::section(job)?,
-            Self::ClaudeCode => clients::claude_code(job),
-            Self::Opencode => clients::opencode(job),
-            Self::Pi => clients::pi(job),
-            Self::Build => build::lines(&job.launch, machine),
-        })
+/// The command on one line, or why this shell cannot hold it.
+pub fn command_line(job: &Job, shell: Shell) -> Result<String, String> {
+    match shell {
+        Shell::Posix => Ok(posix_line(job)),
+        Shell::PowerShell => powershell::line(job),
     }
 }

@@ -36,7 +36,15 @@ fn word(word: Word) -> String {
     }
 }
 
+pub(super) fn line(job: &Job) -> Result<String, String> {
+    command(job, "; ", " ")
+}
+
 pub(super) fn script(job: &Job) -> Result<String, String> {
+    Ok(command(job, "\n", " `\n  ")? + "\n")
+}
+
+fn command(job: &Job, after_variable: &str, between_flags: &str) -> Result<String, String> {
     // Even in quotes, this word makes PowerShell pass the rest of the command unquoted.
     if job.launch.argv().iter().any(|word| word == "--%") {
         return Err(
@@ -49,11 +57,11 @@ pub(super) fn script(job: &Job) -> Result<String, String> {
         .iter()
         .filter_map(|variable| variable.split_once('='));
     let variables: String = variables
-        .map(|(name, value)| format!("$env:{name} = {}\n", literal(value)))
+        .map(|(name, value)| format!("$env:{name} = {}{after_variable}", literal(value)))
         .collect();
-    let flags = quoted_flags(&job.launch.flags(), word).join(" `\n  ");
+    let flags = quoted_flags(&job.launch.flags(), word).join(between_flags);
     Ok(format!(
-        "{variables}& {} `\n  {flags}\n",
+        "{variables}& {}{between_flags}{flags}",
         word(Word::path(&job.program))
     ))
 }

@@ -20,6 +20,8 @@ pub struct Gpu {
     pub reserve: Bytes,
     /// The catalogue's entry, where the card is known.
     pub card: Option<&'static Card>,
+    /// Whether its place among the machine's cards is CUDA's own, and not nvidia-smi's.
+    pub in_cuda_order: bool,
 }
 
 impl Gpu {
@@ -50,6 +52,17 @@ impl Gpu {
             total,
             reserve,
             card,
+            in_cuda_order: false,
+        }
+    }
+
+    /// The same GPU while other programs hold `in_use` of it.
+    pub(crate) fn with_in_use(self, in_use: Bytes) -> Self {
+        let context = Bytes::mib(context_mib(self.card, self.total.whole_mib()));
+        Self {
+            // The desktop is both in the usual reserve and in what is in use, so they do not add.
+            reserve: self.reserve.max(in_use + context),
+            ..self
         }
     }
 

@@ -1,6 +1,6 @@
 //! A GPU as a tool printed it, and the budget that follows.
 
-use crate::hardware::{Card, Gpu, System, gpu, reserve};
+use crate::hardware::{Card, Gpu, GpuSpec, System, gpu, reserve};
 use crate::units::Bytes;
 
 /// What running a model adds to the bare CUDA context: up to about 100 MiB in public logs.
@@ -19,6 +19,10 @@ pub struct FoundGpu {
     pub card: Option<&'static Card>,
     /// Whether the figures are CUDA's (`--list-devices`) and not nvidia-smi's.
     pub is_from_cuda: bool,
+    /// Whether a display is active on it, where the text says.
+    pub drives_display: Option<bool>,
+    /// As `CUDA_VISIBLE_DEVICES` can name it, in lower case.
+    pub uuid: Option<String>,
 }
 
 impl FoundGpu {
@@ -29,6 +33,8 @@ impl FoundGpu {
             used_mib,
             card: None,
             is_from_cuda: false,
+            drives_display: None,
+            uuid: None,
         }
     }
 
@@ -48,22 +54,29 @@ impl FoundGpu {
 
     /// The GPU with whatever is in use on it staying there.
     pub fn gpu_now(&self, system: System) -> Gpu {
-        let idle = self.gpu(system);
-        // CUDA's figure already has the bare context of the program that asked.
-        let own_mib = if self.is_from_cuda {
-            GROWTH_WHEN_RUNNING_MIB
-        } else {
-            gpu::context_mib(self.card, idle.total.whole_mib())
-        };
-        // The desktop is both in the usual reserve and in what is used, so they do not add.
-        let reserve_mib = idle
-            .reserve
-            .whole_mib()
-            .max(self.used_mib.unwrap_or(0) + own_mib);
-        Gpu {
-            reserve: Bytes::mib(reserve_mib),
-            ..idle
+        self.gpu(system).with_in_use(self.held_by_others(system))
+    }
+
+    pub(super) fn spec(&self, system: System) -> GpuSpec {
+        let total_mib = self.cuda_total_mib(system);
+        let usual_mib = self.card.map(|card| card.cuda_total_mib(system));
+        GpuSpec {
+            card: self.card.map(|card| card.id.to_owned()),
+            total: (usual_mib != Some(total_mib)).then_some(Bytes::mib(total_mib)),
+            in_use: self.held_by_others(system),
+            drives_desktop: self.drives_display,
+            in_cuda_order: self.is_from_cuda,
         }
+    }
+
+    fn held_by_others(&self, system: System) -> Bytes {
+        let used_mib = self.used_mib.unwrap_or(0);
+        if !self.is_from_cuda {
+            return Bytes::mib(used_mib);
+        }
+        // CUDA's figure includes the bare context of the program that asked.
+        let context_mib = gpu::context_mib(self.card, self.cuda_total_mib(system));
+        Bytes::mib((used_mib + GROWTH_WHEN_RUNNING_MIB).saturating_sub(context_mib))
     }
 
     fn cuda_total_mib(&self, system: System) -> u64 {

@@ -112,11 +112,12 @@ impl Row<'_> {
             let not_free = total_mib.checked_sub(mib("memory.free")?)?;
             not_free.checked_sub(mib("memory.reserved").unwrap_or(0))
         };
-        Some(FoundGpu::from_smi(
-            name,
-            total_mib,
-            mib("memory.used").or_else(from_free),
-        ))
+        let uuid = self.cell("uuid").or_else(|| self.cell("gpu_uuid"));
+        Some(FoundGpu {
+            drives_display: self.drives_display(),
+            uuid: uuid.map(str::to_owned),
+            ..FoundGpu::from_smi(name, total_mib, mib("memory.used").or_else(from_free))
+        })
     }
 
     /// The largest size is the total. A second could be used or free, so only a small one is kept.
@@ -154,9 +155,17 @@ impl Row<'_> {
         if contains_any(self.cell("driver_model.current")?, &["wddm", "tcc", "mcdm"]) {
             return Some(System::Windows);
         }
+        if self.drives_display()? {
+            Some(System::LinuxDesktop)
+        } else {
+            Some(System::LinuxHeadless)
+        }
+    }
+
+    fn drives_display(&self) -> Option<bool> {
         match self.cell("display_active")? {
-            "enabled" => Some(System::LinuxDesktop),
-            "disabled" => Some(System::LinuxHeadless),
+            "enabled" => Some(true),
+            "disabled" => Some(false),
             _ => None,
         }
     }

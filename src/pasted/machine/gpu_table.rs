@@ -30,7 +30,10 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
         };
         listings.add_numbered(
             row.index,
-            FoundGpu::from_smi(name, total_mib, Some(used_mib)),
+            FoundGpu {
+                drives_display: Some(row.drives_display),
+                ..FoundGpu::from_smi(name, total_mib, Some(used_mib))
+            },
         );
         has_card = true;
         is_desktop |= row.drives_display;

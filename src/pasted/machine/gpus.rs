@@ -80,6 +80,8 @@ fn merge(gpus: &mut Vec<FoundGpu>, output: Vec<FoundGpu>) {
                 let known = &mut gpus[unmatched.remove(place)];
                 known.card = known.card.or(gpu.card);
                 known.used_mib = known.used_mib.or(gpu.used_mib);
+                known.drives_display = known.drives_display.or(gpu.drives_display);
+                known.uuid = known.uuid.take().or(gpu.uuid);
             }
             None => gpus.push(gpu),
         }

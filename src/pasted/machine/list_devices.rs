@@ -32,6 +32,8 @@ fn device(line: &Line) -> Option<(&str, FoundGpu)> {
         used_mib: total_mib.checked_sub(gpu_mib(free)?),
         card: None,
         is_from_cuda: true,
+        drives_display: None,
+        uuid: None,
     };
     Some((label.trim_end().rsplit(' ').next()?, gpu))
 }

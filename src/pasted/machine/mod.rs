@@ -19,13 +19,27 @@ mod topology;
 
 pub use found_gpu::FoundGpu;
 
-use crate::hardware::{Core, MAX_CPUS, Pinning, System};
+use crate::hardware::{Core, GpuSpec, MAX_CPUS, Pinning, System};
 use crate::units::Bytes;
 use notes::Notes;
 
 /// The shell line that prints everything that [`read_paste`] uses.
 pub const PASTE_COMMAND: &str = "LC_ALL=C lscpu; lscpu -e; head -3 /proc/meminfo; nvidia-smi \
     --query-gpu=name,memory.total,memory.used,display_active,driver_model.current --format=csv";
+
+/// The same for Windows PowerShell 5.1 and later.
+const WINDOWS_PASTE_COMMAND: &str = "Get-CimInstance Win32_Processor | Format-List \
+    Name,NumberOfCores,NumberOfLogicalProcessors; Get-CimInstance Win32_OperatingSystem | \
+    Format-List TotalVisibleMemorySize,FreePhysicalMemory; nvidia-smi \
+    '--query-gpu=name,memory.total,memory.used,display_active,driver_model.current' --format=csv";
+
+/// The line to run on `system`, whose output [`read_paste`] takes.
+pub fn paste_command(system: System) -> &'static str {
+    match system {
+        System::LinuxHeadless | System::LinuxDesktop => PASTE_COMMAND,
+        System::Windows => WINDOWS_PASTE_COMMAND,
+    }
+}
 
 /// The longest text that is read. `/proc/cpuinfo` for 768 CPUs is just within it.
 pub const MAX_PASTE_BYTES: usize = 2 << 20;
@@ -53,6 +67,21 @@ pub struct FoundMachine {
     pub system: Option<System>,
     /// Advice, assumptions, and the parts that could not be read.
     pub notes: Vec<String>,
+}
+
+impl FoundMachine {
+    /// The cards, each with the memory that is in use on it.
+    pub fn specs(&self) -> Vec<GpuSpec> {
+        let system = self.system.unwrap_or_default();
+        let mut specs: Vec<GpuSpec> = self.gpus.iter().map(|gpu| gpu.spec(system)).collect();
+        // With no display now, the user may still choose a desktop as the system.
+        if !specs.iter().any(|spec| spec.drives_desktop == Some(true)) {
+            for spec in &mut specs {
+                spec.drives_desktop = None;
+            }
+        }
+        specs
+    }
 }
 
 /// Why a paste gives nothing.
