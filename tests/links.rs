@@ -74,7 +74,7 @@ fn every_model_has_a_short_link_that_gives_the_same_plans() {
             let (mut wishes, machine) = (Wishes::default(), common::machine(cards));
             wishes.engine = engine;
             let outcome = |model| {
-                plan(model, &machine, &wishes).map(|plan| headroom::export::plan_json(&plan))
+                plan(model, &machine, &wishes).map(|plan| headroom::report::plan_json(&plan))
             };
             assert_eq!(outcome(&linked), outcome(&original), "{name} on {engine}");
         }
