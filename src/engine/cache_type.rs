@@ -52,32 +52,38 @@ impl CacheType {
 
     /// The same turbo name has another size in each fork.
     pub fn block(self, engine: Engine) -> Block {
-        let (values, bytes) = match (self, engine) {
-            (F32, _) => (1, 4),
-            (F16 | Bf16, _) => (1, 2),
-            (F8E4m3, _) => (1, 1),
-            (Q8_0, _) => (32, 34),
-            (Q5_1, _) => (32, 24),
-            (Q5_0, _) => (32, 22),
-            (Q4_1, _) => (32, 20),
-            (Q4_0 | Iq4Nl, _) => (32, 18),
-            (Turbo4, Engine::Buun) => (128, 66),
-            (Turbo3, Engine::Buun) => (32, 14),
-            (Turbo2, Engine::Buun) => (32, 10),
-            (Turbo4, _) => (128, 68),
-            (Turbo3, _) => (128, 50),
-            (Turbo2, _) => (128, 34),
-            (Turbo3Tcq, _) => (128, 52),
-            (Turbo2Tcq, _) => (128, 36),
+        let (values, bytes) = match self {
+            F32 => (1, 4),
+            F16 | Bf16 => (1, 2),
+            F8E4m3 => (1, 1),
+            Q8_0 => (32, 34),
+            Q5_1 => (32, 24),
+            Q5_0 => (32, 22),
+            Q4_1 => (32, 20),
+            Q4_0 | Iq4Nl => (32, 18),
+            Turbo4 | Turbo3 | Turbo2 | Turbo3Tcq | Turbo2Tcq => {
+                // An engine without the type refuses it, and any fork's size serves until then.
+                let mut engines = std::iter::once(engine).chain(Engine::ALL);
+                return engines
+                    .find_map(|engine| self.turbo_block(engine))
+                    .expect("each turbo type is in some fork");
+            }
         };
         Block::of(values, bytes)
     }
 
+    fn turbo_block(self, engine: Engine) -> Option<Block> {
+        let types = engine.quirks().turbo?.types;
+        types
+            .iter()
+            .find(|(kind, _)| *kind == self)
+            .map(|(_, block)| *block)
+    }
+
     pub fn exists_in(self, engine: Engine) -> bool {
         match self {
-            F8E4m3 => engine.is_current(),
-            Turbo4 | Turbo3 | Turbo2 => engine.build().is_fork,
-            Turbo3Tcq | Turbo2Tcq => engine == Engine::Buun,
+            F8E4m3 => engine.quirks().has_f8_cache,
+            _ if self.is_turbo() => self.turbo_block(engine).is_some(),
             _ => true,
         }
     }
@@ -130,7 +136,7 @@ pub struct CachePair {
     pub v: CacheType,
 }
 
-/// How flash attention runs on CUDA for a pair of types.
+/// How flash attention runs on CUDA for a pair of types (`ggml_cuda_get_best_fattn_kernel`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
     Built,
@@ -166,7 +172,9 @@ impl CachePair {
             if !pair.k.exists_in(engine) || !pair.v.exists_in(engine) {
                 return Err(format!("the {engine} engine has no {pair} cache"));
             }
-            pairs.extend((!pairs.contains(&pair)).then_some(pair));
+            if !pairs.contains(&pair) {
+                pairs.push(pair);
+            }
         }
         match pairs.len() {
             1..=MAX_PAIRS => Ok(pairs),
@@ -195,7 +203,12 @@ impl CachePair {
         let Self { k, v } = self.as_attention_reads();
         if either(&[Iq4Nl]) {
             Kernel::Missing
-        } else if engine == Engine::Turboquant && self.has_turbo() {
+        } else if self.has_turbo()
+            && engine
+                .quirks()
+                .turbo
+                .is_some_and(|turbo| turbo.compiles_mixed_pairs)
+        {
             match (k, v) {
                 (_, F16 | Bf16) | (Bf16, _) => Kernel::Broken,
                 _ if either(&[Q4_0, Q4_1, Q5_0, Q5_1]) => Kernel::Optional,
@@ -203,7 +216,7 @@ impl CachePair {
             }
         } else if k == v && !either(&[Q4_1, Q5_0, Q5_1]) {
             Kernel::Built
-        } else if engine.is_current() {
+        } else if engine.quirks().converts_uncompiled_pairs {
             Kernel::Converted
         } else {
             Kernel::Optional

@@ -12,7 +12,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub use cache_type::{CachePair, CacheType, Kernel, QUALITY_SOURCE};
-pub use quirks::Quirks;
+pub use quirks::{GraphQuirks, HeaderQuirks, Quirks, TurboQuirks};
 pub use tensor_type::{Block, TensorType};
 
 /// A llama.cpp build whose rules and flags Headroom knows.
@@ -27,11 +27,20 @@ pub enum Engine {
     Turboquant,
 }
 
-/// The upstream code that a build shares. It decides how graphs and buffers are laid out.
+/// The upstream code that a build is based on. It picks a column of the table of architectures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Generation {
     May2026,
     Current,
+}
+
+impl Generation {
+    pub fn header_quirks(self) -> &'static HeaderQuirks {
+        match self {
+            Self::May2026 => &quirks::MAY_2026_HEADER,
+            Self::Current => &quirks::CURRENT_HEADER,
+        }
+    }
 }
 
 /// The facts about one build.
@@ -42,7 +51,7 @@ pub struct Build {
     pub commit: &'static str,
     pub generation: Generation,
     pub quirks: Quirks,
-    /// Sized from its source alone: the oracle does not run it.
+    /// It has flags of its own, which Headroom has no list of.
     pub is_fork: bool,
     pub default_port: u16,
     pub default_draft_length: u32,
@@ -88,6 +97,7 @@ const BUUN: Build = Build {
     label: "buun (TurboQuant fork)",
     repository: "https://github.com/spiritbuun/buun-llama-cpp",
     commit: "1c4788192",
+    quirks: quirks::BUUN,
     is_fork: true,
     useful_pairs: &[
         pair(Turbo4, Turbo3Tcq),
@@ -103,6 +113,7 @@ const TURBOQUANT: Build = Build {
     label: "turboquant (TurboQuant fork)",
     repository: "https://github.com/TheTom/llama-cpp-turboquant",
     commit: "69d8e4be4",
+    quirks: quirks::TURBOQUANT,
     is_fork: true,
     useful_pairs: &[
         pair(Turbo4, Turbo4),
@@ -136,16 +147,6 @@ impl Engine {
 
     pub fn is_current(self) -> bool {
         self.generation() == Generation::Current
-    }
-
-    /// `--spec-type draft-mtp`. `buun` has a design of its own, which Headroom does not size.
-    pub fn has_mtp(self) -> bool {
-        !self.build().is_fork
-    }
-
-    /// Whether a slot is cut to the trained context.
-    pub fn caps_slots(self) -> bool {
-        self != Self::Turboquant
     }
 }
 

@@ -1,5 +1,7 @@
 //! The behaviour that differs between builds. A rule asks for the field that it depends on, never for the build.
 
+use super::{Block, CacheType};
+
 /// One build's behaviour. Each field names the code of llama.cpp that shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Quirks {
@@ -16,7 +18,141 @@ pub struct Quirks {
     pub loads_mtp_on_request: bool,
     /// YaRN with a new scale resets the trained context, and with it a slot's cap (`llama_init_from_model`).
     pub yarn_lifts_slot_cap: bool,
+    /// A slot's context is cut to the trained context (`n_ctx_slot` in `server-context.cpp`).
+    pub caps_slots: bool,
+
+    /// The weight types that it reads beyond those of every build (`type_traits` in `ggml.c`).
+    pub further_weight_types: &'static [&'static str],
+    /// The KV cache can be f8_e4m3 (`kv_cache_types` in `common/arg.cpp`).
+    pub has_f8_cache: bool,
+    /// Mamba-2 models load. Otherwise `load_arch_tensors` takes the count of state heads from
+    /// `attention.head_count`, which is 0 in those files.
+    pub loads_mamba2: bool,
+    /// CUDA's `ggml_get_rows` reads every quantized type, and not only the oldest
+    /// (`ggml_backend_cuda_device_supports_op`).
+    pub gets_rows_of_any_type: bool,
+
+    /// `--spec-type draft-mtp` exists. `buun` has a design of its own, which Headroom does not size.
+    pub has_mtp: bool,
+    /// The MTP context's KV cache follows `-ctkd` and `-ctvd`, not `-ctk` and `-ctv`
+    /// (`common_base_params_to_speculative`).
+    pub mtp_has_own_cache_types: bool,
+    /// Hidden states reach the MTP context through a buffer on the device (`h_nextn_dev_alloc`).
+    pub has_hidden_state_buffer: bool,
+    /// The main context has KV for the MTP blocks that it loads, as `create_memory` filters no layer out.
+    pub caches_mtp_blocks: bool,
+    /// Speculation doubles `n_seq_max`, for a backup of each slot (`load_model` in `server-context.cpp`).
+    pub speculation_doubles_sequences: bool,
+    /// The compute buffer holds logits for each slot and drafted token, not for the whole ubatch
+    /// (`server_output_limits`).
+    pub limits_outputs: bool,
+    /// The prompt cache evicts before it saves, and so keeps to `--cache-ram` (`server_prompt_cache::alloc`).
+    pub prompt_cache_evicts_first: bool,
+
+    /// A quantized V cache turns `-fa auto` into `on` (`llama_init_from_model`).
+    pub quantized_v_forces_flash_attention: bool,
+    /// An MLA cache must have one type for K and V (`llama_init_from_model`).
+    pub mla_needs_one_cache_type: bool,
+    /// Flash attention converts a pair of cache types that is not compiled in to f16, and stays on the GPU
+    /// (`ggml_cuda_flash_attn_ext_vec`).
+    pub converts_uncompiled_pairs: bool,
+    /// Flash attention's f16 copy of K and V is part of the compute buffer
+    /// (`ggml_cuda_flash_attn_ext_get_alloc_size`). Otherwise `launch_fattn` takes it from the pool.
+    pub reserves_f16_cache_copy: bool,
+    /// Each layer's Hadamard matrices are kept with its KV cache (`init_rotation`). Otherwise they are graph inputs.
+    pub keeps_rotations_with_cache: bool,
+    /// The trial ubatch of Kimi Linear and MiniMax-01 is not rounded to the streams, and aborts unless they divide
+    /// it (`sched_reserve`).
+    pub reserves_unrounded_ubatch: bool,
+
+    pub graph: GraphQuirks,
+    /// Set in the TurboQuant forks.
+    pub turbo: Option<TurboQuirks>,
 }
+
+/// How a header's keys are read. The builds of one [`Generation`](super::Generation) agree on this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HeaderQuirks {
+    /// `nextn_predict_layers` counts in every architecture, not only in those with MTP (`load_hparams`).
+    pub reads_mtp_blocks_everywhere: bool,
+    /// A `sliding_window_pattern` array wins over an architecture's period, and MTP blocks do not slide
+    /// (`load_swa_pattern`).
+    pub reads_swa_pattern_array: bool,
+    /// `attention.recurrent_layers` wins over `full_attention_interval` (`models/qwen35moe.cpp`).
+    pub reads_recurrent_layers: bool,
+    /// A non-causal LFM2 with decision blocks has no memory (`create_memory`).
+    pub knows_decision_blocks: bool,
+}
+
+/// How the compute graph is built and cut into splits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GraphQuirks {
+    /// `GGML_SCHED_MAX_SPLIT_INPUTS`, where it is fixed. A full split is cut, and a node that takes one past the
+    /// limit aborts (`ggml_backend_sched_split_graph`).
+    pub max_split_inputs: Option<u32>,
+    /// A weight from another device starts a split even if the last has no inputs (`ggml_backend_sched_split_graph`).
+    pub splits_at_every_staged_weight: bool,
+    /// Attention sinks, being a weight, decide where flash attention runs
+    /// (`ggml_backend_sched_backend_id_from_cur`).
+    pub sinks_place_attention: bool,
+    /// Flash attention's KQ mask is an f16 input, not an f32 input and its cast (`build_attn_inp_kq_mask`).
+    pub has_f16_mask: bool,
+    /// Sequences that share a unified cache each get a list of their cells (`kv_rows` in `build_attn_mha`).
+    pub has_kv_rows: bool,
+    /// A ubatch may mix tokens and embeddings, and each row has its own scale (`build_inp_embd`).
+    pub mixes_tokens_and_embeddings: bool,
+    /// CUDA fuses gate, up and activation, and the weighted sum of experts, so their inputs stay allocated until
+    /// the fused kernel ends (`ggml_backend_cuda_graph_optimize`).
+    pub fused_kernels_hold_inputs: bool,
+    /// The output norm comes before the rows without logits are dropped (`models/qwen35.cpp`).
+    pub norms_before_cropping: bool,
+    /// `build_rs` has room to move the states of all other slots, and a recurrent layer ends without a reshape.
+    pub moves_other_recurrent_states: bool,
+    /// Gemma 4 drops the rows without logits before its layers that share a KV cache, and reads its per-layer
+    /// inputs in place (`models/gemma4.cpp`).
+    pub prunes_shared_kv_layers: bool,
+    /// One layer whose fused gated delta net leaves its device turns that kernel off for all (`sched_reserve`).
+    pub gives_up_fused_delta_net: bool,
+    /// RoPE turns a part of each head without cutting it out first (`models/deepseek2.cpp`).
+    pub has_rope_offset: bool,
+}
+
+/// What a TurboQuant fork does with its cache types, in the constructor of `llama_kv_cache` unless another place is
+/// named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TurboQuirks {
+    /// Its cache types. The same name has another size in each fork (`ggml-common.h`).
+    pub types: &'static [(CacheType, Block)],
+    /// The CPU has turbo kernels. Otherwise a layer whose cache is in RAM gets q8_0 for K and V.
+    pub has_cpu_kernels: bool,
+    /// A larger head falls back to f16.
+    pub largest_head: Option<u64>,
+    /// From so many query heads to a KV head, K becomes q8_0 if V has the same turbo type.
+    pub gqa_ratio_for_q8_keys: Option<u64>,
+    /// A turbo2 V becomes q8_0 in the first two and the last two blocks.
+    pub protects_edge_values: bool,
+    /// The block size is checked against the head padded to 128, not the model's own (`llama_init_from_model`).
+    pub checks_padded_head: bool,
+    /// A default build has flash attention for mixes of turbo types and q8_0 (`fattn.cu`).
+    pub compiles_mixed_pairs: bool,
+    /// Flash attention keeps its own f16 copies of K and V and its rotated Q, outside the pool
+    /// (`ggml_cuda_turbo_prefill_attend`).
+    pub keeps_dequantized_cache: bool,
+}
+
+pub(super) const CURRENT_HEADER: HeaderQuirks = HeaderQuirks {
+    reads_mtp_blocks_everywhere: true,
+    reads_swa_pattern_array: true,
+    reads_recurrent_layers: true,
+    knows_decision_blocks: true,
+};
+
+pub(super) const MAY_2026_HEADER: HeaderQuirks = HeaderQuirks {
+    reads_mtp_blocks_everywhere: false,
+    reads_swa_pattern_array: false,
+    reads_recurrent_layers: false,
+    knows_decision_blocks: false,
+};
 
 pub(super) const CURRENT: Quirks = Quirks {
     has_load_mode: true,
@@ -25,6 +161,39 @@ pub(super) const CURRENT: Quirks = Quirks {
     draft_follows_main_devices: true,
     loads_mtp_on_request: true,
     yarn_lifts_slot_cap: true,
+    caps_slots: true,
+    further_weight_types: &["Q2_0", "F8_E4M3"],
+    has_f8_cache: true,
+    loads_mamba2: true,
+    gets_rows_of_any_type: true,
+    has_mtp: true,
+    mtp_has_own_cache_types: true,
+    has_hidden_state_buffer: true,
+    caches_mtp_blocks: false,
+    speculation_doubles_sequences: false,
+    limits_outputs: true,
+    prompt_cache_evicts_first: true,
+    quantized_v_forces_flash_attention: true,
+    mla_needs_one_cache_type: true,
+    converts_uncompiled_pairs: true,
+    reserves_f16_cache_copy: true,
+    keeps_rotations_with_cache: true,
+    reserves_unrounded_ubatch: true,
+    graph: GraphQuirks {
+        max_split_inputs: None,
+        splits_at_every_staged_weight: true,
+        sinks_place_attention: false,
+        has_f16_mask: true,
+        has_kv_rows: true,
+        mixes_tokens_and_embeddings: true,
+        fused_kernels_hold_inputs: true,
+        norms_before_cropping: true,
+        moves_other_recurrent_states: true,
+        prunes_shared_kv_layers: true,
+        gives_up_fused_delta_net: false,
+        has_rope_offset: true,
+    },
+    turbo: None,
 };
 
 pub(super) const B9222: Quirks = Quirks {
@@ -34,4 +203,83 @@ pub(super) const B9222: Quirks = Quirks {
     draft_follows_main_devices: false,
     loads_mtp_on_request: false,
     yarn_lifts_slot_cap: false,
+    caps_slots: true,
+    further_weight_types: &[],
+    has_f8_cache: false,
+    loads_mamba2: false,
+    gets_rows_of_any_type: false,
+    has_mtp: true,
+    mtp_has_own_cache_types: false,
+    has_hidden_state_buffer: false,
+    caches_mtp_blocks: false,
+    speculation_doubles_sequences: false,
+    limits_outputs: false,
+    prompt_cache_evicts_first: false,
+    quantized_v_forces_flash_attention: false,
+    mla_needs_one_cache_type: false,
+    converts_uncompiled_pairs: false,
+    reserves_f16_cache_copy: false,
+    keeps_rotations_with_cache: false,
+    reserves_unrounded_ubatch: false,
+    graph: GraphQuirks {
+        max_split_inputs: Some(30),
+        splits_at_every_staged_weight: false,
+        sinks_place_attention: true,
+        has_f16_mask: false,
+        has_kv_rows: false,
+        mixes_tokens_and_embeddings: false,
+        fused_kernels_hold_inputs: false,
+        norms_before_cropping: false,
+        moves_other_recurrent_states: false,
+        prunes_shared_kv_layers: false,
+        gives_up_fused_delta_net: true,
+        has_rope_offset: false,
+    },
+    turbo: None,
+};
+
+pub(super) const BUUN: Quirks = Quirks {
+    loads_mamba2: true,
+    has_mtp: false,
+    caches_mtp_blocks: true,
+    speculation_doubles_sequences: true,
+    turbo: Some(TurboQuirks {
+        types: &[
+            (CacheType::Turbo4, Block::of(128, 66)),
+            (CacheType::Turbo3, Block::of(32, 14)),
+            (CacheType::Turbo2, Block::of(32, 10)),
+            (CacheType::Turbo3Tcq, Block::of(128, 52)),
+            (CacheType::Turbo2Tcq, Block::of(128, 36)),
+        ],
+        has_cpu_kernels: false,
+        largest_head: Some(512),
+        gqa_ratio_for_q8_keys: None,
+        protects_edge_values: false,
+        checks_padded_head: false,
+        compiles_mixed_pairs: false,
+        keeps_dequantized_cache: true,
+    }),
+    ..B9222
+};
+
+pub(super) const TURBOQUANT: Quirks = Quirks {
+    caps_slots: false,
+    further_weight_types: &["TQ3_1S", "TQ4_1S"],
+    loads_mamba2: true,
+    has_mtp: false,
+    turbo: Some(TurboQuirks {
+        types: &[
+            (CacheType::Turbo4, Block::of(128, 68)),
+            (CacheType::Turbo3, Block::of(128, 50)),
+            (CacheType::Turbo2, Block::of(128, 34)),
+        ],
+        has_cpu_kernels: true,
+        largest_head: None,
+        gqa_ratio_for_q8_keys: Some(6),
+        protects_edge_values: true,
+        checks_padded_head: true,
+        compiles_mixed_pairs: true,
+        keeps_dequantized_cache: false,
+    }),
+    ..B9222
 };

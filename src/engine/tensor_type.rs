@@ -36,8 +36,8 @@ impl Block {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Origin {
     Upstream,
-    Current,
-    Turboquant,
+    /// Only the engines whose quirks name it.
+    SomeEngines,
     OtherFork,
 }
 
@@ -106,19 +106,19 @@ static TYPES: &[TensorType] = &[
     upstream(40, "NVFP4", 64, 36),
     upstream(41, "Q1_0", 128, 18),
     TensorType {
-        origin: Origin::Current,
+        origin: Origin::SomeEngines,
         ..upstream(42, "Q2_0", 64, 18)
     },
     TensorType {
-        origin: Origin::Current,
+        origin: Origin::SomeEngines,
         ..upstream(43, "F8_E4M3", 1, 1)
     },
     TensorType {
-        origin: Origin::Turboquant,
+        origin: Origin::SomeEngines,
         ..upstream(45, "TQ3_1S", 32, 16)
     },
     TensorType {
-        origin: Origin::Turboquant,
+        origin: Origin::SomeEngines,
         ..upstream(46, "TQ4_1S", 32, 20)
     },
     // PrismML and others.
@@ -189,23 +189,25 @@ impl TensorType {
     pub fn loads_in(&self, engine: Engine) -> bool {
         match self.origin {
             Origin::Upstream => true,
-            Origin::Current => engine.is_current(),
-            Origin::Turboquant => engine == Engine::Turboquant,
+            Origin::SomeEngines => engine.quirks().further_weight_types.contains(&self.name),
             Origin::OtherFork => false,
         }
     }
 
-    /// CUDA multiplies these with cuBLAS, after converting them.
+    /// MMQ has no kernel for these, so cuBLAS multiplies them (`ggml_cuda_should_use_mmq`).
     pub fn needs_cublas(&self) -> bool {
         !self.block.is_quantized() || self.name == "IQ1_M"
     }
 
-    /// Whether CUDA of May 2026 can pick rows out of it.
-    pub fn has_early_row_kernel(&self) -> bool {
-        matches!(self.id, 0..=8 | 26 | 30)
+    /// Whether CUDA has `ggml_get_rows` for it.
+    pub fn has_get_rows_kernel(&self, engine: Engine) -> bool {
+        const OLDEST: [&str; 9] = [
+            "F32", "F16", "BF16", "I32", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0",
+        ];
+        engine.quirks().gets_rows_of_any_type || OLDEST.contains(&self.name)
     }
 
-    /// Whether a CPU without a GPU beside it keeps a rearranged copy.
+    /// Whether the CPU back end repacks it on x86 (`ggml_repack_get_optimal_repack_type`).
     pub fn is_repacked(&self) -> bool {
         matches!(self.name, "Q4_0" | "Q4_K" | "IQ4_NL" | "MXFP4" | "Q2_K")
     }

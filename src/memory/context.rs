@@ -1,9 +1,9 @@
-//! One of llama.cpp's contexts: a model with its cells, slots and batch resolved from the flags.
+//! A `llama_context`: a model with its KV cells, slots and ubatch resolved from the flags, as its constructor does.
 
 use std::ops::Range;
 
 use super::{Device, Placement};
-use crate::engine::{CachePair, Engine, Kernel, TensorType};
+use crate::engine::{CachePair, Engine, Kernel, Quirks, TensorType};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
 use crate::model::{Attention, LayerState, Model, Role};
@@ -28,7 +28,7 @@ pub struct Context<'a> {
     pub ubatch: u64,
     /// The rows of logits that the compute buffer holds.
     pub outputs: u64,
-    /// How many earlier recurrent states are kept, to undo rejected drafts.
+    /// `n_rs_seq`: how many earlier recurrent states are kept, to undo rejected drafts.
     pub rollback: u64,
     pub cache: CachePair,
     pub flash_attention: bool,
@@ -36,9 +36,10 @@ pub struct Context<'a> {
     pub full_window_cache: bool,
     pub op_offload: bool,
     pub repacks: bool,
-    /// Several GPUs work on several batches at once, each with its own copy of the inputs.
+    /// Pipeline parallelism: several GPUs work on several ubatches at once, each with its own copy of the inputs.
     pub is_pipelined: bool,
-    /// With every layer on a GPU, llama.cpp pins a norm to its layer's, lest it join the layer before.
+    /// With a full offload, `graph_get_cb` pins each norm to its layer's device, so that the scheduler does not
+    /// put it with the layer before.
     pub pins_norms: bool,
 }
 
@@ -56,7 +57,7 @@ impl<'a> Context<'a> {
         } else {
             0
         };
-        let limits_outputs = launch.engine.is_current() && !launch.serves_embeddings();
+        let limits_outputs = launch.engine.quirks().limits_outputs && !launch.serves_embeddings();
         let feeds_mtp = speculation.uses_mtp() && model.can_draft_with_mtp(launch.engine);
         let mut context = Self {
             model,
@@ -74,11 +75,12 @@ impl<'a> Context<'a> {
             } else {
                 ubatch
             },
-            rollback: match launch.engine {
-                // buun doubles the sequences instead.
-                Engine::Buun => speculation.is_on().into(),
-                _ if feeds_mtp && model.rules().rolls_back_state() => drafted,
-                _ => 0,
+            rollback: if launch.engine.quirks().speculation_doubles_sequences {
+                speculation.is_on().into()
+            } else if feeds_mtp && model.rules().rolls_back_state() {
+                drafted
+            } else {
+                0
             },
             cache: launch.cache,
             flash_attention: false,
@@ -95,7 +97,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn mtp(&self, launch: &Launch) -> Option<Self> {
-        let cache = if self.engine.is_current() {
+        let cache = if self.quirks().mtp_has_own_cache_types {
             launch.speculation.cache
         } else {
             self.cache
@@ -135,7 +137,7 @@ impl<'a> Context<'a> {
             .ubatch
             .map_or(self.ubatch, u64::from)
             .min(self.batch);
-        let outputs = if self.engine.is_current() {
+        let outputs = if self.quirks().limits_outputs {
             self.slots.min(ubatch)
         } else {
             ubatch
@@ -150,6 +152,10 @@ impl<'a> Context<'a> {
         };
         context.flash_attention = context.resolve_flash_attention(launch.flash_attention);
         context
+    }
+
+    pub fn quirks(&self) -> &'static Quirks {
+        self.engine.quirks()
     }
 
     /// The blocks that it computes.
@@ -182,7 +188,8 @@ impl<'a> Context<'a> {
     }
 
     fn resolve_flash_attention(&self, asked: FlashAttention) -> bool {
-        let is_forced = self.engine.is_current() && self.cache.v.is_quantized();
+        let is_forced =
+            self.quirks().quantized_v_forces_flash_attention && self.cache.v.is_quantized();
         let has_kernels = || {
             self.attentions()
                 .all(|layer| self.has_kernel(layer) && !needs_grouping(self, layer))
@@ -245,9 +252,10 @@ impl<'a> Context<'a> {
         if let Some((index, device)) = self.placement.output
             && weights[index].role == Role::TokenEmbedding
         {
-            let is_pinned = !self.engine.is_current() && !self.placement.gpus.is_empty();
+            let is_pinned = !self.placement.gpus.is_empty();
             let differs = |kind: &TensorType| {
-                (self.repacks && kind.is_repacked()) || (is_pinned && !kind.has_early_row_kernel())
+                (self.repacks && kind.is_repacked())
+                    || (is_pinned && !kind.has_get_rows_kernel(self.engine))
             };
             if weights[index].kind.is_some_and(differs)
                 || self.placement.weights[index] != Some(device)
@@ -263,10 +271,11 @@ impl<'a> Context<'a> {
         self.each_recurrent_state(add);
     }
 
-    /// The buffer through which hidden states reach the MTP context.
+    /// The `h_nextn` buffer, through which hidden states reach the MTP context.
     pub fn hidden_state_buffer(&self) -> Option<(Device, Bytes)> {
         let size = Bytes(4 * self.model.embedding_length) * (self.batch + self.slots);
-        let is_used = self.feeds_mtp && self.engine.is_current() && self.model.mtp_blocks == 1;
+        let is_used =
+            self.feeds_mtp && self.quirks().has_hidden_state_buffer && self.model.mtp_blocks == 1;
         self.placement
             .slots
             .last()
@@ -275,7 +284,7 @@ impl<'a> Context<'a> {
     }
 }
 
-/// CUDA's kernels for the large and the unequal head sizes take grouped queries only.
+/// CUDA's flash attention for the large and the unequal head sizes needs GQA (`gqa_opt_applies` in `fattn.cu`).
 fn needs_grouping(context: &Context, attention: Attention) -> bool {
     attention.heads == attention.kv_heads
         && matches!(context.head_sizes(attention).0, 192 | 320 | 512 | 576)

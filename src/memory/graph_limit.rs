@@ -1,10 +1,10 @@
-//! llama.cpp sizes its table of graph nodes by the model's tensor count. A model with few tensors to a layer, such
-//! as Phi-4, overflows it once the rotations of a quantized cache are added.
+//! The scheduler's hash table is sized by the model's tensor count (`graph_max_nodes`). A model with few tensors to a
+//! layer, such as Phi-4, overflows it once the Hadamard rotations of a quantized KV cache are added.
 
 use super::Context;
 use crate::model::Role;
 
-/// The sizes that ggml rounds a hash table up to.
+/// The sizes that `ggml_hash_size` rounds up to.
 const TABLE_SIZES: [u64; 7] = [1031, 2053, 4099, 8209, 16_411, 32_771, 65_537];
 const ENTRIES_PER_TENSOR: u64 = 8;
 /// The nodes of the leanest block: two norms, one product for Q, K and V, one for the output, and two more.
@@ -50,7 +50,7 @@ pub fn overflows(context: &Context) -> bool {
                 } else {
                     NODES_WITHOUT_FLASH_ATTENTION
                 };
-            let leaves = 2 + if context.engine.is_current() {
+            let leaves = 2 + if context.quirks().keeps_rotations_with_cache {
                 rotations
             } else {
                 0

@@ -9,7 +9,8 @@ const PROCESS: Bytes = Bytes::mib(256);
 const CUDA_LIBRARIES: Bytes = Bytes::mib(512);
 
 impl Context<'_> {
-    /// What a slot cannot go back in: its recurrent state and its sliding windows.
+    /// One context checkpoint. It holds the memory that cannot be rolled back: a slot's recurrent state and its
+    /// sliding-window caches (`create_checkpoint` in `server-context.cpp`).
     pub fn checkpoint_size(&self) -> Bytes {
         let windows = self
             .layer_caches()
@@ -23,9 +24,9 @@ impl Context<'_> {
         self.recurrent_state_of_one_slot() + windows.sum()
     }
 
-    /// By how much the prompt cache can exceed its limit. In May 2026 it saved a sequence first, and evicted after.
+    /// A prompt cache that saves before it evicts can exceed `--cache-ram` by a whole sequence.
     pub fn prompt_cache_overshoot(&self, checkpoints: u32) -> Bytes {
-        if self.engine.is_current() {
+        if self.quirks().prompt_cache_evicts_first {
             return Bytes::ZERO;
         }
         let sequence = self
@@ -67,7 +68,7 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
     }
 }
 
-/// Without a GPU the CPU rearranges some types into a copy, which no file backs.
+/// Repacked weights are a copy that no file backs, so the system cannot evict them.
 fn repacked(context: &Context) -> Bytes {
     if !context.repacks {
         return Bytes::ZERO;

@@ -1,4 +1,5 @@
-//! The KV cache: full and sliding layers, latent layers, and the matrices that rotate a quantized cache.
+//! The KV cache, as the constructor of `llama_kv_cache` allocates it: full, sliding-window and MLA layers, and the
+//! Hadamard matrices that rotate a quantized cache.
 
 use super::context::CELL_PADDING;
 use super::{Context, Device, turbo};
@@ -26,7 +27,7 @@ pub struct LayerCache {
     pub device: Device,
     pub attention: Attention,
     pub k: Side,
-    /// A latent layer's V has no width.
+    /// An MLA layer stores no V, which then has no width.
     pub v: Side,
     pub stream_cells: u64,
     /// Over all streams.
@@ -58,7 +59,8 @@ impl LayerCache {
 }
 
 impl Context<'_> {
-    /// A sliding layer keeps one window for each sequence that shares the cache, and room for the batch being added.
+    /// A sliding layer keeps one window for each sequence that shares the cache, and room for the ubatch.
+    /// Follows the constructor of `llama_kv_cache_iswa`.
     fn cells_for(&self, window: Option<Tokens>) -> u64 {
         match window {
             Some(window) if !self.full_window_cache => {
@@ -71,17 +73,12 @@ impl Context<'_> {
 
     fn owns_cache(&self, layer: usize, attention: Attention) -> bool {
         let is_mtp_block = layer >= self.model.trunk_layers();
-        match self.engine {
-            _ if self.is_mtp => is_mtp_block,
-            // buun filters no layer out.
-            Engine::Buun
-                if is_mtp_block
-                    && self.model.rules().mtp(self.engine.generation()) == Mtp::Always =>
-            {
-                true
-            }
-            _ => attention.cache == Cache::Own,
+        if self.is_mtp {
+            return is_mtp_block;
         }
+        let is_loaded = self.model.rules().mtp(self.engine.generation()) == Mtp::Always;
+        attention.cache == Cache::Own
+            || (is_mtp_block && is_loaded && self.quirks().caches_mtp_blocks)
     }
 
     /// The cache of each block that has its own.
@@ -131,7 +128,7 @@ impl Context<'_> {
             let k = side(
                 pair.k,
                 attention.key_length,
-                k_heads[kind].map(|head| head & head.wrapping_neg()),
+                k_heads[kind].map(|head| 1 << head.trailing_zeros().min(32)),
             );
             let v = side(
                 pair.v,
@@ -173,7 +170,7 @@ impl Context<'_> {
         let caches = self.layer_caches();
         for cache in caches.iter().flatten() {
             add(cache.device, cache.size());
-            if self.engine.is_current() {
+            if self.quirks().keeps_rotations_with_cache {
                 add(
                     cache.device,
                     Bytes(4) * cache.k.rotation * cache.k.rotation

@@ -1,4 +1,4 @@
-//! Which device holds each layer and each weight.
+//! Which device holds each layer and each weight (`load_tensors` in `llama-model.cpp`).
 
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
@@ -33,7 +33,7 @@ pub struct Placement {
     pub weights: Vec<Option<Device>>,
     /// The weight that makes the logits, which is the token embedding where they are tied, and its device.
     pub output: Option<(usize, Device)>,
-    /// An override takes some weight other than a feed-forward network's or an expert's away from its block.
+    /// `--override-tensor` moves an attention or recurrent weight away from its block's device.
     pub divides_a_mixer: bool,
 }
 

@@ -2,7 +2,7 @@
 //! it, so these rules come from the source alone. They add to the reserve, unless the user has set that.
 
 use super::{Context, Footprint};
-use crate::engine::Engine;
+
 use crate::hardware::Machine;
 use crate::model::{Group, Part, Slot, Weight};
 use crate::units::Bytes;
@@ -40,8 +40,13 @@ pub fn add(context: &Context, machine: &Machine, footprint: &mut Footprint) {
         .attentions()
         .map(|layer| Bytes(4 * layer.heads * layer.key_length) * context.ubatch)
         .max();
-    let rotated_queries =
-        queries.filter(|_| context.engine == Engine::Buun && context.cache.has_turbo());
+    let rotated_queries = queries.filter(|_| {
+        context
+            .quirks()
+            .turbo
+            .is_some_and(|turbo| turbo.keeps_dequantized_cache)
+            && context.cache.has_turbo()
+    });
     for &gpu in &context.placement.gpus {
         footprint.gpus[gpu].reserve += largest[gpu] + rotated_queries.unwrap_or_default();
     }

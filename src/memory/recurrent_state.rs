@@ -1,4 +1,5 @@
-//! The state of recurrent layers: always f32, one for each slot, and the same at any context.
+//! The state of recurrent layers: always f32, one for each slot, and the same at any context. Follows the constructor of
+//! `llama_memory_recurrent`.
 
 use super::{Context, Device};
 use crate::units::Bytes;

@@ -62,7 +62,7 @@ fn companion_refusal(layout: &Layout) -> Option<String> {
              Add --override-kv {}.",
             model.repairs.join(",")
         ))
-    } else if launch.speculation.uses_mtp() && !engine.has_mtp() {
+    } else if launch.speculation.uses_mtp() && !engine.quirks().has_mtp {
         Some(format!(
             "The {engine} engine has no draft-mtp. Use the current or the b9222 engine, or turn MTP off."
         ))
@@ -94,19 +94,17 @@ fn model_refusal(context: &Context) -> Option<String> {
             "The {engine} engine does not know the {} architecture. {advice}",
             model.architecture_name
         ))
-    } else if engine == Engine::B9222 && model.architecture_name == "mamba2" {
-        // It takes the count of state heads from attention.head_count, which is 0 in these files.
+    } else if !engine.quirks().loads_mamba2 && model.architecture_name == "mamba2" {
         Some(format!(
             "The {engine} engine fails to load Mamba-2 models. {advice}"
         ))
-    } else if engine.is_current()
+    } else if engine.quirks().reserves_unrounded_ubatch
         && matches!(
             model.architecture_name.as_str(),
             "kimi-linear" | "minimax-01"
         )
         && !context.ubatch.is_multiple_of(context.streams)
     {
-        // Their trial batch is not rounded to the streams, as the others' is.
         Some(
             "llama.cpp aborts on this model unless the slots divide the ubatch. Change -np, or add --kv-unified."
                 .into(),
@@ -153,7 +151,7 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
         ));
     }
     context.attentions().filter(|layer| layer.cache != Cache::None || context.is_mtp).find_map(|layer| {
-        if layer.latent && engine.is_current() && pair.k != pair.v {
+        if layer.latent && engine.quirks().mla_needs_one_cache_type && pair.k != pair.v {
             return Some(format!("This model's latent (MLA) cache needs one type for K and V, not {pair}."));
         }
         if layer.latent && pair.k == CacheType::F8E4m3 {
@@ -161,7 +159,7 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
         }
         // Without flash attention a block may span heads.
         let heads = if context.flash_attention { 1 } else { layer.kv_heads };
-        let is_padded = |kind: CacheType| kind.is_turbo() && engine == Engine::Turboquant;
+        let is_padded = |kind: CacheType| kind.is_turbo() && engine.quirks().turbo.is_some_and(|turbo| turbo.checks_padded_head);
         let sides = [(pair.k, layer.key_length), (pair.v, layer.value_length)];
         let (kind, head) =
             sides.into_iter().find(|(kind, head)| !is_padded(*kind) && !kind.block(engine).divides(head * heads))?;

@@ -10,7 +10,7 @@ use crate::units::Bytes;
 const TURING: (u8, u8) = (7, 5);
 
 pub fn add(context: &Context, machine: &Machine, footprint: &mut Footprint) {
-    if context.engine.is_current() || !context.flash_attention {
+    if context.quirks().reserves_f16_cache_copy || !context.flash_attention {
         return;
     }
     let caches = context.layer_caches();
@@ -35,7 +35,10 @@ pub fn add(context: &Context, machine: &Machine, footprint: &mut Footprint) {
 }
 
 fn has_native_kernel(engine: Engine, cache: &LayerCache, gpu: &Gpu) -> bool {
-    engine == Engine::Buun
+    engine
+        .quirks()
+        .turbo
+        .is_some_and(|turbo| turbo.keeps_dequantized_cache)
         && CachePair {
             k: cache.k.kind,
             v: cache.v.kind,

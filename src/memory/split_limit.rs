@@ -1,5 +1,6 @@
-//! In May 2026 the scheduler aborted on a split with over 30 inputs, which each layer of a small Gemma adds to. The
-//! replay counts them in the graph for prompts. llama.cpp builds other graphs too, which are cut into other splits.
+//! Where `GGML_SCHED_MAX_SPLIT_INPUTS` is fixed, the scheduler aborts on a graph split with more inputs, and each layer
+//! of a Gemma with per-layer embeddings adds some. The replay counts them in the graph for prompt processing. This file
+//! covers the other graphs that llama.cpp reserves, which are cut into other splits.
 
 use super::{Abort, Context, Layout, compute};
 use crate::model::Cache;
@@ -18,10 +19,10 @@ pub fn abort_in_other_graphs(layout: &Layout) -> Abort {
             Abort::No
         }
     } else if !main.is_pipelined {
-        // The graph for single tokens stages no weights.
+        // Generation does not offload operations, so its splits differ from the replayed ones.
         Abort::Maybe
     } else if layout.launch.fit {
-        // The dry run of --fit resets the scheduler, which forgets the pins.
+        // The dry run of --fit resets the scheduler, which unpins the norms.
         compute::buffers(
             &Context {
                 pins_norms: false,

@@ -1,17 +1,15 @@
 //! What the TurboQuant forks do to a cache without saying so.
 
 use super::Context;
+use crate::engine::CachePair;
 use crate::engine::CacheType::{self, F16, Q8_0, Turbo2, Turbo2Tcq};
-use crate::engine::{CachePair, Engine};
 use crate::model::Attention;
 use crate::units::Bytes;
 
 /// Each cache with a turbo K has two 128 × 128 f32 matrices.
 pub const ROTATION_MATRICES: Bytes = Bytes(128 << 10);
 const HEAD_PADDING: u64 = 128;
-const LARGEST_BUUN_HEAD: u64 = 512;
-/// From so many queries to a key, `turboquant` finds a turbo K too coarse.
-const GROUPING_FOR_Q8_KEYS: u64 = 6;
+
 const LAYERS_FOR_Q8_EDGES: usize = 8;
 
 pub fn padded_head(kind: CacheType, head: u64) -> u64 {
@@ -25,39 +23,36 @@ pub fn padded_head(kind: CacheType, head: u64) -> u64 {
 /// The types that a layer really gets.
 pub fn types_in_layer(context: &Context, layer: usize, attention: Attention) -> CachePair {
     let asked = context.cache;
-    match context.engine {
-        _ if !asked.has_turbo() => asked,
-        Engine::Buun => {
-            // Its test for a turbo type forgets turbo2_tcq.
-            let is_noticed = [asked.k, asked.v]
-                .iter()
-                .any(|kind| kind.is_turbo() && *kind != Turbo2Tcq);
-            let instead = |kind: CacheType, other| if kind.is_turbo() { other } else { kind };
-            if is_noticed && !context.state_device(layer).is_gpu() {
-                CachePair::both(Q8_0)
-            } else if attention.key_length > LARGEST_BUUN_HEAD {
-                CachePair {
-                    k: instead(asked.k, F16),
-                    v: instead(asked.v, F16),
-                }
-            } else {
-                asked
-            }
-        }
-        _ => {
-            let first = context.attentions().next().unwrap_or(attention);
-            let coarse_keys =
-                asked.k == asked.v && first.heads / first.kv_heads >= GROUPING_FOR_Q8_KEYS;
-            let blocks = context.model.layers.len();
-            let at_edge = blocks >= LAYERS_FOR_Q8_EDGES && (layer < 2 || layer + 2 >= blocks);
-            CachePair {
-                k: if coarse_keys { Q8_0 } else { asked.k },
-                v: if asked.v == Turbo2 && at_edge {
-                    Q8_0
-                } else {
-                    asked.v
-                },
-            }
+    let Some(fork) = context.quirks().turbo.filter(|_| asked.has_turbo()) else {
+        return asked;
+    };
+    // buun's test for a turbo type forgets turbo2_tcq as K.
+    let is_noticed = asked.v.is_turbo() || asked.k != Turbo2Tcq;
+    if !fork.has_cpu_kernels && is_noticed && !context.state_device(layer).is_gpu() {
+        return CachePair::both(Q8_0);
+    }
+    let mut pair = asked;
+    for (kind, head) in [
+        (&mut pair.k, attention.key_length),
+        (&mut pair.v, attention.value_length),
+    ] {
+        if kind.is_turbo() && fork.largest_head.is_some_and(|largest| head > largest) {
+            *kind = F16;
         }
     }
+    let first = context.attentions().next().unwrap_or(attention);
+    let gqa_ratio = first.heads / first.kv_heads;
+    if asked.k == asked.v
+        && fork
+            .gqa_ratio_for_q8_keys
+            .is_some_and(|least| gqa_ratio >= least)
+    {
+        pair.k = Q8_0;
+    }
+    let blocks = context.model.layers.len();
+    let is_at_edge = blocks >= LAYERS_FOR_Q8_EDGES && (layer < 2 || layer + 2 >= blocks);
+    if fork.protects_edge_values && asked.v == Turbo2 && is_at_edge {
+        pair.v = Q8_0;
+    }
+    pair
 }

@@ -57,7 +57,7 @@ impl Architecture {
     pub fn find(name: &str) -> Option<Self> {
         TABLE
             .iter()
-            .find(|(names, _)| names.split(' ').any(|listed| listed == name))
+            .find(|(names, _)| names.contains(&name))
             .map(|(_, facts)| *facts)
     }
 
@@ -71,7 +71,7 @@ impl Architecture {
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
-        TABLE.iter().flat_map(|(names, _)| names.split(' '))
+        TABLE.iter().flat_map(|(names, _)| names.iter().copied())
     }
 
     pub fn known_to(&self, generation: Generation) -> bool {
@@ -89,7 +89,7 @@ impl Architecture {
         self.forbids_flash_attention
     }
 
-    /// Whether MTP drafting keeps a copy of the recurrent state for each drafted token.
+    /// Whether MTP keeps a copy of the recurrent state for each drafted token (`llm_arch_supports_rs_rollback`).
     pub fn rolls_back_state(&self) -> bool {
         self.rolls_back_state
     }
@@ -100,7 +100,7 @@ impl Architecture {
     }
 }
 
-/// The table's vocabulary.
+/// Builders for the rows of the table.
 impl Architecture {
     const fn checked(self) -> Self {
         Self {
@@ -215,104 +215,191 @@ const UNMODELLED: Architecture = Architecture {
     ..PLAIN
 };
 
-/// Names are separated by spaces, which costs less in the WASM file than a slice of strings.
-const TABLE: &[(&str, Architecture)] = &[
+const TABLE: &[(&[&str], Architecture)] = &[
     // Full attention in every layer.
     (
-        "command-r falcon llama minimax-m2 mistral3 phi2 phi3 qwen2 qwen3 qwen3moe smollm3 starcoder2",
+        &[
+            "command-r",
+            "falcon",
+            "llama",
+            "minimax-m2",
+            "mistral3",
+            "phi2",
+            "phi3",
+            "qwen2",
+            "qwen3",
+            "qwen3moe",
+            "smollm3",
+            "starcoder2",
+        ],
         PLAIN.checked(),
     ),
     (
-        "apertus arcee arctic baichuan bailingmoe bloom chameleon chatglm codeshell cogvlm dbrx deci deepseek \
-         deepseek2-ocr dots1 ernie4_5 ernie4_5-moe exaone gemma gpt2 gptneox granite granitemoe grovemoe \
-         hunyuan-dense hunyuan-moe hunyuan_vl internlm2 jais jais2 llama-embed maincoder minicpm minicpm3 mpt \
-         nemotron olmo olmoe openelm orion paddleocr pangu-embedded phimoe plamo plm qwen qwen2moe qwen2vl qwen3vl \
-         qwen3vlmoe refact seed_oss stablelm starcoder xverse",
+        &[
+            "apertus",
+            "arcee",
+            "arctic",
+            "baichuan",
+            "bailingmoe",
+            "bloom",
+            "chameleon",
+            "chatglm",
+            "codeshell",
+            "cogvlm",
+            "dbrx",
+            "deci",
+            "deepseek",
+            "deepseek2-ocr",
+            "dots1",
+            "ernie4_5",
+            "ernie4_5-moe",
+            "exaone",
+            "gemma",
+            "gpt2",
+            "gptneox",
+            "granite",
+            "granitemoe",
+            "grovemoe",
+            "hunyuan-dense",
+            "hunyuan-moe",
+            "hunyuan_vl",
+            "internlm2",
+            "jais",
+            "jais2",
+            "llama-embed",
+            "maincoder",
+            "minicpm",
+            "minicpm3",
+            "mpt",
+            "nemotron",
+            "olmo",
+            "olmoe",
+            "openelm",
+            "orion",
+            "paddleocr",
+            "pangu-embedded",
+            "phimoe",
+            "plamo",
+            "plm",
+            "qwen",
+            "qwen2moe",
+            "qwen2vl",
+            "qwen3vl",
+            "qwen3vlmoe",
+            "refact",
+            "seed_oss",
+            "stablelm",
+            "starcoder",
+            "xverse",
+        ],
         PLAIN,
     ),
     (
-        "k2-horizon moshi pockettts qwen3tts sensenova_u1 talkie vllm-decision2",
+        &[
+            "k2-horizon",
+            "moshi",
+            "pockettts",
+            "qwen3tts",
+            "sensenova_u1",
+            "talkie",
+            "vllm-decision2",
+        ],
         PLAIN.recent(),
     ),
     (
-        "grok",
+        &["grok"],
         Architecture {
             forbids_flash_attention: true,
             ..PLAIN
         },
     ),
-    ("bitnet", PLAIN.without_output_copy()),
-    ("glm4", PLAIN.mtp_blocks(Skipped, Skipped).checked()),
-    ("bailingmoe2", PLAIN.mtp_blocks(Skipped, Skipped)),
-    ("glm4moe", PLAIN.mtp_blocks(Skipped, OnRequest).checked()),
-    ("hy_v3", PLAIN.mtp_blocks(Ordinary, OnRequest).recent()),
+    (&["bitnet"], PLAIN.without_output_copy()),
+    (&["glm4"], PLAIN.mtp_blocks(Skipped, Skipped).checked()),
+    (&["bailingmoe2"], PLAIN.mtp_blocks(Skipped, Skipped)),
+    (&["glm4moe"], PLAIN.mtp_blocks(Skipped, OnRequest).checked()),
+    (&["hy_v3"], PLAIN.mtp_blocks(Ordinary, OnRequest).recent()),
     // Latent attention.
     (
-        "deepseek2",
+        &["deepseek2"],
         PLAIN.latent().mtp_blocks(Ordinary, OnRequest).checked(),
     ),
     (
-        "xing4_0",
+        &["xing4_0"],
         PLAIN.latent().mtp_blocks(Ordinary, OnRequest).recent(),
     ),
-    ("mistral4", PLAIN.latent().mtp_blocks(Ordinary, Skipped)),
+    (&["mistral4"], PLAIN.latent().mtp_blocks(Ordinary, Skipped)),
     // Sliding windows.
     (
-        "gemma2",
+        &["gemma2"],
         PLAIN.sliding(OrDefault(4096), LastGlobal(2)).checked(),
     ),
-    ("gemma3", PLAIN.sliding(Optional, LastGlobal(6)).checked()),
     (
-        "gemma3n",
+        &["gemma3"],
+        PLAIN.sliding(Optional, LastGlobal(6)).checked(),
+    ),
+    (
+        &["gemma3n"],
         PLAIN
             .sliding(Required, LastGlobal(5))
             .sharing(FromLayer(20))
             .checked(),
     ),
     (
-        "gemma4",
+        &["gemma4"],
         PLAIN
             .sliding(Required, Listed)
             .sharing(LastLayers)
             .checked(),
     ),
-    ("gpt-oss", PLAIN.sliding(Required, LastGlobal(2)).checked()),
-    ("cohere2", PLAIN.sliding(Required, LastGlobal(4)).checked()),
     (
-        "limite muse-glimmer",
+        &["gpt-oss"],
+        PLAIN.sliding(Required, LastGlobal(2)).checked(),
+    ),
+    (
+        &["cohere2"],
+        PLAIN.sliding(Required, LastGlobal(4)).checked(),
+    ),
+    (
+        &["limite", "muse-glimmer"],
         PLAIN.sliding(Required, LastGlobal(4)).recent(),
     ),
     (
-        "cohere2moe",
+        &["cohere2moe"],
         PLAIN
             .sliding(Required, FirstGlobal(4))
             .mtp_blocks(Ordinary, OnRequest)
             .recent(),
     ),
-    ("olmo2", PLAIN.sliding(Optional, LastGlobal(4)).checked()),
-    ("afmoe", PLAIN.sliding(Optional, LastGlobal(4))),
+    (&["olmo2"], PLAIN.sliding(Optional, LastGlobal(4)).checked()),
+    (&["afmoe"], PLAIN.sliding(Optional, LastGlobal(4))),
     (
-        "mellum",
+        &["mellum"],
         PLAIN
             .sliding(Optional, LastGlobal(4))
             .mtp_blocks(Ordinary, OnRequest)
             .recent(),
     ),
-    ("laguna", PLAIN.sliding(Optional, FirstGlobal(4)).recent()),
-    ("plamo3", PLAIN.sliding(Optional, LastGlobal(8))),
-    ("ricursive", PLAIN.sliding(Required, LastGlobal(5)).recent()),
     (
-        "llama4",
+        &["laguna"],
+        PLAIN.sliding(Optional, FirstGlobal(4)).recent(),
+    ),
+    (&["plamo3"], PLAIN.sliding(Optional, LastGlobal(8))),
+    (
+        &["ricursive"],
+        PLAIN.sliding(Required, LastGlobal(5)).recent(),
+    ),
+    (
+        &["llama4"],
         PLAIN
             .sliding(FixedUnlessZero(8192), LastGlobal(4))
             .checked(),
     ),
     (
-        "smallthinker",
+        &["smallthinker"],
         PLAIN.sliding(FixedIfSet(4096), FirstGlobal(4)),
     ),
     (
-        "exaone4",
+        &["exaone4"],
         PLAIN
             .sliding(
                 OnlyAtDepth {
@@ -324,74 +411,87 @@ const TABLE: &[(&str, Architecture)] = &[
             .mtp_blocks(Ordinary, Skipped),
     ),
     (
-        "exaone-moe",
+        &["exaone-moe"],
         PLAIN
             .sliding(Required, LastGlobal(4))
             .mtp_blocks(Skipped, Skipped)
             .caching_mtp_in(May2026),
     ),
     (
-        "mimo2",
+        &["mimo2"],
         PLAIN
             .sliding(Required, Listed)
             .mtp_blocks(Skipped, OnRequest),
     ),
     (
-        "step35",
+        &["step35"],
         PLAIN
             .sliding(Required, Listed)
             .mtp_blocks(Ordinary, OnRequest),
     ),
     (
-        "beam domynedge flint granite_swa kolibri1 maion-coder maple muse-spark spark2_5",
+        &[
+            "beam",
+            "domynedge",
+            "flint",
+            "granite_swa",
+            "kolibri1",
+            "maion-coder",
+            "maple",
+            "muse-spark",
+            "spark2_5",
+        ],
         PLAIN.sliding(Required, Listed).recent(),
     ),
     // Recurrent state and no attention.
-    ("mamba", PLAIN.recurrent(Mamba, Only)),
-    ("mamba2", PLAIN.recurrent(StateSpace, Only).checked()),
-    ("rwkv7", PLAIN.recurrent(Rwkv, Only).checked()),
-    ("arwkv7 rwkv6 rwkv6qwen2", PLAIN.recurrent(Rwkv, Only)),
-    // Hybrids.
-    ("jamba", PLAIN.recurrent(Mamba, WithoutKvHeads).checked()),
+    (&["mamba"], PLAIN.recurrent(Mamba, Only)),
+    (&["mamba2"], PLAIN.recurrent(StateSpace, Only).checked()),
+    (&["rwkv7"], PLAIN.recurrent(Rwkv, Only).checked()),
     (
-        "granitehybrid",
+        &["arwkv7", "rwkv6", "rwkv6qwen2"],
+        PLAIN.recurrent(Rwkv, Only),
+    ),
+    // Hybrids.
+    (&["jamba"], PLAIN.recurrent(Mamba, WithoutKvHeads).checked()),
+    (
+        &["granitehybrid"],
         PLAIN.recurrent(StateSpace, WithoutKvHeads).checked(),
     ),
-    ("plamo2", PLAIN.recurrent(StateSpace, WithoutKvHeads)),
+    (&["plamo2"], PLAIN.recurrent(StateSpace, WithoutKvHeads)),
     (
-        "falcon-h1",
+        &["falcon-h1"],
         PLAIN.recurrent(StateSpace, BesideAttention).checked(),
     ),
-    ("nemotron_h", NEMOTRON_H.mtp_blocks(Ordinary, Skipped)),
+    (&["nemotron_h"], NEMOTRON_H.mtp_blocks(Ordinary, Skipped)),
     (
-        "nemotron_h_moe",
+        &["nemotron_h_moe"],
         NEMOTRON_H.mtp_blocks(Ordinary, OnRequest).checked(),
     ),
     (
-        "qwen3next",
+        &["qwen3next"],
         DELTA_NET.mtp_blocks(Ordinary, OnRequest).checked(),
     ),
     (
-        "qwen35 qwen35moe",
+        &["qwen35", "qwen35moe"],
         DELTA_NET
             .rolling_back()
             .mtp_blocks(Always, OnRequest)
             .checked(),
     ),
-    ("clover_moe", DELTA_NET.rolling_back().recent()),
+    (&["clover_moe"], DELTA_NET.rolling_back().recent()),
     (
-        "zonos3",
+        &["zonos3"],
         PLAIN.recurrent(StateSpace, BetweenAttention(None)).recent(),
     ),
     (
-        "minimax-01",
+        &["minimax-01"],
         PLAIN
             .recurrent(LinearAttention, BetweenAttention(Some(8)))
             .recent(),
     ),
-    ("kimi-linear", KIMI_DELTA.checked()),
+    (&["kimi-linear"], KIMI_DELTA.checked()),
     (
-        "kimi-k3",
+        &["kimi-k3"],
         Architecture {
             value_is_latent_rank: true,
             ..KIMI_DELTA
@@ -400,7 +500,7 @@ const TABLE: &[(&str, Architecture)] = &[
         .recent(),
     ),
     (
-        "bailingmoe3",
+        &["bailingmoe3"],
         KIMI_DELTA
             .rolling_back()
             .mtp_blocks(Ordinary, OnRequest)
@@ -408,23 +508,23 @@ const TABLE: &[(&str, Architecture)] = &[
             .recent(),
     ),
     (
-        "lfm2",
+        &["lfm2"],
         LIQUID
             .sliding(Optional, Every)
             .stateless(WithDecisionHead)
             .checked(),
     ),
-    ("lfm2moe", LIQUID.checked()),
+    (&["lfm2moe"], LIQUID.checked()),
     (
-        "lfm3",
+        &["lfm3"],
         LIQUID
             .sliding(Required, Listed)
             .stateless(UnlessCausal)
             .recent(),
     ),
-    ("zaya1", PLAIN.recurrent(Zaya, BesideAttention).recent()),
+    (&["zaya1"], PLAIN.recurrent(Zaya, BesideAttention).recent()),
     (
-        "inkling2",
+        &["inkling2"],
         PLAIN
             .recurrent(Inkling, BesideAttention)
             .sliding(Required, Listed)
@@ -432,37 +532,66 @@ const TABLE: &[(&str, Architecture)] = &[
             .recent(),
     ),
     // Encoders and diffusion models, which read their whole input at once.
-    ("bert", STATELESS.without_output_copy().checked()),
+    (&["bert"], STATELESS.without_output_copy().checked()),
     (
-        "eurobert jina-bert-v2 jina-bert-v3 modern-bert neo-bert nomic-bert nomic-bert-moe",
+        &[
+            "eurobert",
+            "jina-bert-v2",
+            "jina-bert-v3",
+            "modern-bert",
+            "neo-bert",
+            "nomic-bert",
+            "nomic-bert-moe",
+        ],
         STATELESS.without_output_copy(),
     ),
-    ("dream gemma-embedding llada llada-moe rnd1", STATELESS),
-    ("clef gemma-embedding2", STATELESS.recent()),
-    // An indexer cache or a compressed one beside the attention cache.
-    ("glm-dsa", UNMODELLED.mtp_blocks(Skipped, OnRequest)),
     (
-        "deepseek32 deepseek4 deepseek41 glm5-next qwen4exp",
+        &["dream", "gemma-embedding", "llada", "llada-moe", "rnd1"],
+        STATELESS,
+    ),
+    (&["clef", "gemma-embedding2"], STATELESS.recent()),
+    // An indexer cache or a compressed one beside the attention cache.
+    (&["glm-dsa"], UNMODELLED.mtp_blocks(Skipped, OnRequest)),
+    (
+        &[
+            "deepseek32",
+            "deepseek4",
+            "deepseek41",
+            "glm5-next",
+            "qwen4exp",
+        ],
         UNMODELLED.mtp_blocks(Ordinary, OnRequest).recent(),
     ),
     (
-        "dots3note",
+        &["dots3note"],
         UNMODELLED.mtp_blocks(Ordinary, Skipped).recent(),
     ),
     (
-        "hy_v4 kimi-k31 minimax-m3 mistral-large4",
+        &["hy_v4", "kimi-k31", "minimax-m3", "mistral-large4"],
         UNMODELLED.recent(),
     ),
     // More cache layers than blocks of weights: loops, or a router layer.
     (
-        "graniteswitch hrm_text inkling2_loop metis16 nanbeige",
+        &[
+            "graniteswitch",
+            "hrm_text",
+            "inkling2_loop",
+            "metis16",
+            "nanbeige",
+        ],
         UNMODELLED.recent(),
     ),
     // Drafts, which run only on another model's context.
-    ("dflash eagle3 gemma4-assistant", UNMODELLED.recent()),
+    (
+        &["dflash", "eagle3", "gemma4-assistant"],
+        UNMODELLED.recent(),
+    ),
     // Not one stack of decoder blocks. gptj has a name and no loader.
-    ("clip gptj t5 t5encoder wavtokenizer-dec", UNMODELLED),
-    ("kokoro tiny-voca", UNMODELLED.recent()),
+    (
+        &["clip", "gptj", "t5", "t5encoder", "wavtokenizer-dec"],
+        UNMODELLED,
+    ),
+    (&["kokoro", "tiny-voca"], UNMODELLED.recent()),
 ];
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ pub struct Model {
     pub(crate) experts: u64,
     pub(crate) experts_used: u64,
     pub(crate) expert_groups: u64,
-    early_states: Vec<LayerState>,
+    may_2026_states: Vec<LayerState>,
     states: Vec<LayerState>,
 }
 
@@ -71,7 +71,7 @@ impl Model {
         let bad = |key: &str| ModelError::BadValue(format!("{name}.{key}"));
 
         let states = state::layer_states(&metadata, Generation::Current)?;
-        let early_states =
+        let may_2026_states =
             state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
         let (weights, layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
         let mtp_blocks = count("nextn_predict_layers").min(layers.len() as u64 - 1) as usize;
@@ -117,7 +117,7 @@ impl Model {
             trained_context,
             experts,
             experts_used,
-            early_states,
+            may_2026_states,
             states,
         })
     }
@@ -130,10 +130,9 @@ impl Model {
     }
 
     pub fn states(&self, engine: Engine) -> &[LayerState] {
-        if engine.is_current() {
-            &self.states
-        } else {
-            &self.early_states
+        match engine.generation() {
+            Generation::Current => &self.states,
+            Generation::May2026 => &self.may_2026_states,
         }
     }
 
@@ -168,12 +167,13 @@ impl Model {
             .layers
             .get(self.trunk_layers())
             .is_some_and(|block| !block.all.is_empty());
-        usable && present && engine.has_mtp()
+        usable && present && engine.quirks().has_mtp
     }
 
-    /// In May 2026, many ways to spread a small Gemma over several GPUs gave one part of the graph too many inputs.
+    /// Where a graph split has a limit on its inputs, per-layer embeddings (Gemma E2B and E4B) exceed it in many
+    /// placements on several GPUs.
     pub fn is_unsafe_to_spread(&self, engine: Engine) -> bool {
-        !engine.is_current() && self.outer.has(Role::PerLayerEmbedding)
+        engine.quirks().graph.max_split_inputs.is_some() && self.outer.has(Role::PerLayerEmbedding)
     }
 
     pub fn weight_bytes(&self) -> Bytes {

@@ -8,25 +8,73 @@ use crate::units::Bytes;
 const AUDIO_FRAMES: u64 = 1500;
 const MAX_SIZE: u64 = 1 << 20;
 
-/// For encoders that take pictures of any size: the patches along one token's side, the tokens of llama.cpp's
-/// warm-up picture, and those of the largest picture.
-const ANY_SIZE: &[(&str, u64, u64, u64)] = &[
-    (
-        "qwen2vl_merger qwen2.5vl_merger qwen2.5o qwen3vl_merger ling3vl glm4v glm5v kimik25 kimik31",
-        2,
-        2116,
-        4096,
-    ),
-    ("gemma4v", 3, 256, 1120),
-    ("pixtral lightonocr kimivl", 2, 256, 1024),
-    ("lfm2", 2, 256, 256),
-    ("hunyuanvl", 2, 1024, 16_384),
+/// Encoders that take pictures of any size (`set_limit_image_tokens` and `set_warmup_n_tokens` in `clip.cpp`).
+struct AnySize {
+    kinds: &'static [&'static str],
+    /// The patches along one side of a token.
+    merge: u64,
+    warm_up_tokens: u64,
+    most_tokens: u64,
+}
+
+const ANY_SIZE: &[AnySize] = &[
+    AnySize {
+        kinds: &[
+            "qwen2vl_merger",
+            "qwen2.5vl_merger",
+            "qwen2.5o",
+            "qwen3vl_merger",
+            "ling3vl",
+            "glm4v",
+            "glm5v",
+            "kimik25",
+            "kimik31",
+        ],
+        merge: 2,
+        warm_up_tokens: 2116,
+        most_tokens: 4096,
+    },
+    AnySize {
+        kinds: &["gemma4v"],
+        merge: 3,
+        warm_up_tokens: 256,
+        most_tokens: 1120,
+    },
+    AnySize {
+        kinds: &["pixtral", "lightonocr", "kimivl"],
+        merge: 2,
+        warm_up_tokens: 256,
+        most_tokens: 1024,
+    },
+    AnySize {
+        kinds: &["lfm2"],
+        merge: 2,
+        warm_up_tokens: 256,
+        most_tokens: 256,
+    },
+    AnySize {
+        kinds: &["hunyuanvl"],
+        merge: 2,
+        warm_up_tokens: 1024,
+        most_tokens: 16_384,
+    },
 ];
 /// Encoders that see every picture, or tile, at `image_size`.
-const FIXED_SIZE: &str =
-    "gemma3 mlp ldp ldpv2 adapter idefics3 internvl llama4 janus_pro cogvlm cohere2v";
-/// Kinds whose buffers are compared with the oracle's.
-const CHECKED: &str = "qwen3vl_merger gemma3 gemma4v";
+const FIXED_SIZE: &[&str] = &[
+    "gemma3",
+    "mlp",
+    "ldp",
+    "ldpv2",
+    "adapter",
+    "idefics3",
+    "internvl",
+    "llama4",
+    "janus_pro",
+    "cogvlm",
+    "cohere2v",
+];
+/// Kinds whose buffers are compared with llama-server's.
+const CHECKED: &[&str] = &["qwen3vl_merger", "gemma3", "gemma4v"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projector {
@@ -49,10 +97,6 @@ pub struct Encoder {
     pub most_patches: u64,
     /// Set where `--image-max-tokens` bounds the input.
     pub patches_per_token: Option<u64>,
-}
-
-fn lists(names: &str, kind: &str) -> bool {
-    names.split(' ').any(|name| name == kind)
 }
 
 impl Projector {
@@ -93,7 +137,7 @@ impl Projector {
     }
 
     pub fn is_checked(&self) -> bool {
-        lists(CHECKED, &self.kind) && self.encoders.len() == 1
+        CHECKED.contains(&self.kind.as_str()) && self.encoders.len() == 1
     }
 
     /// Whether its tokens have the model's width, as far as that can be told.
@@ -102,7 +146,7 @@ impl Projector {
             .header
             .metadata
             .int("clip.vision.projection_dim")
-            .filter(|_| lists(CHECKED, &self.kind));
+            .filter(|_| CHECKED.contains(&self.kind.as_str()));
         width.is_none_or(|width| width == model.embedding_length)
     }
 }
@@ -118,17 +162,21 @@ impl Encoder {
         let width = size("embedding_length")?;
         let (warm_up_patches, most_patches, patches_per_token) = if sense == "audio" {
             (AUDIO_FRAMES, AUDIO_FRAMES, None)
-        } else if lists(FIXED_SIZE, kind) {
+        } else if FIXED_SIZE.contains(&kind) {
             let patches = (size("image_size")? / size("patch_size")?).pow(2);
             (patches, patches, None)
         } else {
             // A kind that is not listed is taken for the most common, which is also among the largest.
-            let (_, side, warm_up, most) = ANY_SIZE
+            let limits = ANY_SIZE
                 .iter()
-                .find(|row| lists(row.0, kind))
+                .find(|row| row.kinds.contains(&kind))
                 .unwrap_or(&ANY_SIZE[0]);
-            let per_token = size("spatial_merge_size").unwrap_or(*side).pow(2);
-            (warm_up * per_token, most * per_token, Some(per_token))
+            let per_token = size("spatial_merge_size").unwrap_or(limits.merge).pow(2);
+            (
+                limits.warm_up_tokens * per_token,
+                limits.most_tokens * per_token,
+                Some(per_token),
+            )
         };
         let gate = format!("{}.blk.0.ffn_gate.weight", &sense[..1]);
         Some(Self {

@@ -1,102 +1,169 @@
-//! What a tensor is for, by its name.
+//! What a tensor is for, by its name (`LLM_TENSOR_NAMES` in `llama-arch.cpp`).
 
-macro_rules! roles {
-    ($($role:ident = $name:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Role {
-            $($role,)*
-            /// It counts as a weight like any other, and the compute graph treats it in a general way.
-            Other,
-        }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::EnumCount)]
+pub enum Role {
+    #[strum(serialize = "attn_norm")]
+    AttentionNorm,
+    #[strum(serialize = "attn_q")]
+    Query,
+    #[strum(serialize = "attn_k")]
+    Key,
+    #[strum(serialize = "attn_v")]
+    Value,
+    #[strum(serialize = "attn_qkv")]
+    QueryKeyValue,
+    #[strum(serialize = "attn_q_norm")]
+    QueryNorm,
+    #[strum(serialize = "attn_k_norm")]
+    KeyNorm,
+    #[strum(serialize = "attn_gate")]
+    AttentionGate,
+    #[strum(serialize = "attn_sinks")]
+    Sinks,
+    #[strum(serialize = "attn_output")]
+    AttentionOutput,
+    #[strum(serialize = "post_attention_norm")]
+    PostAttentionNorm,
 
-        const NAMES: &[(&str, Role)] = &[$(($name, Role::$role),)*];
-    };
-}
+    #[strum(serialize = "attn_q_a")]
+    QueryDown,
+    #[strum(serialize = "attn_q_a_norm")]
+    QueryDownNorm,
+    #[strum(serialize = "attn_q_b")]
+    QueryUp,
+    #[strum(serialize = "attn_kv_a_mqa")]
+    LatentDown,
+    #[strum(serialize = "attn_kv_a_norm")]
+    LatentNorm,
+    #[strum(serialize = "attn_kv_b")]
+    LatentUp,
+    #[strum(serialize = "attn_k_b")]
+    KeyUp,
+    #[strum(serialize = "attn_v_b")]
+    ValueUp,
 
-roles! {
-    AttentionNorm = "attn_norm",
-    Query = "attn_q",
-    Key = "attn_k",
-    Value = "attn_v",
-    QueryKeyValue = "attn_qkv",
-    QueryNorm = "attn_q_norm",
-    KeyNorm = "attn_k_norm",
-    AttentionGate = "attn_gate",
-    Sinks = "attn_sinks",
-    AttentionOutput = "attn_output",
-    PostAttentionNorm = "post_attention_norm",
+    #[strum(serialize = "ffn_norm")]
+    FeedForwardNorm,
+    #[strum(serialize = "ffn_gate")]
+    Gate,
+    #[strum(serialize = "ffn_up")]
+    Up,
+    #[strum(serialize = "ffn_down")]
+    Down,
+    #[strum(serialize = "post_ffw_norm")]
+    PostFeedForwardNorm,
 
-    QueryDown = "attn_q_a",
-    QueryDownNorm = "attn_q_a_norm",
-    QueryUp = "attn_q_b",
-    LatentDown = "attn_kv_a_mqa",
-    LatentNorm = "attn_kv_a_norm",
-    LatentUp = "attn_kv_b",
-    KeyUp = "attn_k_b",
-    ValueUp = "attn_v_b",
+    #[strum(serialize = "ffn_gate_inp")]
+    Router,
+    #[strum(serialize = "exp_probs_b")]
+    RouterBias,
+    #[strum(serialize = "ffn_gate_exps")]
+    ExpertGate,
+    #[strum(serialize = "ffn_up_exps")]
+    ExpertUp,
+    #[strum(serialize = "ffn_gate_up_exps")]
+    ExpertGateUp,
+    #[strum(serialize = "ffn_down_exps")]
+    ExpertDown,
+    #[strum(serialize = "ffn_gate_chexps")]
+    ChunkExpertGate,
+    #[strum(serialize = "ffn_up_chexps")]
+    ChunkExpertUp,
+    #[strum(serialize = "ffn_down_chexps")]
+    ChunkExpertDown,
+    #[strum(serialize = "ffn_gate_shexp")]
+    SharedGate,
+    #[strum(serialize = "ffn_up_shexp")]
+    SharedUp,
+    #[strum(serialize = "ffn_down_shexp")]
+    SharedDown,
+    #[strum(serialize = "ffn_gate_inp_shexp")]
+    SharedRouter,
+    #[strum(serialize = "pre_ffw_norm_2")]
+    ExpertNorm,
+    #[strum(serialize = "post_ffw_norm_1")]
+    PostDenseNorm,
+    #[strum(serialize = "post_ffw_norm_2")]
+    PostExpertNorm,
 
-    FeedForwardNorm = "ffn_norm",
-    Gate = "ffn_gate",
-    Up = "ffn_up",
-    Down = "ffn_down",
-    PostFeedForwardNorm = "post_ffw_norm",
+    #[strum(serialize = "ssm_in")]
+    StateIn,
+    #[strum(serialize = "ssm_conv1d")]
+    StateConvolution,
+    #[strum(serialize = "ssm_x")]
+    StateSelect,
+    #[strum(serialize = "ssm_dt")]
+    StateStep,
+    #[strum(serialize = "ssm_a")]
+    StateDecay,
+    #[strum(serialize = "ssm_d")]
+    StateSkip,
+    #[strum(serialize = "ssm_alpha")]
+    StateAlpha,
+    #[strum(serialize = "ssm_beta")]
+    StateBeta,
+    #[strum(serialize = "ssm_ba")]
+    StateBetaAlpha,
+    #[strum(serialize = "ssm_norm")]
+    StateNorm,
+    #[strum(serialize = "ssm_out")]
+    StateOut,
+    #[strum(serialize = "shortconv.in_proj")]
+    ShortIn,
+    #[strum(serialize = "shortconv.conv")]
+    ShortConvolution,
+    #[strum(serialize = "shortconv.out_proj")]
+    ShortOut,
 
-    Router = "ffn_gate_inp",
-    RouterBias = "exp_probs_b",
-    ExpertGate = "ffn_gate_exps",
-    ExpertUp = "ffn_up_exps",
-    ExpertGateUp = "ffn_gate_up_exps",
-    ExpertDown = "ffn_down_exps",
-    ChunkExpertGate = "ffn_gate_chexps",
-    ChunkExpertUp = "ffn_up_chexps",
-    ChunkExpertDown = "ffn_down_chexps",
-    SharedGate = "ffn_gate_shexp",
-    SharedUp = "ffn_up_shexp",
-    SharedDown = "ffn_down_shexp",
-    SharedRouter = "ffn_gate_inp_shexp",
-    ExpertNorm = "pre_ffw_norm_2",
-    PostDenseNorm = "post_ffw_norm_1",
-    PostExpertNorm = "post_ffw_norm_2",
+    #[strum(serialize = "layer_output_scale")]
+    OutputScale,
+    #[strum(serialize = "inp_gate")]
+    PerLayerGate,
+    #[strum(serialize = "proj")]
+    PerLayerOut,
+    #[strum(serialize = "post_norm")]
+    PerLayerOutNorm,
+    #[strum(serialize = "altup_router_norm")]
+    ResidualRouterNorm,
 
-    StateIn = "ssm_in",
-    StateConvolution = "ssm_conv1d",
-    StateSelect = "ssm_x",
-    StateStep = "ssm_dt",
-    StateDecay = "ssm_a",
-    StateSkip = "ssm_d",
-    StateAlpha = "ssm_alpha",
-    StateBeta = "ssm_beta",
-    StateBetaAlpha = "ssm_ba",
-    StateNorm = "ssm_norm",
-    StateOut = "ssm_out",
-    ShortIn = "shortconv.in_proj",
-    ShortConvolution = "shortconv.conv",
-    ShortOut = "shortconv.out_proj",
+    #[strum(serialize = "nextn.eh_proj")]
+    MtpProjection,
+    #[strum(serialize = "nextn.enorm")]
+    MtpEmbeddingNorm,
+    #[strum(serialize = "nextn.hnorm")]
+    MtpHiddenNorm,
+    #[strum(serialize = "nextn.embed_tokens")]
+    MtpEmbedding,
+    #[strum(serialize = "nextn.shared_head_head")]
+    MtpOutput,
 
-    OutputScale = "layer_output_scale",
-    PerLayerGate = "inp_gate",
-    PerLayerOut = "proj",
-    PerLayerOutNorm = "post_norm",
-    ResidualRouterNorm = "altup_router_norm",
+    #[strum(serialize = "token_embd")]
+    TokenEmbedding,
+    #[strum(serialize = "position_embd")]
+    PositionEmbedding,
+    #[strum(serialize = "token_types")]
+    TokenTypes,
+    #[strum(serialize = "per_layer_token_embd")]
+    PerLayerEmbedding,
+    #[strum(serialize = "token_embd_norm")]
+    EmbeddingNorm,
+    #[strum(serialize = "per_layer_model_proj")]
+    PerLayerProjection,
+    #[strum(serialize = "per_layer_proj_norm")]
+    PerLayerNorm,
+    #[strum(serialize = "altup_proj")]
+    ResidualsIn,
+    #[strum(serialize = "altup_unembd_proj")]
+    ResidualsOut,
+    #[strum(serialize = "rope_freqs")]
+    RopeFrequencies,
+    #[strum(serialize = "output_norm")]
+    OutputNorm,
+    #[strum(serialize = "output")]
+    Output,
 
-    MtpProjection = "nextn.eh_proj",
-    MtpEmbeddingNorm = "nextn.enorm",
-    MtpHiddenNorm = "nextn.hnorm",
-    MtpEmbedding = "nextn.embed_tokens",
-    MtpOutput = "nextn.shared_head_head",
-
-    TokenEmbedding = "token_embd",
-    PositionEmbedding = "position_embd",
-    TokenTypes = "token_types",
-    PerLayerEmbedding = "per_layer_token_embd",
-    EmbeddingNorm = "token_embd_norm",
-    PerLayerProjection = "per_layer_model_proj",
-    PerLayerNorm = "per_layer_proj_norm",
-    ResidualsIn = "altup_proj",
-    ResidualsOut = "altup_unembd_proj",
-    RopeFrequencies = "rope_freqs",
-    OutputNorm = "output_norm",
-    Output = "output",
+    /// It counts as a weight like any other, and the compute graph treats it in a general way.
+    Other,
 }
 
 /// The sets of tensors that llama-server's placement flags move.
@@ -110,13 +177,10 @@ pub enum Group {
 }
 
 impl Role {
-    pub const COUNT: usize = NAMES.len() + 1;
+    pub const COUNT: usize = <Self as strum::EnumCount>::COUNT;
 
     pub fn named(stem: &str) -> Self {
-        NAMES
-            .iter()
-            .find(|(name, _)| *name == stem)
-            .map_or(Self::Other, |(_, role)| *role)
+        stem.parse().unwrap_or(Self::Other)
     }
 
     pub fn group(self) -> Group {

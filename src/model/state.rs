@@ -78,7 +78,7 @@ struct Stack<'a> {
     keys: Keys<'a>,
     architecture: Architecture,
     generation: Generation,
-    /// The number of blocks before the MTP blocks.
+    /// The number of blocks before the MTP blocks: llama.cpp's `n_layer()`.
     trunk: usize,
 }
 
@@ -89,9 +89,9 @@ impl<'a> Stack<'a> {
         generation: Generation,
     ) -> Result<Self, ModelError> {
         const MTP_BLOCKS: &str = "nextn_predict_layers";
-        // May's builds read the key in a few architectures, later ones in all.
-        let is_read =
-            generation == Generation::Current || architecture.mtp(generation) != Mtp::Ordinary;
+
+        let is_read = generation.header_quirks().reads_mtp_blocks_everywhere
+            || architecture.mtp(generation) != Mtp::Ordinary;
         let mtp_blocks = if is_read {
             keys.optional(MTP_BLOCKS)?.unwrap_or(0) as usize
         } else {

@@ -4,10 +4,44 @@ use super::{Group, Model, Support};
 use crate::gguf::{ShardName, file_name};
 use crate::units::{Bytes, Tokens};
 
-/// `general.file_type`, by its value. Retired values are empty.
-const FILE_TYPES: &str = "F32 F16 Q4_0 Q4_1    Q8_0 Q5_0 Q5_1 Q2_K Q3_K_S Q3_K_M Q3_K_L Q4_K_S Q4_K_M Q5_K_S Q5_K_M \
-    Q6_K IQ2_XXS IQ2_XS Q2_K_S IQ3_XS IQ3_XXS IQ1_S IQ4_NL IQ3_S IQ3_M IQ2_S IQ2_M IQ4_XS IQ1_M BF16    TQ1_0 TQ2_0 \
-    MXFP4_MOE NVFP4 Q1_0";
+/// The values of `general.file_type` (`llama_ftype` in `llama.h`).
+const FILE_TYPES: &[(u64, &str)] = &[
+    (0, "F32"),
+    (1, "F16"),
+    (2, "Q4_0"),
+    (3, "Q4_1"),
+    (7, "Q8_0"),
+    (8, "Q5_0"),
+    (9, "Q5_1"),
+    (10, "Q2_K"),
+    (11, "Q3_K_S"),
+    (12, "Q3_K_M"),
+    (13, "Q3_K_L"),
+    (14, "Q4_K_S"),
+    (15, "Q4_K_M"),
+    (16, "Q5_K_S"),
+    (17, "Q5_K_M"),
+    (18, "Q6_K"),
+    (19, "IQ2_XXS"),
+    (20, "IQ2_XS"),
+    (21, "Q2_K_S"),
+    (22, "IQ3_XS"),
+    (23, "IQ3_XXS"),
+    (24, "IQ1_S"),
+    (25, "IQ4_NL"),
+    (26, "IQ3_S"),
+    (27, "IQ3_M"),
+    (28, "IQ2_S"),
+    (29, "IQ2_M"),
+    (30, "IQ4_XS"),
+    (31, "IQ1_M"),
+    (32, "BF16"),
+    (36, "TQ1_0"),
+    (37, "TQ2_0"),
+    (38, "MXFP4_MOE"),
+    (39, "NVFP4"),
+    (40, "Q1_0"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
@@ -60,12 +94,12 @@ impl Summary {
             ),
             ("Trained context", self.trained_context.to_string()),
         ];
-        facts.extend((self.experts > 0).then(|| {
-            (
+        if self.experts > 0 {
+            facts.push((
                 "Experts",
                 format!("{}, {} active", self.experts, self.experts_used),
-            )
-        }));
+            ));
+        }
         facts
     }
 
@@ -101,7 +135,8 @@ impl Model {
         let metadata = &self.header.metadata;
         let declared = metadata
             .int("general.file_type")
-            .and_then(|id| FILE_TYPES.split(' ').nth(id.min(99) as usize));
+            .and_then(|id| FILE_TYPES.iter().find(|(known, _)| *known == id))
+            .map(|(_, name)| *name);
         let largest = self
             .weights
             .iter()
@@ -118,7 +153,6 @@ impl Model {
             parameters,
             active_parameters: parameters - idle,
             quantization: declared
-                .filter(|name| !name.is_empty())
                 .or(largest.map(|kind| kind.name))
                 .unwrap_or("unknown"),
             bits_per_weight: size.0 as f64 * 8.0 / parameters.max(1) as f64,

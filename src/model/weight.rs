@@ -8,7 +8,7 @@ use crate::units::Bytes;
 const CUDA_ROW_PADDING: u64 = 512;
 const CUDA_ALIGNMENT: u64 = 128;
 
-/// The place in llama.cpp's order of layers that decides a weight's device.
+/// The layer whose device a weight gets (`LLM_TENSOR_INFOS` in `llama-arch.cpp`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     /// Always in RAM.
@@ -32,7 +32,7 @@ pub struct Weight {
     pub shape: [u64; 4],
     pub kind: Option<&'static TensorType>,
     pub size: Bytes,
-    /// CUDA pads the last row of a quantized tensor.
+    /// CUDA pads the last row of a quantized tensor (`ggml_backend_cuda_buffer_type_get_alloc_size`).
     pub size_on_gpu: Bytes,
 }
 

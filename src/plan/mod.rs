@@ -8,7 +8,7 @@ mod pasted;
 mod ram;
 mod reasons;
 mod search;
-mod split;
+
 mod verdict;
 mod wishes;
 
@@ -121,7 +121,7 @@ fn assess(
             "The {engine} engine aborts on this placement: one part of its graph has too many inputs. Use one GPU with all layers, or another -ngl."
         )));
     }
-    let verdict = Verdict::of(layout, &footprint, is_checked);
+    let verdict = Verdict::of(layout, &footprint);
     let context = notes::slot_context(layout);
     let blocks = block_places(layout);
     Ok(Plan {

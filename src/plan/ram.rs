@@ -57,7 +57,7 @@ pub fn fit_into_ram(
         launch.cache_ram_mib = Some((mib - mib % CACHE_STEP_MIB) as u32);
     }
 
-    // None of this changes a compute buffer, so the replay's figures stand.
+    // None of these flags changes a compute buffer, so the graph need not be replayed.
     let HostUse {
         prompt_cache,
         checkpoints,

@@ -2,8 +2,12 @@
 //!
 //! Each step looks for the least in a range that does not depend on the card, so more VRAM never gives a worse plan.
 
-use super::{BlockPlace, split};
-use crate::engine::Engine;
+mod bisect;
+mod split;
+
+pub use bisect::least;
+
+use super::BlockPlace;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
 use crate::memory::{Footprint, GpuUse, Layout};
@@ -28,7 +32,9 @@ impl Tier {
     pub(super) fn of(layout: &Layout, blocks: &[BlockPlace]) -> Self {
         if layout.main.placement.gpus.is_empty() {
             Self::CpuOnly
-        } else if blocks.iter().all(|block| block.feed_forward.is_gpu())
+        } else if blocks
+            .iter()
+            .all(|block| block.attention.is_gpu() && block.feed_forward.is_gpu())
             && layout.launch.cache_on_gpu
         {
             Self::AllOnGpu
@@ -64,45 +70,30 @@ pub struct Search<'a> {
     pub keeps_projector: bool,
 }
 
-/// The least number in `low..=high` for which `attempt` succeeds, supposing that it does for all above it.
-pub fn least<T>(
-    mut low: u32,
-    high: u32,
-    attempt: &mut dyn FnMut(u32) -> Option<T>,
-) -> Option<(u32, T)> {
-    let (mut end, mut best) = (high + 1, None);
-    while low < end {
-        let middle = low + (end - low) / 2;
-        match attempt(middle) {
-            Some(found) => (end, best) = (middle, Some((middle, found))),
-            None => low = middle + 1,
-        }
-    }
-    best
-}
-
 impl Search<'_> {
     pub fn best(&self) -> Found {
+        if self.machine.gpus.is_empty() {
+            return self.cpu_only();
+        }
         let all = self.all_on_gpu();
-        let found = (!self.machine.gpus.is_empty()).then(|| {
-            (self.attempt(Choice {
-                projector_on_gpu: self.base.projector_on_gpu,
-                ..all
-            }))
+        let with_projector = Choice {
+            projector_on_gpu: self.base.projector_on_gpu,
+            ..all
+        };
+        let found = self
+            .attempt(with_projector)
             .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
             .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
-            .or_else(|| self.attention_in_ram(all))
-            .or_else(|| {
-                self.better(
-                    self.attention_in_ram(Choice {
-                        op_offload: false,
-                        ..all
-                    }),
-                    Some(self.cpu_only()),
-                )
-            })
+            .or_else(|| self.attention_in_ram(all));
+        if let Some(found) = found {
+            return found;
+        }
+        let without_op_offload = self.attention_in_ram(Choice {
+            op_offload: false,
+            ..all
         });
-        found.flatten().unwrap_or_else(|| self.cpu_only())
+        self.better(without_op_offload, Some(self.cpu_only()))
+            .unwrap_or_else(|| self.cpu_only())
     }
 
     /// A projector is idle while text is generated, so it is the first to leave.
@@ -182,13 +173,12 @@ impl Search<'_> {
             .sketch()
             .gpus
             .remove(0);
-        let guess = least(low, high, &mut |count| {
-            promises(count, &sketch).then_some(())
-        })
-        .map_or(high, |it| it.0);
+        let guess = least(low, high, |count| promises(count, &sketch).then_some(()))
+            .map_or(high, |it| it.0);
         let (mut count, mut found) =
             (guess..=high).find_map(|count| Some((count, attempt(count)?)))?;
-        // Staged weights make the ends differ: at the top the output is among them, and at 0 there are none.
+        // The compute buffer holds a copy of the largest weight in RAM, so it differs at both ends of the range: at
+        // the top that is the output, and at 0 there is none.
         while count <= guess
             && count > low
             && (count == high || count == 1 || promises(count - 1, &found.1.gpus[0]))
@@ -228,9 +218,14 @@ impl Search<'_> {
                 })
                 .or(Some(found))
         };
-        // buun turns a turbo cache in RAM into q8_0.
-        let allows_cache_in_ram =
-            !(self.base.engine == Engine::Buun && self.base.cache.has_turbo());
+        // A fork without CPU kernels would silently keep a turbo cache in RAM as q8_0.
+        let changes_type = self
+            .base
+            .engine
+            .quirks()
+            .turbo
+            .is_some_and(|fork| !fork.has_cpu_kernels);
+        let allows_cache_in_ram = !(changes_type && self.base.cache.has_turbo());
         self.better(
             fewest_layers_out(true),
             allows_cache_in_ram

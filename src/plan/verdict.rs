@@ -25,7 +25,7 @@ const TIGHT_RAM_PERCENT: u64 = 5;
 pub enum Verdict {
     /// Every budget holds.
     Fits,
-    /// Every budget holds, with under 5% of RAM or, in a checked command, under 256 MiB of a card to spare.
+    /// Every budget holds, with under 5% of RAM or under 256 MiB of a card to spare.
     Tight,
     /// The weights exceed RAM but are mapped: it runs, slowly.
     FromDisk,
@@ -53,8 +53,7 @@ impl Verdict {
         self.into()
     }
 
-    /// A plan fills its card on purpose, so only a checked command is tight for that.
-    pub(super) fn of(layout: &Layout, footprint: &Footprint, is_checked: bool) -> Self {
+    pub(super) fn of(layout: &Layout, footprint: &Footprint) -> Self {
         let host = &footprint.host;
         let is_card_tight = footprint
             .gpus
@@ -73,7 +72,7 @@ impl Verdict {
             Self::OverRam
         } else if !unsized_parts(layout).is_empty() || footprint.abort == Abort::Maybe {
             Self::Unknown
-        } else if is_ram_tight(host) || (is_checked && is_card_tight) {
+        } else if is_ram_tight(host) || is_card_tight {
             Self::Tight
         } else {
             Self::Fits

@@ -1,4 +1,5 @@
-//! ggml's allocator for one buffer: best fit among the gaps, else at the end.
+//! The allocator of one compute buffer (`ggml_dyn_tallocr` in `ggml-alloc.c`): best fit among the free blocks, else at
+//! the end.
 
 const ALIGNMENT: u64 = 128;
 const ENDLESS: u64 = u64::MAX / 2;

@@ -1,4 +1,5 @@
-//! Attention: the projections, the rotations of a quantized cache, and the product with or without flash attention.
+//! Attention (`build_attn` and `build_attn_mha` in `llama-graph.cpp`): the projections, the Hadamard rotations of a
+//! quantized KV cache, and the product with or without flash attention.
 
 use super::builder::Builder;
 use super::dialect::Rope;
@@ -9,16 +10,16 @@ use crate::memory::{CELL_PADDING, Device, LayerCache};
 use crate::model::{Attention, Cache, Role};
 use crate::units::Bytes;
 
-/// The inputs that all layers of one cache share.
+/// The inputs that all layers of one cache share (`llm_graph_input_attn_kv`).
 #[derive(Clone, Copy)]
 pub struct AttentionInputs {
     mask: Value,
-    /// In May 2026 the mask came as f32, and its first user cast it for flash attention.
+    /// An f32 mask is cast to f16 by the first flash attention that reads it.
     cast_mask: Option<Value>,
     cell_indices: Value,
     /// Without flash attention V is stored transposed, with an index for every value.
     value_indices: Value,
-    /// Slots that share a cache each get a list of their cells.
+    /// `kv_rows`: slots that share a unified cache each get a list of their cells.
     cell_lists: Option<Value>,
     rotations: [Value; 2],
 }
@@ -113,7 +114,7 @@ impl Builder<'_> {
         self.graph.push(Kind::InPlace, size, None, &sources)
     }
 
-    /// The matrix that rotates one side of a quantized cache: now kept with the cache, in May 2026 an input.
+    /// The Hadamard matrix that rotates K or V of a quantized cache, and its size.
     fn rotation(
         &mut self,
         side: Side,
@@ -124,7 +125,7 @@ impl Builder<'_> {
         let matrix = |graph: &mut Graph| graph.push(Kind::Weight, size, Some(device), &[]);
         (side.rotation > 0).then(|| {
             (
-                if self.is_current {
+                if self.context.quirks().keeps_rotations_with_cache {
                     matrix(&mut self.graph)
                 } else {
                     shared_input
@@ -138,7 +139,11 @@ impl Builder<'_> {
         let Some((matrix, block)) = rotation else {
             return x;
         };
-        let device = self.graph.node(matrix).device.filter(|_| self.is_current);
+        let device = self
+            .graph
+            .node(matrix)
+            .device
+            .filter(|_| self.context.quirks().keeps_rotations_with_cache);
         let device = device.map(|device| self.runs_on(device, self.rows * (width / block)));
         self.graph
             .push(Kind::Operation, self.per_row(width), device, &[matrix, x])
@@ -152,8 +157,13 @@ impl Builder<'_> {
         cache: Option<LayerCache>,
     ) -> AttentionInputs {
         let (context, flash) = (self.context, self.context.flash_attention);
-        let mask_size = Bytes(if flash && self.is_current { 2 } else { 4 }) * cells * self.rows;
-        let lists_cells = self.is_current
+        let mask_size = Bytes(if flash && self.quirks.has_f16_mask {
+            2
+        } else {
+            4
+        }) * cells
+            * self.rows;
+        let lists_cells = self.quirks.has_kv_rows
             && flash
             && context.slots > context.streams
             && !context.cache.k.is_quantized()
@@ -180,7 +190,7 @@ impl Builder<'_> {
         })
     }
 
-    /// Stores the batch's keys and values, and attends over the whole cache.
+    /// `build_attn`: stores the ubatch's K and V, and attends over the whole cache.
     pub fn attend(
         &mut self,
         q: Value,
@@ -292,13 +302,16 @@ impl Builder<'_> {
             {
                 if side.kind == CacheType::F32 {
                     *value = self.graph.operation(cache.f16_copy_of(side), &[*value]);
-                } else if self.is_current && is_copied && self.rows > 2 * self.context.streams {
+                } else if self.context.quirks().reserves_f16_cache_copy
+                    && is_copied
+                    && self.rows > 2 * self.context.streams
+                {
                     f16_copies += cache.f16_copy_of(side);
                 }
             }
         }
         let mut mask = inputs.cast_mask.unwrap_or(inputs.mask);
-        if !self.is_current && inputs.cast_mask.is_none() {
+        if !self.quirks.has_f16_mask && inputs.cast_mask.is_none() {
             mask = self
                 .graph
                 .operation(Bytes(self.graph.size(mask).0 / 2), &[mask]);
@@ -322,9 +335,8 @@ impl Builder<'_> {
         ];
         let attended = if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty()
         {
-            // In May 2026 the sinks, being a weight, decided where attention runs.
             let device = sinks
-                .filter(|_| !self.is_current)
+                .filter(|_| self.quirks.sinks_place_attention)
                 .map(|(_, device)| self.runs_on(device, self.rows));
             self.graph
                 .push(Kind::Operation, size + f16_copies, device, &sources)

@@ -1,28 +1,31 @@
-//! The vocabulary in which a layer's graph is written: products, norms and biases, by the roles of their weights.
+//! The counterpart of `llm_graph_context`: matrix products, norms and biases, by the roles of their weights.
 
 use super::attention::AttentionInputs;
 use super::dialect::Dialect;
 use super::graph::{Graph, Kind, Value};
 use super::margin::Fidelity;
+use crate::engine::GraphQuirks;
 use crate::memory::{Context, Device, LayerCache};
 use crate::model::{Layer, Part, Role};
 use crate::units::Bytes;
 
-/// From so many rows, an operation whose weights are in RAM runs on the first GPU.
+/// From so many rows, an operation whose weights are in RAM runs on the first GPU, which gets a copy of them: they are
+/// "staged" (`ggml_backend_cuda_device_offload_op`).
 pub const OFFLOAD_ROWS: u64 = 32;
 
 pub struct Builder<'a> {
     pub graph: Graph,
     pub context: &'a Context<'a>,
     pub caches: Vec<Option<LayerCache>>,
-    pub is_current: bool,
+    pub quirks: &'static GraphQuirks,
     pub dialect: Dialect,
     /// The block being built, and its weights.
     pub block: usize,
     pub layer: &'a Layer,
-    /// The tokens of the batch, or as many of them as are still needed.
+    /// The ubatch's tokens; after `inp_out_ids` is applied, only those that give logits.
     pub rows: u64,
-    /// Inputs that all layers share. They are tiny, and live long enough to split the gaps around them.
+    /// `inp_pos`, `inp_out_ids` and the two parts of `s_copy`. They are tiny, but stay allocated long enough to
+    /// split the free blocks around them.
     pub positions: Value,
     pub output_rows: Value,
     pub state_order: Value,
@@ -48,15 +51,17 @@ impl<'a> Builder<'a> {
             positions: graph.input(Bytes(4 * rows) * if has_sections { 4 } else { 1 }),
             output_rows: graph.input(Bytes(4 * context.outputs)),
             state_order: graph.input(Bytes(4 * context.slots)),
-            other_states: graph.input(Bytes(if context.engine.is_current() {
-                4 * (context.slots - 1)
-            } else {
-                0
-            })),
+            other_states: graph.input(Bytes(
+                if context.quirks().graph.moves_other_recurrent_states {
+                    4 * (context.slots - 1)
+                } else {
+                    0
+                },
+            )),
             graph,
             context,
             caches: context.layer_caches(),
-            is_current: context.engine.is_current(),
+            quirks: &context.quirks().graph,
             block: 0,
             layer: &context.model.outer,
             rows,
@@ -88,7 +93,7 @@ impl<'a> Builder<'a> {
         )
     }
 
-    /// An operation runs where its weight is, unless the batch is worth staging the weight for.
+    /// An operation runs where its weight is, unless it is offloaded (`ggml_backend_sched_backend_id_from_cur`).
     pub fn runs_on(&self, weight_device: Device, rows: u64) -> Device {
         let stages = !weight_device.is_gpu() && self.context.op_offload && rows >= OFFLOAD_ROWS;
         self.context
@@ -138,13 +143,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A matrix product and its bias.
+    /// `build_lora_mm`, and the bias.
     pub fn product(&mut self, role: Role, x: Value) -> Value {
         let product = self.sized_product(role, self.per_row(self.shape(role)[1]), &[x]);
         self.apply(role, Part::Bias, product)
     }
 
-    /// Normalises and scales, if the layer has this norm.
+    /// `build_norm`, if the layer has this norm.
     pub fn norm(&mut self, role: Role, x: Value) -> Value {
         if !self.layer.has(role) {
             return x;

@@ -1,5 +1,5 @@
-//! Where an architecture's graph departs from what its tensors suggest. Most of it leaves the same tensors live at once,
-//! and changes the order of allocations, and so the gaps.
+//! Where an architecture's graph in `models/*.cpp` departs from what its tensors suggest. Most of this only changes the
+//! order of allocations, and with it the gaps in the compute buffer.
 
 use super::builder::OFFLOAD_ROWS;
 use super::margin::Fidelity;
@@ -7,9 +7,37 @@ use crate::memory::Context;
 use crate::model::Support;
 
 /// The architectures whose graphs Headroom follows node by node, as the recorded cases show.
-const FOLLOWED: &str = "llama mistral3 smollm3 qwen2 qwen3 qwen3moe qwen3next qwen35 qwen35moe gemma2 gemma3 \
-    gemma4 phi3 gpt-oss glm4 glm4moe deepseek2 minimax-m2 command-r cohere2 nemotron_h_moe granitehybrid mamba2 lfm2 \
-    lfm2moe olmo2 starcoder2 falcon phi2";
+const FOLLOWED: &[&str] = &[
+    "llama",
+    "mistral3",
+    "smollm3",
+    "qwen2",
+    "qwen3",
+    "qwen3moe",
+    "qwen3next",
+    "qwen35",
+    "qwen35moe",
+    "gemma2",
+    "gemma3",
+    "gemma4",
+    "phi3",
+    "gpt-oss",
+    "glm4",
+    "glm4moe",
+    "deepseek2",
+    "minimax-m2",
+    "command-r",
+    "cohere2",
+    "nemotron_h_moe",
+    "granitehybrid",
+    "mamba2",
+    "lfm2",
+    "lfm2moe",
+    "olmo2",
+    "starcoder2",
+    "falcon",
+    "phi2",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rope {
@@ -28,13 +56,13 @@ pub struct Dialect {
     pub scales_embedding: bool,
     pub scales_before_residual: bool,
     pub normalises_values: bool,
-    /// Whether a sum lands on the residual rather than on the new part: after the mixer, and after the feed-forward.
+    /// Whether the residual is `ggml_add`'s first operand, and so is overwritten: after attention, and after the FFN.
     pub adds_onto_residual: [bool; 2],
     /// Layers that write no cache compute only the rows that give logits.
     pub prunes_shared_layers: bool,
     /// The table of all layers' inputs is copied into layer order.
     pub rearranges_per_layer_inputs: bool,
-    /// The last block computes every row.
+    /// `inp_out_ids` is applied after the last block, not inside it.
     pub crops_after_last_block: bool,
     pub weights_before_experts: bool,
     pub normalises_expert_weights: bool,
@@ -44,7 +72,7 @@ pub struct Dialect {
 
 impl Dialect {
     pub fn of(context: &Context) -> Self {
-        let (model, is_current) = (context.model, context.engine.is_current());
+        let (model, quirks) = (context.model, &context.quirks().graph);
         let name = model.architecture_name.as_str();
         let float = |key: &str| model.header.metadata.float(&format!("{name}.{key}"));
         Self {
@@ -64,9 +92,9 @@ impl Dialect {
                 name.starts_with("lfm2"),
                 name.starts_with("lfm2") || name == "phi3",
             ],
-            prunes_shared_layers: is_current && name == "gemma4",
-            rearranges_per_layer_inputs: !is_current || name == "gemma3n",
-            crops_after_last_block: (!is_current && name.starts_with("qwen35"))
+            prunes_shared_layers: quirks.prunes_shared_kv_layers && name == "gemma4",
+            rearranges_per_layer_inputs: !quirks.prunes_shared_kv_layers || name == "gemma3n",
+            crops_after_last_block: (!quirks.norms_before_cropping && name.starts_with("qwen35"))
                 || name == "gemma3n",
             weights_before_experts: name == "llama4",
             normalises_expert_weights: match name {
@@ -76,13 +104,13 @@ impl Dialect {
             },
             scales_expert_weights: float("expert_weights_scale")
                 .is_some_and(|scale| scale != 0.0 && scale != 1.0),
-            scans_in_chunks: !is_current && misplaces_a_scan(context),
+            scans_in_chunks: quirks.gives_up_fused_delta_net && misplaces_a_scan(context),
         }
     }
 }
 
-/// In May 2026 the delta net's fused kernel was given up in every layer if a trial batch of 16 tokens for each slot ran
-/// it away from one layer's device. Two slots make that batch large enough to leave the CPU.
+/// Whether `sched_reserve` finds a fused gated delta net away from its layer's device. Its trial ubatch has 16 tokens
+/// for each slot, so from two slots on a CPU layer's operations are offloaded.
 fn misplaces_a_scan(context: &Context) -> bool {
     let placement = &context.placement;
     let leaves_cpu = context.slots > 1 && context.op_offload && !placement.gpus.is_empty();
@@ -95,10 +123,8 @@ fn misplaces_a_scan(context: &Context) -> bool {
 fn fidelity(context: &Context) -> Fidelity {
     let (model, engine) = (context.model, context.engine);
 
-    let is_followed = FOLLOWED
-        .split(' ')
-        .any(|name| name == model.architecture_name);
-    // A batch of one token for each slot is reserved too, and once that stages weights it can have the larger gaps.
+    let is_followed = FOLLOWED.contains(&model.architecture_name.as_str());
+    // The graph for generation is reserved too. With so many slots it stages weights, and may be the larger one.
     let has_one_peak = context.slots < OFFLOAD_ROWS;
     let is_usual = has_one_peak && !context.placement.divides_a_mixer;
     match model.rules().support {

@@ -1,4 +1,4 @@
-//! A mixture of experts. The router's tensors are tiny, and matter for the gaps that they leave.
+//! A mixture of experts (`build_moe_ffn`). The router's tensors are tiny, and matter for the gaps that they leave.
 
 use super::builder::Builder;
 use super::feed_forward::Network;
@@ -116,9 +116,10 @@ impl Builder<'_> {
             self.graph.in_place(&[down, weights])
         };
         // The fused kernel for the weighted sum reads the experts' outputs until the sum is done.
-        let sum = self
-            .graph
-            .operation(row, &[weighted, down][..1 + usize::from(self.is_current)]);
+        let sum = self.graph.operation(
+            row,
+            &[weighted, down][..1 + usize::from(self.quirks.fused_kernels_hold_inputs)],
+        );
         self.graph.expand(sum);
         sum
     }

@@ -1,4 +1,4 @@
-//! Feed-forward networks: dense, shared beside experts, or both.
+//! Feed-forward networks (`build_ffn`): dense, shared beside experts, or both.
 
 use super::builder::Builder;
 use super::graph::Value;
@@ -65,7 +65,7 @@ impl Builder<'_> {
         self.product(network.down, activated)
     }
 
-    /// The activation between a network's two halves, for so many experts to a row.
+    /// The activation between the up and the down projection, with so many experts for each token.
     pub fn activate(
         &mut self,
         network: Network,
@@ -88,7 +88,7 @@ impl Builder<'_> {
         else {
             return false;
         };
-        self.is_current
+        self.quirks.fused_kernels_hold_inputs
             && self.context.model.weights[gate].is_quantized()
             && self.layer.part(network.up, Part::Bias).is_none()
             && self.device_of(gate).is_gpu()

@@ -18,7 +18,7 @@ pub enum Kind {
     /// It lies within its source.
     Slice,
     Operation,
-    /// It takes over a source of its own size that nothing else needs.
+    /// It overwrites a source of its own size that nothing else needs (`ggml_op_can_inplace`).
     InPlace,
     /// It writes into a source, or into a cache, and takes no room.
     Write,
@@ -109,9 +109,7 @@ impl Graph {
     pub fn add_sources_to_last(&mut self, used: &[Value]) -> Value {
         let node = self.nodes.len() - 1;
         self.nodes[node].source_count += used.len() as u8;
-        for source in used {
-            self.sources.push(*source);
-        }
+        self.sources.extend_from_slice(used);
         Value {
             node: node as u32,
             is_view: false,
@@ -158,7 +156,7 @@ impl Graph {
         self.expand(stored);
     }
 
-    /// As in ggml, an operation runs only once something asks for its result, after its sources in their order.
+    /// `ggml_build_forward_expand`: an operation joins the order once its result is asked for, after its sources.
     pub fn expand(&mut self, value: Value) {
         let node = self.node(value);
         if std::mem::replace(&mut node.is_ordered, true) {

@@ -1,4 +1,4 @@
-//! DeepSeek's attention, which compresses keys and values into one latent vector.
+//! Multi-head latent attention, MLA (`models/deepseek2.cpp`), which compresses K and V into one vector.
 
 use super::builder::Builder;
 use super::graph::Value;
@@ -64,7 +64,7 @@ impl Builder<'_> {
         )
     }
 
-    /// Older files lack the keys for that, and cache whole keys and values.
+    /// A file without `key_length_mla` and `value_length_mla` caches whole K and V.
     fn expanded_attention(
         &mut self,
         x: Value,
@@ -72,7 +72,7 @@ impl Builder<'_> {
         (rank, rope): (u64, u64),
         attention: Attention,
     ) -> Value {
-        let rotated = if self.is_current {
+        let rotated = if self.quirks.has_rope_offset {
             self.positions
         } else {
             self.graph

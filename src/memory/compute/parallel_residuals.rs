@@ -1,4 +1,5 @@
-//! Gemma 3n carries a stack of residuals from block to block. A block works on the first, and corrects them all.
+//! AltUp (`models/gemma3n.cpp`) carries a stack of residuals from block to block. A block works on the first, and
+//! corrects them all.
 
 use super::builder::Builder;
 use super::graph::Value;

@@ -1,4 +1,4 @@
-//! The small Gemmas give each layer an embedding of its own.
+//! Per-layer embeddings, as in Gemma E2B and E4B (`project_per_layer_inputs` in `models/gemma4.cpp`).
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};

@@ -1,4 +1,5 @@
-//! Recurrent layers: the gated delta net, Mamba, short convolutions, and a general rule for the others.
+//! Recurrent layers: the gated delta net (`models/delta-net-base.cpp`), Mamba (`models/mamba-base.cpp`), short
+//! convolutions (`models/lfm2.cpp`), and a general rule for the others.
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
@@ -17,8 +18,12 @@ impl Builder<'_> {
             None if has(Role::StateIn) => self.mamba(x, kept),
             _ => self.general_recurrent(other_products.unwrap_or(x), kept),
         };
-        // In May 2026 each of them ended in a reshape.
-        if self.is_current { mixed } else { mixed.view() }
+
+        if self.quirks.moves_other_recurrent_states {
+            mixed
+        } else {
+            mixed.view()
+        }
     }
 
     fn is_delta_net(&self) -> bool {
@@ -36,13 +41,14 @@ impl Builder<'_> {
             .state(Bytes(4) * values * self.context.state_copies(), device)
     }
 
+    /// `build_rs`.
     fn load_state(&mut self, values: u64) -> Value {
         let stored = self.stored_state(values);
         let loaded = self
             .graph
             .operation(self.state_size(values), &[stored, self.state_order]);
         self.graph.expand(loaded);
-        if self.is_current {
+        if self.quirks.moves_other_recurrent_states {
             self.save_state(loaded);
         } else {
             self.move_other_states(values);
@@ -51,14 +57,14 @@ impl Builder<'_> {
     }
 
     fn other_slots(&self) -> u64 {
-        if self.is_current {
+        if self.quirks.moves_other_recurrent_states {
             self.context.slots - 1
         } else {
             0
         }
     }
 
-    /// The states of slots that are not in the batch move aside.
+    /// `build_rs` also copies the states of the slots that are not in the ubatch.
     fn move_other_states(&mut self, values: u64) {
         let stored = self.graph.state(
             Bytes(4) * values * self.context.state_copies(),
@@ -76,7 +82,7 @@ impl Builder<'_> {
             .store(self.context.state_device(self.block), &[x]);
     }
 
-    /// Puts the last tokens of the batch before in front of this one, and saves this one's.
+    /// Puts the convolution state in front of the ubatch, and saves the ubatch's last tokens as the new one.
     fn prepend_state(&mut self, state: Value, x: Value, channels: u64) -> Value {
         let joined = self
             .graph
@@ -157,7 +163,7 @@ impl Builder<'_> {
         self.product(Role::StateOut, gated)
     }
 
-    /// What the delta net holds at its peak without the fused kernel. Each slot's tokens are padded to whole chunks.
+    /// What `build_delta_net_chunking` holds at its peak. Each slot's tokens are padded to whole chunks.
     fn add_chunk_temporaries(&mut self, sources: &mut Vec<Value>, width: u64, kept: Recurrent) {
         if !self.dialect.scans_in_chunks || !self.is_delta_net() {
             return;
@@ -244,7 +250,7 @@ impl Builder<'_> {
         self.product(Role::ShortOut, gated)
     }
 
-    /// Queries, keys and values where the layer has them, a scan over the state, and the way out.
+    /// Q, K and V where the layer has them, a scan over the state, and the output projection.
     fn general_recurrent(&mut self, x: Value, kept: Recurrent) -> Value {
         self.dialect.fidelity = Fidelity::General;
         let mut sources = vec![x, self.load_state(kept.conv + kept.state)];

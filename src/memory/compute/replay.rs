@@ -1,16 +1,13 @@
-//! Cuts a scheduled graph into splits, copies what crosses between devices, and allocates every tensor.
-//!
-//! A move of the page's slider runs this a dozen times. The page is built for size, where a plain loop is several
-//! times as fast as a chain of iterators.
+//! Cuts a scheduled graph into splits and copies what crosses between devices (`ggml_backend_sched_split_graph`), then
+//! allocates every tensor (`ggml_gallocr_alloc_graph_impl`).
 
 use super::allocator::Arena;
 use super::graph::{Graph, Kind, Node};
+use crate::engine::GraphQuirks;
 use crate::memory::{Context, Device};
 
-/// A pipeline keeps this many copies of everything that enters a split.
+/// `GGML_SCHED_MAX_COPIES`: pipeline parallelism keeps this many copies of everything that enters a split.
 pub const PIPELINE_COPIES: u64 = 4;
-/// In May 2026 a full split was cut, but a node that brought the count past this aborted.
-const EARLY_MAX_SPLIT_INPUTS: u32 = 30;
 
 /// A node's result, or its copy on another device.
 struct Tensor {
@@ -62,10 +59,10 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
     let devices: Vec<Device> = std::iter::once(Device::Host).chain(gpus).collect();
     let mut tensors = Vec::with_capacity(2 * graph.nodes.len());
     for node in &graph.nodes {
-        let mut arena = devices.len() - 1;
-        while arena > 0 && Some(devices[arena]) != node.device {
-            arena -= 1;
-        }
+        let arena = devices
+            .iter()
+            .rposition(|device| Some(*device) == node.device)
+            .unwrap_or(0);
         let origin = if node.kind == Kind::Slice {
             graph.sources[node.sources().start].node
         } else {
@@ -85,7 +82,7 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
         splits: Vec::new(),
         overflows: false,
     };
-    replay.split(context.engine.is_current());
+    replay.split(&context.quirks().graph);
     replay.run(context.is_pipelined);
     (
         devices.into_iter().zip(replay.arenas).collect(),
@@ -95,19 +92,19 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
 
 impl Replay<'_> {
     /// A split is a run of nodes on one device. Each weight from elsewhere starts a new one, to reuse the room.
-    fn split(&mut self, is_current: bool) {
+    fn split(&mut self, quirks: &GraphQuirks) {
         let graph = self.graph;
         let (mut arena, mut inputs) = (0, 0);
         for step in 0..graph.order.len() {
             let index = graph.order[step] as usize;
             let (sources, here) = (graph.nodes[index].sources(), self.tensors[index].arena);
-            let is_full = !is_current && inputs == EARLY_MAX_SPLIT_INPUTS;
+            let is_full = Some(inputs) == quirks.max_split_inputs;
             let mut starts_split = here != arena;
             for at in sources.clone() {
                 let source = graph.sources[at].node as usize;
                 if self.tensors[self.tensors[source].origin as usize].arena != here {
-                    starts_split |=
-                        graph.nodes[source].kind == Kind::Weight && (is_current || inputs > 0);
+                    starts_split |= graph.nodes[source].kind == Kind::Weight
+                        && (quirks.splits_at_every_staged_weight || inputs > 0);
                     starts_split |= is_full && self.copy_on(source, here).is_err();
                 }
             }
@@ -127,7 +124,7 @@ impl Replay<'_> {
                 self.tensors[read as usize].uses_left += 1;
                 self.reads[at] = read;
             }
-            self.overflows |= !is_current && inputs > EARLY_MAX_SPLIT_INPUTS;
+            self.overflows |= quirks.max_split_inputs.is_some_and(|most| inputs > most);
         }
         self.splits.push((graph.order.len(), self.tensors.len()));
     }

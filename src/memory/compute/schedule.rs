@@ -1,4 +1,5 @@
-//! ggml's scheduler: an operation without a weight or a cache of its own joins its neighbours, a GPU's first.
+//! Pass 2 of `ggml_backend_sched_split_graph`: an operation without a weight or a cache takes the device of its
+//! neighbours. GPUs are spread first, then the CPU.
 
 use super::graph::{Graph, Kind, Node};
 use crate::memory::Device;

@@ -1,4 +1,4 @@
-//! The graph from tokens to logits.
+//! The graph from tokens to logits, in the order that most of `models/*.cpp` share.
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
@@ -42,12 +42,13 @@ impl Builder<'_> {
         self.logits(x, hands_over_rows);
     }
 
-    /// Picks the batch's rows from a table.
+    /// `ggml_get_rows` on an embedding table.
     fn look_up(&mut self, role: Role) -> Option<Value> {
         let weight = self.context.model.outer.get(role)?;
         let table = &self.context.model.weights[weight];
-        let has_kernel =
-            self.is_current || table.kind.is_some_and(|kind| kind.has_early_row_kernel());
+        let has_kernel = table
+            .kind
+            .is_none_or(|kind| kind.has_get_rows_kernel(self.context.engine));
         let device = if has_kernel {
             self.device_of(weight)
         } else {
@@ -63,15 +64,15 @@ impl Builder<'_> {
         Some(rows)
     }
 
-    /// The tokens' embeddings, and each layer's own where the model has those.
+    /// `build_inp_embd`: the tokens' embeddings, and each layer's own where the model has those.
     fn embeddings(&mut self) -> (Value, Option<Value>) {
         let size = self.per_row(self.context.model.embedding_length);
-        // A batch may bring embeddings instead of tokens, and now both at once. The graph has room for each way.
+        // A ubatch may bring embeddings instead of tokens, or both. The graph has room for each way.
         let given = self.graph.input(size);
         let mut x = self.look_up(Role::TokenEmbedding).unwrap_or(given);
         let per_layer_rows = self.look_up(Role::PerLayerEmbedding);
         let per_layer_rows = per_layer_rows.map(|rows| self.scale_per_layer_rows(rows));
-        if self.is_current && !self.context.is_mtp {
+        if self.quirks.mixes_tokens_and_embeddings && !self.context.is_mtp {
             let tokens = self.look_up(Role::TokenEmbedding).unwrap_or(given);
             let (mixed, places) = (
                 self.graph.input(size),
@@ -84,8 +85,8 @@ impl Builder<'_> {
         }
         if self.dialect.scales_embedding {
             let scales = self.graph.input(self.per_row(1));
-            let has_row_scales =
-                self.is_current && self.context.model.architecture_name != "gemma2";
+            let has_row_scales = self.quirks.mixes_tokens_and_embeddings
+                && self.context.model.architecture_name != "gemma2";
             x = self
                 .graph
                 .in_place(&[x, scales][..1 + usize::from(has_row_scales)]);
@@ -117,7 +118,7 @@ impl Builder<'_> {
         self.dialect.prunes_shared_layers && shares && self.rows > self.context.outputs
     }
 
-    /// Drops the rows that give no logits.
+    /// Applies `inp_out_ids`, which drops the rows that give no logits.
     fn keep_outputs(&mut self, x: Value) -> Value {
         self.rows = self.context.outputs;
         self.graph.operation(
@@ -168,7 +169,7 @@ impl Builder<'_> {
             let sum = self.graph.in_place(&[fed, input]);
             return mixed.map_or(sum, |mixed| self.graph.in_place(&[sum, mixed]));
         }
-        // The same name serves for a norm after attention and, where there is no other, for the one before the rest.
+        // In a block without `ffn_norm`, `post_attention_norm` is the norm before the FFN.
         let has_post_norms =
             layer.has(Role::FeedForwardNorm) || layer.has(Role::PostFeedForwardNorm);
         let residual = mixed.map_or(input, |mixed| {
@@ -220,14 +221,14 @@ impl Builder<'_> {
         } else {
             Role::EmbeddingNorm
         };
-        if self.is_current {
+        if self.quirks.norms_before_cropping {
             x = self.norm(norm, x);
         }
         if hands_over_rows || self.dialect.crops_after_last_block {
             self.graph.node(x).is_output = true;
             x = self.keep_outputs(x);
         }
-        if !self.is_current {
+        if !self.quirks.norms_before_cropping {
             x = self.norm(norm, x);
         }
         self.graph.node(x).is_output = true;

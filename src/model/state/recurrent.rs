@@ -2,7 +2,7 @@
 
 use super::attention::{HEADS, KEY_LENGTH, VALUE_LENGTH};
 use super::{Recurrent, Stack};
-use crate::engine::Generation;
+
 use crate::model::ModelError;
 
 const LISTED_LAYERS: &str = "attention.recurrent_layers";
@@ -92,7 +92,7 @@ impl Stack<'_> {
         layer: usize,
         usual_interval: Option<u8>,
     ) -> Result<bool, ModelError> {
-        if self.generation == Generation::Current
+        if self.generation.header_quirks().reads_recurrent_layers
             && let Some(flag) = self.keys.per_layer(LISTED_LAYERS, layer)?
         {
             return Ok(flag != 0);

@@ -1,7 +1,7 @@
 //! Which layers keep only a window of the context, and how long it is (`load_swa_pattern` in `llama-model.cpp`).
 
 use super::Stack;
-use crate::engine::Generation;
+
 use crate::model::ModelError;
 use crate::units::Tokens;
 
@@ -61,7 +61,7 @@ impl Stack<'_> {
     }
 
     fn slides(&self, pattern: Pattern, layer: usize) -> Result<bool, ModelError> {
-        let is_current = self.generation == Generation::Current;
+        let reads_array = self.generation.header_quirks().reads_swa_pattern_array;
         let flags = self.keys.array(PATTERN);
         let is_flagged = flags
             .and_then(|flags| flags.get(layer))
@@ -69,9 +69,9 @@ impl Stack<'_> {
         match pattern {
             Pattern::Every => Ok(true),
             Pattern::Listed => Ok(is_flagged),
-            // May's builds ignore an array where they expect a period.
-            _ if is_current && flags.is_some() => Ok(is_flagged),
-            _ if is_current && layer >= self.trunk => Ok(false),
+
+            _ if reads_array && flags.is_some() => Ok(is_flagged),
+            _ if reads_array && layer >= self.trunk => Ok(false),
             Pattern::FirstGlobal(usual) => {
                 Ok((layer as u64).checked_rem(self.period(usual)?) != Some(0))
             }

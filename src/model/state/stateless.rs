@@ -1,7 +1,7 @@
 //! Models that read their whole input in one batch, and so keep nothing (`create_memory` in `llama-model.cpp`).
 
 use super::Stack;
-use crate::engine::Generation;
+
 use crate::model::ModelError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,7 +9,7 @@ pub enum Stateless {
     Never,
     Always,
     UnlessCausal,
-    /// When it is not causal and ends in decision blocks, which May's builds do not know.
+    /// When it is not causal and ends in decision blocks.
     WithDecisionHead,
 }
 
@@ -26,7 +26,9 @@ impl Stack<'_> {
             Stateless::UnlessCausal => sees_ahead()?,
             Stateless::WithDecisionHead => {
                 let decision_blocks = self.keys.optional("decision.block_count")?.unwrap_or(0);
-                self.generation == Generation::Current && decision_blocks > 0 && sees_ahead()?
+                self.generation.header_quirks().knows_decision_blocks
+                    && decision_blocks > 0
+                    && sees_ahead()?
             }
         })
     }

@@ -2,12 +2,13 @@
 
 use super::{Note, Notes, Topic};
 use crate::engine::Engine;
+use crate::gguf::{Header, file_name};
 use crate::model::{Model, Support};
 
 impl Note {
     pub fn about_file(model: &Model, engine: Engine) -> Vec<Self> {
         let mut notes = Notes::default();
-        let (header, name) = (&model.header, &model.architecture_name);
+        let name = &model.architecture_name;
         match model.architecture.map(|known| known.support) {
             Some(Support::Checked) => {}
             Some(Support::General) => notes.add(
@@ -51,14 +52,19 @@ impl Note {
             );
             notes.add(Topic::Vision, text);
         }
-        if !header.missing.is_zero() {
-            let present = header.file_size.saturating_sub(header.missing);
-            let text = format!(
-                "The file is incomplete: it has {present} of its {}. It is sized as the whole model, and starts only once it is all there.",
-                header.file_size
-            );
-            notes.add(Topic::Quantizations, text);
+        add_if_incomplete(&mut notes, &model.path, &model.header);
+        if let Some(projector) = &model.projector {
+            add_if_incomplete(&mut notes, &projector.path, &projector.header);
         }
         notes.0
     }
+}
+
+fn add_if_incomplete(notes: &mut Notes, path: &str, header: &Header) {
+    if header.missing.is_zero() {
+        return;
+    }
+    let (name, whole) = (file_name(path), header.file_size);
+    let present = whole.saturating_sub(header.missing);
+    notes.add(Topic::Download, format!("{name} is incomplete: it has {present} of its {whole}. It is sized as the whole file, and llama-server starts only once it is all there."));
 }

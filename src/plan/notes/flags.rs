@@ -1,8 +1,8 @@
 //! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
 
 use super::{Notes, Topic};
+use crate::engine::CacheType;
 use crate::engine::flags::{FlagSpec, is_unsized};
-use crate::engine::{CacheType, Engine};
 use crate::launch::{Override, Speculation};
 use crate::memory::{Layout, trained_context};
 use crate::pasted::Command;
@@ -14,7 +14,7 @@ const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 /// The tokens that one slot can hold.
 pub fn slot_context(layout: &Layout) -> Tokens {
     let cells = Tokens(layout.main.stream_cells);
-    let cap = if layout.launch.engine.caps_slots() {
+    let cap = if layout.launch.engine.quirks().caps_slots {
         slot_cap(layout)
     } else {
         Tokens::MAX
@@ -99,7 +99,11 @@ pub fn unsized_parts(layout: &Layout) -> Vec<String> {
     let is_stranded = |cache: &crate::memory::LayerCache| {
         cache.k.kind == CacheType::Turbo2Tcq || cache.v.kind == CacheType::Turbo2Tcq
     };
-    if launch.engine == Engine::Buun
+    if launch
+        .engine
+        .quirks()
+        .turbo
+        .is_some_and(|fork| !fork.has_cpu_kernels)
         && layout
             .main
             .layer_caches()
@@ -171,7 +175,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
     }
     let (cells, cap) = (Tokens(layout.main.stream_cells), slot_cap(layout));
     if cells.0 > cap.0.next_multiple_of(crate::memory::CELL_PADDING) {
-        let effect = if launch.engine.caps_slots() {
+        let effect = if launch.engine.quirks().caps_slots {
             "A chat is still cut to that, and the rest of the cache is wasted."
         } else {
             "Quality falls beyond it."

@@ -1,17 +1,21 @@
 //! Shares layers out over several cards by their bytes. llama.cpp splits by count, which with experts in RAM would
 //! gather all the heavy layers on the last card.
 
-use super::search::{Found, least};
+use super::bisect::least;
 use crate::hardware::Machine;
 use crate::launch::Launch;
-use crate::memory::{Device, Layout};
+use crate::memory::{Device, Footprint, Layout};
 use crate::model::Model;
 use crate::units::Bytes;
 
 /// A card's compute buffer depends on its layers, so a split is corrected by what the one before it needed.
 const ROUNDS: usize = 4;
 
-pub fn across_cards(model: &Model, machine: &Machine, mut launch: Launch) -> Option<Found> {
+pub fn across_cards(
+    model: &Model,
+    machine: &Machine,
+    mut launch: Launch,
+) -> Option<(Launch, Footprint)> {
     let cards = machine.gpus.len();
     launch.tensor_split = vec!["1".into(); cards];
     let mut overheads = vec![Bytes::ZERO; cards];
@@ -51,7 +55,7 @@ pub fn across_cards(model: &Model, machine: &Machine, mut launch: Launch) -> Opt
 /// The count of consecutive layers for each card that leaves the fullest card the most room.
 fn balance(sizes: &[Bytes], rooms: &[Bytes]) -> Option<Vec<usize>> {
     let most_spare_mib = rooms.iter().max()?.whole_mib().min(1 << 30) as u32;
-    let fill = &mut |given_up_mib: u32| {
+    let fill = |given_up_mib: u32| {
         let spare = Bytes::mib((most_spare_mib - given_up_mib).into());
         let mut rest = sizes;
         let mut take = |room: &Bytes| {
