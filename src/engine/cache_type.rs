@@ -27,6 +27,7 @@ pub enum CacheType {
     F16,
     Bf16,
     Q8_0,
+    #[strum(serialize = "f8_e4m3")]
     F8E4m3,
     Q5_1,
     Q5_0,
