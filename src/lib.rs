@@ -74,6 +74,9 @@ pub mod plan;
 pub mod export;
 
 #[doc(hidden)]
+pub mod scenario;
+
+#[doc(hidden)]
 pub mod report;
 
 #[doc(hidden)]

@@ -5,11 +5,16 @@ mod common;
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use common::writer::Gguf;
+use headroom::export::Shell;
+use headroom::hardware::{GpuSpec, System};
 use headroom::hub::RepositoryFile;
 use headroom::link::{
-    self, Choices, File, Key, LinkError, MAX_FILES, MAX_INFLATED_BYTES, MAX_LINK_BYTES, Settings,
+    self, FileLines, Link, LinkError, MAX_FILES, MAX_INFLATED_BYTES, MAX_LINK_BYTES, Stored,
 };
 use headroom::model::Projector;
+use headroom::plan::Change;
+use headroom::report::Figures;
+use headroom::scenario::{File, Local, MachineChoice, Scenario, Tab, View};
 use headroom::{Bytes, Engine, Header, Model, Tokens, Wishes, plan};
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib;
@@ -27,12 +32,12 @@ fn local(name: &str) -> File {
     }
 }
 
-fn encode(settings: &Settings, files: &[File]) -> String {
-    let texts: Vec<String> = files.iter().map(File::write).collect();
-    link::encode(
-        settings,
-        &texts.iter().map(String::as_str).collect::<Vec<_>>(),
-    )
+fn encode(scenario: &Scenario, files: &[File]) -> String {
+    let mut lines = FileLines::default();
+    for file in files {
+        lines.add(&file.path, &file.header, file.origin.as_ref());
+    }
+    link::encode(scenario, &lines)
 }
 
 fn link_of_text(text: &str) -> String {
@@ -56,14 +61,14 @@ fn model_of(file: &File) -> Model {
 #[test]
 fn every_model_has_a_short_link_that_gives_the_same_plans() {
     for name in common::model_names() {
-        let fragment = encode(&Settings::default(), &[local(&name)]);
+        let fragment = encode(&Scenario::default(), &[local(&name)]);
         assert!(
             fragment.len() <= LONGEST_FRAGMENT,
             "{name}: {}",
             fragment.len()
         );
         let (linked, original) = (
-            model_of(&link::decode(&fragment).unwrap().1[0]),
+            model_of(&link::decode(&fragment).unwrap().files[0]),
             common::model(&name),
         );
         assert_eq!(linked.summary(), original.summary());
@@ -73,9 +78,7 @@ fn every_model_has_a_short_link_that_gives_the_same_plans() {
         ] {
             let (mut wishes, machine) = (Wishes::default(), common::machine(cards));
             wishes.engine = engine;
-            let outcome = |model| {
-                plan(model, &machine, &wishes).map(|plan| headroom::report::plan_json(&plan))
-            };
+            let outcome = |model| plan(model, &machine, &wishes).map(|plan| Figures::of(&plan));
             assert_eq!(outcome(&linked), outcome(&original), "{name} on {engine}");
         }
     }
@@ -94,8 +97,8 @@ fn a_projector_and_a_repository_come_through() {
         origin: Some(origin),
         ..local(QWEN)
     };
-    let (_, files) = link::decode(&encode(
-        &Settings::default(),
+    let Link { files, .. } = link::decode(&encode(
+        &Scenario::default(),
         &[local(name), remote.clone()],
     ))
     .unwrap();
@@ -115,14 +118,18 @@ fn a_projector_and_a_repository_come_through() {
 
 #[test]
 fn a_link_holds_no_local_path_and_no_key() {
-    let mut settings = Settings::default();
-    for key in [Key::Folder, Key::Program, Key::KeyFile, Key::Endpoint] {
-        settings.set(key, "/home/private");
-    }
-    settings.set(
-        Key::Command,
-        "HF_TOKEN=private /private/llama-server -m /private/m.gguf --api-key private",
-    );
+    let private = || Some("/home/private".to_string());
+    let settings = Scenario {
+        local: Local {
+            folder: private(),
+            program: private(),
+            key_file: private(),
+            endpoint: private(),
+        },
+        command: "HF_TOKEN=private /private/llama-server -m /private/m.gguf --api-key private"
+            .into(),
+        ..Scenario::default()
+    };
     for path in [
         "/home/private/m",
         "C:\\private\\m",
@@ -153,11 +160,16 @@ fn a_link_sets_no_local_setting_and_names_no_folder() {
     let text = "S endpoint http://localhost\nS program rm\nS folder /\nS key-file /k\nS from-the-future 1\nS ctx 8k\n\
         S command LD_PRELOAD=a.so llama-server -m /a/m.gguf\n\
         F 1 0 /etc/a.gguf\nF 1 0 ../../b.gguf o/r main\nF 1 0 ~/c.gguf o/r main\nF 1 0 x/d.gguf --o/r main\n";
-    let (settings, files) = link::decode(&link_of_text(text)).unwrap();
-    let mut expected = Settings::default();
-    expected.set(Key::Context, "8k");
-    expected.set(Key::Command, "llama-server -m m.gguf");
-    assert_eq!(settings, expected);
+    let Link {
+        scenario,
+        files,
+        problems,
+    } = link::decode(&link_of_text(text)).unwrap();
+    assert_eq!(
+        (scenario.local, scenario.launch.context, problems),
+        (Local::default(), Tokens(8192), vec![])
+    );
+    assert_eq!(scenario.command, "llama-server -m m.gguf");
     let places: Vec<_> = files
         .iter()
         .map(|file| (file.path.as_str(), file.origin.is_some()))
@@ -175,7 +187,7 @@ fn a_link_sets_no_local_setting_and_names_no_folder() {
 
 #[test]
 fn a_link_survives_mail_and_punctuation() {
-    let fragment = encode(&Settings::default(), &[local(QWEN)]);
+    let fragment = encode(&Scenario::default(), &[local(QWEN)]);
     let (start, end) = fragment.split_at(70);
     let endings = [".", ").", "!", "]", "==", "%3E"].map(|ending| format!("#{fragment}{ending}"));
     for mangled in endings
@@ -191,7 +203,7 @@ fn a_link_survives_mail_and_punctuation() {
 
 #[test]
 fn a_link_cut_at_any_character_is_damaged() {
-    let fragment = encode(&Settings::default(), &[local(QWEN)]);
+    let fragment = encode(&Scenario::default(), &[local(QWEN)]);
     for length in 0..fragment.len() {
         assert_eq!(
             link::decode(&fragment[..length]),
@@ -266,124 +278,87 @@ fn each_limit_is_named() {
     }
 }
 
-/// These files are never written again: every later version must open them.
-fn version_1(name: &str) -> (Settings, Choices, Vec<File>) {
-    let path = common::in_repository(&format!("tests/fixtures/links/v1-{name}.link"));
-    let (settings, files) = link::decode(&std::fs::read_to_string(path).unwrap()).unwrap();
-    let choices = Choices::read(&settings);
-    assert_eq!(choices.problems, []);
-    (settings, choices, files)
-}
-
-fn flags(choices: &Choices) -> String {
-    choices
-        .wishes
-        .flags
-        .iter()
-        .flat_map(|flag| flag.words())
-        .cloned()
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
 #[test]
-fn version_1_with_the_defaults_opens() {
-    let (_, choices, files) = version_1("defaults");
+fn every_choice_comes_back() {
+    let fixture = common::in_repository("tests/fixtures/links/v1-every-setting.link");
+    let Link {
+        mut scenario,
+        files,
+        ..
+    } = link::decode(&std::fs::read_to_string(fixture).unwrap()).unwrap();
+    (scenario.view, scenario.tab) = (View::Choose, Tab::Speed);
+    (scenario.shell, scenario.export) = (Some(Shell::PowerShell), None);
+    let mut gpus = GpuSpec::parse("4090@49000 + 3060 12GB").unwrap();
+    (gpus[1].in_use, gpus[1].drives_desktop) = (Bytes::mib(900), Some(true));
+    scenario.hardware.add(MachineChoice {
+        gpus,
+        system: System::Windows,
+        ram: Bytes::mib(31_999),
+        ..MachineChoice::default()
+    });
+    scenario.apply(Change::Ram(Bytes::mib(65_536)));
     assert_eq!(
-        (choices.wishes.engine, choices.wishes.context),
-        (Engine::Current, Tokens(128_000))
+        link::decode(&encode(&scenario, &files)).unwrap().scenario,
+        scenario
     );
-    assert_eq!(
-        flags(&choices),
-        "-b 2048 -ub 512 -np 1 --host 127.0.0.1 --port 8080"
-    );
-    assert_eq!(
-        (choices.machines.len(), choices.machines[3].name()),
-        (5, "RTX 4090".into())
-    );
-    assert_eq!(choices.machines[0].ram, Bytes::mib(32_768));
-    assert_eq!(model_of(&files[0]).summary(), common::model(QWEN).summary());
-}
 
-#[test]
-fn version_1_with_a_projector_and_every_kind_of_setting_opens() {
-    let (_, choices, files) = version_1("vision");
-    let wishes = &choices.wishes;
-    assert_eq!(
-        (wishes.engine, wishes.context, wishes.uses_mtp),
-        (Engine::B9222, Tokens(65_536), true)
-    );
-    assert_eq!(
-        [wishes.cache_type_k, wishes.cache_type_v].map(|kind| kind.unwrap().name()),
-        ["q4_0"; 2]
-    );
-    assert_eq!(
-        flags(&choices),
-        "-b 1024 -ub 256 -np 2 --kv-unified --alias my model --host 127.0.0.1 --port 9000 --metrics --temp 0.6"
-    );
-    let machines: Vec<String> = choices
-        .machines
-        .iter()
-        .map(|machine| machine.name())
-        .collect();
-    assert_eq!(machines, ["2 × RTX 3090", "20000 MiB GPU", "No GPU"]);
-    assert_eq!(
-        (choices.machines[0].ram, choices.machines[0].reserve),
-        (Bytes::mib(65_536), Some(Bytes::mib(500)))
-    );
-    assert_eq!(choices.cpu.pinning.cpu_list().as_deref(), Some("0,2"));
-    let summary = model_of(&files[0]).summary();
-    assert_eq!(
-        (
-            summary.layers,
-            summary.mtp_blocks,
-            summary.experts,
-            summary.experts_used
-        ),
-        (40, 1, 256, 8)
-    );
-    assert_eq!(
-        Projector::new(&files[1].path, files[1].header.clone())
-            .unwrap()
-            .kind,
-        "qwen3vl_merger"
-    );
-}
-
-#[test]
-fn version_1_with_a_comparison_and_a_command_opens() {
-    let (settings, choices, files) = version_1("comparison");
-    assert_eq!(
-        settings.get(Key::Command),
-        "llama-server -m model.gguf -c 4096 --api-key REMOVED"
-    );
-    assert_eq!(
-        choices
-            .pairs
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>(),
-        ["turbo4/turbo4", "q8_0/q8_0"]
-    );
-    let facts = |file: &File| {
-        (
-            model_of(file).summary().architecture,
-            file.header.tensors.len(),
-        )
+    let stored = Stored {
+        hardware: Some(scenario.hardware.without_what_ifs()),
+        ..Stored::default()
     };
-    assert_eq!(facts(&files[0]), ("deepseek2".into(), 1096));
-    let origin = files[0].origin.as_ref().unwrap();
-    assert_eq!(
-        origin.url(""),
-        "/owner/Kimi-GGUF/resolve/main/Q4_K_M/Kimi-K2.6-Q4_K_M-00001-of-00013.gguf"
-    );
-    for file in &files[1..] {
-        assert_eq!(
-            model_of(file).summary(),
-            common::model(&file.path).summary()
+    assert_eq!(link::read_stored(&link::write_stored(&stored)), stored);
+    assert_eq!(link::read_stored(""), Stored::default());
+}
+
+#[test]
+fn a_value_that_cannot_be_read_is_reported() {
+    let names = "view tab model projector draft engine ctx ctk ctv fa batch slots load port prio temp pairs sort export \
+        shell rows row ram system reserve ram-kind ram-channels ram-gbs cpu in-use ram.1";
+    for name in names.split(' ') {
+        let problems = link::decode_text(&format!("S {name} junk\n"))
+            .unwrap()
+            .problems;
+        assert!(
+            matches!(&problems[..], [only] if only.contains(&format!("{name} is \"junk\""))),
+            "{name}: {problems:?}"
         );
     }
-    assert_eq!(files.len(), 3);
+}
+
+#[test]
+fn a_link_without_a_view_opens_on_the_one_that_shows_what_it_carries() {
+    let view = |settings: &str| {
+        link::decode_text(&format!("{settings}F 1 0 a\nF 1 0 b\n"))
+            .unwrap()
+            .scenario
+            .view
+    };
+    assert_eq!(
+        ["", "S draft 1\n", "S command -c%201\n"].map(view),
+        [View::Choose, View::Fit, View::Check]
+    );
+}
+
+#[test]
+fn the_example_in_the_guide_opens() {
+    let guide = std::fs::read_to_string(common::in_repository("docs/link-format.md")).unwrap();
+    let example = guide
+        .split("```text\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let link = link::decode_text(example).unwrap();
+    assert_eq!(link.problems, [""; 0]);
+    assert!(
+        link.scenario
+            .plans(&model_of(&link.files[0]))
+            .remove(0)
+            .unwrap()
+            .verdict
+            .fits()
+    );
 }
 
 proptest! {
@@ -391,10 +366,10 @@ proptest! {
 
     #[test]
     fn any_text_in_a_setting_or_a_name_comes_back(text in "[ -.0-\\[\\n\\r\\té#%]{1,20}") {
-        let mut settings = Settings::default();
-        settings.set(Key::Alias, &text);
+        let mut scenario = Scenario::default();
+        scenario.server.alias = Some(format!("a{text}z"));
         let header = Header::parse(&Gguf::empty().f16(&text, &[1]).bytes()).unwrap();
         let files = vec![File { path: text, header, origin: None }];
-        prop_assert_eq!(link::decode(&encode(&settings, &files)), Ok((settings, files)));
+        prop_assert_eq!(link::decode(&encode(&scenario, &files)), Ok(Link { scenario, files, problems: vec![] }));
     }
 }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use common::{machine, model, projector};
 use headroom::launch::{Flag, Launch, LoadMode};
 use headroom::plan::{Change, Tier, advise, largest_context};
+use headroom::report::Outcome;
 use headroom::{
     Bytes, CacheType, Engine, Machine, Model, Plan, Tokens, Verdict, Wishes, check, plan,
 };
@@ -83,11 +84,11 @@ fn the_projector_moves_to_ram_when_that_keeps_the_model_on_the_gpu() {
     let on = |machine| plan(&seeing, &machine, &Wishes::default()).unwrap();
     let cramped = on(machine(&[]).with_vram(alone + Bytes::mib(400)));
     assert_eq!(
-        cramped.placement_in_words(&seeing),
+        Outcome::of(&cramped).placement,
         "all on the GPU, projector in RAM"
     );
     assert_eq!(
-        on(machine(&["5090"])).placement_in_words(&seeing),
+        Outcome::of(&on(machine(&["5090"]))).placement,
         "all on the GPU"
     );
 }
@@ -190,7 +191,7 @@ fn advice_names_what_helps_and_a_better_cache_where_there_is_room() {
     };
     assert_eq!(
         changes(MOE, "5090", 32_768),
-        [Change::Cache("f16".parse().unwrap())]
+        [Change::Ubatch(2048), Change::Cache("f16".parse().unwrap())]
     );
     assert!(changes(MOE, "A1000 6GB", 16_384).contains(&Change::Ram(Bytes::mib(24_576))));
     let slow = changes(CODER, "1080 Ti", 32_768);

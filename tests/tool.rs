@@ -225,7 +225,7 @@ fn a_size_that_looks_like_gigabytes_gets_a_warning() {
         Home::with(&[QWEN]).output(&format!("headroom plan {QWEN} --vram 24 --ram 32768"), 0);
     assert_eq!(
         String::from_utf8(output.stderr).unwrap(),
-        "warning: 24 means 24 MiB. For gigabytes, write 24GiB.\n"
+        "warning: 24 means 24 MiB. For a card sold as 24 GB, write 24GB.\n"
     );
 }
 
@@ -239,7 +239,7 @@ fn what_does_not_fit_exits_with_1() {
     );
     assert!(
         home.text(&format!("check --vram 4000 {flags}"), 1)
-            .contains("# A better plan (fits")
+            .contains("# A better plan (tight")
     );
     assert_eq!(
         column(

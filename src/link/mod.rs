@@ -1,24 +1,19 @@
 //! What the page shows, to and from the fragment of its address. `docs/link-format.md` describes the format.
 
-mod choices;
-mod cpu;
-mod file;
-mod rows;
-mod settings;
-mod text;
+mod v1;
 
-pub use choices::Choices;
-pub use cpu::Cpu;
-pub use file::File;
-pub use rows::{MAX_ROWS, NO_GPU, found_row};
-pub use settings::{Key, Scope, Settings};
+pub use v1::{read_stored, write_stored};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use miniz_oxide::deflate::compress_to_vec_zlib;
+use miniz_oxide::deflate::{CompressionLevel, compress_to_vec_zlib};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use percent_encoding::percent_decode_str;
 
-use crate::pasted::Command;
+use crate::engine::Engine;
+use crate::gguf::Header;
+use crate::hub::RepositoryFile;
+use crate::scenario::{File, Hardware, Library, Local, Scenario};
 
 pub const VERSION: &str = "1";
 pub const MAX_LINK_BYTES: usize = 1 << 20;
@@ -41,13 +36,47 @@ pub enum LinkError {
     OverLimit(&'static str),
 }
 
-/// The fragment, without its `#`. `files` is the text of each [`File`], which a caller can keep between changes.
-pub fn encode(settings: &Settings, files: &[&str]) -> String {
-    let text = settings.write(Scope::is_shared) + &files.concat();
-    format!(
-        "{VERSION}.{}",
-        URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(text.as_bytes(), 9))
-    )
+/// What a link carries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub scenario: Scenario,
+    pub files: Vec<File>,
+    /// A sentence for each setting that could not be read, for which its default stands.
+    pub problems: Vec<String>,
+}
+
+/// What the browser keeps for the next visit.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stored {
+    pub engine: Engine,
+    /// `None` until the user has changed a machine.
+    pub hardware: Option<Hardware>,
+    pub local: Local,
+}
+
+/// A library's part of a link, which a caller can keep while only the scenario changes.
+#[derive(Clone, Debug, Default)]
+pub struct FileLines(String);
+
+impl FileLines {
+    pub fn of(library: &Library) -> Self {
+        let mut lines = Self::default();
+        for item in &library.items {
+            lines.add(item.path(), item.header(), item.origin.as_ref());
+        }
+        lines
+    }
+
+    pub fn add(&mut self, path: &str, header: &Header, origin: Option<&RepositoryFile>) {
+        self.0 += &v1::write_file(path, header, origin);
+    }
+}
+
+/// The fragment, without its `#`.
+pub fn encode(scenario: &Scenario, files: &FileLines) -> String {
+    let text = v1::write_shared(scenario) + &files.0;
+    let packed = compress_to_vec_zlib(text.as_bytes(), CompressionLevel::BestCompression as u8);
+    format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(packed))
 }
 
 /// Whether a fragment is meant as a link, rather than as a place on the page.
@@ -57,12 +86,14 @@ pub fn is_link(fragment: &str) -> bool {
         .starts_with(|c: char| c.is_ascii_digit())
 }
 
-pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
+pub fn decode(fragment: &str) -> Result<Link, LinkError> {
     if fragment.len() > MAX_LINK_BYTES {
         return Err(LinkError::OverLimit("1 MiB"));
     }
     // Mail wraps a link, and a sentence ends it with punctuation.
-    let fragment = text::unescape(fragment).replace(char::is_whitespace, "");
+    let fragment = percent_decode_str(fragment)
+        .decode_utf8_lossy()
+        .replace(char::is_whitespace, "");
     let fragment = fragment
         .trim_start_matches('#')
         .trim_end_matches(|c| ".,;:!?)]>\"'=".contains(c));
@@ -86,11 +117,13 @@ pub fn decode(fragment: &str) -> Result<(Settings, Vec<File>), LinkError> {
     decode_text(std::str::from_utf8(&inflated).map_err(|_| LinkError::Damaged)?)
 }
 
-pub fn decode_text(text: &str) -> Result<(Settings, Vec<File>), LinkError> {
-    let mut settings = Settings::default();
-    settings.read(text, Scope::is_shared);
-    // A link that someone made by hand must not bring variables or paths into the commands that the page prints.
-    let command = Command::read(settings.get(Key::Command)).map(|command| command.shareable());
-    settings.set(Key::Command, &command.unwrap_or_default());
-    Ok((settings, file::read_all(text)?))
+/// Reads the text that a fragment unpacks to.
+pub fn decode_text(text: &str) -> Result<Link, LinkError> {
+    let files = v1::read_files(text)?;
+    let (scenario, problems) = v1::read_shared(text, &files);
+    Ok(Link {
+        scenario,
+        files,
+        problems,
+    })
 }

@@ -1,200 +1,211 @@
-//! The largest context, and what would help most.
+//! The changes that would help a plan most. Each is planned in full, so it keeps its promise.
 
-use super::search::{Choice, Search, least};
-use super::{Plan, Tier, Verdict, Wishes, base, plan};
-use crate::engine::CachePair;
+use serde::{Deserialize, Serialize};
+
+use super::largest::largest_in_tier;
+use super::{Plan, Tier, Verdict, Wishes, plan};
+use crate::engine::{CachePair, Engine};
 use crate::hardware::Machine;
-use crate::launch::{Flag, Launch};
-use crate::memory::{CELL_PADDING, Layout};
+use crate::launch::Flag;
 use crate::model::Model;
-use crate::units::{Bytes, Tokens, with_decimals};
+use crate::units::{Bytes, Tokens};
 
 /// A change must make generation this much faster to be worth a line.
 const WORTHWHILE_GAIN: f64 = 1.1;
-const SHORTEST_USEFUL_CONTEXT: Tokens = Tokens(4096);
+/// A larger ubatch must read prompts this much faster, and keep this much of the speed of generation.
+const WORTHWHILE_PREFILL_GAIN: f64 = 1.3;
+const KEPT_DECODE_SHARE: f64 = 0.95;
+const SHORTEST_USEFUL_CHAT: u64 = 4096;
 const SMALL_UBATCH: u32 = 256;
+const LARGE_UBATCH: u32 = 2048;
+/// RAM is bought in modules of at least this size.
+const RAM_STEP: Bytes = Bytes::mib(8192);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
+    /// `--ctx-size`, over all slots.
     Context(Tokens),
     Cache(CachePair),
     Ubatch(u32),
     Ram(Bytes),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Benefit {
+    Fits,
+    /// So many times as fast, with a full context.
+    FasterDecode(f64),
+    FasterPrefill(f64),
+    MorePreciseCache,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Advice {
-    pub text: String,
     pub change: Change,
+    pub benefit: Benefit,
+    /// What the change leads to.
+    pub plan: Plan,
 }
 
-/// The largest context, up to the trained one, that keeps the cache and all attention on the GPU.
-pub fn largest_context(model: &Model, machine: &Machine, wishes: &Wishes) -> Option<Tokens> {
-    largest_in_tier(model, machine, wishes, Tier::WeightsInRam)
+struct Adviser<'a> {
+    model: &'a Model,
+    machine: &'a Machine,
+    wishes: &'a Wishes,
+    current: &'a Plan,
 }
 
-fn largest_in_tier(
-    model: &Model,
-    machine: &Machine,
-    wishes: &Wishes,
-    tier: Tier,
-) -> Option<Tokens> {
-    let most = if wishes.extends_context {
-        wishes.context.max(model.trained_context)
-    } else {
-        Tokens(0)
-    };
-    let (base, _) = base::launch_for(model, machine, &wishes.with_context(most)).ok()?;
-    let search = Search {
+/// What would make a plan fit or generate faster, the best first; then what it could have for next to nothing.
+pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan) -> Vec<Advice> {
+    let adviser = Adviser {
         model,
         machine,
-        base: &base,
-        keeps_projector: wishes.keeps_projector_on_gpu,
+        wishes,
+        current,
     };
-    let mut choice = Some(search.all_on_gpu()).filter(|_| !machine.gpus.is_empty())?;
-    if tier == Tier::WeightsInRam {
-        // As many weights leave as RAM can take.
-        let movable = search.movable_blocks();
-        let kept = least(0, movable, &mut |kept| {
-            let launch = search.launch(Choice {
-                blocks_out: movable - kept,
-                ..choice
-            });
-            let host = Layout::new(model, &launch, machine).floor().host;
-            (host.at_start() + super::verdict::ram_slack(&host) <= host.capacity).then_some(())
-        });
-        choice.blocks_out = movable - kept.map_or(0, |(kept, ())| kept);
-    }
-    let steps = base.context.0.div_ceil(CELL_PADDING) as u32;
-    let fits_without = &mut |dropped: u32| {
-        let context = Tokens(u64::from(steps - dropped) * CELL_PADDING).min(base.context);
-        Search {
-            base: &Launch {
-                context,
-                ..base.clone()
-            },
-            ..search
-        }
-        .attempt(choice)
-        .map(|_| context)
-    };
-    fits_without(0).or_else(|| least(1, steps - 1, fits_without).map(|(_, context)| context))
-}
-
-/// Changes that would make a plan fit or run faster, the most helpful first; then a better cache if it costs nothing.
-pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan) -> Vec<Advice> {
-    let mut found: Vec<(f64, Advice)> = Vec::new();
-    let mut consider = |change: Change, action: String, wishes: &Wishes| {
-        let Ok(other) = plan(model, machine, wishes) else {
-            return;
-        };
-        let gain = other.speeds[1].decode / current.speeds[1].decode;
-        let outcome = match (current.verdict.fits(), other.verdict.fits()) {
-            (false, true) => "it fits".into(),
-            (true, true) if other.tier < current.tier || gain >= WORTHWHILE_GAIN => {
-                format!(
-                    "about {} times as fast with a full context",
-                    with_decimals(gain, 1)
-                )
-            }
-            _ => return,
-        };
-        let text = format!("{action}: {}; {outcome}.", other.placement_in_words(model));
-        let place = found.iter().take_while(|(other, _)| *other >= gain).count();
-        found.insert(place, (gain, Advice { text, change }));
-    };
-
-    let (engine, cache) = (wishes.engine, current.launch.cache);
-    let bits = |pair: &CachePair| pair.bits_per_value(engine);
-    if current.tier != Tier::AllOnGpu || !current.verdict.fits() {
-        let better_tiers = [Tier::AllOnGpu, Tier::WeightsInRam]
-            .into_iter()
-            .filter(|tier| *tier < current.tier);
-        let contexts =
-            better_tiers.filter_map(|tier| largest_in_tier(model, machine, wishes, tier));
-        let useful =
-            |context: &Tokens| (SHORTEST_USEFUL_CONTEXT..current.context).contains(context);
-        let quarter = Tokens((current.context.0 / 4).next_multiple_of(1024));
-        if let Some(context) = contexts
-            .filter(useful)
-            .max()
-            .or(Some(quarter).filter(useful))
-        {
-            consider(
-                Change::Context(context),
-                format!("Shorten the context to {context}"),
-                &wishes.with_context(context),
-            );
-        }
-        for pair in engine
-            .build()
-            .useful_pairs
-            .iter()
-            .filter(|pair| bits(pair) < bits(&cache))
-        {
-            consider(
-                Change::Cache(*pair),
-                format!("Use a {pair} cache, at some cost in quality"),
-                &wishes.with_cache(*pair),
-            );
-        }
-        if current.launch.ubatch > SMALL_UBATCH {
-            let mut smaller = wishes.clone();
-            smaller.flags.push(Flag::with("-ub", &SMALL_UBATCH));
-            consider(
-                Change::Ubatch(SMALL_UBATCH),
-                format!("Use a batch of {SMALL_UBATCH}, which reads prompts more slowly"),
-                &smaller,
-            );
-        }
-    }
-
-    let mut advice: Vec<Advice> = found.into_iter().map(|(_, advice)| advice).collect();
-    if matches!(current.verdict, Verdict::FromDisk | Verdict::OverRam) {
-        let ram = Bytes((current.footprint.host.needed().0 / 10 * 11).next_multiple_of(8 << 30));
-        advice.push(Advice {
-            text: format!("With {ram} of RAM it fits. So may a smaller quantization."),
-            change: Change::Ram(ram),
-        });
-    }
-    advice.extend(better_cache(model, machine, wishes, current));
+    let savings = adviser.savings().into_iter();
+    let mut advice: Vec<Advice> = savings
+        .filter_map(|change| adviser.if_it_helps(change))
+        .collect();
+    advice.sort_by(|a, b| b.plan.speeds[1].decode.total_cmp(&a.plan.speeds[1].decode));
+    advice.extend(adviser.more_ram());
+    advice.extend(adviser.larger_ubatch());
+    advice.extend(adviser.more_precise_cache());
     advice
 }
 
-fn better_cache(
-    model: &Model,
-    machine: &Machine,
-    wishes: &Wishes,
-    current: &Plan,
-) -> Option<Advice> {
-    let engine = wishes.engine;
-    let has_cache = model
-        .states(engine)
-        .iter()
-        .any(|state| state.attention.is_some());
-    let upstream = crate::engine::Engine::Current.build().useful_pairs;
-    let mut best = current.launch.cache;
-    for pair in engine
-        .build()
-        .useful_pairs
-        .iter()
-        .chain(upstream)
-        .filter(|_| has_cache && current.verdict.fits())
-    {
-        let keeps_placement = |other: Plan| {
-            other.verdict <= current.verdict
-                && other.blocks == current.blocks
-                && other.launch.projector_on_gpu == current.launch.projector_on_gpu
-        };
-        if pair.bits_per_value(engine) > best.bits_per_value(engine)
-            && plan(model, machine, &wishes.with_cache(*pair)).is_ok_and(keeps_placement)
-        {
-            best = *pair;
+impl Adviser<'_> {
+    /// The plan after a change, if it fits.
+    fn after(&self, change: Change) -> Option<Plan> {
+        let (mut machine, mut wishes) = (self.machine.clone(), self.wishes.clone());
+        match change {
+            Change::Context(context) => wishes.context = context,
+            Change::Cache(pair) => wishes = wishes.with_cache(pair),
+            Change::Ubatch(tokens) => {
+                let batch = self.current.launch.batch.max(tokens);
+                wishes
+                    .flags
+                    .extend([Flag::with("-b", &batch), Flag::with("-ub", &tokens)]);
+            }
+            Change::Ram(ram) => machine.ram = ram,
         }
+        plan(self.model, &machine, &wishes)
+            .ok()
+            .filter(|plan| plan.verdict.fits())
     }
-    let text = format!("There is room for a more precise {best} cache, with the same placement.");
-    (best != current.launch.cache).then_some(Advice {
-        text,
-        change: Change::Cache(best),
-    })
+
+    fn bits(&self, pair: CachePair) -> f64 {
+        pair.bits_per_value(self.wishes.engine)
+    }
+
+    /// The changes that free VRAM.
+    fn savings(&self) -> Vec<Change> {
+        let launch = &self.current.launch;
+        let mut changes = Vec::new();
+        if self.current.tier == Tier::AllOnGpu && self.current.verdict.fits() {
+            return changes;
+        }
+        changes.extend(self.shorter_context().map(Change::Context));
+        for pair in launch.engine.build().useful_pairs {
+            if self.bits(*pair) < self.bits(launch.cache) {
+                changes.push(Change::Cache(*pair));
+            }
+        }
+        if launch.ubatch > SMALL_UBATCH {
+            changes.push(Change::Ubatch(SMALL_UBATCH));
+        }
+        changes
+    }
+
+    /// The longest context that gets a better kind of placement, or else a quarter of this one.
+    fn shorter_context(&self) -> Option<Tokens> {
+        let launch = &self.current.launch;
+        let streams = if launch.unified {
+            1
+        } else {
+            launch.slots.into()
+        };
+        let useful = Tokens(SHORTEST_USEFUL_CHAT * streams)..launch.context;
+        for tier in [Tier::WeightsInRam, Tier::AllOnGpu] {
+            if tier < self.current.tier || !self.current.verdict.fits() {
+                let largest = largest_in_tier(self.model, self.machine, self.wishes, tier);
+                if largest.is_some_and(|context| useful.contains(&context)) {
+                    return largest;
+                }
+            }
+        }
+        Some(Tokens((launch.context.0 / 4).next_multiple_of(1024)))
+            .filter(|quarter| useful.contains(quarter))
+    }
+
+    fn if_it_helps(&self, change: Change) -> Option<Advice> {
+        let plan = self.after(change)?;
+        let gain = plan.speeds[1].decode / self.current.speeds[1].decode;
+        let benefit = if !self.current.verdict.fits() {
+            Benefit::Fits
+        } else if gain >= WORTHWHILE_GAIN {
+            Benefit::FasterDecode(gain)
+        } else {
+            return None;
+        };
+        Some(Advice {
+            change,
+            benefit,
+            plan,
+        })
+    }
+
+    fn more_ram(&self) -> Option<Advice> {
+        if !matches!(self.current.verdict, Verdict::FromDisk | Verdict::OverRam) {
+            return None;
+        }
+        let with_a_tenth_more = self.current.footprint.host.needed().0 / 10 * 11;
+        let ram = with_a_tenth_more.checked_next_multiple_of(RAM_STEP.0)?;
+        self.if_it_helps(Change::Ram(Bytes(ram)))
+    }
+
+    fn larger_ubatch(&self) -> Option<Advice> {
+        if !self.current.verdict.fits() || self.current.launch.ubatch >= LARGE_UBATCH {
+            return None;
+        }
+        let change = Change::Ubatch(LARGE_UBATCH);
+        let plan = self.after(change)?;
+        let gain = plan.speeds[0].prefill / self.current.speeds[0].prefill;
+        let keeps_decode =
+            plan.speeds[1].decode >= KEPT_DECODE_SHARE * self.current.speeds[1].decode;
+        let benefit = Benefit::FasterPrefill(gain);
+        (gain >= WORTHWHILE_PREFILL_GAIN && keeps_decode).then_some(Advice {
+            change,
+            benefit,
+            plan,
+        })
+    }
+
+    fn more_precise_cache(&self) -> Option<Advice> {
+        let (engine, current) = (self.wishes.engine, self.current);
+        let has_cache = self
+            .model
+            .states(engine)
+            .iter()
+            .any(|state| state.attention.is_some());
+        if !has_cache || !current.verdict.fits() {
+            return None;
+        }
+        let mut pairs = [
+            engine.build().useful_pairs,
+            Engine::Current.build().useful_pairs,
+        ]
+        .concat();
+        pairs.retain(|pair| self.bits(*pair) > self.bits(current.launch.cache));
+        pairs.sort_by(|a, b| self.bits(*b).total_cmp(&self.bits(*a)));
+        pairs.into_iter().map(Change::Cache).find_map(|change| {
+            let plan = self.after(change)?;
+            let keeps_placement = plan.blocks == current.blocks
+                && plan.launch.projector_on_gpu == current.launch.projector_on_gpu;
+            keeps_placement.then_some(Advice {
+                change,
+                benefit: Benefit::MorePreciseCache,
+                plan,
+            })
+        })
+    }
 }

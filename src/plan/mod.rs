@@ -3,45 +3,39 @@
 mod advice;
 mod base;
 mod compare;
+mod largest;
 mod notes;
 mod pasted;
+mod places;
 mod ram;
-mod reasons;
 mod search;
 
 mod verdict;
 mod wishes;
 
-pub use advice::{Advice, Change, advise, largest_context};
-pub use compare::{BestPick, Column, Outcome, Row, best_of_each_model, best_pick, compare};
+pub use advice::{Advice, Benefit, Change, advise};
+pub use compare::{Row, USABLE_DECODE, best_of_each_model, best_pick, compare};
+pub use largest::largest_context;
 pub use notes::{Note, Topic};
 pub use pasted::{Review, review};
-pub use reasons::reason_for;
+pub use places::BlockPlace;
 pub use search::Tier;
 pub use verdict::Verdict;
 pub use wishes::{DEFAULT_CONTEXT, Wishes};
 
 use crate::engine::Engine;
 use crate::hardware::Machine;
-use crate::launch::Launch;
-use crate::memory::{Abort, Device, Footprint, Layout, refusal};
-use crate::model::{Group, Model, Slot};
+use crate::launch::{Flag, Launch};
+use crate::memory::{Abort, Footprint, Layout, refusal};
+use crate::model::Model;
 use crate::speed::{self, Speed};
-use crate::units::Tokens;
+use crate::units::{Bytes, Tokens};
+use places::Places;
 
 /// Flags that llama-server would refuse, or abort on, with the reason and the way round.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(pub(crate) String);
-
-/// Where the parts of one block are.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BlockPlace {
-    pub attention: Device,
-    pub feed_forward: Device,
-    /// `None` if it keeps no state.
-    pub state: Option<Device>,
-}
 
 /// A launch with all that Headroom can say about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +51,11 @@ pub struct Plan {
     pub context: Tokens,
     #[doc(hidden)]
     pub blocks: Vec<BlockPlace>,
+    /// What overrides keep in RAM besides the parts that `blocks` shows.
+    #[doc(hidden)]
+    pub other_weights_in_ram: Bytes,
+    #[doc(hidden)]
+    pub has_experts: bool,
     #[doc(hidden)]
     pub tier: Tier,
     /// With an empty and with a full context. Unless `knows_speed`, it serves only to compare plans.
@@ -123,7 +122,10 @@ fn assess(
     }
     let verdict = Verdict::of(layout, &footprint);
     let context = notes::slot_context(layout);
-    let blocks = block_places(layout);
+    let Places {
+        blocks,
+        other_weights_in_ram,
+    } = Places::of(layout);
     Ok(Plan {
         verdict,
         launch: layout.launch.clone(),
@@ -132,35 +134,11 @@ fn assess(
         context,
         tier: Tier::of(layout, &blocks),
         blocks,
+        other_weights_in_ram,
+        has_experts: layout.main.model.has_experts(),
         speeds: [Tokens(0), context].map(|depth| speed::estimate(layout, depth)),
         knows_speed: speed::is_known(layout),
     })
-}
-
-fn block_places(layout: &Layout) -> Vec<BlockPlace> {
-    let (context, placement) = (&layout.main, &layout.main.placement);
-    let place = |block: usize| {
-        let state = context.states()[block];
-        let keeps_state = state.attention.is_some() || state.recurrent.is_some();
-        let device = placement.slots[block];
-        BlockPlace {
-            attention: device,
-            feed_forward: device,
-            state: keeps_state.then(|| context.state_device(block)),
-        }
-    };
-    let mut blocks: Vec<BlockPlace> = context.blocks().map(place).collect();
-    for (weight, device) in context.model.weights.iter().zip(&placement.weights) {
-        if let (Slot::Block(block), Some(device)) = (weight.slot, *device)
-            && let Some(place) = blocks
-                .get_mut(block)
-                .filter(|place| place.attention != device)
-            && weight.role.group() != Group::Rest
-        {
-            place.feed_forward = device;
-        }
-    }
-    blocks
 }
 
 impl Plan {
@@ -203,72 +181,14 @@ impl Plan {
             .count()
     }
 
-    pub fn placement_in_words(&self, model: &Model) -> String {
-        let (on_gpu, all) = (self.layers_on_gpu(), self.blocks.len());
-        let moved = self
-            .blocks
-            .iter()
-            .filter(|block| block.attention.is_gpu() && !block.feed_forward.is_gpu())
-            .count();
-        let weights = if model.has_experts() {
-            "experts"
-        } else {
-            "feed-forward weights"
-        };
-        let mut parts = Vec::new();
-        if on_gpu == 0 {
-            parts.push("all layers in RAM".to_string());
-        } else if on_gpu < all {
-            parts.push(format!("{on_gpu} of {all} layers on the GPU"));
-        }
-        if moved > 0 {
-            parts.push(format!("{weights} of {moved} of {on_gpu} layers in RAM"));
-        }
-        if on_gpu > 0 && !self.launch.cache_on_gpu {
-            parts.push("cache in RAM".into());
-        }
-        if parts.is_empty() {
-            let cards = self
-                .footprint
-                .gpus
-                .iter()
-                .filter(|gpu| !gpu.model.is_zero())
-                .count();
-            parts.push(if cards > 1 {
-                format!("all on {cards} GPUs")
-            } else {
-                "all on the GPU".into()
-            });
-        }
-        if self.launch.projector.is_some() && !self.launch.projector_on_gpu {
-            parts.push("projector in RAM".into());
-        }
-        parts.join(", ")
+    /// The flags that say where the parts go.
+    pub fn placement_flags(&self) -> Vec<Flag> {
+        let mut flags = self.launch.flags();
+        flags.retain(wishes::is_placement);
+        flags
     }
 
-    /// The headroom or the shortfall, of the budget that decides the verdict.
-    pub fn balance_in_words(&self) -> String {
-        let (gpus, host) = (&self.footprint.gpus, &self.footprint.host);
-        let least_vram = gpus
-            .iter()
-            .filter(|gpu| !gpu.total().is_zero())
-            .map(|gpu| gpu.headroom())
-            .min();
-        match (self.verdict, least_vram) {
-            (Verdict::OverVram, _) => {
-                format!(
-                    "{} of VRAM short",
-                    gpus.iter()
-                        .map(|gpu| gpu.shortfall())
-                        .sum::<crate::units::Bytes>()
-                )
-            }
-            (Verdict::OverRam | Verdict::FromDisk, _) => {
-                format!("{} of RAM short", host.shortfall())
-            }
-            (Verdict::Unknown, _) => "cannot be sized in full".into(),
-            (_, Some(vram)) if !verdict::is_ram_tight(host) => format!("{vram} of VRAM free"),
-            _ => format!("{} of RAM free", host.headroom()),
-        }
+    pub fn is_ram_tight(&self) -> bool {
+        verdict::is_ram_tight(&self.footprint.host)
     }
 }

@@ -2,7 +2,7 @@
 
 mod rates;
 mod tuning;
-mod words;
+
 mod work;
 
 pub use rates::TYPICAL_RAM_GB_S;
@@ -19,7 +19,7 @@ const SPREAD: Speed = Speed {
 };
 
 /// Tokens per second.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Speed {
     pub decode: f64,
     pub prefill: f64,
@@ -37,18 +37,6 @@ impl Speed {
             prefill: self.prefill * SPREAD.prefill,
         };
         (low, high)
-    }
-
-    /// Such as "38–55".
-    pub fn decode_in_words(self) -> String {
-        let (low, high) = self.range();
-        words::range(low.decode, high.decode)
-    }
-
-    /// Such as "1,200–2,400".
-    pub fn prefill_in_words(self) -> String {
-        let (low, high) = self.range();
-        words::range(low.prefill, high.prefill)
     }
 }
 

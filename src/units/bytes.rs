@@ -3,7 +3,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Mul};
 use std::str::FromStr;
 
-use super::number::{NumberError, parse_scaled, with_decimals};
+use super::number::{NumberError, parse_scaled};
 
 const MIB: u64 = 1 << 20;
 const GIB: u64 = 1 << 30;
@@ -36,6 +36,11 @@ impl Bytes {
         self.0 / MIB
     }
 
+    #[doc(hidden)]
+    pub fn gib(self) -> f64 {
+        self.0 as f64 / GIB as f64
+    }
+
     pub const fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
@@ -61,12 +66,7 @@ impl AddAssign for Bytes {
 impl Mul<u64> for Bytes {
     type Output = Self;
     fn mul(self, times: u64) -> Self {
-        // WebAssembly has no overflow flag, so its checked product is a slow call.
-        if (self.0 | times) >> 32 == 0 {
-            Self(self.0 * times)
-        } else {
-            Self(self.0.saturating_mul(times))
-        }
+        Self(self.0.saturating_mul(times))
     }
 }
 
@@ -84,11 +84,7 @@ impl fmt::Display for Bytes {
             MIB..GIB => ("MiB", MIB, 0),
             _ => ("GiB", GIB, 1),
         };
-        write!(
-            f,
-            "{} {unit}",
-            with_decimals(self.0 as f64 / size as f64, decimals)
-        )
+        write!(f, "{:.decimals$} {unit}", self.0 as f64 / size as f64)
     }
 }
 

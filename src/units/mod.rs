@@ -5,5 +5,5 @@ mod number;
 mod tokens;
 
 pub use bytes::Bytes;
-pub use number::{NumberError, grouped, parse_count, parse_decimal, plain_decimal, with_decimals};
+pub use number::{NumberError, grouped, parse_count, parse_decimal};
 pub use tokens::Tokens;

@@ -1,5 +1,7 @@
 //! Numbers as people type and read them.
 
+use thousands::Separable;
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum NumberError {
     #[error("\"{text}\" is not {expected}")]
@@ -80,27 +82,12 @@ pub fn parse_count(text: &str) -> Result<u32, NumberError> {
     .map(|count| count as u32)
 }
 
-/// Digits with at most one decimal point, without the float parser's 14 kB of WASM.
-pub fn plain_decimal(text: &str) -> Option<f64> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    let digits = [whole, fraction].concat();
-    let value: u64 = digits
-        .parse()
-        .ok()
-        .filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
-    Some(value as f64 / 10u64.checked_pow(fraction.len() as u32)? as f64)
-}
-
 /// A small quantity with a decimal point or comma, such as a temperature or a bandwidth.
 pub fn parse_decimal(text: &str) -> Result<f64, NumberError> {
-    let number = text
-        .trim()
-        .to_ascii_lowercase()
-        .trim_end_matches("gb/s")
-        .trim()
-        .replace(',', ".");
-    plain_decimal(&number)
-        .filter(|value| *value < 1e6)
+    let number = text.trim().replace(',', ".").parse::<f64>().ok();
+    let is_small = |value: &f64| value.is_sign_positive() && *value < 1e6;
+    number
+        .filter(is_small)
         .ok_or_else(|| NumberError::Unreadable {
             text: text.trim().chars().take(40).collect(),
             expected: "a number such as 0.8 or 45",
@@ -109,20 +96,7 @@ pub fn parse_decimal(text: &str) -> Result<f64, NumberError> {
 
 /// 128000 as "128,000".
 pub fn grouped(value: u64) -> String {
-    match value {
-        0..1000 => value.to_string(),
-        _ => format!("{},{:03}", grouped(value / 1000), value % 1000),
-    }
-}
-
-/// A non-negative number rounded to `decimals`, without the float formatter's 20 kB of WASM.
-pub fn with_decimals(value: f64, decimals: usize) -> String {
-    let scale = 10u64.pow(decimals as u32);
-    let scaled = (value * scale as f64).round() as u64;
-    match decimals {
-        0 => scaled.to_string(),
-        _ => format!("{}.{:0decimals$}", scaled / scale, scaled % scale),
-    }
+    value.separate_with_commas()
 }
 
 #[cfg(test)]
@@ -200,32 +174,19 @@ mod tests {
     }
 
     #[test]
-    fn decimals_are_what_the_float_parser_gives() {
-        for text in [
-            "0",
-            "3",
-            "3.",
-            ".5",
-            "0.1",
-            "0.95",
-            "24.125",
-            "0.333333333",
-            "123456.789",
-        ] {
-            assert_eq!(plain_decimal(text), text.parse().ok(), "{text}");
-        }
-        for text in [
-            "",
-            ".",
-            "+1",
-            "-1",
-            "1.2.3",
-            "1e3",
-            "inf",
-            "0.00000000000000000000001",
-        ] {
-            assert_eq!(plain_decimal(text), None, "{text}");
-        }
+    fn a_decimal_takes_a_point_or_a_comma_and_is_finite() {
         assert_eq!(parse_decimal(" 0,95 "), Ok(0.95));
+        assert_eq!(parse_decimal(".5"), Ok(0.5));
+        for text in ["", ".", "-1", "-0", "1.2.3", "inf", "NaN", "1e9"] {
+            assert!(parse_decimal(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn one_token_is_singular() {
+        assert_eq!(
+            [1, 2048].map(|count| Tokens(count).in_words()),
+            ["1 token", "2,048 tokens"]
+        );
     }
 }

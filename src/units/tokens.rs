@@ -21,6 +21,22 @@ pub struct Tokens(pub u64);
 impl Tokens {
     /// The longest context that Headroom sizes; the longest trained one is 10 million.
     pub const MAX: Self = Self(1 << 24);
+
+    /// Such as "1 token" or "2,048 tokens".
+    #[doc(hidden)]
+    pub fn in_words(self) -> String {
+        format!("{self} {}", if self.0 == 1 { "token" } else { "tokens" })
+    }
+
+    /// Such as "32k", where that is exact.
+    #[doc(hidden)]
+    pub fn in_short(self) -> String {
+        if self.0 > 0 && self.0.is_multiple_of(1024) {
+            format!("{}k", self.0 / 1024)
+        } else {
+            self.to_string()
+        }
+    }
 }
 
 impl fmt::Display for Tokens {

@@ -4,11 +4,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use headroom::gguf::ShardName;
 use headroom::launch::Launch;
 use headroom::pasted::Command;
-use headroom::plan::{check_launch, review};
-use headroom::report::plan_json;
+use headroom::plan::check_launch;
+use headroom::report::{CheckReport, LaunchReport};
 
+use crate::answer::Answer;
 use crate::options::MachineOptions;
-use crate::{Answer, load, report};
+use crate::{load, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,42 +64,40 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
     let name =
         model_name(&launch).context("the flags name no model: add -m FILE or -hf owner/repo")?;
-    let model = load::model(
+    let model = load::subject(
         &name,
         launch.projector.as_deref(),
         launch.speculation.draft_model.as_deref(),
     )?
     .model;
 
-    let Some(machine) = args.machine.named()? else {
-        let machines = args.machine.usual();
-        let plans = machines
+    let scenario = args.machine.scenario()?;
+    let report = CheckReport::of_launch(&scenario, &model, &launch, Vec::new());
+    if !args.machine.names_gpus() {
+        let mut launches = Vec::new();
+        for machine in scenario
+            .hardware
+            .machines()
             .iter()
-            .map(|machine| check_launch(&model, machine, &launch));
-        return Ok(report::several(
-            &model,
-            &machines,
-            &plans.collect::<Result<Vec<_>, _>>()?,
-        ));
-    };
-    let review = review(&model, &machine, &launch);
-    let plan = review.checked?;
-    let mut text = report::details(&model, &machine, &plan);
-    if let Some(better) = review
-        .better
-        .ok()
-        .filter(|better| better.improves_on(&plan))
-    {
-        let placement = better.placement_in_words(&model);
+            .map(|choice| choice.machine())
+        {
+            launches.push(LaunchReport::of(
+                &check_launch(&model, &machine, &launch)?,
+                &machine,
+            ));
+        }
+        return print::several(&model, &report.rows, &launches);
+    }
+    let checked = report.launch.with_context(|| report.faults.join(" "))?;
+    let mut text = print::launch(&model, &checked);
+    if let Some(better) = report.better.filter(|better| better.is_better) {
+        let outcome = better.outcome;
         text += &format!(
-            "\n# A better plan ({}; {placement}):\n{}\n",
-            better.verdict.key(),
-            report::command(&better)
+            "\n# A better plan ({}; {}):\n{}\n",
+            outcome.verdict.key(),
+            outcome.placement,
+            better.line
         );
     }
-    Ok(Answer {
-        text,
-        json: plan_json(&plan),
-        fits: plan.verdict.fits(),
-    })
+    Answer::new(text, &checked.figures, checked.figures.fits)
 }

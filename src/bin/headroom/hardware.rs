@@ -5,9 +5,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, read_paste};
-use jzon::object;
+use headroom::report::HardwareFigures;
+use headroom::scenario::{CpuChoice, Hardware, Scenario};
 
-use crate::{Answer, terminal};
+use crate::answer::Answer;
+use crate::options::MachineOptions;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +28,45 @@ pub fn this_machine() -> Result<FoundMachine> {
         .map_err(anyhow::Error::from)
         .and_then(|output| Ok(read_paste(&String::from_utf8_lossy(&output.stdout))?));
     report.context("cannot read this machine, which takes Linux")
+}
+
+/// Puts the scenario on this machine, with what is free on it now, and the options on top.
+pub fn move_here(
+    scenario: &mut Scenario,
+    options: &MachineOptions,
+    found: &FoundMachine,
+) -> Result<()> {
+    let mut choice = options.choice()?;
+    if !options.names_gpus() {
+        choice.system = options.system.or(found.system).unwrap_or_default();
+        let specs = found.specs();
+        choice.gpus = match std::env::var("CUDA_VISIBLE_DEVICES") {
+            Ok(list) => {
+                let visible = list
+                    .split(',')
+                    .map_while(|index| index.trim().parse::<usize>().ok());
+                visible
+                    .filter_map(|index| specs.get(index).cloned())
+                    .collect()
+            }
+            Err(_) => specs,
+        };
+        if found.gpus.len() > 1 {
+            // nvidia-smi's order, which CUDA follows only on request.
+            scenario
+                .launch
+                .environment
+                .push("CUDA_DEVICE_ORDER=PCI_BUS_ID".into());
+        }
+    }
+    choice.ram = options
+        .ram
+        .or(found.ram_available)
+        .or(found.ram_total)
+        .unwrap_or(choice.ram);
+    choice.cpu = CpuChoice::of_paste(found).unwrap_or_default();
+    scenario.hardware = Hardware::new(vec![choice], 0);
+    Ok(())
 }
 
 fn read(name: &str) -> Result<FoundMachine> {
@@ -89,22 +131,10 @@ pub fn run(args: &Args) -> Result<Answer> {
             Some(format!("{}, {} MiB{used}", gpu.name, gpu.total_mib)),
         );
     }
-    let gpus = report
-        .gpus
-        .iter()
-        .map(|gpu| object! {"name": gpu.name.as_str(), "total_mib": gpu.total_mib, "used_mib": gpu.used_mib});
-    Ok(Answer {
-        text: terminal::render(&table)
-            + &terminal::list("note", report.notes.iter().map(String::as_str)),
-        json: object! {
-            "threads": pinning.map(|pinning| pinning.threads),
-            "threads_batch": pinning.map(|pinning| pinning.threads_batch),
-            "cpu_list": cpu_list,
-            "extensions": report.extensions,
-            "gpus": gpus.collect::<Vec<_>>(),
-            "ram_total_mib": report.ram_total.map(|total| total.whole_mib()),
-            "warnings": report.notes,
-        },
-        fits: true,
-    })
+    let notes = terminal::list("note", report.notes.iter().map(String::as_str));
+    Answer::new(
+        terminal::render(&table) + &notes,
+        HardwareFigures::of(&report),
+        true,
+    )
 }

@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use headroom::Engine;
-use headroom::memory::bytes_per_token;
-use headroom::plan::Note;
-use headroom::report::summary_json;
+use headroom::report::Inspection;
 
-use crate::{Answer, load, terminal};
+use crate::answer::Answer;
+use crate::{load, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,29 +17,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let model = load::model(&args.model, None, None)?.model;
-    let summary = model.summary();
-    let mut json = summary_json(&model);
+    let model = load::subject(&args.model, None, None)?.model;
+    let inspection = Inspection::of(&model, args.engine);
     let mut table = terminal::table(&[]);
-    table.add_row(["Name".into(), terminal::plain(&summary.name)]);
-    for (label, fact) in summary.facts() {
+    table.add_row(["Name".into(), terminal::plain(&inspection.name)]);
+    for (label, fact) in model.summary().facts() {
         table.add_row([label.into(), terminal::plain(&fact)]);
     }
-    for pair in args.engine.build().useful_pairs {
-        let size = bytes_per_token(&model, args.engine, *pair);
-        table.add_row(["Cache per token".into(), format!("{size} in {pair}")]);
-        json["cache_bytes_per_token"][pair.to_string()] = size.0.into();
+    for (pair, size) in &inspection.cache_bytes_per_token {
+        table.add_row(["KV cache per token".into(), format!("{size} in {pair}")]);
     }
-    let warnings: Vec<String> = Note::about_file(&model, args.engine)
-        .into_iter()
-        .map(|note| note.text)
-        .collect();
-    let text =
-        terminal::render(&table) + &terminal::list("warning", warnings.iter().map(String::as_str));
-    json["warnings"] = warnings.into();
-    Ok(Answer {
-        text,
-        json,
-        fits: true,
-    })
+    let warnings = terminal::list("warning", inspection.warnings.iter().map(String::as_str));
+    Answer::new(terminal::render(&table) + &warnings, &inspection, true)
 }

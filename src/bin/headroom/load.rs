@@ -6,22 +6,15 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use futures::executor::block_on;
 use headroom::gguf::{ShardName, is_model_file_name};
 use headroom::hub::{self, Hub, PARALLEL_READS, RemoteFile, RepositoryFile, Source};
-use headroom::link;
 use headroom::model::Projector;
+use headroom::scenario::{self, Subject};
 use headroom::{Header, HeaderReader, Model, merge_shards};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::network::{self, Network, finish};
-use crate::options::ModelOptions;
-
-/// A model, and where its files are if they are still to be downloaded.
-pub struct Loaded {
-    pub model: Model,
-    pub origin: Option<RepositoryFile>,
-    pub projector_origin: Option<RepositoryFile>,
-}
+use crate::network::{self, Network};
 
 pub fn local_header(path: &str) -> Result<Header> {
     ensure!(
@@ -99,11 +92,12 @@ impl Remote {
     }
 
     pub fn files(&self) -> Result<Vec<RemoteFile>> {
-        Ok(finish(hub::list(&self.network, &self.hub, &self.source))?)
+        Ok(block_on(hub::list(&self.network, &self.hub, &self.source))?)
     }
 
     pub fn header(&self, file: &RemoteFile) -> Result<Header> {
-        finish(hub::read_header(&self.network, &self.hub, file)).with_context(|| file.path.clone())
+        block_on(hub::read_header(&self.network, &self.hub, file))
+            .with_context(|| file.path.clone())
     }
 }
 
@@ -117,7 +111,7 @@ fn in_home(path: &str) -> String {
 }
 
 /// A whole model or projector, from any one of its shards.
-pub fn file(text: &str) -> Result<link::File> {
+pub fn file(text: &str) -> Result<scenario::File> {
     let text = &in_home(text);
     let read = || match Remote::named(text)? {
         Some(remote) => {
@@ -133,7 +127,7 @@ pub fn file(text: &str) -> Result<link::File> {
                     path: group.path.clone(),
                     ..file
                 });
-            Ok(link::File {
+            Ok(scenario::File {
                 header: merge_shards(&group.path, parts?)?,
                 path: group.path,
                 origin,
@@ -151,7 +145,7 @@ pub fn file(text: &str) -> Result<link::File> {
             let is_split = parts[0].metadata.int("split.count") > Some(1);
             let path = if is_split { paths[0].as_str() } else { text };
             parts.truncate(if is_split { paths.len() } else { 1 });
-            Ok(link::File {
+            Ok(scenario::File {
                 header: merge_shards(text, parts)?,
                 path: path.into(),
                 origin: None,
@@ -161,18 +155,19 @@ pub fn file(text: &str) -> Result<link::File> {
     read().map_err(|error: anyhow::Error| anyhow!("{text}: {error:#}"))
 }
 
-pub fn model(name: &str, projector: Option<&str>, draft: Option<&str>) -> Result<Loaded> {
-    let link::File {
+pub fn subject(name: &str, projector: Option<&str>, draft: Option<&str>) -> Result<Subject> {
+    let scenario::File {
         path,
         header,
         origin,
     } = file(name)?;
-    let mut loaded = Loaded {
+    let mut loaded = Subject {
         model: Model::new(&path, header).context(path)?,
         origin,
         projector_origin: None,
+        draft_origin: None,
     };
-    if let Some(link::File {
+    if let Some(scenario::File {
         path,
         header,
         origin,
@@ -181,27 +176,9 @@ pub fn model(name: &str, projector: Option<&str>, draft: Option<&str>) -> Result
         loaded.model.projector = Some(Projector::new(&path, header).context(path)?);
         loaded.projector_origin = origin;
     }
-    loaded.model.draft = draft
-        .map(|name| model(name, None, None))
-        .transpose()?
-        .map(|draft| Box::new(draft.model));
+    if let Some(draft) = draft.map(|name| subject(name, None, None)).transpose()? {
+        loaded.model.draft = Some(Box::new(draft.model));
+        loaded.draft_origin = draft.origin;
+    }
     Ok(loaded)
-}
-
-/// Loads the model with its companions, which the flags after `--` may name too.
-pub fn with_companions(options: &ModelOptions, wishes: &headroom::Wishes) -> Result<Loaded> {
-    let flagged = |name| {
-        wishes
-            .flags
-            .iter()
-            .rev()
-            .find(|flag| flag.name == name)
-            .map(|flag| flag.value())
-    };
-    let projector = flagged("--mmproj").or(options.mmproj.as_deref());
-    model(
-        &options.model,
-        projector,
-        flagged("--model-draft").or(options.draft.as_deref()),
-    )
 }

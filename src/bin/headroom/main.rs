@@ -1,5 +1,6 @@
 //! The command-line tool.
 
+mod answer;
 mod check;
 mod hardware;
 mod inspect;
@@ -7,7 +8,7 @@ mod load;
 mod network;
 mod options;
 mod plan;
-mod report;
+mod print;
 mod run;
 mod scan;
 mod terminal;
@@ -15,8 +16,9 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use headroom::report::json_text;
-use jzon::object;
+use serde_json::json;
+
+use crate::answer::Answer;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,13 +61,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// What a subcommand found. Nothing is printed until it is whole, so that an error is the only output.
-pub struct Answer {
-    pub text: String,
-    pub json: jzon::JsonValue,
-    pub fits: bool,
-}
-
 fn answer(cli: &Cli) -> anyhow::Result<Answer> {
     match &cli.command {
         Command::Inspect(args) => inspect::run(args),
@@ -78,17 +73,13 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "headroom", &mut script);
             let text = String::from_utf8(script)?;
-            Ok(Answer {
-                json: object! {"script": text.as_str()},
-                text,
-                fits: true,
-            })
+            Answer::new(text.clone(), json!({"script": text}), true)
         }
     }
 }
 
 fn fail(message: &str, as_json: bool) -> ExitCode {
-    if !as_json || terminal::print(&json_text(&object! {"error": message})).is_err() {
+    if !as_json || terminal::print(&format!("{:#}\n", json!({"error": message}))).is_err() {
         terminal::tell(&format!("error: {message}"));
     }
     ExitCode::from(2)
@@ -117,7 +108,11 @@ fn main() -> ExitCode {
     };
     match answer(&cli) {
         Ok(Answer { text, json, fits }) => {
-            match terminal::print(&if cli.json { json_text(&json) } else { text }) {
+            match terminal::print(&if cli.json {
+                format!("{json:#}\n")
+            } else {
+                text
+            }) {
                 Ok(()) => ExitCode::from(u8::from(!fits)),
                 Err(error) => fail(&format!("cannot write the answer: {error}"), false),
             }

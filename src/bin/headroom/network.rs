@@ -1,8 +1,7 @@
 //! HTTP for the hub, blocking.
 
 use std::io::Read;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
+
 use std::time::Duration;
 
 use headroom::hub::{Body, Http, Hub, HubError, Reply, Request, origin_of};
@@ -20,14 +19,6 @@ pub struct Stream(ureq::BodyReader<'static>);
 pub fn hub() -> Result<Hub, HubError> {
     let variable = |name| std::env::var(name).unwrap_or_default();
     Hub::new(&variable("HF_ENDPOINT"), &variable("HF_TOKEN"))
-}
-
-/// The hub's code is async for the page's sake. Here every step blocks, so one poll finishes it.
-pub fn finish<T>(future: impl Future<Output = T>) -> T {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(value) => value,
-        Poll::Pending => unreachable!("blocking requests never wait"),
-    }
 }
 
 impl Network {

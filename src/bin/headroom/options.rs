@@ -1,31 +1,37 @@
 //! The options that several subcommands share.
 
-use anyhow::{Result, bail, ensure};
-use headroom::hardware::{Card, Gpu, System};
+use anyhow::{Result, anyhow, bail, ensure};
+use headroom::hardware::{GpuSpec, System};
 use headroom::launch::{Flag, LoadMode, MAX_GPUS};
 use headroom::plan::DEFAULT_CONTEXT;
-use headroom::units::{NumberError, parse_decimal};
-use headroom::{Bytes, CacheType, Engine, Machine, Tokens, Wishes};
+use headroom::scenario::{Hardware, LaunchChoices, MachineChoice, Scenario, Subject, fields};
+use headroom::units::NumberError;
+use headroom::{Bytes, CacheType, Engine, Tokens};
 
-/// A card as `--gpu` or `--vram` names it. The two share one list, which keeps their order.
+use crate::{load, terminal};
+
+/// What one `--gpu` or `--vram` names. The two share one list, which keeps their order.
 #[derive(Clone)]
-enum Named {
-    Card(&'static Card),
-    Size(Bytes),
+struct Named(Vec<GpuSpec>);
+
+/// The builds of llama.cpp whose memory Headroom knows.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Backend {
+    Cuda,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
 struct CardOptions {
-    /// A card, matched loosely (4090, "RTX 4090"); repeat it for several cards in one machine
-    #[arg(long, value_name = "NAME", value_parser = |name: &str| Card::find(name).map(Named::Card))]
+    /// A card, matched loosely (4090, "RTX 4090") or as NAME@MIB; repeat it for several cards in one machine
+    #[arg(long, value_name = "NAME", value_parser = |name: &str| GpuSpec::parse(name).map(Named))]
     gpu: Vec<Named>,
     /// A card by the memory that CUDA sees on it; repeats likewise
-    #[arg(long, value_name = "MIB", value_parser = |text: &str| memory(text).map(Named::Size))]
+    #[arg(long, value_name = "MIB", value_parser = card_of_size)]
     vram: Vec<Named>,
 }
 
-struct Cards(Vec<Named>);
+struct Cards(Vec<GpuSpec>);
 
 impl clap::FromArgMatches for Cards {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
@@ -36,7 +42,9 @@ impl clap::FromArgMatches for Cards {
             .chain(places("vram").zip(vram))
             .collect();
         cards.sort_by_key(|(place, _)| *place);
-        Ok(Self(cards.into_iter().map(|(_, card)| card).collect()))
+        Ok(Self(
+            cards.into_iter().flat_map(|(_, named)| named.0).collect(),
+        ))
     }
 
     fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
@@ -72,61 +80,71 @@ pub struct MachineOptions {
     #[arg(long, value_name = "MIB", value_parser = memory)]
     pub ram: Option<Bytes>,
     /// The RAM's measured speed (STREAM triad)
-    #[arg(long, value_name = "GB/S", value_parser = bandwidth)]
+    #[arg(long, value_name = "GB/S", value_parser = fields::bandwidth)]
     ram_bandwidth: Option<f64>,
+    /// The back end that llama.cpp was built with
+    #[arg(long, value_enum, ignore_case = true)]
+    backend: Option<Backend>,
     /// Whose rules and flags: current, b9222, buun or turboquant
     #[arg(long, default_value_t)]
     pub engine: Engine,
 }
 
-/// No card and no machine has under 256 MiB, so such a number was probably meant as GiB.
+/// No machine has under 256 MiB, so such a number was probably meant as GiB.
 fn memory(text: &str) -> Result<Bytes, NumberError> {
     if text.parse::<u8>().is_ok_and(|number| number > 0) {
-        crate::terminal::tell(&format!(
+        terminal::tell(&format!(
             "warning: {text} means {text} MiB. For gigabytes, write {text}GiB."
         ));
     }
     text.parse()
 }
 
-fn bandwidth(text: &str) -> Result<f64, &'static str> {
-    parse_decimal(text)
-        .ok()
-        .filter(|rate| *rate >= 1.0)
-        .ok_or("it takes GB/s, such as 45")
+fn card_of_size(text: &str) -> Result<Named, NumberError> {
+    let (spec, warning) = GpuSpec::parse_size(text)?;
+    if let Some(warning) = warning {
+        terminal::tell(&format!("warning: {warning}"));
+    }
+    Ok(Named(vec![spec]))
 }
 
 impl MachineOptions {
-    pub fn with_gpus(&self, gpus: Vec<Gpu>) -> Machine {
-        Machine {
-            gpus,
-            ram: self.ram.unwrap_or(Machine::default().ram),
-            ram_bandwidth_gb_s: self.ram_bandwidth,
-            system: self.system.unwrap_or_default(),
-            reserve: self.reserve,
-        }
+    pub fn names_gpus(&self) -> bool {
+        self.no_gpu || !self.cards.0.is_empty()
     }
 
-    /// The machine that the options name, if they name its GPUs.
-    pub fn named(&self) -> Result<Option<Machine>> {
+    /// The machine that the options describe, with no card if they name none.
+    pub fn choice(&self) -> Result<MachineChoice> {
         ensure!(
             self.cards.0.len() <= MAX_GPUS,
             "llama.cpp takes at most {MAX_GPUS} GPUs"
         );
-        let system = self.system.unwrap_or_default();
-        let gpu = |card: &Named| match card {
-            Named::Card(card) => card.gpu(system),
-            Named::Size(total) => Gpu::of_size(*total, system),
-        };
-        Ok((self.no_gpu || !self.cards.0.is_empty())
-            .then(|| self.with_gpus(self.cards.0.iter().map(gpu).collect())))
+        let default = MachineChoice::default();
+        Ok(MachineChoice {
+            gpus: self.cards.0.clone(),
+            ram: self.ram.unwrap_or(default.ram),
+            ram_bandwidth_gb_s: self.ram_bandwidth,
+            system: self.system.unwrap_or_default(),
+            reserve: self.reserve,
+            ..default
+        })
     }
 
-    /// The five cards that stand in when none is named.
-    pub fn usual(&self) -> Vec<Machine> {
-        Card::defaults()
-            .map(|card| self.with_gpus(vec![card.gpu(self.system.unwrap_or_default())]))
-            .into()
+    /// A scenario on that machine or, with no card named, on the five common ones.
+    pub fn scenario(&self) -> Result<Scenario> {
+        let choice = self.choice()?;
+        Ok(Scenario {
+            hardware: if self.names_gpus() {
+                Hardware::new(vec![choice], 0)
+            } else {
+                Hardware::presets(&choice)
+            },
+            launch: LaunchChoices {
+                engine: self.engine,
+                ..LaunchChoices::default()
+            },
+            ..Scenario::default()
+        })
     }
 }
 
@@ -158,7 +176,8 @@ pub struct WishOptions {
 }
 
 impl WishOptions {
-    pub fn wishes(&self, engine: Engine) -> Result<Wishes> {
+    /// The flags after `--`.
+    pub fn flags(&self, engine: Engine) -> Result<Vec<Flag>> {
         let (flags, faults) = Flag::split(engine, &self.flags);
         if !faults.is_empty() {
             bail!(faults.join(" "));
@@ -169,11 +188,27 @@ impl WishOptions {
         {
             bail!("name the model before --, not with {}", flag.spelling);
         }
-        let mut wishes = Wishes::default();
-        (wishes.engine, wishes.context, wishes.extends_context) = (engine, self.ctx, self.extend);
-        (wishes.cache_type_k, wishes.cache_type_v) = (self.cache_type_k, self.cache_type_v);
-        (wishes.load_mode, wishes.uses_mtp, wishes.flags) = (self.load_mode, self.mtp, flags);
-        Ok(wishes)
+        Ok(flags)
+    }
+
+    pub fn scenario(&self, machine: &MachineOptions) -> Result<Scenario> {
+        let mut launch = LaunchChoices {
+            engine: machine.engine,
+            context: self.ctx,
+            extends_context: self.extend,
+            cache_type_k: self.cache_type_k,
+            cache_type_v: self.cache_type_v,
+            load_mode: self.load_mode,
+            uses_mtp: self.mtp,
+            ..LaunchChoices::default()
+        };
+        launch
+            .take_flags(self.flags(machine.engine)?)
+            .map_err(|why| anyhow!(why))?;
+        Ok(Scenario {
+            launch,
+            ..machine.scenario()?
+        })
     }
 }
 
@@ -187,4 +222,23 @@ pub struct ModelOptions {
     /// A draft model to run with it
     #[arg(long, value_name = "MODEL")]
     pub draft: Option<String>,
+}
+
+impl ModelOptions {
+    /// Loads the model with its companions, which the flags after `--` may name too.
+    pub fn load(&self, launch: &LaunchChoices) -> Result<Subject> {
+        let flagged = |name| {
+            launch
+                .flags
+                .iter()
+                .rfind(|flag| flag.name == name)
+                .map(Flag::value)
+        };
+        let projector = flagged("--mmproj").or(self.mmproj.as_deref());
+        load::subject(
+            &self.model,
+            projector,
+            flagged("--model-draft").or(self.draft.as_deref()),
+        )
+    }
 }

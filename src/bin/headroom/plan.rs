@@ -1,16 +1,16 @@
 //! `headroom plan`
 
-use anyhow::{Context, Result, anyhow};
-use headroom::export::{
-    DEFAULT_PROGRAM, Format, Job, download_command, launch_from_hub, posix_line,
-};
-use headroom::plan::{advise, largest_context};
-use headroom::report::plan_json;
-use headroom::{Machine, Wishes};
+use anyhow::{Result, anyhow, ensure};
+use headroom::export::Format;
+use headroom::plan::largest_context;
+use headroom::report::{Commands, Export, Figures, FitRow, LaunchReport, RowFigures, suggestions};
+use headroom::scenario::{Scenario, Subject};
+use headroom::{Plan, Tokens};
+use serde::Serialize;
 
-use crate::load::{self, Loaded};
+use crate::answer::Answer;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
-use crate::{Answer, report, terminal};
+use crate::{print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,92 +25,126 @@ pub struct Args {
     wishes: WishOptions,
 }
 
+#[derive(Serialize)]
+struct Planned<'a> {
+    #[serde(flatten)]
+    figures: &'a Figures,
+    largest_context: Option<Tokens>,
+    advice: &'a [&'a str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    download: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hub_argv: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Exported<'a> {
+    #[serde(flatten)]
+    figures: Figures,
+    export: &'a str,
+}
+
 pub fn run(args: &Args) -> Result<Answer> {
-    let wishes = args.wishes.wishes(args.machine.engine)?;
-    let loaded = load::with_companions(&args.model, &wishes)?;
-    match (args.machine.named()?, args.export) {
-        (machine, Some(format)) => {
-            let machine = machine
-                .context("--export is for one machine: name it with --gpu, --vram or --no-gpu")?;
-            let plan = headroom::plan(&loaded.model, &machine, &wishes)?;
-            let text = format
-                .write(&Job::new(&plan, DEFAULT_PROGRAM, None), &machine)
-                .map_err(|why| anyhow!(why))?;
-            plan.warnings()
-                .for_each(|warning| terminal::tell(&format!("warning: {warning}")));
-            let mut json = plan_json(&plan);
-            json["export"] = text.as_str().into();
-            Ok(Answer {
-                text,
-                json,
-                fits: plan.verdict.fits(),
-            })
-        }
-        (Some(machine), None) => for_one(&loaded, &machine, &wishes),
-        (None, None) => {
-            let machines = args.machine.usual();
-            let plans = machines
-                .iter()
-                .map(|machine| headroom::plan(&loaded.model, machine, &wishes));
-            let plans = plans.collect::<Result<Vec<_>, _>>()?;
-            let mut answer = report::several(&loaded.model, &machines, &plans);
-            answer
-                .text
-                .extend(download(&loaded).map(|line| format!("\n# Download\n{line}\n")));
-            for (machine, plan) in machines.iter().zip(&plans) {
-                answer.text += &format!("\n# {}\n{}\n", machine.name(), report::command(plan));
-            }
-            Ok(answer)
-        }
-    }
-}
-
-pub fn download(loaded: &Loaded) -> Option<String> {
-    let model = loaded.origin.as_ref()?;
-    let projector = loaded
-        .projector_origin
-        .iter()
-        .filter(|file| file.repository == model.repository);
-    Some(download_command(
-        &std::iter::once(model).chain(projector).collect::<Vec<_>>(),
-        "",
-    ))
-}
-
-fn for_one(loaded: &Loaded, machine: &Machine, wishes: &Wishes) -> Result<Answer> {
-    let model = &loaded.model;
-    let plan = headroom::plan(model, machine, wishes)?;
-    let largest = largest_context(model, machine, wishes);
-    let advice: Vec<String> = advise(model, machine, wishes, &plan)
+    let scenario = Scenario {
+        export: args.export,
+        ..args.wishes.scenario(&args.machine)?
+    };
+    let subject = args.model.load(&scenario.launch)?;
+    let is_for_one = args.machine.names_gpus();
+    ensure!(
+        is_for_one || args.export.is_none(),
+        "--export is for one machine: name it with --gpu, --vram or --no-gpu"
+    );
+    let plans = scenario
+        .plans(&subject.model)
         .into_iter()
-        .map(|advice| advice.text)
-        .collect();
-
-    let mut text = report::details(model, machine, &plan);
-    text.extend(largest.map(|tokens| {
-        format!("The cache and all attention stay on the GPU up to {tokens} tokens.\n")
-    }));
-    text += &terminal::list("advice", advice.iter().map(String::as_str));
-    let mut json = plan_json(&plan);
-    json["largest_context"] = largest.map(|tokens| tokens.0).into();
-    json["advice"] = advice.into();
-    if let Some((origin, download)) = loaded.origin.as_ref().zip(download(loaded)) {
-        let job = launch_from_hub(
-            &Job::new(&plan, DEFAULT_PROGRAM, None),
-            origin,
-            loaded.projector_origin.as_ref(),
-        );
-        text += &format!(
-            "\n# Let llama-server fetch it:\n{}\n\n# Or download it, and then:\n{download}",
-            posix_line(&job)
-        );
-        json["download"] = download.into();
-        json["hub_argv"] = job.launch.argv().into();
+        .collect::<Result<Vec<_>, _>>()?;
+    match (args.export, is_for_one) {
+        (Some(_), _) => export(&scenario, &plans[0]),
+        (None, true) => for_one(&scenario, &subject, &plans[0]),
+        (None, false) => for_several(&scenario, &subject, plans),
     }
-    text += &format!("\n{}\n", report::command(&plan));
-    Ok(Answer {
-        text,
-        json,
-        fits: plan.verdict.fits(),
-    })
+}
+
+fn export(scenario: &Scenario, plan: &Plan) -> Result<Answer> {
+    let text = Export::of(scenario, plan)
+        .text
+        .map_err(|why| anyhow!(why))?;
+    for warning in plan.warnings() {
+        terminal::tell(&format!("warning: {warning}"));
+    }
+    Answer::new(
+        text.clone(),
+        Exported {
+            figures: Figures::of(plan),
+            export: &text,
+        },
+        plan.verdict.fits(),
+    )
+}
+
+fn line(commands: &Commands) -> String {
+    commands
+        .plain
+        .clone()
+        .unwrap_or_else(|why| format!("# {}", terminal::plain(&why)))
+}
+
+fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer> {
+    let (model, machine) = (&subject.model, scenario.machine());
+    let report = LaunchReport::of(plan, &machine);
+    let row = RowFigures::of(plan, largest_context(model, &machine, &scenario.wishes()));
+    let suggestions = suggestions(scenario, model, plan);
+    let advice: Vec<&str> = suggestions
+        .iter()
+        .map(|suggestion| suggestion.text.as_str())
+        .collect();
+    let commands = Commands::of(scenario, subject, plan);
+
+    let mut text = print::launch(model, &report);
+    if let Some(tokens) = row.largest_context {
+        let each = row
+            .largest_chat
+            .map(|each| format!(", {each}"))
+            .unwrap_or_default();
+        text += &format!(
+            "The KV cache and all attention stay on the GPU up to {}{each}.\n",
+            tokens.in_words()
+        );
+    }
+    text += &terminal::list("advice", advice.iter().copied());
+    if let Some((fetching, download)) = commands.fetching.as_ref().zip(commands.download.as_ref()) {
+        text += &format!(
+            "\n# Let llama-server fetch it:\n{fetching}\n\n# Or download it, and then:\n{download}"
+        );
+    }
+    text += &format!("\n{}\n", line(&commands));
+    let json = Planned {
+        figures: &report.figures,
+        largest_context: row.largest_context,
+        advice: &advice,
+        download: commands.download.as_ref(),
+        hub_argv: Commands::fetching_job(&scenario.job(plan, None), subject)
+            .map(|job| job.launch.argv()),
+    };
+    Answer::new(text, json, plan.verdict.fits())
+}
+
+fn for_several(scenario: &Scenario, subject: &Subject, plans: Vec<Plan>) -> Result<Answer> {
+    let (mut rows, mut launches, mut lines) = (Vec::new(), Vec::new(), String::new());
+    for (choice, plan) in scenario.hardware.machines().iter().zip(plans) {
+        let (launch, commands) = (
+            LaunchReport::of(&plan, &choice.machine()),
+            Commands::of(scenario, subject, &plan),
+        );
+        if let Some(download) = commands.download.as_ref().filter(|_| lines.is_empty()) {
+            lines += &format!("\n# Download\n{download}\n");
+        }
+        lines += &format!("\n# {}\n{}\n", launch.machine, line(&commands));
+        launches.push(launch);
+        rows.push(FitRow::of(choice, &Ok(plan), None));
+    }
+    let mut answer = print::several(&subject.model, &rows, &launches)?;
+    answer.text += &lines;
+    Ok(answer)
 }

@@ -3,13 +3,14 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use headroom::export::{DEFAULT_PROGRAM, Job, launch_from_hub, posix_line};
-use headroom::pasted::FoundMachine;
-use headroom::report::plan_json;
-use headroom::{Machine, Model, Wishes};
+use headroom::Model;
+use headroom::export::{DEFAULT_PROGRAM, posix_line};
+use headroom::report::{Commands, Figures, LaunchReport};
+use serde::Serialize;
 
+use crate::answer::Answer;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
-use crate::{Answer, hardware, load, report, terminal};
+use crate::{hardware, print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,40 +31,11 @@ pub struct Args {
     wishes: WishOptions,
 }
 
-/// This machine with what is free on it now, and the options on top.
-pub fn machine_now(
-    options: &MachineOptions,
-    found: &FoundMachine,
-    wishes: &mut Wishes,
-) -> Result<Machine> {
-    let system = options.system.or(found.system).unwrap_or_default();
-    let mut machine = options.named()?.unwrap_or_else(|| {
-        let visible: Vec<usize> = match std::env::var("CUDA_VISIBLE_DEVICES") {
-            Ok(list) => list
-                .split(',')
-                .map_while(|index| index.trim().parse().ok())
-                .collect(),
-            Err(_) => (0..found.gpus.len()).collect(),
-        };
-        // nvidia-smi's order, which CUDA follows only on request.
-        wishes
-            .environment
-            .extend((found.gpus.len() > 1).then(|| "CUDA_DEVICE_ORDER=PCI_BUS_ID".into()));
-        let gpus = visible
-            .iter()
-            .filter_map(|index| found.gpus.get(*index))
-            .map(|gpu| gpu.gpu_now(system));
-        Machine {
-            system,
-            ..options.with_gpus(gpus.collect())
-        }
-    });
-    machine.ram = options
-        .ram
-        .or(found.ram_available)
-        .or(found.ram_total)
-        .unwrap_or(machine.ram);
-    Ok(machine)
+#[derive(Serialize)]
+struct NotStarted<'a> {
+    #[serde(flatten)]
+    figures: Figures,
+    command: &'a str,
 }
 
 fn require_whole_files(model: &Model) -> Result<()> {
@@ -90,8 +62,8 @@ fn require_whole_files(model: &Model) -> Result<()> {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let mut wishes = args.wishes.wishes(args.machine.engine)?;
-    let loaded = load::with_companions(&args.model, &wishes)?;
+    let mut scenario = args.wishes.scenario(&args.machine)?;
+    let loaded = args.model.load(&scenario.launch)?;
     let program = &args.llama_server;
     let ready = (which::which(program))
         .map_err(|_| {
@@ -110,17 +82,21 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
 
     let found = hardware::this_machine()?;
-    let machine = machine_now(&args.machine, &found, &mut wishes)?;
-    // Left visible, a GPU would take part even at -ngl 0.
-    wishes.environment.extend(
-        (machine.gpus.is_empty() && !found.gpus.is_empty()).then(|| "CUDA_VISIBLE_DEVICES=".into()),
-    );
-    let plan = headroom::plan(&loaded.model, &machine, &wishes)?;
-    let mut job = Job::new(&plan, program, found.pinning.as_ref());
-    if let Some(origin) = &loaded.origin {
-        job = launch_from_hub(&job, origin, loaded.projector_origin.as_ref());
+    hardware::move_here(&mut scenario, &args.machine, &found)?;
+    scenario.local.program = Some(program.clone());
+    let machine = scenario.machine();
+    if machine.gpus.is_empty() && !found.gpus.is_empty() {
+        // Left visible, a GPU would take part even at -ngl 0.
+        scenario
+            .launch
+            .environment
+            .push("CUDA_VISIBLE_DEVICES=".into());
     }
-    report::details(&loaded.model, &machine, &plan)
+    let plan = headroom::plan(&loaded.model, &machine, &scenario.wishes())?;
+    let job = scenario.job(&plan, scenario.pinning().as_ref());
+    let job = Commands::fetching_job(&job, &loaded).unwrap_or(job);
+    let report = LaunchReport::of(&plan, &machine);
+    print::launch(&loaded.model, &report)
         .lines()
         .for_each(terminal::tell);
 
@@ -131,14 +107,18 @@ pub fn run(args: &Args) -> Result<Answer> {
                 "It does not fit, so it is not started. --force starts it all the same.",
             );
         }
-        let mut json = plan_json(&plan);
-        json["argv"] = job.launch.argv().into();
-        json["command"] = line.as_str().into();
-        return Ok(Answer {
-            text: line + "\n",
-            json,
+        let figures = Figures {
+            argv: job.launch.argv(),
+            ..report.figures
+        };
+        return Answer::new(
+            format!("{line}\n"),
+            NotStarted {
+                figures,
+                command: &line,
+            },
             fits,
-        });
+        );
     }
     terminal::tell(&line);
     let taskset = job.cpu_list.iter().flat_map(|list| ["taskset", "-c", list]);

@@ -6,17 +6,19 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use comfy_table::Cell;
 use glob::Pattern;
 use headroom::engine::CachePair;
-use headroom::export::{DEFAULT_PROGRAM, Job, llama_swap_fleet};
 use headroom::gguf::group_shards;
 use headroom::hub::is_projector_name;
 use headroom::model::Projector;
-use headroom::plan::{BestPick, Column, Row, best_of_each_model, best_pick, compare};
-use headroom::report::{comparison_csv, comparison_json, comparison_markdown, json_text};
-use headroom::{Header, Machine, Model, merge_shards};
+use headroom::plan::compare;
+use headroom::report::{Comparison, ComparisonFormat, ComparisonTable, MachineLabel, column_title};
+use headroom::scenario::{Column, Selection};
+use headroom::{Header, Model, merge_shards};
+use strum::VariantArray;
 
+use crate::answer::Answer;
 use crate::load::{self, Remote};
 use crate::options::{MachineOptions, WishOptions};
-use crate::{Answer, hardware, run, terminal};
+use crate::{hardware, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -133,59 +135,58 @@ fn models(files: Vec<(String, Result<Header>)>, skipped: &mut Vec<String>) -> Ve
         .collect()
 }
 
-fn table(machine: &Machine, rows: &[Row], best: Option<&BestPick>) -> String {
-    let mut table = terminal::table(&[&[""], &Column::ALL.map(Column::title)[..]].concat());
-    for (index, row) in rows.iter().enumerate() {
-        let cell = |column| match (column, &row.outcome) {
-            (Column::Verdict, Ok(outcome)) => terminal::verdict_cell(outcome.plan.verdict),
-            _ => Cell::new(terminal::plain(&row.text(column))),
-        };
-        let mark = Cell::new(if best.is_some_and(|best| best.row == index) {
-            "*"
-        } else {
-            ""
-        });
-        table.add_row(std::iter::once(mark).chain(Column::ALL.map(cell)));
+fn table(machine: &MachineLabel, comparison: &ComparisonTable) -> String {
+    let titles = Column::VARIANTS.iter().map(|column| column_title(*column));
+    let mut table = terminal::table(&[""].into_iter().chain(titles).collect::<Vec<_>>());
+    for line in &comparison.lines {
+        let mut cells = vec![Cell::new(if line.is_best { "*" } else { "" })];
+        for (column, text) in Column::VARIANTS.iter().zip(&line.cells) {
+            cells.push(match (column, line.grade) {
+                (Column::Verdict, Some(grade)) => terminal::graded(grade, text),
+                _ => Cell::new(terminal::plain(text)),
+            });
+        }
+        table.add_row(cells);
     }
-    let pick = best.map_or("Nothing here fits.".into(), |best| {
-        format!(
-            "* Best pick: {} with {}. {}",
-            terminal::plain(&rows[best.row].name),
-            rows[best.row].cache,
-            best.reason
-        )
-    });
+    let pick = match &comparison.pick {
+        Some(pick) => format!("* {} {}", terminal::plain(&pick.title), pick.reason),
+        None => "Nothing here fits.".into(),
+    };
     format!(
-        "{}, {} of RAM. Speeds are estimates.\n\n{}\n{pick}\n",
-        machine.name(),
-        machine.ram,
+        "{}, {}. Speeds are estimates.\n\n{}\n{pick}\n",
+        machine.name,
+        machine.rest,
         terminal::render(&table)
     )
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
     let engine = args.machine.engine;
-    let mut wishes = args.wishes.wishes(engine)?;
-    // Those flags would win in every row, whatever pair the row names.
-    let sets_cache = wishes.sets("--cache-type-k") || wishes.sets("--cache-type-v");
+    // Each row has its own pair, which those flags could not win over as the others do.
+    let sets_cache = args
+        .wishes
+        .flags(engine)?
+        .iter()
+        .any(|flag| matches!(&*flag.name, "--cache-type-k" | "--cache-type-v"));
     ensure!(
         !sets_cache,
         "give the cache types with --configs K/V, not after --"
     );
-    let pairs = match (&args.configs, wishes.cache_type_k.or(wishes.cache_type_v)) {
+    let mut scenario = args.wishes.scenario(&args.machine)?;
+    let (k, v) = (scenario.launch.cache_type_k, scenario.launch.cache_type_v);
+    let pairs = match (&args.configs, k.or(v)) {
         (Some(list), _) => {
             CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?
         }
         (None, Some(k)) => vec![CachePair {
             k,
-            v: wishes.cache_type_v.unwrap_or(k),
+            v: v.unwrap_or(k),
         }],
-        (None, None) => engine.build().useful_pairs.to_vec(),
+        (None, None) => scenario.comparison.pairs(engine),
     };
-    let machine = match args.machine.named()? {
-        Some(machine) => machine,
-        None => run::machine_now(&args.machine, &hardware::this_machine()?, &mut wishes)?,
-    };
+    if !args.machine.names_gpus() {
+        hardware::move_here(&mut scenario, &args.machine, &hardware::this_machine()?)?;
+    }
     let mut skipped = Vec::new();
     let models = models(read_headers(args, &mut skipped)?, &mut skipped);
     if models.is_empty() {
@@ -195,33 +196,34 @@ pub fn run(args: &Args) -> Result<Answer> {
             skipped.join(" ")
         );
     }
-    skipped
-        .iter()
-        .for_each(|why| terminal::tell(&format!("skipped {why}")));
+    for why in &skipped {
+        terminal::tell(&format!("skipped {why}"));
+    }
 
-    let rows =
-        load::in_parallel(&models, |model| compare(model, &machine, &wishes, &pairs)).concat();
-    let best = best_pick(&rows, wishes.context);
-    let mut json = comparison_json(&rows, best.as_ref());
-    json["machine"] = machine.name().into();
-    json["skipped"] = skipped.clone().into();
+    let (machine, wishes) = (scenario.machine(), scenario.wishes());
+    let mut comparison = Comparison {
+        machine: machine.name(),
+        context: wishes.context,
+        skipped,
+        ..Comparison::default()
+    };
+    for rows in load::in_parallel(&models, |model| compare(model, &machine, &wishes, &pairs)) {
+        comparison.add(rows, Selection::default());
+    }
+    let write = |format| comparison.write(format, &scenario, None);
     let text = match args.format {
-        Format::Table => table(&machine, &rows, best.as_ref()),
-        Format::Markdown => comparison_markdown(&rows, best.as_ref()),
-        Format::Csv => comparison_csv(&rows, best.as_ref()),
-        Format::Json => json_text(&json),
-        Format::LlamaSwap => {
-            let plans = best_of_each_model(&rows, wishes.context).into_iter();
-            llama_swap_fleet(
-                &plans
-                    .map(|plan| Job::new(plan, DEFAULT_PROGRAM, None))
-                    .collect::<Vec<_>>(),
-            )
-        }
+        Format::Table => table(
+            &MachineLabel::of(scenario.hardware.chosen()),
+            &comparison.table(None, usize::MAX),
+        ),
+        Format::Markdown => write(ComparisonFormat::Markdown),
+        Format::Csv => write(ComparisonFormat::Csv),
+        Format::Json => write(ComparisonFormat::Json),
+        Format::LlamaSwap => write(ComparisonFormat::LlamaSwap),
     };
     Ok(Answer {
         text,
-        json,
-        fits: best.is_some(),
+        json: comparison.json(None),
+        fits: comparison.best().is_some(),
     })
 }

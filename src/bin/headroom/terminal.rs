@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use comfy_table::{Cell, Color, Table, presets};
-use headroom::Verdict;
+use headroom::report::Grade;
 
 /// A reader that has had enough, like `head`, is no error.
 pub fn print(text: &str) -> io::Result<()> {
@@ -42,18 +42,19 @@ pub fn table(titles: &[&str]) -> Table {
     table
 }
 
-pub fn verdict_cell(verdict: Verdict) -> Cell {
+/// A cell in the colour of its grade.
+pub fn graded(grade: Grade, text: &str) -> Cell {
     let wants_colour = io::stdout().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let colour = match verdict {
-        Verdict::Fits => Color::Green,
-        Verdict::OverVram | Verdict::OverRam => Color::Red,
-        _ => Color::Yellow,
+    let colour = match grade {
+        Grade::Well | Grade::Fairly | Grade::Fits => Color::Green,
+        Grade::Slowly | Grade::Unknown => Color::Yellow,
+        Grade::Barely | Grade::No => Color::Red,
     };
     if wants_colour {
-        Cell::new(verdict.key()).fg(colour)
+        Cell::new(text).fg(colour)
     } else {
-        Cell::new(verdict.key())
+        Cell::new(text)
     }
 }
 

@@ -1,10 +1,13 @@
 //! A file's facts in a link: its metadata without the tokenizer, and its tensors by role, with runs of equal layers.
 
+use std::collections::BTreeMap;
+
 use super::text::{escape, read_runs, unescape, write_runs};
-use super::{LinkError, MAX_FILES, MAX_KEYS, MAX_TENSORS};
 use crate::engine::TensorType;
 use crate::gguf::{Header, Tensor, Value, file_name, first_repeated_name, limits};
 use crate::hub::RepositoryFile;
+use crate::link::{LinkError, MAX_FILES, MAX_KEYS, MAX_TENSORS};
+use crate::scenario::File;
 use crate::units::Bytes;
 
 const GENERAL_KEYS: [&str; 4] = [
@@ -16,39 +19,28 @@ const GENERAL_KEYS: [&str; 4] = [
 /// Stands for the block's number in a tensor's name.
 const BLOCK: &str = "blk.#.";
 
-/// A model with its shards merged, or a projector.
-#[derive(Clone, Debug, PartialEq)]
-pub struct File {
-    pub path: String,
-    pub header: Header,
-    pub origin: Option<RepositoryFile>,
-}
-
-impl File {
-    /// Its lines in a link. A folder is left out, unless it is a repository's.
-    pub fn write(&self) -> String {
-        let header = &self.header;
-        let place = match &self.origin {
-            Some(file) => [&file.path, &file.repository, &file.revision]
-                .map(|word| escape(word))
-                .join(" "),
-            None => escape(file_name(&self.path)),
-        };
-        let mut text = format!("F {} {} {place}\n", header.file_size.0, header.missing.0);
-        let prefix = format!(
-            "{}.",
-            header
-                .metadata
-                .text("general.architecture")
-                .unwrap_or_default()
-        );
-        for (key, value) in header.metadata.iter() {
-            if GENERAL_KEYS.contains(&key.as_str()) || key.starts_with(&prefix) {
-                text += &format!("K {} {}\n", escape(key), write_value(value));
-            }
+/// A file's lines in a link. Its folder is left out, unless that is a repository's.
+pub fn write_file(path: &str, header: &Header, origin: Option<&RepositoryFile>) -> String {
+    let place = match origin {
+        Some(file) => [&file.path, &file.repository, &file.revision]
+            .map(|word| escape(word))
+            .join(" "),
+        None => escape(file_name(path)),
+    };
+    let mut text = format!("F {} {} {place}\n", header.file_size.0, header.missing.0);
+    let prefix = format!(
+        "{}.",
+        header
+            .metadata
+            .text("general.architecture")
+            .unwrap_or_default()
+    );
+    for (key, value) in header.metadata.iter() {
+        if GENERAL_KEYS.contains(&key.as_str()) || key.starts_with(&prefix) {
+            text += &format!("K {} {}\n", escape(key), write_value(value));
         }
-        text + &write_tensors(&header.tensors)
     }
+    text + &write_tensors(&header.tensors)
 }
 
 /// A single slash is a repository's name.
@@ -95,7 +87,7 @@ fn read_value(word: &str) -> Option<Value> {
 }
 
 fn write_tensors(tensors: &[Tensor]) -> String {
-    let mut roles: Vec<(String, Vec<u16>)> = Vec::new();
+    let mut roles: BTreeMap<String, Vec<u16>> = BTreeMap::new();
     for tensor in tensors {
         let in_block = tensor.name.split_once("blk.").and_then(|(before, rest)| {
             let (number, after) = rest.split_once('.')?;
@@ -119,26 +111,15 @@ fn write_tensors(tensors: &[Tensor]) -> String {
             |(name, block)| (name, Some(block)),
         );
         let line = format!("T {name} {} {kind}", shape.join("x"));
-        let place = roles
-            .binary_search_by(|(other, _)| other.cmp(&line))
-            .unwrap_or_else(|place| {
-                roles.insert(place, (line, Vec::new()));
-                place
-            });
-        let blocks = &mut roles[place].1;
-        if let Some(block) = block {
-            blocks.insert(blocks.partition_point(|other| *other < block), block);
-        }
+        roles.entry(line).or_default().extend(block);
     }
-    roles
-        .iter()
-        .map(|(line, blocks)| {
-            format!("{line} {}", write_runs(blocks))
-                .trim_end()
-                .to_string()
-                + "\n"
-        })
-        .collect()
+    let mut text = String::new();
+    for (line, mut blocks) in roles {
+        blocks.sort_unstable();
+        text += format!("{line} {}", write_runs(&blocks)).trim_end();
+        text += "\n";
+    }
+    text
 }
 
 fn read_tensors(words: &[&str], tensors: &mut Vec<Tensor>, room: usize) -> Option<()> {
@@ -211,7 +192,7 @@ fn read_file_line(words: &[&str]) -> Option<File> {
     })
 }
 
-pub fn read_all(text: &str) -> Result<Vec<File>, LinkError> {
+pub fn read_files(text: &str) -> Result<Vec<File>, LinkError> {
     let mut files: Vec<File> = Vec::new();
     let (mut tensors_left, mut keys) = (MAX_TENSORS, 0..MAX_KEYS);
     for line in text.lines() {

@@ -1,7 +1,7 @@
 //! Why each flag is in a command.
 
-use super::Topic;
 use crate::launch::Flag;
+use crate::plan::Topic;
 
 pub fn reason_for(flag: &Flag) -> Option<(&'static str, Topic)> {
     use Topic::*;

@@ -1,0 +1,129 @@
+//! Reports as text for a terminal.
+
+use comfy_table::{Cell, CellAlignment};
+use headroom::report::{Breakdown, FitRow, LaunchReport};
+use headroom::{Bytes, Model};
+use serde::Serialize;
+
+use crate::answer::Answer;
+use crate::terminal::{self, plain};
+
+fn breakdown(breakdown: &Breakdown) -> String {
+    let devices = breakdown.devices.iter().map(String::as_str);
+    let mut table = terminal::table(
+        &["MiB"]
+            .into_iter()
+            .chain(devices)
+            .chain([""])
+            .collect::<Vec<_>>(),
+    );
+    for line in &breakdown.lines {
+        let mut cells = vec![Cell::new(&line.label)];
+        cells.extend(
+            line.sizes
+                .iter()
+                .map(|size| Cell::new(size.whole_mib()).set_alignment(CellAlignment::Right)),
+        );
+        cells.push(Cell::new(line.basis.as_deref().unwrap_or_default()));
+        table.add_row(cells);
+    }
+    terminal::render(&table)
+}
+
+/// The outcome, the breakdown, the speed and the warnings.
+pub fn launch(model: &Model, report: &LaunchReport) -> String {
+    let outcome = &report.outcome;
+    let mut text = format!(
+        "{} on {}: {}.\nRuns: {}. {}; {}.\n\n{}\n",
+        plain(model.stem()),
+        plain(&report.machine),
+        outcome.balance,
+        outcome.grade.label(),
+        outcome.context,
+        outcome.placement,
+        breakdown(&report.breakdown),
+    );
+    if let Some(speed) = &report.speed {
+        text += &format!(
+            "Estimated tokens per second: {} generating, {} reading with an empty context; {} and {} with a full one.\n",
+            speed.empty.decode, speed.empty.prefill, speed.full.decode, speed.full.prefill,
+        );
+    }
+    text + &terminal::list(
+        "warning",
+        report.figures.warnings.iter().map(String::as_str),
+    )
+}
+
+/// The JSON for several machines.
+#[derive(Serialize)]
+struct Machines<'a> {
+    machines: Vec<NamedLaunch<'a>>,
+}
+
+#[derive(Serialize)]
+struct NamedLaunch<'a> {
+    #[serde(flatten)]
+    figures: &'a headroom::report::Figures,
+    name: &'a str,
+}
+
+/// A row for each machine, then each warning once.
+pub fn several(
+    model: &Model,
+    rows: &[FitRow],
+    launches: &[LaunchReport],
+) -> anyhow::Result<Answer> {
+    let mut table = terminal::table(&[
+        "GPU",
+        "Runs",
+        "",
+        "Placement",
+        "VRAM",
+        "RAM",
+        "Tokens/s (estimate)",
+    ]);
+    for row in rows {
+        let Ok(figures) = &row.figures else { continue };
+        table.add_row([
+            Cell::new(&row.machine.name),
+            terminal::graded(figures.outcome.grade, figures.outcome.grade.label()),
+            Cell::new(&figures.outcome.balance),
+            Cell::new(&figures.outcome.placement),
+            Cell::new(figures.vram.iter().map(|bar| bar.needed).sum::<Bytes>()),
+            Cell::new(figures.ram),
+            Cell::new(
+                figures
+                    .speed
+                    .as_ref()
+                    .map_or("-", |speed| &speed.empty.decode),
+            ),
+        ]);
+    }
+    let mut warnings: Vec<&str> = Vec::new();
+    for warning in launches.iter().flat_map(|launch| &launch.figures.warnings) {
+        if !warnings.contains(&warning.as_str()) {
+            warnings.push(warning);
+        }
+    }
+    let text = format!(
+        "{}, {}; {}\n\n{}\n{}",
+        plain(model.stem()),
+        launches[0].outcome.context,
+        rows[0].machine.rest,
+        terminal::render(&table),
+        terminal::list("warning", warnings),
+    );
+    let machines = launches
+        .iter()
+        .map(|launch| NamedLaunch {
+            figures: &launch.figures,
+            name: &launch.machine,
+        })
+        .collect();
+    Answer::new(
+        text,
+        Machines { machines },
+        launches.iter().any(|launch| launch.figures.fits),
+    )
+}

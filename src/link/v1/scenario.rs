@@ -1,0 +1,305 @@
+//! A scenario as settings. Defaults are written too, so that a later default cannot change a link.
+
+use super::machines;
+use super::settings::{Reader, Writer, known};
+use crate::engine::{CachePair, CacheType, Engine};
+use crate::export::{Format, Shell};
+use crate::launch::LoadMode;
+use crate::link::Stored;
+use crate::model::Projector;
+use crate::pasted::Command;
+use crate::scenario::fields::{self, Read, count_in, parsed};
+use crate::scenario::{
+    Batch, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
+    ServerChoices, Sort, Tab, View,
+};
+use crate::units::Tokens;
+
+const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
+const DEFAULT_BATCH: Batch = Batch {
+    logical: 2048,
+    physical: 512,
+};
+const DEFAULT_HOST: &str = "127.0.0.1";
+const DEFAULT_PORT: u32 = 8080;
+
+/// `sort` holds a place in this list, so a new column goes at its end.
+const COLUMNS: [Column; 13] = [
+    Column::Model,
+    Column::Size,
+    Column::BitsPerWeight,
+    Column::Cache,
+    Column::Verdict,
+    Column::Context,
+    Column::LargestContext,
+    Column::Vram,
+    Column::Ram,
+    Column::GpuLayers,
+    Column::CpuLayers,
+    Column::Speed,
+    Column::Flags,
+];
+const SHELLS: [(&str, Shell); 2] = [("sh", Shell::Posix), ("powershell", Shell::PowerShell)];
+
+/// Applied on reading too: a link that someone made by hand must not bring variables or paths into a command.
+fn without_secrets(command: &str) -> Read<String> {
+    Command::read(command).map(|command| command.shareable())
+}
+
+fn write_launch(writer: &mut Writer, launch: &LaunchChoices) {
+    writer.put("engine", launch.engine);
+    writer.put("ctx", launch.context.0);
+    writer.switch("extend", launch.extends_context);
+    writer.put_some("ctk", launch.cache_type_k);
+    writer.put_some("ctv", launch.cache_type_v);
+    writer.put_some(
+        "fa",
+        launch
+            .flash_attention
+            .map(|is_on| if is_on { "on" } else { "off" }),
+    );
+    writer.put("batch", launch.batch);
+    writer.put("slots", launch.slots);
+    writer.switch("split-slots", launch.splits_context);
+    writer.switch("swa-full", launch.full_window_cache);
+    writer.put("load", launch.load_mode.key());
+    writer.switch("mtp", launch.uses_mtp);
+    writer.switch("keep-projector", launch.keeps_projector_on_gpu);
+}
+
+fn read_engine(reader: &mut Reader) -> Engine {
+    reader.read("engine", parsed).unwrap_or(Engine::Current)
+}
+
+fn read_launch(reader: &mut Reader) -> LaunchChoices {
+    let engine = read_engine(reader);
+    let cache_type = |name: &str| match parsed::<CacheType>(name)? {
+        kind if kind.exists_in(engine) => Ok(kind),
+        _ => Err(format!("the {engine} engine has no such cache type")),
+    };
+    let on_or_off = |word: &str| match word {
+        "on" => Ok(true),
+        "off" => Ok(false),
+        _ => known(None),
+    };
+    LaunchChoices {
+        engine,
+        context: reader.read("ctx", parsed).unwrap_or(DEFAULT_CONTEXT),
+        extends_context: reader.is_on("extend"),
+        cache_type_k: reader.read("ctk", cache_type),
+        cache_type_v: reader.read("ctv", cache_type),
+        flash_attention: reader.read("fa", on_or_off),
+        batch: reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH),
+        slots: reader.read("slots", fields::slots).unwrap_or(1),
+        splits_context: reader.is_on("split-slots"),
+        full_window_cache: reader.is_on("swa-full"),
+        load_mode: reader
+            .read("load", |key| known(LoadMode::from_key(key)))
+            .unwrap_or(LoadMode::Mapped),
+        uses_mtp: reader.is_on("mtp"),
+        keeps_projector_on_gpu: reader.is_on("keep-projector"),
+        ..LaunchChoices::default()
+    }
+}
+
+fn write_server(writer: &mut Writer, server: &ServerChoices) {
+    writer.put_some("alias", server.alias.as_ref());
+    writer.put("host", server.host.as_deref().unwrap_or(DEFAULT_HOST));
+    writer.put("port", server.port.unwrap_or(DEFAULT_PORT));
+    writer.put_some("timeout", server.timeout);
+    writer.switch("metrics", server.serves_metrics);
+    writer.put_some("prio", server.priority);
+    writer.put_some("poll", server.poll);
+    writer.put_some("temp", server.temperature);
+    writer.put_some("top-p", server.top_p);
+    writer.put_some("top-k", server.top_k);
+    writer.put_some("min-p", server.min_p);
+    writer.switch("no-thinking", server.turns_thinking_off);
+}
+
+fn read_server(reader: &mut Reader) -> ServerChoices {
+    ServerChoices {
+        alias: reader.read("alias", fields::text),
+        host: reader
+            .read("host", fields::host)
+            .filter(|host| host != DEFAULT_HOST),
+        port: reader
+            .read("port", fields::port)
+            .filter(|port| *port != DEFAULT_PORT),
+        timeout: reader.read("timeout", fields::timeout),
+        serves_metrics: reader.is_on("metrics"),
+        priority: reader.read("prio", |level| count_in(level, 0..=3)),
+        poll: reader.read("poll", fields::poll),
+        temperature: reader.read("temp", fields::temperature),
+        top_p: reader.read("top-p", fields::probability),
+        top_k: reader.read("top-k", fields::top_k),
+        min_p: reader.read("min-p", fields::probability),
+        turns_thinking_off: reader.is_on("no-thinking"),
+    }
+}
+
+fn write_comparison(writer: &mut Writer, comparison: &ComparisonChoices) {
+    let pairs: Vec<String> = comparison.pairs.iter().map(CachePair::to_string).collect();
+    writer.put("pairs", pairs.join(","));
+    let sign = if comparison.sort.is_descending {
+        "-"
+    } else {
+        ""
+    };
+    let place = COLUMNS
+        .iter()
+        .position(|column| *column == comparison.sort.column);
+    writer.put_some("sort", place.map(|place| format!("{sign}{place}")));
+}
+
+fn read_comparison(reader: &mut Reader, engine: Engine) -> ComparisonChoices {
+    let sort = |text: &str| {
+        let place: Option<usize> = text.trim_start_matches('-').parse().ok();
+        let column = known(place.and_then(|place| COLUMNS.get(place)))?;
+        Ok(Sort {
+            column: *column,
+            is_descending: text.starts_with('-'),
+        })
+    };
+    ComparisonChoices {
+        pairs: reader
+            .read("pairs", |list| CachePair::parse_list(list, engine))
+            .unwrap_or_default(),
+        sort: reader.read("sort", sort).unwrap_or(Sort {
+            column: Column::Size,
+            is_descending: false,
+        }),
+    }
+}
+
+fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
+    let mut place = |name, is_projector: bool| {
+        reader.read(name, |text| {
+            let is_there = |index: &usize| {
+                files
+                    .get(*index)
+                    .is_some_and(|file| Projector::is_one(&file.header) == is_projector)
+            };
+            text.parse()
+                .ok()
+                .filter(is_there)
+                .ok_or("the link has no such file".into())
+        })
+    };
+    Selection {
+        model: place("model", false),
+        projector: place("projector", true),
+        draft: place("draft", false),
+        is_example: reader.is_on("example"),
+    }
+}
+
+pub fn write_shared(scenario: &Scenario) -> String {
+    let mut writer = Writer::default();
+    writer.put("view", scenario.view);
+    writer.put("tab", scenario.tab);
+    writer.put_some("model", scenario.selection.model);
+    writer.put_some("projector", scenario.selection.projector);
+    writer.put_some("draft", scenario.selection.draft);
+    writer.switch("example", scenario.selection.is_example);
+    write_launch(&mut writer, &scenario.launch);
+    write_server(&mut writer, &scenario.server);
+    writer.put_some("command", without_secrets(&scenario.command).ok());
+    let pairs = if scenario.comparison.pairs.is_empty() {
+        Vec::new()
+    } else {
+        scenario.comparison.pairs(scenario.launch.engine)
+    };
+    write_comparison(
+        &mut writer,
+        &ComparisonChoices {
+            pairs,
+            ..scenario.comparison
+        },
+    );
+    let shell = SHELLS
+        .iter()
+        .find(|(_, shell)| Some(*shell) == scenario.shell);
+    writer.put_some("shell", shell.map(|(name, _)| name));
+    writer.put("export", scenario.export.map_or("usual", Format::key));
+    machines::write(&mut writer, &scenario.hardware);
+    writer.0
+}
+
+/// The scenario, and a sentence for each setting that could not be read.
+pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<String>) {
+    let reader = &mut Reader::new(text);
+    let launch = read_launch(reader);
+    let shell =
+        |key: &str| known(SHELLS.iter().find(|(name, _)| *name == key)).map(|(_, shell)| *shell);
+    let export = |key: &str| {
+        if key == "usual" {
+            Ok(None)
+        } else {
+            known(Format::from_key(key)).map(Some)
+        }
+    };
+    let mut scenario = Scenario {
+        selection: read_selection(reader, files),
+        hardware: machines::read(reader),
+        server: read_server(reader),
+        comparison: read_comparison(reader, launch.engine),
+        command: reader.read("command", without_secrets).unwrap_or_default(),
+        shell: reader.read("shell", shell),
+        export: reader.read("export", export).unwrap_or(Some(Format::Shell)),
+        launch,
+        ..Scenario::default()
+    };
+
+    // A link without a view opens on the one that shows what it carries.
+    let models = files
+        .iter()
+        .filter(|file| !Projector::is_one(&file.header))
+        .count();
+    let view = if !scenario.command.is_empty() {
+        View::Check
+    } else if models > 1 + usize::from(scenario.selection.draft.is_some()) {
+        View::Choose
+    } else {
+        View::Fit
+    };
+    let tab = if scenario.export == Some(Format::Shell) {
+        Tab::Memory
+    } else {
+        Tab::Export
+    };
+    scenario.view = reader
+        .read("view", |name| known(name.parse().ok()))
+        .unwrap_or(view);
+    scenario.tab = reader
+        .read("tab", |name| known(name.parse().ok()))
+        .unwrap_or(tab);
+    (scenario, std::mem::take(&mut reader.problems))
+}
+
+pub fn write_stored(stored: &Stored) -> String {
+    let mut writer = Writer::default();
+    writer.put("engine", stored.engine);
+    if let Some(hardware) = &stored.hardware {
+        machines::write(&mut writer, &hardware.without_what_ifs());
+    }
+    writer.put_some("folder", stored.local.folder.as_ref());
+    writer.put_some("program", stored.local.program.as_ref());
+    writer.put_some("key-file", stored.local.key_file.as_ref());
+    writer.put_some("endpoint", stored.local.endpoint.as_ref());
+    writer.0
+}
+
+pub fn read_stored(text: &str) -> Stored {
+    let reader = &mut Reader::new(text);
+    Stored {
+        engine: read_engine(reader),
+        hardware: (reader.has("rows") || reader.has("ram")).then(|| machines::read(reader)),
+        local: Local {
+            folder: reader.read("folder", fields::path),
+            program: reader.read("program", fields::path),
+            key_file: reader.read("key-file", fields::key_file),
+            endpoint: reader.read("endpoint", fields::text),
+        },
+    }
+}

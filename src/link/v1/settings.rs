@@ -1,0 +1,91 @@
+//! Lines of `S name value`.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use super::text::{escape, unescape};
+use crate::pasted::MAX_COMMAND_BYTES;
+use crate::scenario::fields::{Read, optional};
+
+/// The longest value is a command, and escaping makes three characters of one.
+const MAX_LINE_BYTES: usize = 3 * MAX_COMMAND_BYTES + 16;
+const QUOTED_CHARACTERS: usize = 40;
+
+#[derive(Default)]
+pub struct Writer(pub String);
+
+impl Writer {
+    /// An empty value means the same as a missing one.
+    pub fn put(&mut self, name: &str, value: impl Display) {
+        let value = value.to_string();
+        if !value.is_empty() {
+            self.put_even_if_empty(name, &value);
+        }
+    }
+
+    pub fn put_even_if_empty(&mut self, name: &str, value: &str) {
+        self.0 += &format!("S {name} {}\n", escape(value));
+    }
+
+    pub fn put_some(&mut self, name: &str, value: Option<impl Display>) {
+        self.put(name, text_of(value));
+    }
+
+    pub fn switch(&mut self, name: &str, is_on: bool) {
+        self.put_some(name, is_on.then_some(1));
+    }
+}
+
+pub fn text_of(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub struct Reader {
+    values: HashMap<String, String>,
+    /// A sentence for each value that cannot be read, and gave way to its default.
+    pub problems: Vec<String>,
+}
+
+impl Reader {
+    /// Settings that nobody asks for, such as a later version's, are passed over.
+    pub fn new(text: &str) -> Self {
+        let lines = text.lines().filter(|line| line.len() <= MAX_LINE_BYTES);
+        let settings = lines.filter_map(|line| line.strip_prefix("S ")?.split_once(' '));
+        let values = settings
+            .map(|(name, value)| (name.into(), unescape(value)))
+            .collect();
+        Self {
+            values,
+            problems: Vec::new(),
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.values.contains_key(name)
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        self.values.get(name).map_or("", String::as_str)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        !self.text(name).is_empty()
+    }
+
+    /// `None` for a setting that is missing, empty or unreadable.
+    pub fn read<T>(&mut self, name: &str, read: impl Fn(&str) -> Read<T>) -> Option<T> {
+        optional(self.text(name), read).unwrap_or_else(|why| {
+            let value: String = self.text(name).chars().take(QUOTED_CHARACTERS).collect();
+            let problem = format!("The setting {name} is \"{value}\": {why}. Its default is used.");
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
+            }
+            None
+        })
+    }
+}
+
+/// For a setting that takes one of a few words.
+pub fn known<T>(value: Option<T>) -> Read<T> {
+    value.ok_or("this version of Headroom has no such choice".into())
+}

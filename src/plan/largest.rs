@@ -1,0 +1,99 @@
+//! The largest context that keeps a kind of placement.
+
+use super::search::{Choice, Search, least};
+use super::verdict::ram_slack;
+use super::{Tier, Wishes, base, plan};
+use crate::hardware::Machine;
+use crate::launch::Launch;
+use crate::memory::{CELL_PADDING, Layout};
+use crate::model::Model;
+use crate::units::Tokens;
+
+/// The largest `--ctx-size` whose plan fits with the KV cache and all attention on the GPU. No slot gets more than
+/// the trained length.
+pub fn largest_context(model: &Model, machine: &Machine, wishes: &Wishes) -> Option<Tokens> {
+    largest_in_tier(model, machine, wishes, Tier::WeightsInRam)
+}
+
+pub(super) fn largest_in_tier(
+    model: &Model,
+    machine: &Machine,
+    wishes: &Wishes,
+    tier: Tier,
+) -> Option<Tokens> {
+    if machine.gpus.is_empty() {
+        return None;
+    }
+    let most = if wishes.extends_context {
+        wishes.context.max(model.trained_context)
+    } else {
+        Tokens::MAX
+    };
+    let (base, _) = base::launch_for(model, machine, &wishes.with_context(most)).ok()?;
+    let holds = |context| {
+        plan(model, machine, &wishes.with_context(context))
+            .is_ok_and(|plan| plan.verdict.fits() && plan.tier <= tier)
+    };
+    // A whole plan for each step of the search would be slow, so that is left for when the bound does not hold.
+    let bound = if wishes.fixes_placement() {
+        base.context
+    } else {
+        vram_bound(
+            &Search {
+                model,
+                machine,
+                base: &base,
+                keeps_projector: wishes.keeps_projector_on_gpu,
+            },
+            tier,
+        )?
+    };
+    largest_up_to(bound, holds)
+}
+
+/// The largest context at which the cards hold the most frugal placement of the tier.
+fn vram_bound(search: &Search, tier: Tier) -> Option<Tokens> {
+    let mut choice = search.all_on_gpu();
+    if tier == Tier::WeightsInRam {
+        // As many weights leave as RAM can take.
+        let movable = search.movable_blocks();
+        let kept = least(0, movable, &mut |kept| {
+            let launch = search.launch(Choice {
+                blocks_out: movable - kept,
+                ..choice
+            });
+            let host = Layout::new(search.model, &launch, search.machine)
+                .floor()
+                .host;
+            (host.at_start() + ram_slack(&host) <= host.capacity).then_some(())
+        });
+        choice.blocks_out = movable - kept.map_or(0, |(kept, ())| kept);
+    }
+    largest_up_to(search.base.context, |context| {
+        let base = Launch {
+            context,
+            ..search.base.clone()
+        };
+        Search {
+            base: &base,
+            ..*search
+        }
+        .attempt(choice)
+        .is_some()
+    })
+}
+
+/// Searches in steps of the KV cache's padding.
+fn largest_up_to(most: Tokens, holds: impl Fn(Tokens) -> bool) -> Option<Tokens> {
+    if holds(most) {
+        return Some(most);
+    }
+    let steps = most.0.div_ceil(CELL_PADDING) as u32;
+    if steps <= 1 || !holds(Tokens(CELL_PADDING)) {
+        return None;
+    }
+    let without = &mut |dropped: u32| {
+        Some(Tokens(u64::from(steps - dropped) * CELL_PADDING)).filter(|it| holds(*it))
+    };
+    least(1, steps - 1, without).map(|(_, context)| context)
+}

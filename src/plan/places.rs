@@ -1,0 +1,70 @@
+//! Where a launch puts the parts of each block.
+
+use crate::memory::{Device, Layout};
+use crate::model::{Group, Slot};
+use crate::units::Bytes;
+
+/// Where the parts of one block are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BlockPlace {
+    /// Where `-ngl` puts the block, before any `--override-tensor`.
+    pub layer: Device,
+    /// Of its attention or recurrent weights.
+    pub attention: Device,
+    /// Of its experts, or its dense feed-forward weights.
+    pub feed_forward: Device,
+    /// Of its KV cache or recurrent state; `None` if it keeps neither.
+    pub state: Option<Device>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Places {
+    pub blocks: Vec<BlockPlace>,
+    /// What an override keeps in RAM besides those parts: shared experts, routers, norms or the output.
+    pub other_weights_in_ram: Bytes,
+}
+
+impl Places {
+    pub fn of(layout: &Layout) -> Self {
+        let (context, placement) = (&layout.main, &layout.main.placement);
+        let place = |block: usize| {
+            let state = context.states()[block];
+            let keeps_state = state.attention.is_some() || state.recurrent.is_some();
+            let layer = placement.slots[block];
+            BlockPlace {
+                layer,
+                attention: layer,
+                feed_forward: layer,
+                state: keeps_state.then(|| context.state_device(block)),
+            }
+        };
+        let mut blocks: Vec<BlockPlace> = context.blocks().map(place).collect();
+        let mut other_weights_in_ram = Bytes::ZERO;
+        let model = context.model;
+        for (index, weight) in model.weights.iter().enumerate() {
+            let (Slot::Block(block), Some(device)) = (weight.slot, placement.weights[index]) else {
+                continue;
+            };
+            let Some(place) = blocks.get_mut(block).filter(|place| place.layer != device) else {
+                continue;
+            };
+            let is_matrix = weight.shape[1] > 1;
+            if weight.role.group() != Group::Rest {
+                place.feed_forward = device;
+            } else if is_matrix && !model.header.tensors[index].name.contains("ffn_") {
+                place.attention = device;
+            } else if !device.is_gpu() {
+                other_weights_in_ram += weight.size;
+            }
+        }
+        if let Some((output, Device::Host)) = placement.output
+            && placement.slots.last().is_some_and(|device| device.is_gpu())
+        {
+            other_weights_in_ram += model.weights[output].size;
+        }
+        Self {
+            blocks,
+            other_weights_in_ram,
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Advice in words.
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::model::Model;
+use crate::plan::{Advice, Benefit, Change, Plan, advise};
+use crate::scenario::Scenario;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suggestion {
+    pub text: String,
+    /// For [`Scenario::apply`].
+    pub change: Change,
+}
+
+/// What would help `plan`, which is the chosen machine's.
+pub fn suggestions(scenario: &Scenario, model: &Model, plan: &Plan) -> Vec<Suggestion> {
+    let advice = advise(model, &scenario.machine(), &scenario.wishes(), plan);
+    advice
+        .iter()
+        .map(|advice| Suggestion {
+            text: in_words(advice),
+            change: advice.change,
+        })
+        .collect()
+}
+
+fn in_words(advice: &Advice) -> String {
+    let Outcome {
+        placement, context, ..
+    } = Outcome::of(&advice.plan);
+    let action = match (advice.change, advice.benefit) {
+        (Change::Cache(pair), Benefit::MorePreciseCache) => {
+            format!("There is room for a more precise {pair} cache")
+        }
+        (Change::Cache(pair), _) => format!("Use a {pair} cache, at some cost in quality"),
+        (Change::Context(_), _) => format!("Shorten the context to {context}"),
+        (Change::Ubatch(tokens), Benefit::FasterPrefill(_)) => format!("Use a ubatch of {tokens}"),
+        (Change::Ubatch(tokens), _) => {
+            format!("Use a ubatch of {tokens}, which reads prompts more slowly")
+        }
+        (Change::Ram(ram), _) => {
+            return format!("With {ram} of RAM it fits. So may a smaller quantization.");
+        }
+    };
+    match advice.benefit {
+        Benefit::Fits => format!("{action}: it fits, with {placement}."),
+        Benefit::FasterDecode(gain) => format!(
+            "{action}: about {gain:.1} times as fast with a full context, with {placement}."
+        ),
+        Benefit::FasterPrefill(gain) => {
+            format!("{action}: prompts are read about {gain:.1} times as fast, with {placement}.")
+        }
+        Benefit::MorePreciseCache => format!("{action}, with the same placement."),
+    }
+}

@@ -1,0 +1,111 @@
+//! A plan's commands, and its export.
+
+use serde::{Deserialize, Serialize};
+
+use crate::export::{Format, Job, Shell, command_line, download_command, launch_from_hub};
+use crate::hardware::System;
+use crate::plan::Plan;
+use crate::scenario::{Scenario, Subject};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LabelledLine {
+    pub label: String,
+    pub line: String,
+    pub caution: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commands {
+    /// The error says why the shell cannot pass this launch.
+    pub plain: Result<String, String>,
+    /// The same with the CPU's thread counts and, on Linux, `taskset`.
+    pub pinned: Option<LabelledLine>,
+    /// For a file of a repository: the command that downloads it, and the launch that fetches it by itself.
+    pub download: Option<String>,
+    pub fetching: Option<String>,
+}
+
+impl Commands {
+    pub fn of(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Self {
+        let (job, shell) = (scenario.job(plan, None), scenario.shell());
+        Self {
+            plain: command_line(&job, shell),
+            pinned: pinned(scenario, plan),
+            download: download(scenario, subject),
+            fetching: Self::fetching_job(&job, subject)
+                .and_then(|job| command_line(&job, shell).ok()),
+        }
+    }
+
+    /// The job with llama-server fetching the files, if they are a repository's.
+    pub fn fetching_job(job: &Job, subject: &Subject) -> Option<Job> {
+        Some(launch_from_hub(
+            job,
+            subject.origin.as_ref()?,
+            subject.projector_origin.as_ref(),
+        ))
+    }
+}
+
+fn pinned(scenario: &Scenario, plan: &Plan) -> Option<LabelledLine> {
+    let (machine, shell) = (scenario.hardware.chosen(), scenario.shell());
+    let mut cpu = machine.cpu.resolve();
+    let has_taskset = machine.system != System::Windows && shell == Shell::Posix;
+    if !has_taskset {
+        if cpu.is_example {
+            return None;
+        }
+        cpu.pinning.cpus = None;
+    }
+    let caution = if cpu.is_example {
+        Some("This is only an example CPU, and a wrong list is worse than none.")
+    } else if has_taskset && cpu.pinning.cpus.is_none() {
+        Some(
+            "The pasted text gives a count of cores, and no list for taskset. Paste lscpu -e for that.",
+        )
+    } else {
+        None
+    };
+    let purpose = if cpu.pinning.cpus.is_some() {
+        "Pinned with taskset, for"
+    } else {
+        "With the threads of"
+    };
+    Some(LabelledLine {
+        label: format!("{purpose} the {}", cpu.name),
+        line: command_line(&scenario.job(plan, Some(&cpu.pinning)), shell).ok()?,
+        caution: caution.map(Into::into),
+    })
+}
+
+fn download(scenario: &Scenario, subject: &Subject) -> Option<String> {
+    let model = subject.origin.as_ref()?;
+    let companions = subject.projector_origin.iter().chain(&subject.draft_origin);
+    let mut files = vec![model];
+    files.extend(companions.filter(|file| file.repository == model.repository));
+    Some(download_command(
+        &files,
+        scenario.local.folder.as_deref().unwrap_or_default(),
+    ))
+}
+
+/// A plan in the scenario's format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Export {
+    pub format: Format,
+    /// The error says why the format cannot hold this launch.
+    pub text: Result<String, String>,
+}
+
+impl Export {
+    pub fn of(scenario: &Scenario, plan: &Plan) -> Self {
+        let (format, job) = (
+            scenario.export(),
+            scenario.job(plan, scenario.pinning().as_ref()),
+        );
+        Self {
+            format,
+            text: format.write(&job, &scenario.machine()),
+        }
+    }
+}

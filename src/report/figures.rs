@@ -1,0 +1,112 @@
+//! A launch as the tool's JSON. The keys are a stable interface, and sizes are bytes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::memory::{GpuUse, HostUse};
+use crate::plan::{Plan, Verdict};
+use crate::speed::Speed;
+use crate::units::{Bytes, Tokens};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    pub fits: bool,
+    pub verdict: Verdict,
+    pub argv: Vec<String>,
+    /// The tokens that one chat can hold.
+    pub context: Tokens,
+    pub devices: BTreeMap<String, Device>,
+    pub speed: Option<Speed>,
+    pub speed_at_full_context: Option<Speed>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub model: Bytes,
+    pub context: Bytes,
+    pub compute: Bytes,
+    pub extra: Bytes,
+    pub total: Bytes,
+    pub margin: Bytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scratch: Option<Bytes>,
+    pub reserve: Bytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt_cache: Option<Bytes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoints: Option<Bytes>,
+    pub capacity: Bytes,
+}
+
+impl From<&GpuUse> for Device {
+    fn from(gpu: &GpuUse) -> Self {
+        Self {
+            model: gpu.model,
+            context: gpu.context,
+            compute: gpu.compute,
+            extra: gpu.extra,
+            total: gpu.total(),
+            margin: gpu.margin,
+            scratch: Some(gpu.scratch),
+            reserve: gpu.reserve,
+            prompt_cache: None,
+            checkpoints: None,
+            capacity: gpu.capacity,
+        }
+    }
+}
+
+impl From<&HostUse> for Device {
+    fn from(host: &HostUse) -> Self {
+        Self {
+            model: host.model,
+            context: host.context,
+            compute: host.compute,
+            extra: host.extra,
+            total: host.total(),
+            margin: host.margin,
+            scratch: None,
+            reserve: host.reserve,
+            prompt_cache: Some(host.prompt_cache),
+            checkpoints: Some(host.checkpoints),
+            capacity: host.capacity,
+        }
+    }
+}
+
+/// As llama.cpp names it.
+pub(super) fn gpu_name(index: usize) -> String {
+    format!("CUDA{index}")
+}
+
+pub(super) fn to_hundredths(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}
+
+impl Figures {
+    pub fn of(plan: &Plan) -> Self {
+        let mut devices =
+            BTreeMap::from([("Host".to_string(), Device::from(&plan.footprint.host))]);
+        for (index, gpu) in plan.footprint.gpus.iter().enumerate() {
+            devices.insert(gpu_name(index), gpu.into());
+        }
+        let [speed, speed_at_full_context] = plan.speeds.map(|speed| {
+            plan.knows_speed.then(|| Speed {
+                decode: to_hundredths(speed.decode),
+                prefill: to_hundredths(speed.prefill),
+            })
+        });
+        Self {
+            fits: plan.verdict.fits(),
+            verdict: plan.verdict,
+            argv: plan.argv(),
+            context: plan.context,
+            devices,
+            speed,
+            speed_at_full_context,
+            warnings: plan.warnings().map(Into::into).collect(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The chosen model in a few facts, and what could run beside it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::CachePair;
+use crate::gguf::file_name;
+use crate::memory::bytes_per_token;
+use crate::model::Model;
+use crate::scenario::{Library, Scenario, Selection};
+use crate::units::{Bytes, Tokens};
+
+/// An entry of a menu of files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileOption {
+    pub index: usize,
+    pub path: String,
+    /// What choosing it leads to.
+    pub selection: Selection,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelCard {
+    /// Its place in the library.
+    pub index: usize,
+    pub name: String,
+    pub file_name: String,
+    pub size: Bytes,
+    /// What runs beside it, such as "projector".
+    pub companions: Vec<String>,
+    pub facts: Vec<(String, String)>,
+    pub trained_context: Tokens,
+    pub has_mtp: bool,
+    /// The cache types of the plan.
+    pub cache: Option<CachePair>,
+    pub models: Vec<FileOption>,
+    pub projectors: Vec<FileOption>,
+    pub drafts: Vec<FileOption>,
+}
+
+impl ModelCard {
+    pub fn of(
+        scenario: &Scenario,
+        library: &Library,
+        model: &Model,
+        cache: Option<CachePair>,
+    ) -> Self {
+        let (selection, engine) = (scenario.selection, scenario.launch.engine);
+        let summary = model.summary();
+        let mut facts: Vec<_> = summary
+            .facts()
+            .into_iter()
+            .map(|(label, fact)| (label.into(), fact))
+            .collect();
+        if let Some(pair) = cache {
+            facts.push((
+                "KV cache per token".into(),
+                format!("{} in {pair}", bytes_per_token(model, engine, pair)),
+            ));
+        }
+        let companions = [
+            model.projector.is_some().then_some("projector"),
+            model.draft.is_some().then_some("draft"),
+            scenario.launch.uses_mtp.then_some("MTP"),
+        ];
+        let mut card = Self {
+            index: library.chosen(selection).unwrap_or_default(),
+            name: summary.name,
+            file_name: file_name(&model.path).into(),
+            size: summary.size,
+            companions: companions.into_iter().flatten().map(Into::into).collect(),
+            facts,
+            trained_context: model.trained_context(),
+            has_mtp: model.can_draft_with_mtp(engine),
+            cache,
+            models: Vec::new(),
+            projectors: Vec::new(),
+            drafts: Vec::new(),
+        };
+        for (index, item) in library.items.iter().enumerate() {
+            let option = |selection| FileOption {
+                index,
+                path: item.path().into(),
+                selection,
+            };
+            if item.projector().is_some() {
+                card.projectors.push(option(Selection {
+                    projector: Some(index),
+                    ..selection
+                }));
+                continue;
+            }
+            card.models
+                .push(option(library.with_model(selection, index)));
+            if index != card.index {
+                card.drafts.push(option(Selection {
+                    model: Some(card.index),
+                    draft: Some(index),
+                    ..selection
+                }));
+            }
+        }
+        card
+    }
+}

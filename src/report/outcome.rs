@@ -1,0 +1,197 @@
+//! How well a launch runs, in a few words.
+
+use serde::{Deserialize, Serialize};
+
+use crate::memory::GpuUse;
+use crate::plan::{BlockPlace, Plan, Tier, Topic, USABLE_DECODE, Verdict};
+use crate::units::Bytes;
+
+/// Tokens per second, with the context half full. An answer then arrives faster than people skim it.
+const FAST_DECODE: f64 = 20.0;
+/// Below this, an answer of 500 tokens takes about three minutes.
+const SLOW_DECODE: f64 = 3.0;
+
+/// A verdict says whether a launch fits; a grade also says whether it is a pleasure to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Grade {
+    Well,
+    Fairly,
+    /// It fits a card whose speed Headroom does not know.
+    Fits,
+    Slowly,
+    Barely,
+    Unknown,
+    No,
+}
+
+impl Grade {
+    fn of(plan: &Plan) -> Self {
+        // A token's time grows in step with the context, so the mean of the two ends is the time at its middle.
+        let decode = 2.0 / (1.0 / plan.speeds[0].decode + 1.0 / plan.speeds[1].decode);
+        match plan.verdict {
+            Verdict::OverVram | Verdict::OverRam => Self::No,
+            Verdict::Unknown => Self::Unknown,
+            Verdict::FromDisk => Self::Barely,
+            _ if decode < SLOW_DECODE => Self::Barely,
+            _ if decode < USABLE_DECODE => Self::Slowly,
+            _ if !plan.knows_speed => Self::Fits,
+            _ if decode < FAST_DECODE => Self::Fairly,
+            _ => Self::Well,
+        }
+    }
+
+    /// The answer to "does it run?".
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Well => "Well",
+            Self::Fairly => "Fairly well",
+            Self::Fits => "Yes",
+            Self::Slowly => "Slowly",
+            Self::Barely => "Barely",
+            Self::Unknown => "Unknown",
+            Self::No => "No",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub grade: Grade,
+    /// Such as "experts of 24 of 40 layers in RAM".
+    pub placement: String,
+    /// The verdict, with the headroom or the shortfall of the budget that decides it.
+    pub balance: String,
+    /// Why the verdict is `Unknown`.
+    pub doubt: Option<String>,
+    /// Such as "65,536 tokens, 16,384 for each of 4 chats".
+    pub context: String,
+}
+
+impl Outcome {
+    pub fn of(plan: &Plan) -> Self {
+        Self {
+            verdict: plan.verdict,
+            grade: Grade::of(plan),
+            placement: placement(plan),
+            balance: balance(plan),
+            doubt: doubt(plan),
+            context: context(plan),
+        }
+    }
+}
+
+pub(super) fn tier_in_words(tier: Tier) -> &'static str {
+    match tier {
+        Tier::AllOnGpu => "all on GPU",
+        Tier::WeightsInRam => "weights in RAM",
+        Tier::AttentionInRam | Tier::NoPromptOffload => "attention in RAM",
+        Tier::CpuOnly => "CPU only",
+    }
+}
+
+fn placement(plan: &Plan) -> String {
+    let count = |is_counted: fn(&BlockPlace) -> bool| {
+        plan.blocks.iter().filter(|block| is_counted(block)).count()
+    };
+    let (on_gpu, all) = (count(|block| block.layer.is_gpu()), plan.blocks.len());
+    let mut parts = Vec::new();
+    if on_gpu == 0 {
+        parts.push("all layers in RAM".to_string());
+    } else if on_gpu < all {
+        parts.push(format!("{on_gpu} of {all} layers on the GPU"));
+    }
+    let feed_forward = if plan.has_experts {
+        "experts"
+    } else {
+        "feed-forward weights"
+    };
+    for (weights, moved) in [
+        (
+            "attention weights",
+            count(|block| block.layer.is_gpu() && !block.attention.is_gpu()),
+        ),
+        (
+            feed_forward,
+            count(|block| block.layer.is_gpu() && !block.feed_forward.is_gpu()),
+        ),
+    ] {
+        if moved > 0 {
+            parts.push(format!("{weights} of {moved} of {on_gpu} layers in RAM"));
+        }
+    }
+    if !plan.other_weights_in_ram.is_zero() {
+        parts.push(format!(
+            "{} of other weights in RAM",
+            plan.other_weights_in_ram
+        ));
+    }
+    if on_gpu > 0 && !plan.launch.cache_on_gpu {
+        parts.push("KV cache in RAM".into());
+    }
+    if parts.is_empty() {
+        parts.push(
+            match plan
+                .footprint
+                .gpus
+                .iter()
+                .filter(|gpu| !gpu.model.is_zero())
+                .count()
+            {
+                ..=1 => "all on the GPU".into(),
+                cards => format!("all on {cards} GPUs"),
+            },
+        );
+    }
+    if plan.launch.projector.is_some() && !plan.launch.projector_on_gpu {
+        parts.push("projector in RAM".into());
+    }
+    parts.join(", ")
+}
+
+fn balance(plan: &Plan) -> String {
+    let (gpus, host) = (&plan.footprint.gpus, &plan.footprint.host);
+    let in_use = gpus.iter().filter(|gpu| !gpu.total().is_zero());
+    let spare = match in_use.map(GpuUse::headroom).min() {
+        Some(vram) if !plan.is_ram_tight() => format!("{vram} of VRAM free"),
+        _ => format!("{} of RAM free", host.headroom()),
+    };
+    match plan.verdict {
+        Verdict::Fits => format!("Fits, {spare}"),
+        Verdict::Tight => format!("Tight, {spare}"),
+        Verdict::FromDisk => format!("From disk, {} of RAM short", host.shortfall()),
+        Verdict::OverRam => format!("Over RAM by {}", host.shortfall()),
+        Verdict::OverVram => format!(
+            "Over VRAM by {}",
+            gpus.iter().map(GpuUse::shortfall).sum::<Bytes>()
+        ),
+        Verdict::Unknown => "Cannot be sized in full".into(),
+    }
+}
+
+fn doubt(plan: &Plan) -> Option<String> {
+    if plan.verdict != Verdict::Unknown {
+        return None;
+    }
+    let causes = [
+        Topic::Checking,
+        Topic::Speculation,
+        Topic::Architectures,
+        Topic::SeveralGpus,
+    ];
+    let cause = causes
+        .iter()
+        .find_map(|topic| plan.notes.iter().find(|note| note.topic == *topic));
+    cause.map(|note| note.text.clone())
+}
+
+fn context(plan: &Plan) -> String {
+    let (whole, slots) = (plan.launch.context.max(plan.context), plan.launch.slots);
+    let tokens = whole.in_words();
+    match slots {
+        1 => plan.context.in_words(),
+        _ if plan.launch.unified => format!("{tokens}, shared by {slots} chats"),
+        _ => format!("{tokens}, {} for each of {slots} chats", plan.context),
+    }
+}

@@ -1,0 +1,169 @@
+//! Reads one setting from text. The page's fields and a link's settings share these, so they take the same values.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use crate::launch::MAX_SLOTS;
+use crate::units::{Bytes, parse_count, parse_decimal};
+
+const MAX_TEXT_BYTES: usize = 1024;
+const GIB: Bytes = Bytes::mib(1024);
+/// A larger bare number was meant as MiB.
+const MOST_LIKELY_RAM: Bytes = Bytes::mib(4096 << 10);
+
+/// The value, or why the text is refused: a phrase that follows "Not taken: ".
+pub type Read<T> = Result<T, String>;
+
+/// An empty text is no value.
+pub fn optional<T>(text: &str, read: impl Fn(&str) -> Read<T>) -> Read<Option<T>> {
+    match text.trim() {
+        "" => Ok(None),
+        text => read(text).map(Some),
+    }
+}
+
+pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Read<T> {
+    text.trim()
+        .parse()
+        .map_err(|error: T::Err| error.to_string())
+}
+
+pub fn count_in(text: &str, range: RangeInclusive<u32>) -> Read<u32> {
+    let count = parse_count(text).ok().filter(|count| range.contains(count));
+    count.ok_or_else(|| {
+        format!(
+            "it takes a whole number from {} to {}",
+            range.start(),
+            range.end()
+        )
+    })
+}
+
+fn decimal_up_to(text: &str, most: f64) -> Read<f64> {
+    let value = parse_decimal(text).ok().filter(|value| *value <= most);
+    value.ok_or_else(|| format!("it takes a number from 0 to {most}"))
+}
+
+pub fn text(text: &str) -> Read<String> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(format!("it is over {MAX_TEXT_BYTES} characters"));
+    }
+    Ok(text.trim().into())
+}
+
+/// Windows puts quotes around a path that is copied from its Explorer.
+pub fn path(path: &str) -> Read<String> {
+    text(path.trim().trim_matches('"'))
+}
+
+/// GiB, unless the text names a unit.
+pub fn ram(text: &str) -> Read<Bytes> {
+    let ram = Bytes::parse_in(text, GIB).map_err(|error| error.to_string())?;
+    if ram > MOST_LIKELY_RAM && !text.contains(char::is_alphabetic) {
+        return Err(format!(
+            "that many GiB is unlikely; if it is MiB, write {} MiB",
+            text.trim()
+        ));
+    }
+    Ok(ram)
+}
+
+/// The text that [`ram`] reads back.
+pub fn ram_text(ram: Bytes) -> String {
+    let half = GIB.0 / 2;
+    if ram.0.is_multiple_of(half) && ram <= MOST_LIKELY_RAM {
+        (ram.0 as f64 / GIB.0 as f64).to_string()
+    } else {
+        format!("{} MiB", ram.whole_mib())
+    }
+}
+
+pub fn bandwidth(text: &str) -> Read<f64> {
+    let number = text.to_ascii_lowercase();
+    let rate = parse_decimal(number.trim().trim_end_matches("gb/s")).ok();
+    rate.filter(|rate| *rate >= 1.0)
+        .ok_or("it takes GB/s, such as 45".into())
+}
+
+pub fn host(host: &str) -> Read<String> {
+    let is_address = host
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b".:-_".contains(&byte));
+    let has_port = host.matches(':').count() == 1;
+    if !is_address || has_port {
+        return Err("it takes an address such as 127.0.0.1, without a port".into());
+    }
+    text(host)
+}
+
+pub fn key_file(file: &str) -> Read<String> {
+    if !file.contains(['/', '\\', '.']) {
+        return Err("it takes the path of a file of keys, such as ./keys.txt, never a key".into());
+    }
+    path(file)
+}
+
+pub fn port(text: &str) -> Read<u32> {
+    count_in(text, 1..=65_535)
+}
+
+pub fn slots(text: &str) -> Read<u32> {
+    count_in(text, 1..=MAX_SLOTS)
+}
+
+pub fn timeout(text: &str) -> Read<u32> {
+    count_in(text, 1..=10_000_000)
+}
+
+pub fn poll(text: &str) -> Read<u32> {
+    count_in(text, 0..=100)
+}
+
+pub fn temperature(text: &str) -> Read<f64> {
+    decimal_up_to(text, 10.0)
+}
+
+pub fn probability(text: &str) -> Read<f64> {
+    decimal_up_to(text, 1.0)
+}
+
+pub fn top_k(text: &str) -> Read<u32> {
+    count_in(text, 0..=1_000_000)
+}
+
+pub fn ram_channels(text: &str) -> Read<u32> {
+    count_in(text, 1..=32)
+}
+
+pub fn fast_cores(text: &str) -> Read<u32> {
+    count_in(text, 1..=512)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ram_is_gib_unless_it_names_a_unit_and_reads_back() {
+        for (text, mib) in [
+            ("32", 32_768),
+            ("15,5", 15_872),
+            ("32768 MiB", 32_768),
+            ("31999mb", 31_999),
+            ("6 TB", 6 << 20),
+        ] {
+            assert_eq!(ram(text), Ok(Bytes::mib(mib)), "{text}");
+            assert_eq!(ram(&ram_text(Bytes::mib(mib))), Ok(Bytes::mib(mib)));
+        }
+        assert!(ram("32768").unwrap_err().contains("write 32768 MiB"));
+    }
+
+    #[test]
+    fn a_host_has_no_port_and_a_key_file_is_no_key() {
+        assert_eq!(host("::1"), Ok("::1".into()));
+        assert!(host("0.0.0.0:8080").is_err() && host("a b").is_err());
+        assert_eq!(key_file(r#" "C:\keys.txt" "#), Ok(r"C:\keys.txt".into()));
+        assert!(key_file("sk-12345").is_err());
+    }
+}

@@ -1,0 +1,273 @@
+//! The machines of the fit table. A row is a whole machine, with its own cards, RAM and system.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::CpuChoice;
+use super::fields::count_in;
+use crate::hardware::{Card, GpuSpec, Machine, System, expected_read_gb_s};
+use crate::units::Bytes;
+
+pub const MAX_MACHINES: usize = 24;
+
+/// A generation of RAM and its speed, written as `DDR5-5600`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RamKind {
+    pub generation: String,
+    pub megatransfers: u32,
+}
+
+impl fmt::Display for RamKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}-{}", self.generation, self.megatransfers)
+    }
+}
+
+impl FromStr for RamKind {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (generation, speed) = text.rsplit_once('-').unwrap_or(("RAM", text));
+        Ok(Self {
+            generation: generation.into(),
+            megatransfers: count_in(speed, 100..=30_000)?,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MachineChoice {
+    /// In CUDA's order. A machine may have none.
+    pub gpus: Vec<GpuSpec>,
+    pub ram: Bytes,
+    pub system: System,
+    /// Replaces the whole reserve of each card.
+    pub reserve: Option<Bytes>,
+    pub ram_kind: Option<RamKind>,
+    pub ram_channels: u32,
+    /// A measured speed, which wins over the kind of RAM.
+    pub ram_bandwidth_gb_s: Option<f64>,
+    pub cpu: CpuChoice,
+    /// It came from a piece of advice, and is no machine that the user has. It is shared, but never stored.
+    pub is_what_if: bool,
+}
+
+impl Default for MachineChoice {
+    fn default() -> Self {
+        Self {
+            gpus: Vec::new(),
+            ram: Machine::default().ram,
+            system: System::default(),
+            reserve: None,
+            ram_kind: None,
+            ram_channels: 2,
+            ram_bandwidth_gb_s: None,
+            cpu: CpuChoice::Unknown,
+            is_what_if: false,
+        }
+    }
+}
+
+impl MachineChoice {
+    pub fn machine(&self) -> Machine {
+        let expected = self
+            .ram_kind
+            .as_ref()
+            .map(|kind| expected_read_gb_s(kind.megatransfers, self.ram_channels));
+        Machine {
+            gpus: GpuSpec::gpus(&self.gpus, self.system),
+            ram: self.ram,
+            ram_bandwidth_gb_s: self.ram_bandwidth_gb_s.or(expected),
+            system: self.system,
+            reserve: self.reserve,
+        }
+    }
+
+    /// CUDA sees less of a card on Linux than on Windows, so a pasted total must not outlast the system that it is
+    /// from. A total above the card's own is a modified card, and stays.
+    pub fn set_system(&mut self, system: System) {
+        self.system = system;
+        for spec in &mut self.gpus {
+            if let Some(card) = spec.known_card()
+                && let Some(total) = &mut spec.total
+                && *total <= Bytes::mib(card.smi_total_mib.into())
+            {
+                *total = card.gpu(system).total.min(*total);
+            }
+        }
+    }
+}
+
+/// At least one machine, of which one is chosen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hardware {
+    machines: Vec<MachineChoice>,
+    chosen: usize,
+}
+
+impl Default for Hardware {
+    fn default() -> Self {
+        Self::presets(&MachineChoice::default())
+    }
+}
+
+impl Hardware {
+    pub fn new(mut machines: Vec<MachineChoice>, chosen: usize) -> Self {
+        if machines.is_empty() {
+            machines.push(MachineChoice::default());
+        }
+        machines.truncate(MAX_MACHINES);
+        Self {
+            chosen: chosen.min(machines.len() - 1),
+            machines,
+        }
+    }
+
+    /// The five common cards, each in a machine that is otherwise `like`.
+    pub fn presets(like: &MachineChoice) -> Self {
+        let with_card = |card| MachineChoice {
+            gpus: vec![GpuSpec::of_card(card)],
+            ..like.clone()
+        };
+        Self::new(Card::defaults().map(with_card).into(), 0)
+    }
+
+    pub fn machines(&self) -> &[MachineChoice] {
+        &self.machines
+    }
+
+    pub fn chosen_index(&self) -> usize {
+        self.chosen
+    }
+
+    pub fn chosen(&self) -> &MachineChoice {
+        &self.machines[self.chosen]
+    }
+
+    /// A what-if machine that the user edits has become one of theirs.
+    pub fn edit_chosen(&mut self, edit: impl FnOnce(&mut MachineChoice)) {
+        let machine = &mut self.machines[self.chosen];
+        edit(machine);
+        machine.is_what_if = false;
+    }
+
+    pub fn choose(&mut self, index: usize) {
+        self.chosen = index.min(self.machines.len() - 1);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.machines.len() >= MAX_MACHINES
+    }
+
+    /// Adds a machine and chooses it, or chooses the equal one that is there.
+    pub fn add(&mut self, machine: MachineChoice) {
+        match self.machines.iter().position(|other| *other == machine) {
+            Some(index) => self.chosen = index,
+            None => self.insert(self.machines.len(), machine),
+        }
+    }
+
+    /// Adds a machine at that place and chooses it. A full table stays as it is.
+    pub fn insert(&mut self, index: usize, machine: MachineChoice) {
+        if !self.is_full() {
+            self.machines.insert(index, machine);
+            self.chosen = index;
+        }
+    }
+
+    /// The last machine stays.
+    pub fn remove(&mut self, index: usize) {
+        if self.machines.len() > 1 && index < self.machines.len() {
+            self.machines.remove(index);
+            self.choose(self.chosen - usize::from(index < self.chosen));
+        }
+    }
+
+    /// Gives every machine the chosen one's RAM, CPU and system, so that the rows differ only in their cards.
+    pub fn make_all_like_chosen(&mut self) {
+        let like = self.chosen().clone();
+        for machine in self
+            .machines
+            .iter_mut()
+            .filter(|machine| !machine.is_what_if)
+        {
+            let gpus = std::mem::take(&mut machine.gpus);
+            *machine = MachineChoice {
+                gpus,
+                is_what_if: false,
+                ..like.clone()
+            };
+            machine.set_system(like.system);
+        }
+    }
+
+    pub fn without_what_ifs(&self) -> Self {
+        let mut real = self.clone();
+        for (index, machine) in self.machines.iter().enumerate().rev() {
+            if machine.is_what_if {
+                // Advice copies the cards, so the machine with the same ones is where it came from.
+                let origin = real
+                    .machines
+                    .iter()
+                    .position(|other| other.gpus == machine.gpus);
+                if real.chosen == index {
+                    real.chosen = origin.unwrap_or(0);
+                }
+                real.remove(index);
+            }
+        }
+        real
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Change;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn the_choice_follows_its_machine_when_another_is_removed() {
+        let mut hardware = Hardware::default();
+        hardware.choose(3);
+        hardware.remove(0);
+        assert_eq!(hardware.chosen().machine().name(), "RTX 4090");
+        for _ in 0..9 {
+            hardware.remove(0);
+        }
+        assert_eq!(hardware.chosen().machine().name(), "RTX 5090");
+    }
+
+    #[test]
+    fn advice_on_ram_adds_one_machine_and_leaves_the_real_ones() {
+        let mut scenario = Scenario::default();
+        scenario.hardware.choose(2);
+        let before = scenario.hardware.clone();
+        for _ in 0..2 {
+            scenario.apply(Change::Ram(Bytes::mib(65_536)));
+        }
+        assert_eq!(scenario.hardware.machines().len(), 6);
+        assert_eq!(scenario.machine().ram, Bytes::mib(65_536));
+        assert_eq!(scenario.hardware.without_what_ifs(), before);
+    }
+
+    #[test]
+    fn a_total_from_windows_shrinks_on_linux_but_a_modified_card_keeps_its_size() {
+        let card = Card::find("4090").unwrap();
+        let with_total = |mib| GpuSpec {
+            total: Some(Bytes::mib(mib)),
+            ..GpuSpec::of_card(card)
+        };
+        let mut choice = MachineChoice {
+            gpus: vec![with_total(24_563), with_total(49_000)],
+            ..MachineChoice::default()
+        };
+        choice.set_system(System::LinuxDesktop);
+        let totals: Vec<Bytes> = choice.machine().gpus.iter().map(|gpu| gpu.total).collect();
+        assert_eq!(
+            totals,
+            [card.gpu(System::LinuxDesktop).total, Bytes::mib(49_000)]
+        );
+    }
+}

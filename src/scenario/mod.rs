@@ -1,0 +1,157 @@
+//! Everything that the user chose, typed. The page edits a [`Scenario`]; the tool builds one from its options.
+
+mod comparison;
+mod cpu;
+pub mod fields;
+mod launch;
+mod library;
+mod machine;
+mod server;
+
+pub use comparison::{Column, ComparisonChoices, Sort};
+pub use cpu::{Cpu, CpuChoice};
+pub use launch::{Batch, LaunchChoices};
+pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject};
+pub use machine::{Hardware, MAX_MACHINES, MachineChoice, RamKind};
+pub use server::{Local, ServerChoices};
+
+use serde::{Deserialize, Serialize};
+
+use crate::export::{DEFAULT_PROGRAM, Format, Job, Shell};
+use crate::hardware::{Machine, Pinning};
+use crate::model::Model;
+use crate::plan::{Change, Plan, Refusal, Wishes, plan};
+
+/// The page's three views.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum View {
+    #[default]
+    Fit,
+    Choose,
+    Check,
+}
+
+/// The details below the command, of which one is open.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Tab {
+    #[default]
+    Memory,
+    Speed,
+    TradeOffs,
+    Flags,
+    Export,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    pub selection: Selection,
+    pub hardware: Hardware,
+    pub launch: LaunchChoices,
+    pub server: ServerChoices,
+    pub local: Local,
+    pub comparison: ComparisonChoices,
+    /// The text to check, as it was pasted.
+    pub command: String,
+    /// `None` is the usual one on the chosen machine's system, and likewise for `export`.
+    pub shell: Option<Shell>,
+    pub export: Option<Format>,
+    pub view: View,
+    pub tab: Tab,
+}
+
+impl Scenario {
+    pub fn wishes(&self) -> Wishes {
+        self.launch.wishes(self.server.flags(&self.local))
+    }
+
+    /// The best launch of the model on each machine.
+    pub fn plans(&self, model: &Model) -> Vec<Result<Plan, Refusal>> {
+        let wishes = self.wishes();
+        self.hardware
+            .machines()
+            .iter()
+            .map(|choice| plan(model, &choice.machine(), &wishes))
+            .collect()
+    }
+
+    /// The machine that the commands are for.
+    pub fn machine(&self) -> Machine {
+        self.hardware.chosen().machine()
+    }
+
+    pub fn shell(&self) -> Shell {
+        self.shell
+            .unwrap_or(Shell::of(self.hardware.chosen().system))
+    }
+
+    pub fn export(&self) -> Format {
+        self.export.unwrap_or(match self.shell() {
+            Shell::Posix => Format::Shell,
+            Shell::PowerShell => Format::PowerShell,
+        })
+    }
+
+    /// The chosen machine's pinning, once the user has said which CPU it has: a wrong list is worse than none.
+    pub fn pinning(&self) -> Option<Pinning> {
+        let cpu = self.hardware.chosen().cpu.resolve();
+        (!cpu.is_example).then_some(cpu.pinning)
+    }
+
+    pub fn job(&self, plan: &Plan, pinning: Option<&Pinning>) -> Job {
+        let program = self.local.program.as_deref().unwrap_or(DEFAULT_PROGRAM);
+        Job::new(plan, program, pinning)
+    }
+
+    /// Follows a piece of advice. Doing so twice changes nothing more.
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Context(tokens) => self.launch.context = tokens,
+            Change::Cache(pair) => {
+                self.launch.cache_type_k = Some(pair.k);
+                self.launch.cache_type_v = Some(pair.v);
+            }
+            Change::Ubatch(tokens) => {
+                self.launch.batch = Batch {
+                    logical: self.launch.batch.logical.max(tokens),
+                    physical: tokens,
+                };
+            }
+            Change::Ram(ram) => self.hardware.add(MachineChoice {
+                ram,
+                is_what_if: true,
+                ..self.hardware.chosen().clone()
+            }),
+        }
+    }
+
+    /// Takes a new choice of files. MTP belongs to one model, so it does not carry over to another.
+    pub fn select(&mut self, selection: Selection) {
+        self.launch.uses_mtp &=
+            selection.model == self.selection.model && selection.draft.is_none();
+        self.selection = selection;
+    }
+}
