@@ -3,6 +3,7 @@
 mod advice;
 mod base;
 mod compare;
+mod goal;
 mod largest;
 mod notes;
 mod pasted;
@@ -15,6 +16,7 @@ mod wishes;
 
 pub use advice::{Advice, Benefit, Change, advise};
 pub use compare::{Row, USABLE_DECODE, best_of_each_model, best_pick, compare};
+pub use goal::Goal;
 pub use largest::largest_context;
 pub use notes::{Note, Topic};
 pub use pasted::{Review, review};

@@ -1,3 +1,4 @@
+use super::Goal;
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::launch::{Flag, Launch, LoadMode};
 use crate::units::Tokens;
@@ -29,6 +30,11 @@ pub struct Wishes {
     /// `None` is the engine's default, or the nearest type that the model can run with.
     pub cache_type_k: Option<CacheType>,
     pub cache_type_v: Option<CacheType>,
+    /// With a goal, the planner also chooses the batch, the cache types and MTP, where they are not set.
+    #[doc(hidden)]
+    pub goal: Option<Goal>,
+    #[doc(hidden)]
+    pub forbids_mtp: bool,
     #[doc(hidden)]
     pub extends_context: bool,
     #[doc(hidden)]
@@ -51,6 +57,8 @@ impl Default for Wishes {
             context: DEFAULT_CONTEXT,
             cache_type_k: None,
             cache_type_v: None,
+            goal: None,
+            forbids_mtp: false,
             extends_context: false,
             load_mode: LoadMode::default(),
             uses_mtp: false,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::fields::count_in;
 use crate::engine::{CacheType, Engine};
 use crate::launch::{Flag, Launch, LoadMode};
-use crate::plan::{DEFAULT_CONTEXT, Wishes};
+use crate::plan::{DEFAULT_CONTEXT, Goal, Wishes};
 use crate::units::Tokens;
 
 const MAX_BATCH: u32 = 1 << 16;
@@ -49,14 +49,16 @@ impl FromStr for Batch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaunchChoices {
     pub engine: Engine,
+    /// Without one, what is left to the planner gets llama.cpp's default.
+    pub goal: Option<Goal>,
     /// `--ctx-size`, over all slots. 0 is the trained length.
     pub context: Tokens,
     pub extends_context: bool,
-    /// `None` leaves it to the planner, and likewise for `cache_type_v` and `flash_attention`.
+    /// `None` leaves it to the planner, and likewise for `cache_type_v`, `flash_attention` and `batch`.
     pub cache_type_k: Option<CacheType>,
     pub cache_type_v: Option<CacheType>,
     pub flash_attention: Option<bool>,
-    pub batch: Batch,
+    pub batch: Option<Batch>,
     pub slots: u32,
     /// Each slot gets its share of the context, in place of a unified KV cache.
     pub splits_context: bool,
@@ -64,6 +66,8 @@ pub struct LaunchChoices {
     pub full_window_cache: bool,
     pub load_mode: LoadMode,
     pub uses_mtp: bool,
+    /// The user has turned MTP off, so a goal does not turn it on.
+    pub forbids_mtp: bool,
     pub keeps_projector_on_gpu: bool,
     /// What the tool was given after `--`, where it is none of the choices above.
     #[serde(skip)]
@@ -77,17 +81,19 @@ impl Default for LaunchChoices {
     fn default() -> Self {
         Self {
             engine: Engine::default(),
+            goal: None,
             context: DEFAULT_CONTEXT,
             extends_context: false,
             cache_type_k: None,
             cache_type_v: None,
             flash_attention: None,
-            batch: Batch::default(),
+            batch: None,
             slots: 1,
             splits_context: false,
             full_window_cache: false,
             load_mode: LoadMode::default(),
             uses_mtp: false,
+            forbids_mtp: false,
             keeps_projector_on_gpu: false,
             flags: Vec::new(),
             environment: Vec::new(),
@@ -116,8 +122,8 @@ impl LaunchChoices {
                 "--ctx-size" => self.context = launch.context,
                 "--cache-type-k" => self.cache_type_k = Some(launch.cache.k),
                 "--cache-type-v" => self.cache_type_v = Some(launch.cache.v),
-                "--batch-size" => self.batch.logical = launch.batch,
-                "--ubatch-size" => self.batch.physical = launch.ubatch,
+                "--batch-size" => self.batch.get_or_insert_default().logical = launch.batch,
+                "--ubatch-size" => self.batch.get_or_insert_default().physical = launch.ubatch,
                 _ => self.flags.push(flag),
             }
         }
@@ -126,9 +132,9 @@ impl LaunchChoices {
 
     pub(super) fn wishes(&self, server_flags: Vec<Flag>) -> Wishes {
         let mut flags = Vec::new();
-        if self.batch != Batch::default() {
-            flags.push(Flag::with("-b", &self.batch.logical));
-            flags.push(Flag::with("-ub", &self.batch.physical));
+        if let Some(batch) = self.batch {
+            flags.push(Flag::with("-b", &batch.logical));
+            flags.push(Flag::with("-ub", &batch.physical));
         }
         if self.slots > 1 {
             flags.push(Flag::with("-np", &self.slots));
@@ -151,7 +157,9 @@ impl LaunchChoices {
             cache_type_v: self.cache_type_v,
             extends_context: self.extends_context,
             load_mode: self.load_mode,
+            goal: self.goal,
             uses_mtp: self.uses_mtp,
+            forbids_mtp: self.forbids_mtp,
             keeps_projector_on_gpu: self.keeps_projector_on_gpu,
             flags,
             environment: self.environment.clone(),
@@ -176,7 +184,7 @@ mod tests {
         let expected = LaunchChoices {
             context: Tokens(4096),
             cache_type_k: Some(CacheType::Q4_0),
-            batch: "2048/128".parse().unwrap(),
+            batch: "2048/128".parse().ok(),
             flags: vec![Flag::with("--temp", &1)],
             ..LaunchChoices::default()
         };

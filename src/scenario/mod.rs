@@ -135,10 +135,10 @@ impl Scenario {
                 self.launch.cache_type_v = Some(pair.v);
             }
             Change::Ubatch(tokens) => {
-                self.launch.batch = Batch {
-                    logical: self.launch.batch.logical.max(tokens),
+                self.launch.batch = Some(Batch {
+                    logical: self.launch.batch.unwrap_or_default().logical.max(tokens),
                     physical: tokens,
-                };
+                });
             }
             Change::Ram(ram) => self.hardware.add(MachineChoice {
                 ram,

@@ -58,12 +58,15 @@ fn write_launch(writer: &mut Writer, launch: &LaunchChoices) {
             .flash_attention
             .map(|is_on| if is_on { "on" } else { "off" }),
     );
-    writer.put("batch", launch.batch);
+    writer.put_some("goal", launch.goal);
+    writer.put_some("batch", launch.batch);
+    writer.switch("planned-batch", launch.batch.is_none());
     writer.put("slots", launch.slots);
     writer.switch("split-slots", launch.splits_context);
     writer.switch("swa-full", launch.full_window_cache);
     writer.put("load", launch.load_mode.key());
     writer.switch("mtp", launch.uses_mtp);
+    writer.switch("no-mtp", launch.forbids_mtp);
     writer.switch("keep-projector", launch.keeps_projector_on_gpu);
 }
 
@@ -89,7 +92,9 @@ fn read_launch(reader: &mut Reader) -> LaunchChoices {
         cache_type_k: reader.read("ctk", cache_type),
         cache_type_v: reader.read("ctv", cache_type),
         flash_attention: reader.read("fa", on_or_off),
-        batch: reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH),
+        goal: reader.read("goal", |name| known(name.parse().ok())),
+        batch: (!reader.is_on("planned-batch"))
+            .then(|| reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH)),
         slots: reader.read("slots", fields::slots).unwrap_or(1),
         splits_context: reader.is_on("split-slots"),
         full_window_cache: reader.is_on("swa-full"),
@@ -97,6 +102,7 @@ fn read_launch(reader: &mut Reader) -> LaunchChoices {
             .read("load", |key| known(LoadMode::from_key(key)))
             .unwrap_or(LoadMode::Mapped),
         uses_mtp: reader.is_on("mtp"),
+        forbids_mtp: reader.is_on("no-mtp"),
         keeps_projector_on_gpu: reader.is_on("keep-projector"),
         ..LaunchChoices::default()
     }
