@@ -73,7 +73,7 @@ fn lines_are_joined_and_comments_dropped() {
         json.argv,
         [
             "--chat-template-kwargs",
-            "{ \"a\": \"# b\" }",
+            "{\n  \"a\": \"# b\"\n}",
             "-r",
             ">",
             "-c",
@@ -137,14 +137,13 @@ fn variables_are_found_in_each_syntax() {
         "z:\n  env: [A=1]\na:\n  env: [\"CUDA_VISIBLE_DEVICES=0,1\"]\n  cmd: llama-server FLAGS",
     ];
     for text in texts.map(|text| text.replace("FLAGS", FLAGS)) {
+        let command = read(&text);
         assert_eq!(
-            read(&text),
-            Command {
-                environment: words("CUDA_VISIBLE_DEVICES=0,1"),
-                argv: words(FLAGS)
-            },
+            command.environment,
+            words("CUDA_VISIBLE_DEVICES=0,1"),
             "{text}"
         );
+        assert_eq!(command.argv, words(FLAGS), "{text}");
     }
 }
 
@@ -171,7 +170,10 @@ fn llama_swap_entries_are_read_in_each_style() {
 
 #[test]
 fn text_that_is_no_command_gets_its_reason() {
-    let growing = format!("a: ${{a}}{}\ncmd: llama-server -m ${{a}}", "x".repeat(1000));
+    let growing = format!(
+        "macros:\n  a: ${{a}}{}\ncmd: llama-server -m ${{a}}",
+        "x".repeat(4000)
+    );
     let long = format!("llama-server -m {}", "x".repeat(MAX_COMMAND_BYTES));
     let texts = [
         ("", "No llama-server flags"),
@@ -220,7 +222,11 @@ fn each_fault_says_what_to_write() {
         (Engine::Current, "-fa -c 1", "write -fa on"),
         (Engine::Current, "--no-mmap", "Use --load-mode none."),
         (Engine::Current, "--draft-max 8", "Use --spec-draft-n-max."),
-        (Engine::B9222, "--n-cpu-ffn 8", "Use --override-tensor."),
+        (
+            Engine::B9222,
+            "--n-cpu-ffn 8",
+            r"Use --override-tensor blk\.(0|1|",
+        ),
         (Engine::Current, "--ctx-size=4096", "Write --ctx-size 4096."),
         (Engine::Current, "-c 32k", "plain digits"),
         (Engine::Current, "-c 4294967297", "plain digits"),
@@ -331,7 +337,11 @@ fn a_shared_command_has_no_key_token_or_folder() {
 fn a_shared_command_keeps_what_memory_depends_on() {
     let text = r"TURBO_LAYER_ADAPTIVE=1 CUDA_VISIBLE_DEVICES=0 llama-server -hf o/r:Q8_0 -ot '(?:\d\.)a=CPU' -ts 3/1 \
         --image-max-tokens 64 --direct-io -c 8192 --ubatch-size=64 --seed -1 --alias 'o/my model'";
-    assert_eq!(read(&read(text).shareable()), read(text));
+    let (pasted, shared) = (read(text), read(&read(text).shareable()));
+    assert_eq!(
+        (shared.environment, shared.argv),
+        (pasted.environment, pasted.argv)
+    );
 }
 
 proptest! {

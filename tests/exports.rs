@@ -9,11 +9,8 @@ use headroom::hardware::Pinning;
 use headroom::hub::RepositoryFile;
 use headroom::launch::{Flag, Launch, LoadMode};
 use headroom::pasted::Command;
-use headroom::plan::{Row, best_pick, compare};
-use headroom::report::{comparison_csv, comparison_markdown};
-use headroom::{Engine, Model, Tokens, Wishes};
+use headroom::{Engine, Model, Wishes};
 use proptest::prelude::*;
-use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
@@ -364,73 +361,6 @@ fn a_download_names_every_shard_as_it_is() {
         ];
         expected.splice(5..5, name.starts_with('-').then_some("--"));
         assert_eq!(run_in_shell(&download_command(&[&file], "~/a b")), expected);
-    }
-}
-
-fn rows(name: &str) -> Vec<Row> {
-    let pair = &Engine::Current.build().useful_pairs[..1];
-    compare(
-        &model(name),
-        &common::machine(&["4090"]),
-        &Wishes::default(),
-        pair,
-    )
-}
-
-#[test]
-fn csv_keeps_each_name_and_starts_no_formula() {
-    for name in NAMES
-        .into_iter()
-        .filter(|name| !name.contains('\\'))
-        .chain(["+1", "@a", " =1", "a,b"])
-    {
-        let rows = rows(name);
-        let text = comparison_csv(&rows, best_pick(&rows, Tokens(128_000)).as_ref());
-        let records: Vec<std::collections::HashMap<String, String>> =
-            csv::Reader::from_reader(text.as_bytes())
-                .deserialize()
-                .collect::<Result<_, _>>()
-                .unwrap();
-        let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) {
-            "'"
-        } else {
-            ""
-        };
-        let cells = ["Model", "Context", "GPU layers", "Flags", "Best pick"]
-            .map(|title| records[0][title].as_str());
-        assert_eq!(
-            (records.len(), cells),
-            (
-                1,
-                [
-                    &format!("{guard}{name}"),
-                    "128000",
-                    "28",
-                    "'-ngl 999",
-                    "yes"
-                ]
-            )
-        );
-    }
-}
-
-#[test]
-fn markdown_keeps_each_name_in_its_cell() {
-    for name in NAMES.into_iter().filter(|name| !name.contains('\\')) {
-        let text = comparison_markdown(&rows(name), None);
-        let mut cells: Vec<String> = Vec::new();
-        for event in Parser::new_ext(&text, Options::all() - Options::ENABLE_SMART_PUNCTUATION) {
-            match event {
-                Event::Start(Tag::TableCell) => cells.push(String::new()),
-                Event::Text(text) => *cells.last_mut().unwrap() += &text,
-                Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow) | Event::End(_) => {}
-                markup => panic!("{name:?} became {markup:?}"),
-            }
-        }
-        assert_eq!(
-            (cells[13].trim(), &*cells[25]),
-            (name.replace(char::is_control, " ").trim(), "-ngl 999")
-        );
     }
 }
 

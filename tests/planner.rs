@@ -276,7 +276,7 @@ proptest! {
         let planned = plan(model, &machine, &wishes);
         prop_assume!(planned.is_ok());
         let planned = planned.unwrap();
-        let parsed = Launch::parse(wishes.engine, &planned.argv());
+        let parsed = Launch::parse_in(wishes.engine, &planned.launch.environment, &planned.argv());
         prop_assert_eq!((&parsed.launch, parsed.faults.len()), (&planned.launch, 0));
 
         let checked = check(model, &machine, wishes.engine, &planned.argv()).unwrap();

@@ -1,100 +1,165 @@
-//! Which flags a build accepts, and what to use in place of those that it does not.
+//! Which flags and variables a build of llama-server reads (`common/arg.cpp`).
 
-use std::sync::OnceLock;
+mod built_in;
+mod elsewhere;
+mod list;
 
-use super::Engine;
-use super::flag_list::{CURRENT_ONLY, EVERY_BUILD, MAY_2026_ONLY};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+pub use built_in::built_in_preset;
+pub use elsewhere::{other_program, successor};
+
+use super::{Engine, Generation};
+
+/// One spelling of a flag and its aliases. `--x` and `--no-x` are two of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FlagSpec {
     /// The spelling that Headroom goes by.
     pub name: &'static str,
+    /// How many words follow it.
     pub values: usize,
-    spellings: &'static str,
+    /// The environment variable that sets it.
+    pub variable: Option<&'static str>,
+    /// For `--no-x`, the name of `--x`.
+    pub negates: Option<&'static str>,
+    spellings: &'static [&'static str],
 }
 
-/// Flags that some build has dropped or never had, with what takes their place.
-const REPLACEMENTS: &[(&str, &str)] = &[
-    ("--mlock", "--load-mode mlock"),
-    ("--no-mmap", "--load-mode none"),
-    ("--mmap", "--load-mode mmap"),
-    ("--direct-io", "--load-mode dio"),
-    ("--load-mode", "--mmap, --no-mmap or --mlock"),
-    ("--n-cpu-ffn", "--override-tensor"),
-    ("--checkpoint-every-n-tokens", "--checkpoint-min-step"),
-    ("--draft", "--spec-draft-n-max"),
-    ("--draft-n", "--spec-draft-n-max"),
-    ("--draft-max", "--spec-draft-n-max"),
-    ("--draft-min", "--spec-draft-n-min"),
-];
+const fn switch(spellings: &'static [&'static str]) -> FlagSpec {
+    FlagSpec {
+        name: spellings[0],
+        values: 0,
+        variable: None,
+        negates: None,
+        spellings,
+    }
+}
+
+const fn valued(spellings: &'static [&'static str]) -> FlagSpec {
+    FlagSpec {
+        values: 1,
+        ..switch(spellings)
+    }
+}
+
+const fn two_valued(spellings: &'static [&'static str]) -> FlagSpec {
+    FlagSpec {
+        values: 2,
+        ..switch(spellings)
+    }
+}
 
 /// Flags that can add memory in a way that Headroom does not size.
-const UNSIZED: &str = "--lora --lora-scaled --control-vector --control-vector-scaled --rpc --moe-cache-mib --ple \
-    --kv-unified-per-slot --mmproj-device --mmproj-url --spec-draft-hf --spec-draft-cpu-moe \
-    --spec-draft-n-cpu-moe --spec-draft-override-tensor --model-vocoder --models-dir --models-preset --no-host \
-    --mtmd-batch-max-tokens --image-min-tokens --backend-sampling";
+const UNSIZED: &[&str] = &[
+    "--lora",
+    "--lora-scaled",
+    "--control-vector",
+    "--control-vector-scaled",
+    "--rpc",
+    "--moe-cache-mib",
+    "--ple",
+    "--kv-unified-per-slot",
+    "--mmproj-device",
+    "--mmproj-url",
+    "--spec-draft-hf",
+    "--spec-draft-cpu-moe",
+    "--spec-draft-n-cpu-moe",
+    "--spec-draft-override-tensor",
+    "--model-vocoder",
+    "--models-dir",
+    "--models-preset",
+    "--no-host",
+    "--mtmd-batch-max-tokens",
+    "--image-min-tokens",
+    "--backend-sampling",
+];
 
-fn entries(list: &'static str) -> impl Iterator<Item = FlagSpec> {
-    list.split(' ').map(|entry| {
-        let spellings = entry.trim_end_matches('=');
-        let name = spellings.split('|').next().unwrap_or(spellings);
-        FlagSpec {
-            name,
-            values: entry.len() - spellings.len(),
-            spellings,
-        }
-    })
+type BySpelling = BTreeMap<&'static str, FlagSpec>;
+
+fn by_spelling(engine: Engine) -> BySpelling {
+    let mut specs = BTreeMap::new();
+    for spec in FlagSpec::all(engine) {
+        specs.extend(spec.spellings().map(|spelling| (spelling, spec)));
+    }
+    specs
 }
 
 impl FlagSpec {
+    const fn variable(self, name: &'static str) -> Self {
+        Self {
+            variable: Some(name),
+            ..self
+        }
+    }
+
+    const fn negates(self, name: &'static str) -> Self {
+        Self {
+            negates: Some(name),
+            ..self
+        }
+    }
+
     pub fn all(engine: Engine) -> impl Iterator<Item = Self> {
-        entries(EVERY_BUILD).chain(entries(if engine.is_current() {
-            CURRENT_ONLY
-        } else {
-            MAY_2026_ONLY
-        }))
+        let own = match engine.generation() {
+            Generation::Current => list::CURRENT_ONLY,
+            Generation::May2026 => list::MAY_2026_ONLY,
+        };
+        list::EVERY_BUILD.iter().chain(own).copied()
     }
 
     pub fn spellings(self) -> impl Iterator<Item = &'static str> {
-        self.spellings.split('|')
+        self.spellings.iter().copied()
     }
 
     pub fn find(spelling: &str, engine: Engine) -> Option<Self> {
-        static BY_GENERATION: [OnceLock<Vec<(&str, FlagSpec)>>; 2] =
-            [OnceLock::new(), OnceLock::new()];
-        let spelled = BY_GENERATION[usize::from(engine.is_current())].get_or_init(|| {
-            let mut spelled = Vec::new();
-            Self::all(engine).for_each(|spec| {
-                spec.spellings()
-                    .for_each(|spelling| spelled.push((spelling, spec)))
-            });
-            spelled
-        });
-        spelled
-            .iter()
-            .find(|(other, _)| *other == spelling)
-            .map(|(_, spec)| *spec)
+        static CURRENT: LazyLock<BySpelling> = LazyLock::new(|| by_spelling(Engine::Current));
+        static MAY_2026: LazyLock<BySpelling> = LazyLock::new(|| by_spelling(Engine::B9222));
+        let specs = match engine.generation() {
+            Generation::Current => &CURRENT,
+            Generation::May2026 => &MAY_2026,
+        };
+        specs.get(spelling).copied()
     }
 
     pub fn find_in_any_build(spelling: &str) -> Option<Self> {
-        Self::find(spelling, Engine::Current).or_else(|| Self::find(spelling, Engine::B9222))
+        Engine::ALL
+            .into_iter()
+            .find_map(|engine| Self::find(spelling, engine))
+    }
+
+    /// For `--x`, its `--no-x`.
+    pub fn negation(self, engine: Engine) -> Option<Self> {
+        Self::all(engine).find(|other| other.negates == Some(self.name))
+    }
+
+    /// The flag that `spelling` is a slip for: it has other dashes, or another letter case.
+    pub fn nearest(spelling: &str, engine: Engine) -> Option<&'static str> {
+        let letters = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
+        let typed = letters(spelling);
+        let mut known = Self::all(engine).flat_map(Self::spellings);
+        known.find(|other| letters(other) == typed)
     }
 }
 
-/// What the writer of a flag that this build refuses probably wants.
-pub fn replacement(spelling: &str, engine: Engine) -> Option<&'static str> {
-    let name = FlagSpec::find_in_any_build(spelling).map_or(spelling, |spec| spec.name);
-    let bare = spelling.trim_start_matches('-');
-    let mut spellings = FlagSpec::all(engine).flat_map(FlagSpec::spellings);
-    let listed = REPLACEMENTS
-        .iter()
-        .find(|(old, _)| *old == name)
-        .map(|(_, new)| *new);
-    listed.or_else(|| {
-        spellings.find(|other| other.trim_start_matches('-').eq_ignore_ascii_case(bare))
-    })
+pub fn is_unsized(name: &str) -> bool {
+    UNSIZED.contains(&name)
 }
 
-pub fn is_unsized(name: &str) -> bool {
-    UNSIZED.split(' ').any(|other| other == name)
+/// Whether the router keeps this flag for itself, and drops it from a preset (`unset_reserved_args`, `update_args`).
+pub fn is_for_router(name: &str) -> bool {
+    const ROUTER_FLAGS: [&str; 11] = [
+        "--host",
+        "--port",
+        "--api-key",
+        "--api-key-file",
+        "--ssl-key-file",
+        "--ssl-cert-file",
+        "--connect",
+        "--connect-code",
+        "--mcp-servers-config",
+        "--mcp-servers-json",
+        "--no-models-autoload",
+    ];
+    ROUTER_FLAGS.contains(&name) || name.starts_with("--models-")
 }

@@ -1,7 +1,6 @@
 //! What differs between llama.cpp builds, as data. Following a new release means editing this folder.
 
 mod cache_type;
-mod flag_list;
 pub mod flags;
 mod quirks;
 mod tensor_type;

@@ -11,6 +11,7 @@ pub(crate) mod pinning;
 mod ram;
 pub(crate) mod reserve;
 mod system;
+mod visible;
 
 pub use card::Card;
 pub use card_name::CardError;
@@ -21,3 +22,4 @@ pub use machine::Machine;
 pub use pinning::{Core, MAX_CPUS, Pinning};
 pub use ram::{RAM_KINDS, RamKind, expected_read_gb_s};
 pub use system::System;
+pub use visible::{BUS_ORDER, Visible, visible_places};

@@ -1,6 +1,35 @@
-use std::fmt::Display;
+//! One flag of a command.
+
+use std::fmt::{self, Display};
 
 use crate::engine::flags::FlagSpec;
+
+/// The flags whose value is a local file or folder.
+const PATH_FLAGS: &[&str] = &[
+    "--model",
+    "--mmproj",
+    "--model-draft",
+    "--model-vocoder",
+    "--lora",
+    "--control-vector",
+    "--api-key-file",
+    "--ssl-key-file",
+    "--ssl-cert-file",
+    "--chat-template-file",
+    "--grammar-file",
+    "--json-schema-file",
+    "--ui-config-file",
+    "--mcp-servers-config",
+    "--lookup-cache-static",
+    "--lookup-cache-dynamic",
+    "--log-file",
+    "--log-prompts-dir",
+    "--slot-save-path",
+    "--media-path",
+    "--path",
+    "--models-dir",
+    "--models-preset",
+];
 
 /// One flag of a command, with its values.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,5 +63,34 @@ impl Flag {
 
     pub fn words(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.spelling).chain(&self.values)
+    }
+
+    pub fn is_path(&self) -> bool {
+        PATH_FLAGS.contains(&self.name.as_str())
+    }
+
+    /// Whether its value is a key or a token, going by its name, however that is misspelt.
+    pub fn holds_secret(&self) -> bool {
+        const SIGNS: [&str; 7] = [
+            "key",
+            "token",
+            "secret",
+            "password",
+            "code",
+            "servers-json",
+            "ui-config",
+        ];
+        let name = self.name.to_ascii_lowercase().replace('_', "-");
+        !name.ends_with("tokens") && !self.is_path() && SIGNS.iter().any(|sign| name.contains(sign))
+    }
+}
+
+/// For a message: nothing is quoted.
+impl Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.spelling)?;
+        self.values
+            .iter()
+            .try_for_each(|value| write!(f, " {value}"))
     }
 }

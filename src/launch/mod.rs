@@ -1,13 +1,23 @@
 //! A `llama-server` command as a struct, and back.
 
 mod flag;
+mod mend;
 mod overrides;
 mod parse;
+mod preset;
 mod print;
+mod quote;
+mod setting;
+mod values;
+mod variables;
 
 pub use flag::Flag;
 pub use overrides::{Override, TensorPattern};
 pub use parse::Parsed;
+pub use preset::{PresetEntry, PresetSection, SHARED_SECTION, config_file_words};
+pub use quote::{Syntax, Word, powershell_literal};
+pub use setting::{Fault, Origin, Setting, is_flag};
+pub use variables::{Variables, variable};
 
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::units::Tokens;
@@ -19,42 +29,60 @@ pub const MAX_GPUS: usize = 16;
 pub const DEFAULT_CACHE_RAM_MIB: u32 = 8192;
 pub const DEFAULT_CHECKPOINTS: u32 = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The values of `--flash-attn`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum FlashAttention {
     On,
     Off,
     Auto,
 }
 
-/// How the weights get into RAM.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+/// How the weights get into RAM: the values of `--load-mode`.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 pub enum LoadMode {
     #[default]
+    #[strum(serialize = "mmap")]
     Mapped,
+    #[strum(serialize = "none")]
     Loaded,
     /// Loaded and locked.
+    #[strum(serialize = "mlock")]
     Locked,
+    #[strum(serialize = "mmap+mlock")]
     MappedLocked,
+    #[strum(serialize = "dio")]
     Direct,
 }
 
 impl LoadMode {
-    pub const ALL: [Self; 5] = [
-        Self::Mapped,
-        Self::Loaded,
-        Self::Locked,
-        Self::MappedLocked,
-        Self::Direct,
-    ];
+    pub const ALL: [Self; 5] = *<Self as strum::VariantArray>::VARIANTS
+        .first_chunk()
+        .unwrap();
 
-    /// The value of `--load-mode`.
     pub fn key(self) -> &'static str {
+        self.into()
+    }
+
+    /// The same mode in a build from before `--load-mode`.
+    fn switches(self) -> &'static [&'static str] {
         match self {
-            Self::Mapped => "mmap",
-            Self::Loaded => "none",
-            Self::Locked => "mlock",
-            Self::MappedLocked => "mmap+mlock",
-            Self::Direct => "dio",
+            Self::Mapped => &["--mmap"],
+            Self::Loaded => &["--no-mmap"],
+            Self::Locked => &["--no-mmap", "--mlock"],
+            Self::MappedLocked => &["--mmap", "--mlock"],
+            Self::Direct => &["--direct-io"],
         }
     }
 
@@ -144,7 +172,7 @@ pub struct Launch {
     pub checkpoints: u32,
     pub fit: bool,
     pub kept: Vec<Flag>,
-    /// `NAME=value`, set in front of the command.
+    /// `NAME=value`, set in front of the command. Those that stand for a flag have become that flag.
     pub environment: Vec<String>,
 }
 
@@ -210,7 +238,7 @@ impl Launch {
             .flat_map(|flag| flag.value().split(','))
     }
 
-    /// In May 2026 a draft model took every GPU, whatever `--device` said.
+    /// The draft model's GPUs. Follows `common_base_params_to_speculative`.
     pub fn draft_devices(&self) -> &Devices {
         let default = if self.engine.quirks().draft_follows_main_devices {
             &self.devices
@@ -225,14 +253,14 @@ impl Launch {
         self.single_gpu.then_some(self.main_gpu)
     }
 
-    /// The same for a draft model, which now ignores the split mode if it was given one device of its own.
+    /// The same for a draft model, which may ignore the split mode once it has one device of its own.
     pub fn only_draft_gpu(&self) -> Option<usize> {
         let is_pinned = matches!(&self.speculation.draft_devices, Some(Devices::Listed(gpus)) if gpus.len() == 1);
         self.only_gpu()
             .filter(|_| !(is_pinned && self.engine.quirks().draft_follows_main_devices))
     }
 
-    /// An embedding server returns every token of a batch.
+    /// Whether `--embedding`, `--rerank` or a pooling type is on. The server then keeps an output for every token.
     pub fn serves_embeddings(&self) -> bool {
         let pools = self
             .value_of("--pooling")

@@ -1,56 +1,92 @@
 //! Flags to a launch, read as llama-server reads them: what it would refuse is a fault here too.
 
-use super::overrides::gpu_number;
+use super::values::{cache_type, count, devices, layers, shares, speculation_kinds, truth};
 use super::{
-    ALL_LAYERS, Devices, Flag, FlashAttention, Launch, LoadMode, MAX_GPUS, MAX_SLOTS, Override,
-    TensorPattern,
+    ALL_LAYERS, Flag, FlashAttention, Launch, LoadMode, MAX_GPUS, MAX_SLOTS, Override, Setting,
+    TensorPattern, Variables,
 };
-use crate::engine::flags::{FlagSpec, replacement};
-use crate::engine::{CacheType, Engine};
+use crate::engine::Engine;
+use crate::engine::flags::built_in_preset;
 use crate::units::Tokens;
 
 const MAX_BATCH: u32 = 1 << 20;
 const MAX_DRAFT_LENGTH: u32 = 1024;
 const MAX_OVERRIDES: usize = 128;
-const SPECULATION_KINDS: &str = "draft-simple draft-eagle3 draft-mtp ngram-simple ngram-map-k ngram-map-k4v ngram-mod ngram-cache";
-const LATER_SPECULATION_KINDS: &str = "draft-dflash draft-dspark draft-dflash2 draft-lilicorr";
 
-/// The launch that the valid flags give, and why llama-server would refuse the others.
+/// A launch as its writer meant it, and why llama-server would refuse it as written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parsed {
     pub launch: Launch,
     pub faults: Vec<String>,
+    /// About settings that do nothing.
+    pub warnings: Vec<String>,
+    /// Whether every fault has one reading. Otherwise `launch` lacks a flag.
+    pub is_understood: bool,
+    /// The variables, and then the flags.
+    pub settings: Vec<Setting>,
 }
 
 impl Launch {
     pub fn parse(engine: Engine, argv: &[String]) -> Parsed {
-        let (flags, mut faults) = Flag::split(engine, argv);
-        let mut launch = Self::new(engine);
-        faults.extend(launch.apply(flags));
-        Parsed { launch, faults }
+        Self::parse_in(engine, &[], argv)
+    }
+
+    /// The launch of a command with these `NAME=value` in its environment.
+    pub fn parse_in(engine: Engine, environment: &[String], argv: &[String]) -> Parsed {
+        let variables = Variables::read(engine, environment);
+        let mut settings = variables.settings;
+        settings.extend(Setting::split(engine, argv));
+
+        let mut launch = Self {
+            environment: variables.others,
+            ..Self::new(engine)
+        };
+        let unapplied = launch.apply(settings.iter().flat_map(Setting::meant).cloned().collect());
+        let faults = || settings.iter().filter_map(|setting| setting.fault.as_ref());
+        Parsed {
+            launch,
+            is_understood: unapplied.is_empty() && faults().all(|fault| fault.mended.is_some()),
+            faults: faults()
+                .map(|fault| fault.text.clone())
+                .chain(unapplied)
+                .collect(),
+            warnings: variables.warnings,
+            settings,
+        }
     }
 
     /// Sets these flags on top of the launch, and returns the faults.
     pub fn apply(&mut self, flags: Vec<Flag>) -> Vec<String> {
-        // Without -np the cache is unified, whatever else is said; with it, only on request.
-        let slots = flags.iter().rev().find(|flag| flag.name == "--parallel");
-        let asks_unified = flags
-            .iter()
-            .rev()
-            .find(|flag| flag.name.ends_with("kv-unified"));
-        let asks_unified = asks_unified.is_some_and(|flag| flag.name == "--kv-unified");
-        if let Some(slots) = slots {
+        let flags = Flag::without_presets(self.engine, flags);
+        let last = |suffix: &str| flags.iter().rev().find(|flag| flag.name.ends_with(suffix));
+        let mut faults = Vec::new();
+        for flag in &flags {
+            if let Err(why) = self.set(flag) {
+                faults.push(format!("{flag}: {why}."));
+            }
+        }
+        // Without -np the cache is unified, whatever else is said; with it, only on request (`server_prepare_params`).
+        let asks_unified = last("kv-unified").is_some_and(|flag| flag.name == "--kv-unified");
+        self.unified |= asks_unified;
+        if let Some(slots) = last("--parallel") {
             self.unified = asks_unified || slots.value().starts_with('-');
         }
-        let fault = |flag: Flag| {
-            self.set(&flag)
-                .err()
-                .map(|why| format!("{} {}: {why}.", flag.spelling, flag.value()))
-        };
-        flags.into_iter().filter_map(fault).collect()
+        // With no -c at all, the server sizes the cache from the limit for each slot (`ctx_pool_auto_sized`).
+        let per_slot =
+            last("--kv-unified-per-slot").and_then(|flag| flag.value().parse::<u32>().ok());
+        if let Some(tokens) =
+            per_slot.filter(|_| self.context.0 == 0 && last("--ctx-size").is_none())
+        {
+            self.context = Tokens(u64::from(tokens) * u64::from(self.slots)).min(Tokens::MAX);
+        }
+        // `llama_context` takes a ubatch of 0 to be the batch, wherever that was set.
+        if last("--ubatch-size").is_some_and(|flag| flag.value().trim().parse() == Ok(0)) {
+            self.ubatch = self.batch;
+        }
+        faults
     }
 
-    fn set(&mut self, flag: &Flag) -> Result<(), String> {
+    pub(super) fn set(&mut self, flag: &Flag) -> Result<(), String> {
         let (engine, value) = (self.engine, flag.value());
         match flag.name.as_str() {
             "--model" => self.model = Some(value.into()),
@@ -91,13 +127,7 @@ impl Launch {
             }
             "--kv-unified" | "--no-kv-unified" => {}
             "--batch-size" => self.batch = count(value, 1, MAX_BATCH)?,
-            "--ubatch-size" => {
-                self.ubatch = if value == "0" {
-                    self.batch
-                } else {
-                    count(value, 1, MAX_BATCH)?
-                }
-            }
+            "--ubatch-size" => self.ubatch = count(value, 0, MAX_BATCH)?.max(1),
             "--op-offload" | "--no-op-offload" => self.op_offload = flag.name == "--op-offload",
             "--repack" | "--no-repack" => self.repack = flag.name == "--repack",
             "--load-mode" => {
@@ -107,7 +137,7 @@ impl Launch {
                 self.load_mode =
                     mode.ok_or("it takes auto, mmap, none, mlock, mmap+mlock or dio")?;
             }
-            "--mmap" | "--no-mmap" | "--mlock" | "--direct-io" => {
+            "--mmap" | "--no-mmap" | "--mlock" | "--direct-io" | "--no-direct-io" => {
                 self.load_mode = self.load_mode.after(&flag.name)
             }
             "--mmproj" => self.projector = Some(value.into()),
@@ -157,8 +187,10 @@ impl Launch {
 
 impl LoadMode {
     /// Before `--load-mode`, mapping and locking were separate switches.
-    fn after(self, switch: &str) -> Self {
+    pub(super) fn after(self, switch: &str) -> Self {
         match (switch, self) {
+            ("--no-direct-io", Self::Direct) => Self::Mapped,
+            ("--no-direct-io", _) => self,
             ("--mlock", Self::Mapped | Self::MappedLocked) => Self::MappedLocked,
             ("--mlock", _) => Self::Locked,
             ("--mmap", _) if self.locks() => Self::MappedLocked,
@@ -171,146 +203,18 @@ impl LoadMode {
 }
 
 impl Flag {
-    /// Groups words into flags, and says which the engine does not have.
-    pub fn split(engine: Engine, argv: &[String]) -> (Vec<Self>, Vec<String>) {
-        let (mut flags, mut faults) = (Vec::new(), Vec::new());
-        let mut words = argv.iter().peekable();
-        while let Some(word) = words.next() {
-            let spelling = if word.starts_with("--") {
-                word.replace('_', "-")
-            } else {
-                word.clone()
-            };
-            let Some(spec) = FlagSpec::find(&spelling, engine) else {
-                let values = words.next_if(|next| word.starts_with('-') && !next.starts_with('-'));
-                match unknown_flag(&spelling, engine) {
-                    Some(fault) => faults.push(fault),
-                    None => flags.push(Self {
-                        values: values.into_iter().cloned().collect(),
-                        ..Self::switch(word)
-                    }),
+    /// With each flag such as `--gpt-oss-20b-default` replaced by those that it stands for.
+    pub fn without_presets(engine: Engine, flags: Vec<Self>) -> Vec<Self> {
+        let mut plain = Vec::new();
+        for flag in flags {
+            match built_in_preset(&flag.name) {
+                Some(words) => {
+                    let words: Vec<String> = words.iter().map(ToString::to_string).collect();
+                    plain.extend(Self::split(engine, &words).0);
                 }
-                continue;
-            };
-            let is_value =
-                |next: &&String| !next.starts_with('-') || FlagSpec::find(next, engine).is_none();
-            let values: Vec<String> = (0..spec.values)
-                .filter_map(|_| words.next_if(is_value).cloned())
-                .collect();
-            if values.len() == spec.values {
-                flags.push(Self {
-                    name: spec.name.into(),
-                    spelling,
-                    values,
-                });
-            } else if spec.name == "--flash-attn" {
-                faults.push(format!("{word} needs a value: write {word} on."));
-            } else {
-                faults.push(format!("{word} needs a value."));
+                None => plain.push(flag),
             }
         }
-        (flags, faults)
-    }
-}
-
-/// `None` where it may be a fork's own flag, which Headroom has no list of.
-fn unknown_flag(word: &str, engine: Engine) -> Option<String> {
-    Some(match (word.split_once('='), replacement(word, engine)) {
-        _ if !word.starts_with('-') => {
-            format!("\"{word}\" belongs to no flag. Quote a value that has spaces.")
-        }
-        (Some((flag, value)), _) => {
-            format!("{word}: llama-server takes no \"=\". Write {flag} {value}.")
-        }
-        (_, Some(other)) => format!("{word} is no flag of the {engine} engine. Use {other}."),
-        _ if engine.build().is_fork && FlagSpec::find_in_any_build(word).is_none() => return None,
-        _ => format!("{word} is no flag of the {engine} engine. Leave it out."),
-    })
-}
-
-/// llama-server stops reading a number at the first other character, so `32k` would silently be 32.
-fn count(text: &str, least: u32, most: u32) -> Result<u32, String> {
-    let number = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("it takes plain digits, from {least} to {most}"))
-}
-
-fn layers(text: &str) -> Result<Option<u32>, String> {
-    match text {
-        "auto" | "-1" => Ok(None),
-        "all" | "-2" => Ok(Some(ALL_LAYERS)),
-        _ => count(text, 0, i32::MAX as u32).map(Some),
-    }
-}
-
-fn truth(text: &str) -> Result<bool, String> {
-    match text {
-        "on" | "enabled" | "true" | "1" => Ok(true),
-        "off" | "disabled" | "false" | "0" => Ok(false),
-        _ => Err("it takes on or off, in lower case".into()),
-    }
-}
-
-fn cache_type(text: &str, engine: Engine) -> Result<CacheType, String> {
-    CacheType::of(engine)
-        .find(|kind| kind.name() == text)
-        .ok_or_else(|| {
-            let names: Vec<&str> = CacheType::of(engine).map(CacheType::name).collect();
-            format!(
-                "the {engine} engine has these cache types, in lower case: {}",
-                names.join(", ")
-            )
-        })
-}
-
-fn devices(text: &str) -> Result<Devices, String> {
-    let gpus = text
-        .split(',')
-        .filter(|_| text != "none")
-        .take(MAX_GPUS)
-        .map(gpu_number)
-        .collect::<Option<_>>();
-    gpus.map(Devices::Listed)
-        .ok_or_else(|| "Headroom sizes none, or CUDA devices such as CUDA0,CUDA1".into())
-}
-
-fn shares(text: &str) -> Result<Vec<String>, String> {
-    let shares: Vec<String> = text
-        .split([',', '/'])
-        .filter(|share| !share.is_empty())
-        .map(Into::into)
-        .collect();
-    let is_share = |share: &String| {
-        share
-            .parse::<f32>()
-            .is_ok_and(|share| (0.0..1e9).contains(&share))
-    };
-    let is_valid = (1..=MAX_GPUS).contains(&shares.len()) && shares.iter().all(is_share);
-    if is_valid {
-        Ok(shares)
-    } else {
-        Err("it takes a share for each GPU, such as 3,1".into())
-    }
-}
-
-fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, String> {
-    let later = LATER_SPECULATION_KINDS
-        .split(' ')
-        .filter(|_| engine.quirks().has_block_drafters);
-    let known: Vec<&str> = SPECULATION_KINDS.split(' ').chain(later).collect();
-    let kinds: Vec<String> = text
-        .split(',')
-        .filter(|kind| *kind != "none")
-        .map(Into::into)
-        .collect();
-    let is_valid =
-        engine.build().is_fork || kinds.iter().all(|kind| known.contains(&kind.as_str()));
-    if is_valid {
-        Ok(kinds)
-    } else {
-        Err(format!("it takes none, {}", known.join(", ")))
+        plain
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Devices, Flag, FlashAttention, Launch, LoadMode, Override};
+use super::{Devices, Flag, Launch, Override};
 
 #[derive(Default)]
 struct Flags(Vec<Flag>);
@@ -87,14 +87,9 @@ impl Launch {
     }
 
     fn put_cache(&self, flags: &mut Flags) {
-        let flash_attention = match self.flash_attention {
-            FlashAttention::On => "on",
-            FlashAttention::Off => "off",
-            FlashAttention::Auto => "auto",
-        };
         flags.put("-ctk", &self.cache.k);
         flags.put("-ctv", &self.cache.v);
-        flags.put("-fa", &flash_attention);
+        flags.put("-fa", &self.flash_attention);
         flags.switch("--swa-full", self.full_window_cache);
         flags.put("-np", &self.slots);
         flags.switch("--kv-unified", self.unified);
@@ -125,14 +120,12 @@ impl Launch {
     }
 
     fn put_host_memory(&self, flags: &mut Flags) {
-        use LoadMode::*;
         if self.engine.quirks().has_load_mode {
             flags.put("--load-mode", &self.load_mode.key());
         } else {
-            flags.switch("--mmap", matches!(self.load_mode, Mapped | MappedLocked));
-            flags.switch("--no-mmap", matches!(self.load_mode, Loaded | Locked));
-            flags.switch("--direct-io", self.load_mode == Direct);
-            flags.switch("--mlock", self.load_mode.locks());
+            flags
+                .0
+                .extend(self.load_mode.switches().iter().copied().map(Flag::switch));
         }
         flags.switch("--no-repack", !self.repack);
         flags.put("--cache-ram", &self.cache_ram_mib.map_or(-1, i64::from));

@@ -3,8 +3,8 @@
 use super::{Note, Refusal, Topic, Wishes};
 use crate::engine::CacheType::{F16, Q8_0};
 use crate::engine::{CachePair, Kernel};
-use crate::hardware::Machine;
-use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation};
+use crate::hardware::{BUS_ORDER, Machine};
+use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation, variable};
 use crate::memory::{Context, cache_refusal, trained_context};
 use crate::model::{Cache, Model};
 use crate::units::Tokens;
@@ -58,6 +58,10 @@ pub fn launch_for(
     if !faults.is_empty() {
         return Err(Refusal(faults.join(" ")));
     }
+    if machine.needs_device_order() && variable(&launch.environment, "CUDA_DEVICE_ORDER").is_none()
+    {
+        launch.environment.push(BUS_ORDER.to_owned());
+    }
     for (name, value) in [
         ("--alias", model.stem()),
         ("--host", "127.0.0.1"),
@@ -70,28 +74,32 @@ pub fn launch_for(
     for repair in &model.repairs {
         override_metadata(&mut launch, repair);
     }
-    let attentions = || {
-        model
+    // Encoders and decoders alike state a pooling type only where they make embeddings. 0 is `none`.
+    let has_no_cache = || {
+        let mut layers = model
             .states(wishes.engine)
             .iter()
             .filter_map(|state| state.attention)
+            .peekable();
+        layers.peek().is_some() && layers.all(|layer| layer.cache == Cache::None)
     };
-    if attentions().count() > 0
-        && attentions().all(|layer| layer.cache == Cache::None)
-        && !launch.serves_embeddings()
+    let makes_embeddings = model
+        .key("pooling_type")
+        .is_some_and(|kind| kind > 0 || has_no_cache());
+    if makes_embeddings
+        && launch
+            .value_of("--embedding")
+            .or(launch.value_of("--rerank"))
+            .is_none()
     {
-        launch.kept.extend(
-            model
-                .key("pooling_type")
-                .map(|_| Flag::switch("--embedding")),
-        );
+        launch.kept.push(Flag::switch("--embedding"));
     }
     let mut notes = Vec::from_iter(set_context(model, wishes, &mut launch));
     notes.extend(set_cache(model, machine, wishes, &mut launch)?);
     Ok((launch, notes))
 }
 
-/// llama-server wants all of them in one flag.
+/// Adds to `--override-kv`. A repeated flag draws a warning from llama-server, so all entries share one.
 fn override_metadata(launch: &mut Launch, entry: &str) {
     if launch.metadata_overrides().any(|given| given == entry) {
         return;

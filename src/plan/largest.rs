@@ -43,7 +43,7 @@ pub(super) fn largest_in_tier(
                 model,
                 machine,
                 base: &base,
-                keeps_projector: wishes.keeps_projector_on_gpu,
+                keeps_projector: wishes.keeps_projector(),
             },
             tier,
         )?

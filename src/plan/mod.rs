@@ -78,7 +78,7 @@ pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, R
             model,
             machine,
             base: &base,
-            keeps_projector: wishes.keeps_projector_on_gpu,
+            keeps_projector: wishes.keeps_projector(),
         }
         .best(),
     };

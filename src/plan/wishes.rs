@@ -1,3 +1,5 @@
+//! What the user asks of a plan.
+
 use super::Goal;
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::launch::{Flag, Launch, LoadMode};
@@ -6,18 +8,39 @@ use crate::units::Tokens;
 pub const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
 
 /// The flags that the planner chooses.
-const PLACEMENT_FLAGS: &str = "--n-gpu-layers --n-cpu-moe --cpu-moe --n-cpu-ffn --override-tensor --device \
-    --split-mode --main-gpu --tensor-split --no-kv-offload --no-op-offload";
+const PLACEMENT_FLAGS: &[&str] = &[
+    "--n-gpu-layers",
+    "--n-cpu-moe",
+    "--cpu-moe",
+    "--n-cpu-ffn",
+    "--override-tensor",
+    "--device",
+    "--split-mode",
+    "--main-gpu",
+    "--tensor-split",
+    "--no-kv-offload",
+    "--no-op-offload",
+];
 /// The flags that the planner sets, or that are wishes of their own.
-const PLANNED_FLAGS: &str = "--model --ctx-size --cache-type-k --cache-type-v --no-mmproj-offload --load-mode --mmap \
-    --no-mmap --mlock --direct-io --cache-ram --ctx-checkpoints --fit --flash-attn";
-
-fn lists(names: &str, flag: &Flag) -> bool {
-    names.split(' ').any(|name| name == flag.name)
-}
+const PLANNED_FLAGS: &[&str] = &[
+    "--model",
+    "--ctx-size",
+    "--cache-type-k",
+    "--cache-type-v",
+    "--no-mmproj-offload",
+    "--load-mode",
+    "--mmap",
+    "--no-mmap",
+    "--mlock",
+    "--direct-io",
+    "--cache-ram",
+    "--ctx-checkpoints",
+    "--fit",
+    "--flash-attn",
+];
 
 pub(super) fn is_placement(flag: &Flag) -> bool {
-    lists(PLACEMENT_FLAGS, flag)
+    PLACEMENT_FLAGS.contains(&flag.name.as_str())
 }
 
 /// What a plan must keep to. Start from [`Wishes::default`].
@@ -74,7 +97,7 @@ impl Wishes {
     /// What the writer of a command wanted, without how they placed it.
     pub fn behind(launch: &Launch) -> Self {
         let mut flags = launch.flags();
-        flags.retain(|flag| !is_placement(flag) && !lists(PLANNED_FLAGS, flag));
+        flags.retain(|flag| !is_placement(flag) && !PLANNED_FLAGS.contains(&flag.name.as_str()));
         let load_mode = if launch.load_mode.locks() {
             LoadMode::Locked
         } else {
@@ -123,6 +146,11 @@ impl Wishes {
 
     pub fn sets(&self, name: &str) -> bool {
         self.flags.iter().any(|flag| flag.name == name)
+    }
+
+    /// Whether the planner must leave the projector on the GPU.
+    pub fn keeps_projector(&self) -> bool {
+        self.keeps_projector_on_gpu || self.sets("--mmproj-offload")
     }
 
     /// Whether the user has placed the model, which leaves nothing to plan.

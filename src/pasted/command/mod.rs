@@ -1,16 +1,40 @@
-//! A pasted command: from a POSIX shell, PowerShell, cmd, a systemd unit or a llama-swap file.
+//! The launches in a pasted text: a shell's command or script, `docker run`, a systemd unit, a Compose or llama-swap
+//! file, or a preset of llama-server's router.
 
+mod compose;
+mod container;
+mod lead;
+mod lexer;
 mod llama_swap;
+mod preset;
+mod rewrite;
+mod scope;
 mod share;
-mod text;
+mod shell;
+mod surroundings;
+mod systemd;
+mod word;
+mod written;
+mod yaml;
+
+pub use rewrite::{Edit, EditKind, Rewritten};
+pub use share::shareable;
+pub use written::Change;
 
 use crate::engine::Engine;
-use crate::engine::flags::FlagSpec;
-use crate::gguf::file_name;
-use crate::launch::{Launch, Parsed};
+use crate::launch::{Launch, Parsed, Syntax, variable};
+use container::{Container, Mount};
+use lexer::Token;
+use shell::Script;
+use written::Written;
 
+/// The longest text that is read.
+pub const MAX_TEXT_BYTES: usize = 128 << 10;
+/// The longest launch, with its variables and macros expanded.
 pub const MAX_COMMAND_BYTES: usize = 32 << 10;
-/// Variables that change what llama.cpp allocates, or where.
+pub const MAX_LAUNCHES: usize = 64;
+
+/// Variables that change what llama.cpp allocates, and that stand for no flag.
 const MEMORY_VARIABLES: [&str; 4] = [
     "LLAMA_ARG_",
     "LLAMA_ATTN_",
@@ -18,44 +42,20 @@ const MEMORY_VARIABLES: [&str; 4] = [
     "GGML_CUDA_ENABLE_UNIFIED",
 ];
 
+/// One launch of llama-server, as its writer meant it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
+    /// Its service, model or section, in a file that has those.
+    pub name: Option<String>,
     /// `NAME=value`
     pub environment: Vec<String>,
     pub argv: Vec<String>,
-}
-
-/// The program by any path, after a prompt or `ExecStart=`, or its container image.
-fn is_program(word: &str) -> bool {
-    let name = file_name(word.rsplit(['=', '>']).next().unwrap_or(word)).to_ascii_lowercase();
-    name.trim_end_matches(".exe") == "llama-server" || name.starts_with("llama.cpp:server")
-}
-
-fn names_program(line: &str) -> bool {
-    line.split([' ', '"', '\'']).any(is_program)
-}
-
-fn is_flag(word: &str) -> bool {
-    word.starts_with('-')
-        && word
-            .trim_start_matches('-')
-            .starts_with(|c: char| c.is_ascii_alphabetic())
-}
-
-fn has_flags(line: &str) -> bool {
-    line.split(' ').any(is_flag)
-}
-
-fn variable(word: &str) -> Option<&str> {
-    let assignment = word
-        .trim_start_matches("$env:")
-        .trim_start_matches("Environment=")
-        .trim_end_matches(';');
-    let (name, _) = assignment.split_once('=')?;
-    let is_name = name
-        .bytes()
-        .all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-    (is_name && name.starts_with(|c: char| c.is_ascii_uppercase())).then_some(assignment)
+    /// Where the shell cuts it short: the number of arguments that llama-server then gets.
+    pub cut_at: Option<usize>,
+    /// Where the text does not do what it seems to.
+    pub warnings: Vec<String>,
+    mounts: Vec<Mount>,
+    written: Written,
 }
 
 fn over_limit() -> String {
@@ -65,52 +65,107 @@ fn over_limit() -> String {
     )
 }
 
+fn too_many() -> String {
+    format!("The text has more than the limit of {MAX_LAUNCHES} launches.")
+}
+
 impl Command {
-    pub fn read(text: &str) -> Result<Self, String> {
-        if text.len() > MAX_COMMAND_BYTES {
+    /// Every launch of a text, in order. There is at least one.
+    pub fn read_all(text: &str) -> Result<Vec<Self>, String> {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(format!(
+                "The text is over the limit of {} KiB.",
+                MAX_TEXT_BYTES >> 10
+            ));
+        }
+        let text = surroundings::plain_text(text);
+        let mut commands = if systemd::is_unit(&text) {
+            systemd::read(&text)?
+        } else if yaml::is_yaml(&text) {
+            yaml::read(&text)?
+        } else if preset::is_preset(&text) {
+            preset::read(&text)?
+        } else {
+            Script::new(shell::syntax_of(&text)).read(&text, 1)?
+        };
+        commands.iter_mut().for_each(Self::replace_old_placeholders);
+        let size = |command: &Self| {
+            command
+                .argv
+                .iter()
+                .chain(&command.environment)
+                .map(String::len)
+                .sum::<usize>()
+        };
+        if commands
+            .iter()
+            .any(|command| size(command) > MAX_COMMAND_BYTES)
+        {
             return Err(over_limit());
         }
-        let text = text::plain(text);
-        let lines = text::logical_lines(&llama_swap::first_command(&text)?.unwrap_or(text));
-        let found = lines
-            .iter()
-            .position(|line| names_program(line) && has_flags(line));
-        let found = found.or_else(|| lines.iter().position(|line| has_flags(line)));
-        let found = found.ok_or("No llama-server flags were found. Paste the whole command.")?;
-        let all = text::words(&lines[found]).ok_or("A quote in the command is never closed.")?;
-        let earlier = lines[..found]
-            .iter()
-            .filter_map(|line| text::words(&line.replace(" = ", "=")));
-        Ok(Self::of_words(&earlier.flatten().collect::<Vec<_>>(), &all))
+        match commands.len() {
+            0 => Err("No llama-server flags were found. Paste the whole command.".into()),
+            1..=MAX_LAUNCHES => Ok(commands),
+            _ => Err(too_many()),
+        }
     }
 
-    /// Drops what leads the program, such as `taskset`, and what follows it, such as a pipe.
-    pub fn of_words(earlier: &[String], all: &[String]) -> Self {
-        let leads = !all.first().is_some_and(|word| is_flag(word));
-        let program = (0..all.len())
-            .find(|index| starts_arguments(all, *index))
-            .filter(|_| leads);
-        let start = program
-            .map(|index| index + 1)
-            .or_else(|| all.iter().position(|word| is_flag(word)))
-            .unwrap_or(0);
-        let before = earlier.iter().chain(&all[..start]);
-        let end = (start..all.len())
-            .find(|index| ends_arguments(all, *index))
-            .unwrap_or(all.len());
-        Self {
-            environment: before
-                .filter_map(|word| variable(word))
-                .map(Into::into)
-                .collect(),
-            argv: all[start..end].into(),
-        }
+    /// The first launch of a text.
+    pub fn read(text: &str) -> Result<Self, String> {
+        Ok(Self::read_all(text)?.swap_remove(0))
+    }
+
+    /// The launch of words that a shell has already split, after these `NAME=value`.
+    pub fn of_words(environment: &[String], words: &[String]) -> Self {
+        let tokens = |words: &[String]| {
+            let token = |word: &String| match lead::assignment(word) {
+                Some((name, value)) => Token {
+                    text: format!("{name}={}", Syntax::Posix.text(value)),
+                    ..Token::of_value(word, Syntax::Posix)
+                },
+                None => Token::of_value(word, Syntax::Posix),
+            };
+            environment.iter().chain(words).map(token).collect()
+        };
+        let found = Script::new(Syntax::Posix).read_words(tokens(words));
+        found.unwrap_or_else(|| Self {
+            argv: words.to_vec(),
+            written: Written {
+                words: words
+                    .iter()
+                    .map(|word| Token::of_value(word, Syntax::Posix))
+                    .collect(),
+                ..Written::default()
+            },
+            ..Self::default()
+        })
     }
 
     pub fn parse(&self, engine: Engine) -> Parsed {
-        let mut parsed = Launch::parse(engine, &self.argv);
-        parsed.launch.environment = self.environment.clone();
-        parsed
+        Launch::parse_in(engine, &self.environment, &self.argv)
+    }
+
+    /// What really starts where the shell cuts the command short, if that still loads a model.
+    pub fn as_cut(&self, engine: Engine) -> Option<Parsed> {
+        let argv = &self.argv[..self.cut_at?];
+        let parsed = Launch::parse_in(engine, &self.environment, argv);
+        (lead::names_model(argv) && parsed.faults.is_empty()).then_some(parsed)
+    }
+
+    /// Where a container's file is on the host.
+    pub fn on_host(&self, path: &str) -> Option<String> {
+        let mut mounts: Vec<&Mount> = self.mounts.iter().collect();
+        mounts.sort_by_key(|mount| std::cmp::Reverse(mount.container.len()));
+        mounts.into_iter().find_map(|mount| {
+            let rest = path.strip_prefix(mount.container.trim_end_matches('/'))?;
+            let host = mount
+                .host
+                .replace("$(pwd)", ".")
+                .replace("${PWD}", ".")
+                .replace("$PWD", ".");
+            (rest.is_empty() || rest.starts_with('/'))
+                .then(|| format!("{}{rest}", host.trim_end_matches('/')))
+        })
     }
 
     pub fn changes_memory(variable: &str) -> bool {
@@ -118,24 +173,17 @@ impl Command {
             .iter()
             .any(|prefix| variable.starts_with(prefix))
     }
-}
 
-/// A container is often named after the program that it runs.
-fn starts_arguments(words: &[String], index: usize) -> bool {
-    is_program(&words[index])
-        && !words[..=index]
-            .iter()
-            .rev()
-            .take(2)
-            .any(|word| word.starts_with("--name"))
-}
-
-/// A pipe or a redirection. The quotes are gone, so a flag's value is told from those by its place.
-fn ends_arguments(words: &[String], index: usize) -> bool {
-    let takes_value =
-        |flag: &String| FlagSpec::find_in_any_build(flag).is_some_and(|spec| spec.values > 0);
-    words[index]
-        .trim_start_matches(['1', '2', '*'])
-        .starts_with(['|', '>', '&', ';'])
-        && !words[..index].last().is_some_and(takes_value)
+    fn run_in(&mut self, container: Option<Container>) {
+        const GPUS: &str = "NVIDIA_VISIBLE_DEVICES";
+        let Some(container) = container else { return };
+        self.warnings.extend(container.warnings());
+        if let Some(list) = container
+            .gpus
+            .filter(|list| list != "all" && variable(&self.environment, GPUS) != Some(list))
+        {
+            self.environment.push(format!("{GPUS}={list}"));
+        }
+        self.mounts = container.mounts;
+    }
 }

@@ -1,0 +1,112 @@
+//! Which cards a process sees, and in what order: `CUDA_VISIBLE_DEVICES` and `CUDA_DEVICE_ORDER`.
+
+use super::{Gpu, Machine};
+use crate::launch::variable;
+
+/// Makes CUDA number the cards as nvidia-smi does. By default it puts the fastest first.
+pub const BUS_ORDER: &str = "CUDA_DEVICE_ORDER=PCI_BUS_ID";
+
+/// A machine as one process sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visible {
+    pub machine: Machine,
+    pub warnings: Vec<String>,
+}
+
+/// The places of the cards that a `CUDA_VISIBLE_DEVICES` names, given each card's UUID in lower case.
+/// Like CUDA, it takes the start of a UUID, stops at the first entry that names no card, and gives none for a repeat.
+pub fn visible_places(list: &str, uuids: &[Option<&str>]) -> Vec<usize> {
+    let mut places = Vec::new();
+    for entry in list.split(',') {
+        let entry = entry.trim().to_ascii_lowercase();
+        let is_named = |uuid: &Option<&str>| {
+            is_uuid(&entry) && uuid.is_some_and(|uuid| uuid.starts_with(&entry))
+        };
+        let by_number = entry.parse().ok().filter(|place| *place < uuids.len());
+        match by_number.or_else(|| uuids.iter().position(is_named)) {
+            Some(place) if places.contains(&place) => return Vec::new(),
+            Some(place) => places.push(place),
+            None => break,
+        }
+    }
+    places
+}
+
+fn is_uuid(entry: &str) -> bool {
+    entry.trim().to_ascii_lowercase().starts_with("gpu-")
+}
+
+impl Machine {
+    /// Whether the cards differ, and their order is nvidia-smi's, which CUDA follows only on request.
+    #[doc(hidden)]
+    pub fn needs_device_order(&self) -> bool {
+        let differ = |pair: &[Gpu]| pair[0].name != pair[1].name;
+        self.gpus.windows(2).any(differ) && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
+    }
+
+    /// The cards in CUDA's default order, as far as their speeds are known.
+    #[doc(hidden)]
+    pub fn fastest_first(&self) -> Self {
+        let speed = |gpu: &Gpu| gpu.card.map(|card| card.cuda_cores * card.boost_mhz);
+        let mut sorted = self.clone();
+        if self.gpus.iter().all(|gpu| gpu.card.is_some()) {
+            sorted.gpus.sort_by_key(|gpu| std::cmp::Reverse(speed(gpu)));
+        }
+        sorted
+    }
+
+    /// The cards that a process with these `NAME=value` sees. A container's own list narrows them first.
+    #[doc(hidden)]
+    pub fn seen_with(&self, environment: &[String]) -> Visible {
+        let mut seen = Visible {
+            machine: self.clone(),
+            warnings: Vec::new(),
+        };
+        if let Some(list) =
+            variable(environment, "NVIDIA_VISIBLE_DEVICES").filter(|list| *list != "all")
+        {
+            // The container's cards keep the host's order.
+            let mut entries: Vec<&str> = list.split(',').map(str::trim).collect();
+            entries.sort_by_key(|entry| entry.parse::<usize>().ok());
+            seen.narrow("NVIDIA_VISIBLE_DEVICES", &entries.join(","));
+        }
+        if let Some(list) = variable(environment, "CUDA_VISIBLE_DEVICES") {
+            seen.narrow("CUDA_VISIBLE_DEVICES", list);
+        }
+        seen
+    }
+}
+
+impl Visible {
+    fn narrow(&mut self, name: &str, list: &str) {
+        let gpus = &mut self.machine.gpus;
+        let (present, named) = (gpus.len(), list.split(',').count());
+        if list.split(',').any(is_uuid) || list.contains(['$', '%']) {
+            // Any card may be meant, so only the smallest is safe.
+            if gpus.windows(2).any(|pair| pair[0].name != pair[1].name) {
+                self.warnings.push(format!(
+                    "Headroom cannot tell which cards {name}={list} names, so each is sized as the smallest. \
+                     Name only those cards as the machine, in that order, or write their numbers."
+                ));
+            }
+            let smallest = gpus.iter().min_by_key(|gpu| gpu.usable()).cloned();
+            if named < present {
+                *gpus = vec![smallest; named].into_iter().flatten().collect();
+            } else if gpus.windows(2).any(|pair| pair[0].name != pair[1].name) {
+                *gpus = vec![smallest; present].into_iter().flatten().collect();
+            }
+            return;
+        }
+        let places = visible_places(list, &vec![None; present]);
+        *gpus = places.iter().map(|place| gpus[*place].clone()).collect();
+        if present > 0 && places.len() < named {
+            let effect = match places.len() {
+                0 => "no GPU, and runs on the CPU".to_owned(),
+                count => format!("only {count} of them"),
+            };
+            self.warnings.push(format!(
+                "With {name}={list} and {present} of this machine's cards to choose from, llama-server sees {effect}."
+            ));
+        }
+    }
+}

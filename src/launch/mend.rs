@@ -1,0 +1,255 @@
+//! For each kind of fault, its message and the flags that were meant.
+
+use super::values::{gpu_number, truth};
+use super::{Fault, Flag, Launch, LoadMode, Setting};
+use crate::engine::flags::{FlagSpec, other_program, successor};
+use crate::engine::{CacheType, Engine};
+use crate::units::{Bytes, Tokens};
+
+/// The switches that `--load-mode` replaced.
+const LOAD_SWITCHES: [&str; 5] = [
+    "--mmap",
+    "--no-mmap",
+    "--mlock",
+    "--direct-io",
+    "--no-direct-io",
+];
+
+/// A message shows no key.
+fn shown(flag: &Flag) -> String {
+    if flag.holds_secret() && !flag.values.is_empty() {
+        return format!("{} …", flag.spelling);
+    }
+    flag.to_string()
+}
+
+/// Ends the message with what to write, where that is known.
+fn fault(cause: String, verb: &str, mended: Option<Vec<Flag>>) -> Fault {
+    let text = match mended.as_deref() {
+        None => cause,
+        Some([]) => format!("{cause} Leave it out."),
+        Some(flags) => {
+            let flags: Vec<String> = flags.iter().map(shown).collect();
+            format!("{cause} {verb} {}.", flags.join(" "))
+        }
+    };
+    Fault { text, mended }
+}
+
+pub(super) fn stray_word(word: &str) -> Fault {
+    let is_model = word.to_ascii_lowercase().ends_with(".gguf");
+    let mended = is_model.then(|| vec![Flag::with("-m", &word)]);
+    fault(format!("\"{word}\" belongs to no flag."), "Write", mended)
+}
+
+/// `--ctx-size=8192`
+pub(super) fn joined_value(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault {
+    let cause = format!("{}=: llama-server takes no \"=\".", flag.spelling);
+    fault(cause, "Write", with_right_values(engine, spec, flag))
+}
+
+pub(super) fn value_count(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault {
+    let spelling = &flag.spelling;
+    let mended = with_right_values(engine, spec, flag);
+    if flag.values.len() < spec.values {
+        return match mended {
+            None => fault(format!("{spelling} needs a value."), "", None),
+            mended => fault(format!("{spelling} needs a value:"), "write", mended),
+        };
+    }
+    let cause = match spec.values {
+        0 => format!(
+            "{spelling} takes no value, so \"{}\" belongs to no flag.",
+            flag.value()
+        ),
+        _ => format!(
+            "{} has too many words. Quote a value that has spaces.",
+            shown(flag)
+        ),
+    };
+    Fault {
+        text: cause,
+        mended,
+    }
+}
+
+pub(super) fn value(engine: Engine, flag: &Flag, why: &str) -> Fault {
+    if flag.value().contains(['$', '%']) && flag.name != "--override-tensor" {
+        let cause = format!(
+            "{flag}: the text does not set this variable. Paste the line that does, or write its value."
+        );
+        return fault(cause, "", None);
+    }
+    let mended = with_valid_value(engine, flag).map(|flag| vec![flag]);
+    fault(format!("{}: {why}.", shown(flag)), "Write", mended)
+}
+
+/// `None` where it may be a fork's own flag, which Headroom has no list of.
+pub(super) fn unknown_flag(engine: Engine, flag: &Flag) -> Option<Fault> {
+    let spelling = flag.spelling.as_str();
+    let cause = format!("{spelling} is no flag of the {engine} engine");
+    let renamed = |spelling| {
+        let spec = FlagSpec::find(spelling, engine)?;
+        let flag = Flag {
+            values: flag.values.clone(),
+            ..Flag::switch(spelling)
+        };
+        with_right_values(engine, spec, &flag)
+    };
+    let has_it = |other: &Engine| FlagSpec::find(spelling, *other).is_some();
+    if let Some(other) = Engine::ALL.into_iter().find(has_it) {
+        let mended = equivalent(flag).or_else(|| renamed(successor(spelling)?));
+        let cause = format!("{cause}: it is one of {}.", other.build().label);
+        return Some(fault(cause, "Use", Some(mended.unwrap_or_default())));
+    }
+    if let Some(program) = other_program(spelling) {
+        return Some(fault(
+            format!("{cause}: it is one of {program}."),
+            "",
+            Some(Vec::new()),
+        ));
+    }
+    match successor(spelling).or_else(|| FlagSpec::nearest(spelling, engine)) {
+        Some(meant) => Some(Fault {
+            text: format!("{cause}. Use {meant}."),
+            mended: renamed(meant),
+        }),
+        None if engine.build().is_fork => None,
+        // Leaving out what may be a key would open the server.
+        None if flag.holds_secret() => Some(fault(
+            format!("{cause}. A key goes after --api-key."),
+            "",
+            None,
+        )),
+        None => Some(fault(format!("{cause}."), "", Some(Vec::new()))),
+    }
+}
+
+/// What an older build has in place of this flag.
+fn equivalent(flag: &Flag) -> Option<Vec<Flag>> {
+    match flag.name.as_str() {
+        "--load-mode" => {
+            let switches = LoadMode::from_key(flag.value())?.switches();
+            Some(switches.iter().copied().map(Flag::switch).collect())
+        }
+        "--n-cpu-ffn" => {
+            let rule = super::Override::FeedForward(
+                flag.value()
+                    .parse()
+                    .ok()
+                    .filter(|blocks| (1..=512).contains(blocks))?,
+            );
+            Some(vec![Flag::with("--override-tensor", &rule.as_pattern())])
+        }
+        _ => None,
+    }
+}
+
+/// `--no-mmap --mlock` is one `--load-mode`, which takes the place of the first.
+pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
+    if !engine.quirks().has_load_mode {
+        return;
+    }
+    let is_old = |setting: &Setting| LOAD_SWITCHES.contains(&setting.flag.name.as_str());
+    let mut mode = LoadMode::Mapped;
+    for setting in settings.iter().filter(|setting| is_old(setting)) {
+        mode = mode.after(&setting.flag.name);
+    }
+    let replacement = Flag::with("--load-mode", &mode.key());
+    let mut mended = vec![replacement.clone()];
+    for setting in settings.iter_mut().filter(|setting| is_old(setting)) {
+        setting.fault = Some(Fault {
+            text: format!(
+                "{} is no flag of the {engine} engine: it is one of {}. Use {replacement}.",
+                setting.flag.spelling,
+                Engine::B9222.build().label
+            ),
+            mended: Some(std::mem::take(&mut mended)),
+        });
+    }
+}
+
+/// The flag with as many values as it takes, each of them valid.
+fn with_right_values(engine: Engine, spec: FlagSpec, flag: &Flag) -> Option<Vec<Flag>> {
+    let with_value = |value: &str| Flag::with(&flag.spelling, &value);
+    let flag = match (spec.values, flag.values.as_slice()) {
+        (wanted, values) if wanted == values.len() => flag.clone(),
+        (0, [value]) if loose_truth(value)? => Flag::switch(&flag.spelling),
+        (0, [_]) => {
+            let opposite = spec
+                .negates
+                .or(spec.negation(engine).map(|other| other.name));
+            return Some(opposite.into_iter().map(Flag::switch).collect());
+        }
+        (1, []) if spec.name == "--flash-attn" => with_value("on"),
+        (1, [_, _, ..]) if spec.name == "--tensor-split" => {
+            with_value(&flag.values.join(",").replace(",,", ","))
+        }
+        (1, [first, _, ..]) if first.ends_with(',') => with_value(&flag.values.concat()),
+        (1, [_, _, ..]) if flag.is_path() || spec.name == "--alias" => {
+            with_value(&flag.values.join(" "))
+        }
+        _ => return None,
+    };
+    Some(vec![with_valid_value(engine, &flag)?])
+}
+
+pub(super) fn loose_truth(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "yes" => Some(true),
+        "no" => Some(false),
+        text => truth(text).ok(),
+    }
+}
+
+/// The flag itself if it is valid, or else with its value spelled as llama-server wants it.
+fn with_valid_value(engine: Engine, flag: &Flag) -> Option<Flag> {
+    let is_valid = |flag: &Flag| Launch::new(engine).set(flag).is_ok();
+    if is_valid(flag) {
+        return Some(flag.clone());
+    }
+    let text = flag.value().trim().trim_matches(['"', '\'']);
+    let lower = text.to_ascii_lowercase();
+    let value = match flag.name.as_str() {
+        "--ctx-size" | "--batch-size" | "--ubatch-size" => {
+            text.parse::<Tokens>().ok()?.0.to_string()
+        }
+        "--cache-ram" => text.parse::<Bytes>().ok()?.whole_mib().to_string(),
+        "--flash-attn" | "--fit" if lower != "auto" => {
+            String::from(if loose_truth(text)? { "on" } else { "off" })
+        }
+        "--tensor-split" => text.replace([':', ';', ' '], ","),
+        "--override-tensor" => upper_case_devices(text)?,
+        "--load-mode" => LoadMode::from_key(text)?.key().to_owned(),
+        "--spec-type" if lower == "mtp" => super::Speculation::MTP.to_owned(),
+        name if name.starts_with("--cache-type") => cache_type_name(&lower),
+        _ => lower,
+    };
+    Some(Flag::with(&flag.spelling, &value)).filter(is_valid)
+}
+
+/// `q8` and `fp16` can each be only one type.
+fn cache_type_name(text: &str) -> String {
+    match text.replace('-', "_").as_str() {
+        "q8" => CacheType::Q8_0.name().to_owned(),
+        "fp16" => CacheType::F16.name().to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+fn upper_case_devices(rules: &str) -> Option<String> {
+    let mut mended = Vec::new();
+    for rule in rules
+        .split(',')
+        .map(str::trim)
+        .filter(|rule| !rule.is_empty())
+    {
+        let (pattern, device) = rule.split_once('=')?;
+        let device = device.trim().to_ascii_uppercase();
+        if device != "CPU" {
+            gpu_number(&device)?;
+        }
+        mended.push(format!("{}={device}", pattern.trim()));
+    }
+    Some(mended.join(","))
+}

@@ -1,0 +1,128 @@
+//! Groups a command's words into flags, as `common_params_parse_ex` does. What it would refuse is a fault.
+
+use std::ops::Range;
+
+use super::{Flag, Launch, mend};
+use crate::engine::Engine;
+use crate::engine::flags::FlagSpec;
+
+/// One flag as it was given, and what is wrong with it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setting {
+    pub flag: Flag,
+    pub origin: Origin,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// Its place among the arguments.
+    Words(Range<usize>),
+    /// The name of an environment variable.
+    Variable(String),
+}
+
+/// Why llama-server would refuse a flag, or misread it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub text: String,
+    /// The flags to write in its place. `None` where only its writer can tell.
+    pub mended: Option<Vec<Flag>>,
+}
+
+impl Setting {
+    /// The flags that its writer meant.
+    pub fn meant(&self) -> &[Flag] {
+        match &self.fault {
+            None => std::slice::from_ref(&self.flag),
+            Some(fault) => fault.mended.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// Every word of `argv` ends up in one setting.
+    pub fn split(engine: Engine, argv: &[String]) -> Vec<Self> {
+        let mut settings = Vec::new();
+        let mut start = 0;
+        while start < argv.len() {
+            let (flag, length, fault) = first_flag(engine, &argv[start..]);
+            settings.push(Self {
+                flag,
+                origin: Origin::Words(start..start + length),
+                fault,
+            });
+            start += length;
+        }
+        mend::load_switches(engine, &mut settings);
+        settings
+    }
+}
+
+impl Flag {
+    /// The flags that these words mean, and why llama-server would refuse any of them.
+    pub fn split(engine: Engine, argv: &[String]) -> (Vec<Self>, Vec<String>) {
+        let settings = Setting::split(engine, argv);
+        let flags = settings.iter().flat_map(Setting::meant).cloned().collect();
+        let faults = settings.into_iter().filter_map(|setting| setting.fault);
+        (flags, faults.map(|fault| fault.text).collect())
+    }
+}
+
+/// `-x` or `--x`, as opposed to `-1`.
+pub fn is_flag(word: &str) -> bool {
+    word.starts_with('-')
+        && word
+            .trim_start_matches('-')
+            .starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+/// A long flag may be written with underscores.
+fn spelling_of(word: &str) -> String {
+    let name = word.split('=').next().unwrap_or(word);
+    if name.starts_with("--") {
+        name.replace('_', "-")
+    } else {
+        name.to_owned()
+    }
+}
+
+/// The flag that `words` start with, the number of its words, and its fault.
+fn first_flag(engine: Engine, words: &[String]) -> (Flag, usize, Option<Fault>) {
+    let word = &words[0];
+    if !word.starts_with('-') {
+        return (Flag::switch(word), 1, Some(mend::stray_word(word)));
+    }
+    let spelling = spelling_of(word);
+    let spec = FlagSpec::find(&spelling, engine);
+    let joined = word.split_once('=').map(|(_, value)| value.to_owned());
+
+    // A value may start with a dash, unless it is a flag itself. Any further words belong to the flag too.
+    let mut rest = &words[1..];
+    let mut flag = Flag::switch(&spelling);
+    flag.values.extend(joined.clone());
+    while let [next, later @ ..] = rest {
+        let needs_value = spec.is_some_and(|spec| flag.values.len() < spec.values);
+        let is_known_flag = FlagSpec::find_in_any_build(&spelling_of(next)).is_some();
+        // `-fa` took no value until 2025.
+        let takes_dashes = needs_value && !is_known_flag && flag.name != "--flash-attn";
+        if is_flag(next) && !takes_dashes {
+            break;
+        }
+        flag.values.push(next.clone());
+        rest = later;
+    }
+
+    let fault = match spec {
+        None => mend::unknown_flag(engine, &flag),
+        Some(spec) if joined.is_some() => Some(mend::joined_value(engine, spec, &flag)),
+        Some(spec) if flag.values.len() != spec.values => {
+            Some(mend::value_count(engine, spec, &flag))
+        }
+        Some(_) => value_fault(engine, &flag),
+    };
+    (flag, words.len() - rest.len(), fault)
+}
+
+pub(super) fn value_fault(engine: Engine, flag: &Flag) -> Option<Fault> {
+    let why = Launch::new(engine).set(flag).err()?;
+    Some(mend::value(engine, flag, &why))
+}

@@ -1,0 +1,121 @@
+//! The values of flags, read as `common/arg.cpp` reads them.
+
+use super::{ALL_LAYERS, Devices, MAX_GPUS};
+use crate::engine::{CacheType, Engine};
+
+const SPECULATION_KINDS: [&str; 8] = [
+    "draft-simple",
+    "draft-eagle3",
+    "draft-mtp",
+    "ngram-simple",
+    "ngram-map-k",
+    "ngram-map-k4v",
+    "ngram-mod",
+    "ngram-cache",
+];
+const BLOCK_DRAFTERS: [&str; 4] = [
+    "draft-dflash",
+    "draft-dspark",
+    "draft-dflash2",
+    "draft-lilicorr",
+];
+
+/// `std::stoi` stops at the first other character, so `32k` would silently be 32.
+pub(super) fn count(text: &str, least: u32, most: u32) -> Result<u32, String> {
+    let number = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("it takes plain digits, from {least} to {most}"))
+}
+
+pub(super) fn layers(text: &str) -> Result<Option<u32>, String> {
+    match text {
+        "auto" | "-1" => Ok(None),
+        "all" | "-2" => Ok(Some(ALL_LAYERS)),
+        _ => count(text, 0, i32::MAX as u32).map(Some),
+    }
+}
+
+pub(super) fn truth(text: &str) -> Result<bool, String> {
+    match text {
+        "on" | "enabled" | "true" | "1" => Ok(true),
+        "off" | "disabled" | "false" | "0" => Ok(false),
+        _ => Err("it takes on or off, in lower case".into()),
+    }
+}
+
+pub(super) fn cache_type(text: &str, engine: Engine) -> Result<CacheType, String> {
+    let find = |engine| CacheType::of(engine).find(|kind| kind.name() == text);
+    if let Some(kind) = find(engine) {
+        return Ok(kind);
+    }
+    let names: Vec<&str> = CacheType::of(engine).map(CacheType::name).collect();
+    let mut why = format!(
+        "the {engine} engine has these cache types, in lower case: {}",
+        names.join(", ")
+    );
+    if let Some(other) = Engine::ALL.into_iter().find(|other| find(*other).is_some()) {
+        why += &format!(". {text} is one of {}", other.build().label);
+    }
+    Err(why)
+}
+
+/// `ggml_backend_dev_by_name` ignores letter case.
+pub(super) fn gpu_number(device: &str) -> Option<usize> {
+    let number = device
+        .to_ascii_uppercase()
+        .strip_prefix("CUDA")?
+        .parse::<u8>();
+    number.ok().map(usize::from)
+}
+
+pub(super) fn devices(text: &str) -> Result<Devices, String> {
+    let gpus = text
+        .split(',')
+        .filter(|_| text != "none")
+        .take(MAX_GPUS)
+        .map(gpu_number)
+        .collect::<Option<_>>();
+    gpus.map(Devices::Listed)
+        .ok_or_else(|| "Headroom sizes none, or CUDA devices such as CUDA0,CUDA1".into())
+}
+
+pub(super) fn shares(text: &str) -> Result<Vec<String>, String> {
+    let shares: Vec<String> = text
+        .split([',', '/'])
+        .filter(|share| !share.is_empty())
+        .map(Into::into)
+        .collect();
+    let is_share = |share: &String| {
+        share
+            .parse::<f32>()
+            .is_ok_and(|share| (0.0..1e9).contains(&share))
+    };
+    let is_valid = (1..=MAX_GPUS).contains(&shares.len()) && shares.iter().all(is_share);
+    if is_valid {
+        Ok(shares)
+    } else {
+        Err("it takes a share for each GPU, such as 3,1".into())
+    }
+}
+
+pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, String> {
+    let mut known = SPECULATION_KINDS.to_vec();
+    if engine.quirks().has_block_drafters {
+        known.extend(BLOCK_DRAFTERS);
+    }
+    let kinds: Vec<String> = text
+        .split(',')
+        .filter(|kind| *kind != "none")
+        .map(Into::into)
+        .collect();
+    let is_valid =
+        engine.build().is_fork || kinds.iter().all(|kind| known.contains(&kind.as_str()));
+    if is_valid {
+        Ok(kinds)
+    } else {
+        Err(format!("it takes none, {}", known.join(", ")))
+    }
+}

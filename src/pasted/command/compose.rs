@@ -1,0 +1,182 @@
+//! The launch of one service of a Compose file.
+
+use yaml_rust2::Yaml;
+
+use super::Command;
+use super::container::{Container, Mount, server_words};
+use super::lead::{assignment, names_model};
+use super::lexer::{Lexer, Token};
+use super::scope::Scope;
+use super::shell::Script;
+use super::surroundings::mentions_server;
+use super::written::{Frame, Piece, Written, YamlFrame};
+use super::yaml::{self, Entry};
+use crate::launch::{Syntax, is_flag};
+
+/// No variable of the host is known, so `${NAME:-default}` is its default.
+fn interpolated(text: &str) -> String {
+    Scope::default().expand(text, Syntax::Compose)
+}
+
+/// A command is a list of words, or a string that is split like a shell's.
+fn words(node: &Yaml) -> Result<Vec<Token>, String> {
+    if let Yaml::String(line) = node {
+        let statement = Lexer::new(line, Syntax::Compose, 1).next_statement(&Scope::default())?;
+        return Ok(statement
+            .map(|statement| statement.words)
+            .unwrap_or_default());
+    }
+    let token = |text: String| Token {
+        value: interpolated(&text),
+        text,
+        starts_line: false,
+    };
+    Ok(yaml::scalars(node).into_iter().map(token).collect())
+}
+
+fn container(service: &Yaml) -> Container {
+    let text = |node: &Yaml| yaml::scalar(node).map(|text| interpolated(&text));
+    let mut container = Container {
+        image: text(&service["image"]).unwrap_or_default(),
+        variable_files: yaml::scalars(&service["env_file"]),
+        ..Container::default()
+    };
+    for volume in service["volumes"].as_vec().into_iter().flatten() {
+        let long_form = || {
+            Some(Mount {
+                host: text(&volume["source"])?,
+                container: text(&volume["target"])?,
+            })
+        };
+        container.mounts.extend(
+            text(volume)
+                .and_then(|short| Mount::of_volume(&short))
+                .or_else(long_form),
+        );
+    }
+    let cdi_devices = yaml::scalars(&service["devices"]).concat();
+    if !service["gpus"].is_badvalue()
+        || text(&service["runtime"]).is_some()
+        || cdi_devices.contains("nvidia")
+    {
+        container.ask_for_gpus("all");
+    }
+    for request in [
+        &service["deploy"]["resources"]["reservations"]["devices"][0],
+        &service["gpus"][0],
+    ] {
+        let ids = interpolated(&yaml::scalars(&request["device_ids"]).join(","));
+        if !ids.is_empty() {
+            container.ask_for_gpus(&format!("device={}", ids.replace("nvidia.com/gpu=", "")));
+        } else if !request.is_badvalue() {
+            container.ask_for_gpus(&text(&request["count"]).unwrap_or_default());
+        }
+    }
+    container
+}
+
+/// `None` if the service is another program.
+pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
+    let service = &entry.node;
+    let container = container(service);
+    let variables = yaml::variables(&service["environment"]);
+    let environment: Vec<String> = variables
+        .iter()
+        .map(|it| interpolated(it))
+        .filter(|it| assignment(it).is_some())
+        .collect();
+    let (entrypoint, arguments) = (words(&service["entrypoint"])?, words(&service["command"])?);
+    let all = [entrypoint.as_slice(), &arguments].concat();
+
+    // `sh -c SCRIPT`
+    if let Some(script) = all
+        .last()
+        .filter(|word| word.value.contains(' ') && mentions_server(&word.value))
+    {
+        let mut shell = Script::new(Syntax::Posix);
+        for (name, value) in environment.iter().filter_map(|entry| assignment(entry)) {
+            shell.export_in_text(name, value);
+        }
+        let mut command = shell.read(&script.value, 1)?.pop();
+        command
+            .iter_mut()
+            .for_each(|command| command.run_in(Some(container.clone())));
+        return Ok(command);
+    }
+
+    let program_end = (0..all.len())
+        .take_while(|at| *at == 0 || !is_flag(&all[*at].value) || *at < entrypoint.len())
+        .find_map(|at| Some(at + server_words(&all[at..])?));
+    let start = program_end
+        .or_else(|| all.iter().position(|word| is_flag(&word.value)))
+        .unwrap_or(all.len());
+    let argv: Vec<String> = all[start..].iter().map(|word| word.value.clone()).collect();
+    let has_settings = environment
+        .iter()
+        .any(|entry| entry.starts_with("LLAMA_ARG_"));
+    let is_named = all[..start]
+        .iter()
+        .any(|word| word.value.contains("llama") && !word.value.contains("ollama"));
+    let runs_gguf = names_model(&argv)
+        && argv
+            .iter()
+            .any(|word| word.ends_with(".gguf") || word == "-hf");
+    if !(container.has_llama_image() || has_settings || is_named || runs_gguf) {
+        return Ok(None);
+    }
+
+    // Flags that stood in the entrypoint move to the command, where the others are.
+    let mut node = service.clone();
+    let is_word_list = service["command"].as_str().is_none() || start < entrypoint.len();
+    let as_item = |word: &Token, node: &Yaml| match node {
+        Yaml::String(_) if is_word_list => Token {
+            text: word.value.replace('$', "$$"),
+            ..word.clone()
+        },
+        _ => word.clone(),
+    };
+    let all: Vec<Token> = entrypoint
+        .iter()
+        .map(|word| as_item(word, &service["entrypoint"]))
+        .chain(
+            arguments
+                .iter()
+                .map(|word| as_item(word, &service["command"])),
+        )
+        .collect();
+    if let Some(keys) = node.as_mut_hash().filter(|_| start < entrypoint.len()) {
+        let program = all[..start]
+            .iter()
+            .map(|word| Yaml::String(word.text.clone()));
+        keys.replace(
+            Yaml::String("entrypoint".into()),
+            Yaml::Array(program.collect()),
+        );
+    }
+    let mut written = Written::new(Syntax::Compose);
+    let lead = &all[entrypoint.len().min(start)..start];
+    written.head = lead
+        .iter()
+        .flat_map(|word| [Piece::Text(" ".into()), Piece::Text(word.text.clone())])
+        .skip(1)
+        .collect();
+    written.has_lead = !lead.is_empty();
+    written.words = all[start..].to_vec();
+    written.frame = Frame::Yaml(YamlFrame {
+        list_key: "services",
+        command_key: "command",
+        variables_key: "environment",
+        name: entry.name.clone(),
+        entry: node,
+        variables,
+        is_word_list,
+    });
+    let mut command = Command {
+        environment,
+        argv,
+        written,
+        ..Command::default()
+    };
+    command.run_in(Some(container));
+    Ok(Some(command))
+}

@@ -1,0 +1,337 @@
+//! Writes a command again in its own form, with some of its settings changed.
+
+use yaml_rust2::yaml::Hash;
+use yaml_rust2::{Yaml, YamlEmitter};
+
+use super::Command;
+use super::lead::assignment;
+use super::lexer::Token;
+use super::written::{Change, Frame, Piece, Place, PresetFrame, Written, YamlFrame};
+use crate::engine::flags::FlagSpec;
+use crate::launch::{Flag, Origin, PresetEntry, Word};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub kind: EditKind,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EditKind {
+    /// Puts these flags, which may be none, in the place of a setting.
+    Replace {
+        origin: Origin,
+        flags: Vec<Flag>,
+    },
+    AddFlag(Flag),
+    /// `NAME=value`
+    AddVariable(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rewritten {
+    pub text: String,
+    pub changes: Vec<Change>,
+}
+
+/// The command as far as it has been edited.
+struct Draft {
+    written: Written,
+    /// For each of the old words, the words that now stand in its place.
+    slots: Vec<Vec<Token>>,
+    added: Vec<Token>,
+    has_new_variables: bool,
+}
+
+impl Command {
+    pub fn rewritten(&self, edits: &[Edit]) -> Rewritten {
+        let mut draft = Draft {
+            written: self.written.clone(),
+            slots: self
+                .written
+                .words
+                .iter()
+                .map(|word| vec![word.clone()])
+                .collect(),
+            added: Vec::new(),
+            has_new_variables: false,
+        };
+        let mut changes = self.written.repairs.clone();
+        for edit in edits {
+            let [removed, added] = match &edit.kind {
+                EditKind::Replace {
+                    origin: Origin::Words(range),
+                    flags,
+                } => draft.replace_words(range.clone(), flags),
+                EditKind::Replace {
+                    origin: Origin::Variable(name),
+                    flags,
+                } => draft.replace_variable(name, flags),
+                EditKind::AddFlag(flag) => {
+                    [String::new(), draft.add_flags(std::slice::from_ref(flag))]
+                }
+                EditKind::AddVariable(entry) => [String::new(), draft.add_variable(entry)],
+            };
+            changes.push(Change::new(&removed, &added, &edit.reason));
+        }
+        Rewritten {
+            text: draft.text(),
+            changes,
+        }
+    }
+}
+
+fn joined(words: &[Token]) -> String {
+    let texts: Vec<&str> = words
+        .iter()
+        .map(|word| word.text.as_str())
+        .filter(|text| !text.is_empty())
+        .collect();
+    texts.join(" ")
+}
+
+/// The value with which the variable `name` gives these flags.
+fn value_for_variable(name: &str, flags: &[Flag]) -> Option<String> {
+    let [flag] = flags else { return None };
+    let spec = FlagSpec::find_in_any_build(&flag.name)?;
+    let positive = FlagSpec::find_in_any_build(spec.negates.unwrap_or(spec.name))?;
+    let value = match (flag.values.first(), spec.negates) {
+        (Some(value), _) => value,
+        (None, None) => "1",
+        (None, Some(_)) => "0",
+    };
+    (positive.variable == Some(name)).then(|| value.to_owned())
+}
+
+impl Draft {
+    /// A word that is among the `old` ones is kept as it was written, with its variables.
+    fn tokens(&self, flags: &[Flag], old: &[Token], starts_line: bool) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        for flag in flags {
+            if matches!(self.written.frame, Frame::Preset(_)) {
+                let entry = PresetEntry::of_flag(flag);
+                tokens.push(Token {
+                    text: format!("{} = {}", entry.key, entry.value),
+                    ..Token::default()
+                });
+                continue;
+            }
+            for (place, (value, word)) in flag.words().zip(Word::all_of(flag)).enumerate() {
+                let text =
+                    self.as_written(value, old)
+                        .unwrap_or_else(|| match &self.written.frame {
+                            Frame::Yaml(frame) if frame.is_word_list => value.replace('$', "$$"),
+                            _ => self.written.syntax.word(word),
+                        });
+                tokens.push(Token {
+                    value: value.clone(),
+                    text,
+                    starts_line: starts_line && place == 0,
+                });
+            }
+        }
+        tokens
+    }
+
+    fn as_written(&self, value: &str, old: &[Token]) -> Option<String> {
+        old.iter().find_map(|word| {
+            let (name, joined_value) = word.value.split_once('=').unwrap_or_default();
+            if word.value == value {
+                Some(word.text.clone())
+            } else if joined_value == value && !value.is_empty() {
+                Some(word.text.strip_prefix(name)?.strip_prefix('=')?.to_owned())
+            } else {
+                None
+            }
+        })
+    }
+
+    fn replace_words(&mut self, range: std::ops::Range<usize>, flags: &[Flag]) -> [String; 2] {
+        let old = self.written.words[range.clone()].to_vec();
+        let new = self.tokens(flags, &old, old[0].starts_line);
+        let difference = [joined(&old), joined(&new)];
+        // A preset's other models keep the value that they share.
+        let is_shared = matches!(&self.written.frame, Frame::Preset(frame) if frame.places[range.start] == Place::Shared);
+        if is_shared && flags.len() == 1 && flags[0].spelling == old[0].value {
+            self.added.extend(new);
+        } else {
+            self.slots[range.clone()].fill(Vec::new());
+            self.slots[range.start] = new;
+        }
+        difference
+    }
+
+    fn add_flags(&mut self, flags: &[Flag]) -> String {
+        let has_lines = self.written.words.iter().any(|word| word.starts_line);
+        let new = self.tokens(flags, &[], has_lines);
+        let text = joined(&new);
+        self.added.extend(new);
+        text
+    }
+
+    /// The variable gets its new value. Where it cannot say what the flags do, it gives way to them.
+    fn replace_variable(&mut self, variable: &str, flags: &[Flag]) -> [String; 2] {
+        let value = value_for_variable(variable, flags);
+        let (mut removed, mut added) = (String::new(), String::new());
+        for piece in &mut self.written.head {
+            if let Piece::Variable { name, text, style } = piece
+                && name == variable
+            {
+                added = value
+                    .as_ref()
+                    .map(|value| style.write(name, value, self.written.syntax))
+                    .unwrap_or_default();
+                removed = std::mem::replace(text, added.clone());
+            }
+        }
+        if let Frame::Yaml(frame) = &mut self.written.frame {
+            for entry in frame
+                .variables
+                .iter_mut()
+                .filter(|entry| assignment(entry).is_some_and(|(name, _)| name == variable))
+            {
+                added = value
+                    .as_ref()
+                    .map(|value| format!("{variable}={value}"))
+                    .unwrap_or_default();
+                removed = std::mem::replace(entry, added.clone());
+                self.has_new_variables = true;
+            }
+        }
+        if added.is_empty() {
+            added = self.add_flags(flags);
+        }
+        [removed, added]
+    }
+
+    fn add_variable(&mut self, entry: &str) -> String {
+        let (name, value) = assignment(entry).unwrap_or((entry, ""));
+        let mut head = self.written.head.iter().enumerate().rev();
+        let slot = head.find_map(|(place, piece)| match piece {
+            Piece::NewVariables(style) => Some((place, *style)),
+            _ => None,
+        });
+        match (slot, &mut self.written.frame) {
+            (Some((place, style)), _) => {
+                let text = style.write(name, value, self.written.syntax);
+                self.written
+                    .head
+                    .insert(place, Piece::Text(format!("{text}{}", style.separator())));
+                text
+            }
+            (None, Frame::Yaml(frame)) => {
+                frame.variables.push(entry.to_owned());
+                self.has_new_variables = true;
+                entry.to_owned()
+            }
+            // A model of the router has the router's environment.
+            (None, _) => {
+                self.written.tail += &format!(
+                    "; Start the router with: {entry} llama-server --models-preset models.ini\n"
+                );
+                entry.to_owned()
+            }
+        }
+    }
+
+    fn words(&self) -> impl Iterator<Item = &Token> {
+        self.slots.iter().flatten().chain(&self.added)
+    }
+
+    fn head_texts(&self) -> impl Iterator<Item = &str> {
+        self.written.head.iter().map(|piece| match piece {
+            Piece::Text(text) | Piece::Variable { text, .. } => text,
+            Piece::NewVariables(_) => "",
+        })
+    }
+
+    fn command_text(&self) -> String {
+        let mut text: String = self.head_texts().collect();
+        for (place, word) in self.words().enumerate() {
+            if place > 0 || self.written.has_lead {
+                text += &self.written.gap(word);
+            }
+            text += &word.text;
+        }
+        text.trim_start().to_owned() + &self.written.tail
+    }
+
+    fn text(&self) -> String {
+        match &self.written.frame {
+            Frame::Text => self.command_text(),
+            Frame::Yaml(frame) => self.yaml_text(frame),
+            Frame::Preset(frame) => self.preset_text(frame),
+        }
+    }
+
+    fn yaml_text(&self, frame: &YamlFrame) -> String {
+        let string = |text: &str| Yaml::String(text.to_owned());
+        let mut entry = frame.entry.clone().into_hash().unwrap_or_default();
+        let command = if frame.is_word_list {
+            let lead = self.head_texts().filter(|text| !text.trim().is_empty());
+            Yaml::Array(
+                lead.chain(self.words().map(|word| word.text.as_str()))
+                    .map(string)
+                    .collect(),
+            )
+        } else {
+            string(&(self.command_text() + "\n"))
+        };
+        if command != Yaml::Array(Vec::new()) {
+            entry.replace(string(frame.command_key), command);
+        }
+        if self.has_new_variables {
+            let variables = frame.variables.iter().filter(|entry| !entry.is_empty());
+            let node = match &frame.entry[frame.variables_key] {
+                Yaml::Hash(_) => Yaml::Hash(
+                    variables
+                        .filter_map(|it| assignment(it))
+                        .map(|(name, value)| (string(name), string(value)))
+                        .collect(),
+                ),
+                _ => Yaml::Array(variables.map(|entry| string(entry)).collect()),
+            };
+            entry.replace(string(frame.variables_key), node);
+        }
+        let mut root = Yaml::Hash(entry);
+        for key in frame.name.iter().flat_map(|name| [name, frame.list_key]) {
+            root = Yaml::Hash(Hash::from_iter([(string(key), root)]));
+        }
+        let mut text = String::new();
+        let mut emitter = YamlEmitter::new(&mut text);
+        emitter.multiline_strings(true);
+        emitter
+            .dump(&root)
+            .expect("writing to a string cannot fail");
+        text.trim_start_matches("---\n").to_owned()
+    }
+
+    fn preset_text(&self, frame: &PresetFrame) -> String {
+        let lines = |wanted: Place, others: &[String], added: &[Token]| {
+            let slots = self
+                .slots
+                .iter()
+                .zip(&frame.places)
+                .filter(|(_, place)| **place == wanted);
+            let words = slots.flat_map(|(slot, _)| slot).chain(added);
+            let lines = others
+                .iter()
+                .chain(words.map(|word| &word.text))
+                .filter(|line| !line.is_empty());
+            lines.map(|line| format!("{line}\n")).collect::<String>()
+        };
+        let shared = lines(Place::Shared, &frame.other_shared_lines, &[]);
+        let own = lines(Place::Own, &frame.other_own_lines, &self.added);
+        let shared = if shared.is_empty() {
+            shared
+        } else {
+            format!("[*]\n{shared}\n")
+        };
+        format!(
+            "{}{shared}[{}]\n{}",
+            self.written.tail,
+            frame.name,
+            own.trim_end()
+        )
+    }
+}

@@ -1,0 +1,462 @@
+//! The launches of a script or a command line, for a POSIX shell, PowerShell or cmd.
+
+use super::lead::{Lead, assignment, names_model};
+use super::lexer::{Break, BreakKind, Lexer, Statement, Target, Token};
+use super::scope::Scope;
+use super::surroundings::{is_preparation, mentions_server};
+use super::written::{Change, Piece, Style, Written};
+use super::{Command, MAX_COMMAND_BYTES, MAX_LAUNCHES, MAX_TEXT_BYTES, over_limit, too_many};
+use crate::engine::flags::FlagSpec;
+use crate::launch::{Syntax, is_flag, variable};
+
+/// A script passes its own arguments on with these. They are not known, so they count for nothing.
+const PASSED_ARGUMENTS: [&str; 7] = ["\"$@\"", "$@", "$*", "\"${@}\"", "@args", "$args", "%*"];
+/// With one of these, llama-server only prints something.
+const QUERIES: [&str; 4] = ["--help", "-h", "--version", "--list-devices"];
+
+/// Tells the shell by what only its scripts have.
+pub fn syntax_of(text: &str) -> Syntax {
+    let lower = text.to_ascii_lowercase();
+    let any_line = |test: &dyn Fn(&str) -> bool| lower.lines().map(str::trim).any(test);
+    let is_cmd = |line: &str| {
+        line.ends_with(" ^")
+            || line.starts_with("@echo")
+            || (line.starts_with("set ") && line.contains('='))
+            || line.contains("%userprofile%")
+            || (line.get(1..3) == Some(":\\")
+                && line
+                    .split(' ')
+                    .next()
+                    .is_some_and(|word| word.contains('>')))
+    };
+    let is_powershell = |line: &str| {
+        line.ends_with(" `")
+            || line.starts_with("& ")
+            || line.starts_with("ps ") && line.contains('>')
+            || line.contains("$env:")
+    };
+    if any_line(&is_powershell) {
+        Syntax::PowerShell
+    } else if any_line(&is_cmd) {
+        Syntax::Cmd
+    } else if is_for_windows(text) && !any_line(&|line| line.ends_with(" \\")) {
+        Syntax::PowerShell
+    } else {
+        Syntax::Posix
+    }
+}
+
+pub fn is_for_windows(text: &str) -> bool {
+    let is_windows_word = |word: &str| {
+        matches!(word.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..] | [b'.', b'\\', b'A'..=b'Z' | b'a'..=b'z', ..])
+            || word.to_ascii_lowercase().ends_with(".exe")
+            || word.contains("USERPROFILE")
+    };
+    text.split([' ', '\n', '"', '\'', '=']).any(is_windows_word)
+}
+
+/// Whether llama.cpp or CUDA reads a variable of this name.
+fn is_for_server(name: &str) -> bool {
+    [
+        "LLAMA_ARG_",
+        "LLAMA_API_KEY",
+        "LLAMA_ATTN_",
+        "GGML_",
+        "CUDA_VISIBLE_DEVICES",
+        "CUDA_DEVICE_ORDER",
+        "TURBO_",
+    ]
+    .iter()
+    .any(|prefix| name.starts_with(prefix))
+}
+
+/// What the statements so far have set up.
+#[derive(Clone, Default)]
+pub struct Script {
+    pub syntax: Syntax,
+    pub scope: Scope,
+    /// `NAME=value`
+    pub exported: Vec<String>,
+    /// Variables for llama.cpp that were set and never exported.
+    unexported: Vec<String>,
+    exports_all: bool,
+    preamble: Vec<Piece>,
+    warnings: Vec<String>,
+}
+
+/// A statement that may be a launch.
+struct Candidate {
+    command: Command,
+    starts_server: bool,
+}
+
+impl Script {
+    pub fn new(syntax: Syntax) -> Self {
+        Self {
+            syntax,
+            ..Self::default()
+        }
+    }
+
+    pub fn export(&mut self, name: &str, value: &str) {
+        self.scope.set(name, value);
+        self.unexported.retain(|other| other != name);
+        self.exported.push(format!("{name}={value}"));
+    }
+
+    /// The launches of `text`, whose first line has the number `first_line`.
+    pub fn read(mut self, text: &str, first_line: usize) -> Result<Vec<Command>, String> {
+        let opening = text
+            .lines()
+            .next()
+            .filter(|line| line.starts_with("#!") || line.starts_with("@echo"));
+        self.preamble
+            .extend(opening.map(|line| Piece::Text(format!("{line}\n"))));
+        let mut lexer = Lexer::new(text, self.syntax, first_line);
+        let (mut candidates, mut size) = (Vec::new(), 0);
+        while let Some(statement) = lexer.next_statement(&self.scope)? {
+            size += statement
+                .words
+                .iter()
+                .map(|word| word.value.len())
+                .sum::<usize>();
+            if size > 2 * MAX_TEXT_BYTES {
+                return Err(over_limit());
+            }
+            if self.prepare(&statement) {
+                continue;
+            }
+            if let Some(inner) = inner_script(&statement.words) {
+                candidates.extend(self.read_inner(&statement, inner)?);
+            } else {
+                candidates.extend(self.candidate(statement));
+            }
+            if candidates.len() > MAX_LAUNCHES {
+                return Err(too_many());
+            }
+        }
+        // A file of variables is a launch by itself.
+        let names_it = |name| {
+            variable(&self.exported, name)
+                .or(self.scope.get(name))
+                .is_some()
+        };
+        if candidates.is_empty() && (names_it("LLAMA_ARG_MODEL") || names_it("LLAMA_ARG_HF_REPO")) {
+            self.unexported.clear();
+            let words = vec![Token::of_value("llama-server", self.syntax)];
+            candidates.extend(self.candidate(Statement {
+                words,
+                ..Statement::default()
+            }));
+        }
+        Ok(launches_among(candidates))
+    }
+
+    /// The launch of words that a shell has already split.
+    pub fn read_words(&self, words: Vec<Token>) -> Option<Command> {
+        Some(
+            self.candidate(Statement {
+                words,
+                ..Statement::default()
+            })?
+            .command,
+        )
+    }
+
+    /// The script of `sh -c '...'`, in the environment of what leads it.
+    fn read_inner(&self, statement: &Statement, text: &str) -> Result<Vec<Candidate>, String> {
+        let lead = Lead::of(&statement.words[..statement.words.len() - 1], &|_| {
+            " ".into()
+        });
+        let mut script = Self::new(Syntax::Posix);
+        let outer = self.exported.iter().filter(|_| lead.container.is_none());
+        for (name, value) in outer
+            .chain(&lead.environment)
+            .filter_map(|entry| assignment(entry))
+        {
+            script.export_in_text(name, value);
+        }
+        let found = script.read(text, 1)?.into_iter().map(|mut command| {
+            command.run_in(lead.container.clone());
+            Candidate {
+                command,
+                starts_server: true,
+            }
+        });
+        Ok(found.collect())
+    }
+
+    /// Exports a variable that was set outside the script, and writes that into the mended script.
+    pub fn export_in_text(&mut self, name: &str, value: &str) {
+        self.set_as_written(
+            name,
+            value,
+            &Style::Export.write(name, value, self.syntax),
+            Style::Export,
+        );
+    }
+
+    fn set_as_written(&mut self, name: &str, value: &str, text: &str, style: Style) {
+        self.export(name, value);
+        self.preamble
+            .extend([Piece::variable(name, text, style), Piece::Text("\n".into())]);
+    }
+
+    /// Takes in a statement that sets a variable or changes the folder. Returns whether it was one.
+    fn prepare(&mut self, statement: &Statement) -> bool {
+        let words = &statement.words;
+        let joined = |words: &[Token], part: fn(&Token) -> &str| {
+            words.iter().map(part).collect::<Vec<_>>().join(" ")
+        };
+        let text = joined(words, |word| &word.text);
+        let verb = words
+            .first()
+            .map(|word| word.value.to_ascii_lowercase())
+            .unwrap_or_default();
+        match &statement.target {
+            Some(Target::Array { name, appends }) => {
+                let array = self.scope.array_mut(name);
+                array.truncate(if *appends { MAX_COMMAND_BYTES } else { 0 });
+                array.extend_from_slice(words);
+            }
+            Some(Target::Variable(target)) => {
+                let (value, text) = (
+                    joined(words, |word| &word.value),
+                    format!("${target} = {text}"),
+                );
+                match target.split_once(':') {
+                    Some((_, name)) => self.set_as_written(
+                        &name.to_ascii_uppercase(),
+                        &value,
+                        &text,
+                        Style::PowerShell,
+                    ),
+                    None => {
+                        self.scope.set(target, &value);
+                        self.preamble.push(Piece::Text(text + "\n"));
+                    }
+                }
+            }
+            None if verb == "set" && self.syntax == Syntax::Cmd => {
+                if let Some((name, value)) = assignment(&joined(&words[1..], |word| &word.value)) {
+                    self.set_as_written(&name.to_ascii_uppercase(), value, &text, Style::Cmd);
+                }
+            }
+            None if verb == "export" => words[1..].iter().for_each(|word| self.export_word(word)),
+            None if words.iter().all(|word| assignment(&word.value).is_some()) => {
+                words.iter().for_each(|word| self.assign(word))
+            }
+            None if is_preparation(&verb) => {
+                match verb.as_str() {
+                    "unset" => self.exported.retain(|entry| {
+                        !words.iter().any(|word| {
+                            assignment(entry).is_some_and(|(name, _)| name == word.value)
+                        })
+                    }),
+                    "set" => {
+                        self.exports_all |= words
+                            .iter()
+                            .any(|word| word.value == "-a" || word.value == "allexport")
+                    }
+                    "source" | "." if text.contains("env") && !text.contains("activate") => {
+                        self.warnings.push(super::container::unseen_file(&joined(
+                            &words[1..],
+                            |word| &word.value,
+                        )));
+                    }
+                    _ => {}
+                }
+                self.preamble.push(Piece::Text(text + "\n"));
+            }
+            None => return false,
+        }
+        true
+    }
+
+    fn export_word(&mut self, word: &Token) {
+        let known = self.scope.get(&word.value).map(str::to_owned);
+        let pair =
+            assignment(&word.value).or(known.as_deref().map(|value| (word.value.as_str(), value)));
+        if let Some((name, value)) = pair {
+            self.set_as_written(name, value, &format!("export {}", word.text), Style::Export);
+        }
+    }
+
+    /// `NAME=value` on a line of its own reaches no program. For llama.cpp's variables, it was meant to.
+    fn assign(&mut self, word: &Token) {
+        let Some((name, value)) = assignment(&word.value) else {
+            return;
+        };
+        let is_exported = self.exports_all
+            || (variable(&self.exported, name).is_some()
+                && !self.unexported.iter().any(|other| other == name));
+        if is_exported {
+            self.set_as_written(name, value, &word.text, Style::Export);
+        } else if is_for_server(name) {
+            self.set_as_written(name, value, &format!("export {}", word.text), Style::Export);
+            self.unexported.push(name.to_owned());
+        } else {
+            self.scope.set(name, value);
+            self.preamble.push(Piece::Text(format!("{}\n", word.text)));
+        }
+    }
+
+    fn candidate(&self, statement: Statement) -> Option<Candidate> {
+        let mut written = Written::new(self.syntax);
+        let lead = Lead::of(&statement.words, &|word| written.gap(word));
+        let (passed, arguments): (Vec<Token>, Vec<Token>) = statement.words[lead.length..]
+            .iter()
+            .cloned()
+            .partition(|word| PASSED_ARGUMENTS.contains(&word.text.as_str()));
+        let is_known = |word: &Token| {
+            FlagSpec::find_in_any_build(word.value.split('=').next().unwrap_or_default()).is_some()
+        };
+        let is_query = arguments.len() == 1 && QUERIES.contains(&arguments[0].value.as_str());
+        let has_no_lead =
+            lead.length == 0 && arguments.first().is_some_and(|word| is_flag(&word.value));
+        if is_query
+            || !(lead.starts_server
+                || has_no_lead
+                || (lead.container.is_none() && arguments.iter().any(is_known)))
+        {
+            return None;
+        }
+
+        let mut command = Command {
+            argv: arguments.iter().map(|word| word.value.clone()).collect(),
+            ..Command::default()
+        };
+        let is_passed_on = |entry: &&String| {
+            let name = assignment(entry).map_or("", |(name, _)| name);
+            lead.container
+                .as_ref()
+                .is_none_or(|container| container.inherited.iter().any(|other| other == name))
+        };
+        command.environment.extend(
+            self.exported
+                .iter()
+                .filter(is_passed_on)
+                .chain(&lead.environment)
+                .cloned(),
+        );
+        command.warnings.clone_from(&self.warnings);
+        for name in self.unexported.iter().filter(|_| lead.container.is_none()) {
+            let warning = format!(
+                "{name} is set on a line of its own, so the shell keeps it from llama-server. It is sized as if it had its export."
+            );
+            written.repairs.push(Change::new(
+                &format!("{name}=…"),
+                &format!("export {name}=…"),
+                &warning,
+            ));
+            command.warnings.push(warning);
+        }
+        for [before, after] in &statement.repairs {
+            let warning =
+                format!("The shell would not read {before} as it was meant. Write {after}.");
+            written
+                .repairs
+                .push(Change::new(before, after, "The shell would misread it."));
+            command.warnings.push(warning);
+        }
+        // Flags without a program are a list, not a script.
+        if let Some(first) = statement.breaks.first().filter(|_| lead.length > 0) {
+            let warning = self.break_warning(first, &statement.words);
+            written.repairs.push(Change::new("", "", &warning));
+            command.warnings.push(warning);
+            // After an escaped space, llama-server gets an argument that it refuses.
+            let never_starts = first.kind == BreakKind::SpaceAfterContinuation;
+            command.cut_at = Some(if never_starts {
+                0
+            } else {
+                first.words.saturating_sub(lead.length).min(arguments.len())
+            });
+        }
+
+        written.head.clone_from(&self.preamble);
+        if matches!(self.syntax, Syntax::Posix | Syntax::PowerShell) {
+            written.head.extend(
+                statement
+                    .comments
+                    .iter()
+                    .map(|comment| Piece::Text(format!("{comment}\n"))),
+            );
+        }
+        written.set_lead(lead.pieces);
+        written.words = arguments;
+        for word in passed
+            .iter()
+            .map(|word| &word.text)
+            .chain([&statement.tail])
+            .filter(|text| !text.is_empty())
+        {
+            written.tail += &format!(" {word}");
+        }
+        command.written = written;
+        command.run_in(lead.container);
+        Some(Candidate {
+            command,
+            starts_server: lead.starts_server,
+        })
+    }
+
+    fn break_warning(&self, found: &Break, words: &[Token]) -> String {
+        let sign = match self.syntax {
+            Syntax::PowerShell => "backtick (`)",
+            Syntax::Cmd => "caret (^)",
+            _ => "backslash (\\)",
+        };
+        let line = found.line;
+        let cause = match found.kind {
+            BreakKind::Comment => format!("Line {line} is a comment between continued lines"),
+            BreakKind::BlankLine => format!("Line {line} is a blank line between continued lines"),
+            BreakKind::SpaceAfterContinuation => format!(
+                "Line {line} has a space or a comment after the {sign} that should continue it"
+            ),
+            BreakKind::NoContinuation => {
+                format!("Line {line} is missing the {sign} that would continue it")
+            }
+        };
+        let lost = words.get(found.words).map_or("", |word| &word.value);
+        format!(
+            "{cause}, so the command is cut short and ends there: llama-server never gets {lost} or what follows."
+        )
+    }
+}
+
+/// The last word of `sh -c '...'`, if that starts the server.
+fn inner_script(words: &[Token]) -> Option<&str> {
+    let [.., option, script] = words else {
+        return None;
+    };
+    let is_script =
+        option.value.starts_with('-') && option.value.ends_with('c') && script.value.contains(' ');
+    (is_script && mentions_server(&script.value)).then_some(&script.value)
+}
+
+/// A sentence that mentions the program or a flag is no launch, where the text also has a real one.
+fn launches_among(mut candidates: Vec<Candidate>) -> Vec<Command> {
+    let has_model = |found: &Candidate| {
+        names_model(&found.command.argv)
+            || found
+                .command
+                .environment
+                .iter()
+                .any(|entry| entry.starts_with("LLAMA_ARG_"))
+    };
+    if candidates
+        .iter()
+        .any(|found| found.starts_server && has_model(found))
+    {
+        candidates.retain(|found| found.starts_server && has_model(found));
+    } else if candidates.iter().any(has_model) {
+        candidates.retain(has_model);
+    } else {
+        candidates.retain(|found| found.command.argv.iter().any(|word| is_flag(word)));
+        candidates.sort_by_key(|found| !found.starts_server);
+        candidates.truncate(1);
+    }
+    let mut commands: Vec<Command> = candidates.into_iter().map(|found| found.command).collect();
+    commands.dedup_by(|a, b| a.argv == b.argv && a.environment == b.environment);
+    commands
+}
