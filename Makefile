@@ -1,15 +1,11 @@
 # Every target installs what it needs: tools in HEADROOM_TOOLS, Node packages in node_modules/.
 export HEADROOM_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/headroom
-export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
+export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint firefox,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 # Without a shell, make would look for programs on the PATH that it was started with.
 SHELL := /usr/bin/env bash
 PYTHON_TOOLS := $(HEADROOM_TOOLS)/python/bin
 WEB := --target wasm32-unknown-unknown --no-default-features --features web
-# Nobody sees a panic's message in the page, and leaving them out of std too saves 30 kB gzipped. That takes two unstable
-# options, which RUSTC_BOOTSTRAP allows on a stable compiler. Without this line the page builds and works the same.
-SMALL_WASM := RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_abort CARGO_UNSTABLE_BUILD_STD_FEATURES=optimize_for_size \
-	CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-Zunstable-options -Cpanic=immediate-abort"
 ENGINES := current b9222
 # The scorer wants a plan for each question, and llama.cpp starts these models only with some cache types or engines.
 REFUSED := Kimi-Linear-48B-A3B phi-2 Mamba-Codestral-7B
@@ -21,17 +17,17 @@ STARTABLE := target/startable-corpus
 build: site tool
 
 site: wasm-tools
-	$(SMALL_WASM) trunk build
+	trunk build
 
 tool: setup-rust
 	cargo build --release --locked
 
 serve: wasm-tools
-	$(SMALL_WASM) trunk serve --port 8000
+	trunk serve --port 8000
 
 # Trunk runs offline, so that it downloads no tools of its own.
 wasm-tools: setup-rust setup-node setup-wasm
-	$(SMALL_WASM) cargo fetch --locked --quiet --target wasm32-unknown-unknown --target host-tuple
+	cargo fetch --locked --quiet --target wasm32-unknown-unknown --target host-tuple
 
 test: lint test-rust test-web
 
@@ -51,7 +47,7 @@ lint: setup-rust setup-node setup-linters
 test-rust: setup-rust
 	cargo test --locked
 
-test-web: build setup-browser
+test-web: build setup-browser setup-firefox
 	npx playwright test
 
 # These need the real llama-server of both engines, which the oracle installs with micromamba and a C++ compiler.
@@ -64,7 +60,7 @@ test-oracle: tool setup-model
 	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines -- --ignored --test-threads 1
 
 bench: build setup-browser
-	$(SMALL_WASM) cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
+	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
 	node benches/run.mjs
 
 pictures: site setup-browser

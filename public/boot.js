@@ -1,10 +1,15 @@
 // Starts the calculator, and says so if it stops.
 
-function showCrash() {
-  document.getElementById("crash")?.removeAttribute("hidden");
+/** @type {(cause: unknown) => void} An error in the worker reaches this window too. */
+function showCrash(cause) {
+  const message = /** @type {HTMLElement} */ (document.getElementById("crash"));
+  // The first error is the cause, and any others follow from it.
+  if (!message.hidden) return;
+  message.hidden = false;
+  message.querySelector("small")?.append(String(cause));
 }
-addEventListener("error", showCrash);
-addEventListener("unhandledrejection", showCrash);
+addEventListener("error", (event) => showCrash(event.message));
+addEventListener("unhandledrejection", (event) => showCrash(event.reason));
 
 const loader = /** @type {HTMLScriptElement} */ (document.querySelector("script[data-wasm]"));
 const { js = "", wasm = "" } = loader.dataset;

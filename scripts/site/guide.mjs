@@ -38,6 +38,7 @@ function render(source, shell) {
       /<script.*?<\/script>|<link rel="(module)?preload".*?>|<link rel="stylesheet" href="(?!\.\/base).*?>/gs,
       "",
     )
+    .replace(/<p id="crash".*?<\/p>/s, "")
     .replace(/(href|src)="(?!https?:)(\.\/)?/g, '$1="../')
     .replace(/<title>.*<\/title>/, () => `<title>${title} · Headroom</title>`)
     .replace(/<main>.*<\/main>/s, () => `<main class="guide">\n${article}</main>`);

@@ -8,7 +8,13 @@ const CACHE = PREFIX + RELEASE;
 /** @returns {Promise<void>} */
 async function install() {
   const cache = await caches.open(CACHE);
-  await cache.addAll(FILES.map((file) => new Request(file, { cache: "no-cache" })));
+  const keep = async (/** @type {string} */ file) => {
+    const response = await fetch(file, { cache: "no-cache" });
+    if (!response.ok) throw new Error(`${file}: ${response.status}`);
+    // Some hosts redirect /index.html to /, and a browser opens no page from a response that was redirected.
+    await cache.put(file, new Response(response.body, response));
+  };
+  await Promise.all(FILES.map(keep));
   await worker.skipWaiting();
 }
 
@@ -20,17 +26,15 @@ async function dropOtherReleases() {
 }
 
 /**
- * The network comes first, so that a new release shows at once.
+ * The network comes first, so that a new release shows at once. The copy stands in for a host that is down.
  * @param {Request} request
  * @param {string} file
  * @returns {Promise<Response>}
  */
 async function respond(request, file) {
-  try {
-    return await fetch(request);
-  } catch {
-    return (await (await caches.open(CACHE)).match(file)) ?? Response.error();
-  }
+  const response = await fetch(request).catch(() => Response.error());
+  if (response.ok || response.type === "opaqueredirect") return response;
+  return (await (await caches.open(CACHE)).match(file)) ?? response;
 }
 
 worker.addEventListener("install", (event) => event.waitUntil(install()));

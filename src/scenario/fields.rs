@@ -23,6 +23,11 @@ pub fn optional<T>(text: &str, read: impl Fn(&str) -> Read<T>) -> Read<Option<T>
     }
 }
 
+/// The text that [`optional`] reads back.
+pub fn text_of(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
 pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Read<T> {
     text.trim()
         .parse()

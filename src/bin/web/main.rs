@@ -1,34 +1,20 @@
-//! The page. Its state is a few Leptos signals, and each section is a function of them.
+//! The page. It edits a scenario, asks its worker about it, and shows the reports that come back.
 
-mod browser;
-mod comparing;
-mod dom;
-mod fetch;
-mod files;
-mod loading;
-mod page;
-mod shelf;
-mod signal;
-mod view;
+mod components;
+mod io;
+#[path = "../planner/service/mod.rs"]
+mod planner;
+mod state;
+mod views;
 
-use leptos::mount::mount_to_renderer;
-use leptos::prelude::document;
-
-use page::State;
+use gloo::utils::document;
+use wasm_bindgen::JsCast;
 
 fn main() {
-    let Some(root) = document().get_element_by_id("app") else {
-        return;
-    };
-    root.set_text_content(None);
-    let sections = || {
-        let page = State::open();
-        files::accept_drops(page);
-        comparing::keep_up(page);
-        view::SECTIONS
-            .iter()
-            .map(|section| move || section(page))
-            .collect::<Vec<_>>()
-    };
-    mount_to_renderer(&root, sections).forget();
+    planner::throw_on_panic();
+    let place = document()
+        .get_element_by_id("app")
+        .expect("index.html has a place for the page");
+    place.set_text_content(None);
+    leptos::mount::mount_to(place.unchecked_into(), views::App).forget();
 }

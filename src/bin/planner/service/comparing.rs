@@ -1,0 +1,74 @@
+//! A comparison that is worked out one model at a time, and kept while its question stays the same.
+
+use headroom::engine::CachePair;
+use headroom::plan::compare;
+use headroom::report::Comparison;
+use headroom::scenario::{Library, Local, Scenario, Selection};
+use headroom::{Machine, Wishes};
+
+/// All that the rows depend on.
+#[derive(Default, PartialEq)]
+struct Inputs {
+    selections: Vec<Selection>,
+    local: Local,
+    machine: Machine,
+    wishes: Wishes,
+    pairs: Vec<CachePair>,
+}
+
+#[derive(Default)]
+pub struct Comparing {
+    inputs: Inputs,
+    models_done: usize,
+    pub comparison: Comparison,
+}
+
+impl Comparing {
+    pub fn turn_to(&mut self, scenario: &Scenario, library: &Library) {
+        let pairs = scenario.comparison.pairs(scenario.launch.engine);
+        let mut candidates = library.candidates(scenario.selection);
+        if candidates.len() == 1 && scenario.view != headroom::scenario::View::Choose {
+            candidates.clear();
+        }
+        let inputs = Inputs {
+            selections: candidates
+                .iter()
+                .map(|index| library.with_model(scenario.selection, *index))
+                .collect(),
+            local: scenario.local.clone(),
+            machine: scenario.machine(),
+            // Each row has its own pair, so the chosen one must not start the work again.
+            wishes: scenario.wishes().with_cache(pairs[0]),
+            pairs,
+        };
+        if inputs != self.inputs {
+            let comparison = Comparison {
+                machine: inputs.machine.name(),
+                context: inputs.wishes.context,
+                ..Comparison::default()
+            };
+            *self = Self {
+                inputs,
+                models_done: 0,
+                comparison,
+            };
+        }
+    }
+
+    /// Compares one more model. `None` if there is none left.
+    pub fn step(&mut self, library: &Library) -> Option<()> {
+        let Inputs {
+            selections,
+            local,
+            machine,
+            wishes,
+            pairs,
+        } = &self.inputs;
+        let selection = *selections.get(self.models_done)?;
+        let model = library.subject(selection, local)?.model;
+        self.comparison
+            .add(compare(&model, machine, wishes, pairs), selection);
+        self.models_done += 1;
+        Some(())
+    }
+}

@@ -1,0 +1,135 @@
+//! What passes between the page and its worker.
+
+use headroom::report::{
+    CheckReport, Commands, ComparisonFormat, ComparisonTable, Export, FitRow, LaunchReport,
+    ModelCard, PasteReport, Suggestion, TradeOffs,
+};
+use headroom::scenario::{Arrival, Intent, Scenario, Selection};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Takes a link's files in place of the library. `paths` are theirs on this disk, which no link carries.
+    Open {
+        fragment: String,
+        paths: Vec<String>,
+    },
+    Read(ReadOrder),
+    Cancel,
+    /// Takes the place of any earlier question.
+    Ask(Box<Question>),
+    /// Text that describes a machine.
+    Paste(String),
+    WriteComparison(ComparisonFormat, Box<Scenario>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LocalFile {
+    /// Below the folder that was chosen.
+    pub path: String,
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    pub file: web_sys::File,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Source {
+    Local(Vec<LocalFile>),
+    /// A repository or a URL, as it was typed.
+    Remote {
+        text: String,
+        endpoint: String,
+        token: String,
+    },
+    /// Headers without weights, in this folder of the site.
+    Examples {
+        folder: String,
+        names: Vec<String>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReadOrder {
+    pub source: Source,
+    pub intent: Intent,
+    pub selection: Selection,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Question {
+    pub number: u32,
+    /// The edition of the library whose files the scenario's selection means.
+    pub edition: u32,
+    pub scenario: Scenario,
+    /// How many lines of the comparison are wanted.
+    pub comparison_lines: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Opened(Result<Box<Opened>, String>),
+    Progress(Progress),
+    Received(Arrival, Files),
+    /// A part of the answer to the question of that number.
+    Answer(u32, Box<Part>),
+    Pasted(Result<PasteReport, String>),
+    Written(String),
+}
+
+/// What the page knows of the library.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Files {
+    /// It counts the changes of the library.
+    pub edition: u32,
+    pub paths: Vec<String>,
+    /// The places of the files that are models.
+    pub models: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Opened {
+    /// `None` for an address without a link.
+    pub scenario: Option<Scenario>,
+    pub problems: Vec<String>,
+    pub files: Files,
+}
+
+/// In files. `all` is 0 while they are being listed.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: usize,
+    pub all: usize,
+}
+
+/// In the order in which they arrive.
+#[derive(Serialize, Deserialize)]
+pub enum Part {
+    /// `None` without a model.
+    Fit(Option<Box<Fit>>),
+    Check(Option<Box<CheckReport>>),
+    /// The fragment. With it, all that can be copied is up to date.
+    Link(String),
+    Advice(Vec<Suggestion>),
+    TradeOffs(Option<TradeOffs>),
+    Comparison(Compared),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Fit {
+    pub model: ModelCard,
+    pub rows: Vec<FitRow>,
+    /// The chosen machine's, unless llama-server would refuse it.
+    pub chosen: Option<ChosenLaunch>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChosenLaunch {
+    pub report: LaunchReport,
+    pub commands: Commands,
+    pub export: Export,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Compared {
+    pub table: ComparisonTable,
+    pub is_complete: bool,
+}

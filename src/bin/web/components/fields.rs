@@ -1,0 +1,176 @@
+//! Form fields that are bound to a part of the scenario.
+
+use headroom::scenario::{Scenario, fields};
+use leptos::ev::{Event, KeyboardEvent};
+use leptos::prelude::*;
+
+use super::Help;
+use crate::state::Page;
+
+/// The id of the control that has this label.
+pub fn labelled_as(label: &str) -> String {
+    label
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+/// A control with its label. The control's id is [`labelled_as`].
+#[component]
+pub fn Labelled(label: &'static str, guide: &'static str, children: Children) -> impl IntoView {
+    view! {
+        <div class="field">
+            <div class="label"><label for=labelled_as(label)>{label}</label> <Help guide about=label /></div>
+            {children()}
+        </div>
+    }
+}
+
+#[derive(Clone)]
+struct Refused {
+    text: String,
+    why: String,
+}
+
+/// A value counts on Enter or on leaving the field, so a half-typed one is never in force. Refused text stays, with
+/// the reason, and so does the last value.
+#[component]
+pub fn Field(
+    label: &'static str,
+    guide: &'static str,
+    #[prop(optional, into)] placeholder: Signal<String>,
+    get: fn(&Scenario) -> String,
+    set: fn(&mut Scenario, &str) -> fields::Read<()>,
+) -> impl IntoView {
+    let page = Page::current();
+    let value = page.watch(get);
+    let refused = RwSignal::new(None::<Refused>);
+    Effect::watch(
+        move || value.track(),
+        move |_, _, _| refused.set(None),
+        false,
+    );
+    let take = move |event: Event| {
+        let text = event_target_value(&event);
+        let why = page.edit(|scenario| set(scenario, &text)).err();
+        refused.set(why.map(|why| Refused { text, why }));
+    };
+    let undo_on_escape = move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            event_target::<web_sys::HtmlInputElement>(&event).set_value(&value.get_untracked());
+            refused.set(None);
+        }
+    };
+    let problem_id = move || {
+        refused
+            .read()
+            .is_some()
+            .then(|| format!("{}-problem", labelled_as(label)))
+    };
+    let problem = move || {
+        let Refused { why, .. } = refused.get()?;
+        Some(view! { <p class="problem" role="alert" id=problem_id>"Not taken: " {why} "."</p> })
+    };
+    view! {
+        <Labelled label guide>
+            <input
+                id=labelled_as(label)
+                autocomplete="off"
+                autocapitalize="off"
+                spellcheck="false"
+                enterkeyhint="done"
+                placeholder=placeholder
+                aria-invalid=move || refused.read().is_some().then_some("true")
+                aria-describedby=problem_id
+                prop:value=move || refused.get().map_or_else(|| value.get(), |refused| refused.text)
+                on:change=take
+                on:keydown=undo_on_escape
+            />
+            {problem}
+        </Labelled>
+    }
+}
+
+/// One of a few values, each with its name. Without a `guide`, the label is only for screen readers.
+#[component]
+pub fn Menu<T: Clone + PartialEq + Send + Sync + 'static>(
+    label: &'static str,
+    #[prop(optional)] guide: Option<&'static str>,
+    options: impl Fn() -> Vec<(T, String)> + Send + Sync + 'static,
+    get: impl Fn(&Scenario) -> T + Send + Sync + 'static,
+    set: fn(&mut Scenario, T),
+) -> impl IntoView {
+    let page = Page::current();
+    let (options, value) = (Memo::new(move |_| options()), page.watch(get));
+    let names = Signal::derive(move || {
+        options
+            .read()
+            .iter()
+            .map(|(_, name)| name.clone())
+            .collect()
+    });
+    let chosen = Signal::derive(move || {
+        options
+            .read()
+            .iter()
+            .position(|(option, _)| *option == *value.read())
+    });
+    let choose = Callback::new(move |index: usize| {
+        if let Some((option, _)) = options.get_untracked().into_iter().nth(index) {
+            page.edit(|scenario| set(scenario, option));
+        }
+    });
+    view! { <Select label guide names chosen choose /> }
+}
+
+/// The part of a [`Menu`] that does not depend on the type of its values.
+#[component]
+fn Select(
+    label: &'static str,
+    guide: Option<&'static str>,
+    names: Signal<Vec<String>>,
+    chosen: Signal<Option<usize>>,
+    choose: Callback<usize>,
+) -> impl IntoView {
+    let options = move || {
+        let chosen = chosen.get();
+        let option = |(index, name)| view! { <option value=index prop:selected={chosen == Some(index)}>{name}</option> };
+        names
+            .get()
+            .into_iter()
+            .enumerate()
+            .map(option)
+            .collect_view()
+    };
+    let select = move || {
+        view! {
+            <select
+                id=labelled_as(label)
+                aria-label=guide.is_none().then_some(label)
+                on:change=move |event| choose.run(event_target_value(&event).parse().unwrap_or_default())
+            >
+                {options}
+            </select>
+        }
+    };
+    match guide {
+        Some(guide) => view! { <Labelled label guide>{select()}</Labelled> }.into_any(),
+        None => select().into_any(),
+    }
+}
+
+#[component]
+pub fn Switch(
+    label: &'static str,
+    guide: &'static str,
+    get: fn(&Scenario) -> bool,
+    set: fn(&mut Scenario, bool),
+) -> impl IntoView {
+    let page = Page::current();
+    let toggle = move |event| page.edit(|scenario| set(scenario, event_target_checked(&event)));
+    view! {
+        <div class="switch">
+            <label><input type="checkbox" prop:checked=page.watch(get) on:change=toggle /> {label}</label>
+            <Help guide about=label />
+        </div>
+    }
+}

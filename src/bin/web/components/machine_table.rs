@@ -1,0 +1,115 @@
+//! A row for each machine: whether it runs there, how, and how fast. Choosing a row chooses the machine.
+
+use headroom::report::{FitRow, Part, RowFigures};
+use leptos::ev::MouseEvent;
+use leptos::prelude::*;
+use strum::VariantArray;
+
+use super::memory::Bar;
+use super::{GradeBadge, Legend};
+use crate::state::Page;
+
+#[component]
+pub fn MachineTable(
+    label: &'static str,
+    #[prop(into)] rows: Signal<Vec<FitRow>>,
+    /// A checked command has its own context, so it has no largest one.
+    #[prop(optional)]
+    has_largest_context: bool,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    let parts = Part::VARIANTS
+        .iter()
+        .map(|part| (part.into(), part.label().into()))
+        .collect();
+    let row = move |index| {
+        let row = Memo::new(move |_| rows.read().get::<usize>(index).cloned());
+        view! { <Row index row has_largest_context /> }
+    };
+    view! {
+        <table class="machines" aria-label=label>
+            <thead>
+                <tr>
+                    <th scope="col">"Machine"</th>
+                    <th scope="col">"Runs"</th>
+                    <th scope="col">"VRAM"</th>
+                    <th scope="col">"RAM"</th>
+                    <th scope="col">"Tokens/s"</th>
+                    {has_largest_context.then(|| view! { <th scope="col">"Largest context"</th> })}
+                </tr>
+            </thead>
+            <tbody><For each=move || 0..rows.read().len() key=|index| *index children=row /></tbody>
+        </table>
+        <div class="table-foot"><Legend entries=parts /> {children.map(|children| children())}</div>
+    }
+}
+
+#[component]
+fn Row(index: usize, row: Memo<Option<FitRow>>, has_largest_context: bool) -> impl IntoView {
+    let page = Page::current();
+    let is_chosen = page.watch(move |scenario| scenario.hardware.chosen_index() == index);
+    let is_only = page.watch(|scenario| scenario.hardware.machines().len() == 1);
+    let machine = Memo::new(move |_| row.get().map(|row| row.machine));
+    let name = move || {
+        machine
+            .get()
+            .map(|machine| machine.name)
+            .unwrap_or_default()
+    };
+    let remove = move |event: MouseEvent| {
+        event.stop_propagation();
+        // The second click of a double click would hit the row that has moved up.
+        if event.detail() <= 1 {
+            page.edit(|scenario| scenario.hardware.remove(index));
+        }
+    };
+    let figures = move || match row.get()?.figures {
+        Ok(figures) => Some(view! { <Figures figures has_largest_context /> }.into_any()),
+        Err(why) => {
+            Some(view! { <td class="refused" colspan="5"><b>"Refused. "</b> {why}</td> }.into_any())
+        }
+    };
+    view! {
+        <tr class:chosen=is_chosen on:click=move |_| page.edit(|scenario| scenario.hardware.choose(index))>
+            <th scope="row">
+                <div>
+                    <label>
+                        <input type="radio" name="machine" prop:checked=is_chosen />
+                        <span>
+                            {name}
+                            {move || machine.get()?.is_what_if.then(|| view! { <span class="tag">"What if"</span> })}
+                            <small>{move || machine.get().map(|machine| machine.rest)}</small>
+                        </span>
+                    </label>
+                    <button type="button" class="quiet" hidden=is_only aria-label=move || format!("Remove {}", name()) on:click=remove>
+                        "×"
+                    </button>
+                </div>
+            </th>
+            {figures}
+        </tr>
+    }
+}
+
+#[component]
+fn Figures(figures: RowFigures, has_largest_context: bool) -> impl IntoView {
+    let RowFigures { outcome, speed, .. } = figures;
+    let largest = figures
+        .largest_context
+        .map_or("–".into(), |tokens| tokens.to_string());
+    view! {
+        <td class="runs">
+            <GradeBadge grade=outcome.grade /> " " {outcome.placement}
+            <small>{outcome.doubt.unwrap_or(outcome.balance)}</small>
+        </td>
+        <td class="vram">{figures.vram.into_iter().map(|bar| view! { <Bar bar /> }).collect_view()}</td>
+        <td data-title="RAM">{figures.ram.to_string()} <small>{figures.ram_growth}</small></td>
+        <td data-title="Tokens/s">
+            {speed.as_ref().map_or("–".into(), |speed| speed.about.clone())}
+            <small>{speed.map(|speed| speed.when_full)}</small>
+        </td>
+        {has_largest_context.then(|| view! {
+            <td data-title="Largest context">{largest} <small>{figures.largest_chat}</small></td>
+        })}
+    }
+}

@@ -1,0 +1,18 @@
+//! The browser's services.
+
+pub mod address;
+pub mod dropped;
+pub mod handover;
+pub mod storage;
+pub mod visitor;
+
+use wasm_bindgen::JsCast;
+
+pub fn focus(id: &str) {
+    if let Some(element) = gloo::utils::document().get_element_by_id(id) {
+        element
+            .unchecked_into::<web_sys::HtmlElement>()
+            .focus()
+            .ok();
+    }
+}

@@ -1,0 +1,98 @@
+//! Has the worker read files, and takes what it made of them.
+
+use gloo::worker::WorkerBridge;
+use headroom::scenario::{Arrival, Intent, View};
+use leptos::prelude::*;
+
+use super::{FIRST_COMPARISON_LINES, Page};
+use crate::io::address;
+use crate::planner::Planner;
+use crate::planner::messages::{Files, Progress, ReadOrder, Reply, Request, Source};
+
+impl Page {
+    /// The line for reading. It stays open, as a reply may cross a Cancel and still has to be taken.
+    pub(super) fn open_reading_line(self) -> WorkerBridge<Planner> {
+        self.worker.line(move |reply| match reply {
+            Reply::Progress(progress) if self.progress.read_untracked().is_some() => {
+                self.progress.set(Some(progress))
+            }
+            Reply::Received(arrival, files) => self.take_files(arrival, files),
+            _ => {}
+        })
+    }
+
+    pub fn read(self, source: Source, intent: Intent) {
+        self.problems.set(Vec::new());
+        self.possible_draft.set(None);
+        self.progress.set(Some(Progress::default()));
+        let order = ReadOrder {
+            source,
+            intent,
+            selection: self.scenario.read_untracked().selection,
+        };
+        if let Some(line) = &*self.reading_line.read_value() {
+            line.send(Request::Read(order));
+        }
+    }
+
+    pub fn read_remote(self, text: String) {
+        let built_in = option_env!("HEADROOM_HF_ENDPOINT").unwrap_or_default();
+        let endpoint = self.scenario().local.endpoint.unwrap_or(built_in.into());
+        self.read(
+            Source::Remote {
+                text,
+                endpoint,
+                token: self.token.get_untracked(),
+            },
+            Intent::Collection,
+        );
+    }
+
+    pub fn read_examples(self, names: &[&str]) {
+        let names = names.iter().map(ToString::to_string).collect();
+        self.read(
+            Source::Examples {
+                folder: address::absolute("examples/"),
+                names,
+            },
+            Intent::Example,
+        );
+    }
+
+    pub fn cancel_reading(self) {
+        self.worker.tell(Request::Cancel);
+        self.progress.set(None);
+    }
+
+    fn take_files(self, arrival: Arrival, files: Files) {
+        let has_several = files.models.len() > 1 + usize::from(arrival.selection.draft.is_some());
+        let is_taken =
+            arrival.is_replacement || arrival.selection != self.scenario.read_untracked().selection;
+        if is_taken {
+            self.edit(|scenario| {
+                scenario.select(arrival.selection);
+                if arrival.is_replacement {
+                    scenario.launch.uses_mtp = false;
+                    scenario.view = match scenario.view {
+                        View::Check => View::Check,
+                        _ if has_several => View::Choose,
+                        _ => View::Fit,
+                    };
+                }
+            });
+            self.panel.set(None);
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+        if arrival.is_replacement {
+            self.address.write_value().needs_new_entry = true;
+            self.answers.comparison.set(Default::default());
+            self.comparison_lines.set(FIRST_COMPARISON_LINES);
+        }
+        self.address.write_value().is_outdated |=
+            arrival.is_replacement || files.paths != self.files.read_untracked().paths;
+        self.files.set(files);
+        self.progress.set(None);
+        self.problems.set(arrival.problems);
+        self.possible_draft.set(arrival.possible_draft);
+    }
+}

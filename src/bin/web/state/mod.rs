@@ -1,0 +1,140 @@
+//! The page's state: the scenario that the user edits, and the worker's answers to it.
+
+mod answers;
+mod files;
+mod history;
+mod machines;
+mod worker;
+
+use gloo::worker::WorkerBridge;
+use headroom::scenario::{Scenario, View};
+use leptos::prelude::*;
+
+use crate::io::storage;
+use crate::planner::Planner;
+use crate::planner::messages::{Files, Progress};
+use answers::Answers;
+use history::Address;
+use worker::Worker;
+
+/// More lines than this are slow to lay out, and are shown on request.
+const FIRST_COMPARISON_LINES: usize = 40;
+
+/// The settings that open below the bar, one at a time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Panel {
+    Model,
+    Machine,
+    Options,
+}
+
+#[derive(Clone, Copy)]
+pub struct Page {
+    /// Changed only through [`Page::edit`], or by opening a link.
+    scenario: RwSignal<Scenario>,
+    pub answers: Answers,
+    pub files: RwSignal<Files>,
+    pub progress: RwSignal<Option<Progress>>,
+    /// What went wrong with the last files or link.
+    pub problems: RwSignal<Vec<String>>,
+    /// The place of a small model that was dropped onto a large one, until the user says what it is for.
+    pub possible_draft: RwSignal<Option<usize>>,
+    pub panel: RwSignal<Option<Panel>>,
+    /// The machines came with a link, so edits to them are not stored.
+    pub is_borrowed: RwSignal<bool>,
+    /// A link is on its way through the worker.
+    pub is_opening: RwSignal<bool>,
+    /// For the hub. It is in no link and no storage.
+    pub token: RwSignal<String>,
+    pub comparison_lines: RwSignal<usize>,
+    address: StoredValue<Address>,
+    worker: Worker,
+    reading_line: StoredValue<Option<WorkerBridge<Planner>>, LocalStorage>,
+}
+
+impl Page {
+    /// Starts the worker, opens the address, and gives every component below access to the page.
+    pub fn provide() -> Self {
+        let page = Self {
+            scenario: RwSignal::new(history::scenario_without_link()),
+            answers: Answers::default(),
+            files: RwSignal::default(),
+            progress: RwSignal::default(),
+            problems: RwSignal::default(),
+            possible_draft: RwSignal::default(),
+            panel: RwSignal::default(),
+            is_borrowed: RwSignal::default(),
+            is_opening: RwSignal::default(),
+            token: RwSignal::default(),
+            comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
+            address: StoredValue::default(),
+            worker: Worker::start(),
+            reading_line: StoredValue::new_local(None),
+        };
+        provide_context(page);
+        page.reading_line.set_value(Some(page.open_reading_line()));
+        page.follow_address();
+        page.keep_asking();
+        page
+    }
+
+    pub fn current() -> Self {
+        expect_context()
+    }
+
+    /// A part of the scenario, as a signal that fires only when that part changes.
+    pub fn watch<T: PartialEq + Send + Sync + 'static>(
+        self,
+        part: impl Fn(&Scenario) -> T + Send + Sync + 'static,
+    ) -> Memo<T> {
+        Memo::new(move |_| self.scenario.with(&part))
+    }
+
+    pub fn scenario(self) -> Scenario {
+        self.scenario.get_untracked()
+    }
+
+    /// Makes one of the user's own changes. Nothing else changes what the browser stores.
+    pub fn edit<T>(self, change: impl FnOnce(&mut Scenario) -> T) -> T {
+        let before = self.scenario();
+        let mut after = before.clone();
+        let outcome = change(&mut after);
+        if after == before {
+            return outcome;
+        }
+        if after.launch.engine != before.launch.engine {
+            storage::store(|stored| stored.engine = after.launch.engine);
+        }
+        if after.local != before.local {
+            storage::store(|stored| stored.local = after.local.clone());
+        }
+        let hardware = after.hardware.without_what_ifs();
+        if hardware != before.hardware.without_what_ifs() && !self.is_borrowed.get_untracked() {
+            storage::store(|stored| stored.hardware = Some(hardware));
+        }
+        self.address.write_value().is_outdated = true;
+        self.scenario.set(after);
+        outcome
+    }
+
+    /// Goes to a view, from which Back returns.
+    pub fn show(self, view: View) {
+        self.panel.set(None);
+        if self.scenario.read_untracked().view != view {
+            self.address.write_value().needs_new_entry = true;
+            self.edit(|scenario| scenario.view = view);
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+    }
+
+    /// Opens a panel, with the focus on the control of that id.
+    pub fn open_panel(self, panel: Panel, control: &str) {
+        self.panel.set(Some(panel));
+        let control = control.to_string();
+        request_animation_frame(move || crate::io::focus(&control));
+    }
+
+    pub fn has_model(self) -> bool {
+        !self.files.read().models.is_empty()
+    }
+}

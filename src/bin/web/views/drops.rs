@@ -1,0 +1,63 @@
+//! The whole window takes files, folders and dragged links.
+
+use gloo::events::{EventListener, EventListenerOptions};
+use gloo::utils::body;
+use headroom::scenario::Intent;
+use leptos::prelude::window;
+use leptos::task::spawn_local;
+use wasm_bindgen::JsCast;
+use web_sys::{DataTransfer, DragEvent, Event};
+
+use crate::io::dropped;
+use crate::planner::messages::Source;
+use crate::state::Page;
+
+fn show_target(is_shown: bool) {
+    body()
+        .class_list()
+        .toggle_with_force("dragging", is_shown)
+        .ok();
+}
+
+/// Takes the event over if it drags something that can be read, and leaves dragged text to the browser.
+fn claim(event: &Event) -> Option<DataTransfer> {
+    let transfer = event.unchecked_ref::<DragEvent>().data_transfer()?;
+    let is_readable = ["Files", "text/uri-list"]
+        .iter()
+        .any(|kind| transfer.types().includes(&(*kind).into(), 0));
+    is_readable
+        .then(|| event.prevent_default())
+        .map(|()| transfer)
+}
+
+fn receive(page: Page, transfer: &DataTransfer) {
+    let files = dropped::listed(transfer.files());
+    if let Some(entries) = dropped::entries_with_a_folder(transfer) {
+        spawn_local(async move {
+            page.read(
+                Source::Local(dropped::search(entries).await),
+                Intent::Collection,
+            )
+        });
+    } else if files.is_empty() {
+        page.read_remote(transfer.get_data("text/uri-list").unwrap_or_default());
+    } else {
+        page.read(Source::Local(files), Intent::Files);
+    }
+}
+
+pub fn accept(page: Page) {
+    let options = EventListenerOptions::enable_prevent_default();
+    EventListener::new_with_options(&window(), "dragover", options, |event| {
+        show_target(claim(event).is_some())
+    })
+    .forget();
+    EventListener::new(&window(), "dragleave", |_| show_target(false)).forget();
+    let on_drop = move |event: &Event| {
+        show_target(false);
+        if let Some(transfer) = claim(event) {
+            receive(page, &transfer);
+        }
+    };
+    EventListener::new_with_options(&window(), "drop", options, on_drop).forget();
+}

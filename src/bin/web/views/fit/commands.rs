@@ -1,0 +1,68 @@
+//! The chosen machine's commands.
+
+use headroom::export::Shell;
+use headroom::report::Commands;
+use leptos::prelude::*;
+
+use crate::components::{CodeBlock, Menu};
+use crate::state::{Page, Panel};
+
+#[component]
+pub fn CommandList() -> impl IntoView {
+    let page = Page::current();
+    let answers = page.answers;
+    let line = move |line: fn(&Commands) -> Option<String>| {
+        move || answers.launch(|launch| line(&launch.commands)).flatten()
+    };
+    let plain = line(|commands| commands.plain.clone().ok());
+    let refusal = line(|commands| commands.plain.clone().err());
+    let download = line(|commands| commands.download.clone());
+    let fetching = line(|commands| commands.fetching.clone());
+    let pinned = line(|commands| Some(commands.pinned.clone()?.line));
+    let pinned_label = line(|commands| Some(commands.pinned.clone()?.label));
+    let caution = line(|commands| commands.pinned.clone()?.caution);
+    let title = Signal::derive(move || {
+        let title = answers.launch(|launch| {
+            format!(
+                "Run it on {}, with {}",
+                launch.report.machine, launch.report.outcome.context
+            )
+        });
+        title.unwrap_or_default()
+    });
+    let shells = || {
+        vec![
+            (Shell::Posix, "bash, zsh".into()),
+            (Shell::PowerShell, "PowerShell".into()),
+        ]
+    };
+    view! {
+        <Show when=move || download().is_some()>
+            <CodeBlock label="Download just this model" what="the download" text=move || download().unwrap_or_default() />
+        </Show>
+        <div id="plain">
+            <CodeBlock label=title what="the command" text=move || plain().unwrap_or_default()>
+                <Menu label="Shell" options=shells get=|scenario| scenario.shell() set=|scenario, shell| scenario.shell = Some(shell) />
+            </CodeBlock>
+            {move || refusal().map(|why| view! { <p class="error">{why}</p> })}
+        </div>
+        <Show when=move || pinned().is_some()>
+            <div id="pinned">
+                <CodeBlock
+                    label=Signal::derive(move || pinned_label().unwrap_or_default())
+                    what="the pinned command"
+                    text=move || pinned().unwrap_or_default()
+                />
+                <Show when=move || caution().is_some()>
+                    <p class="hint">
+                        {caution} " "
+                        <button type="button" class="link" on:click=move |_| page.open_panel(Panel::Machine, "cpu")>"Choose your CPU"</button>
+                    </p>
+                </Show>
+            </div>
+        </Show>
+        <Show when=move || fetching().is_some()>
+            <CodeBlock label="Or let llama-server fetch it" what="the fetching command" text=move || fetching().unwrap_or_default() />
+        </Show>
+    }
+}

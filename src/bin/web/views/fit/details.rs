@@ -1,0 +1,203 @@
+//! The tabs below the command.
+
+use headroom::export::Format;
+use headroom::report::{Lane, Reason, SpeedRange};
+use headroom::scenario::Tab;
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::trade_offs::TradeOffsTab;
+use crate::components::{BreakdownTable, CodeBlock, GuideLink, Help, Legend, Menu};
+use crate::io::{self, handover};
+use crate::state::Page;
+
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Memory, "Memory"),
+    (Tab::Speed, "Speed"),
+    (Tab::TradeOffs, "Trade-offs"),
+    (Tab::Flags, "Why these flags"),
+    (Tab::Export, "Export"),
+];
+/// Neighbouring cards differ, and RAM is hollow, so the strip needs no colour vision.
+const GPU_COLOURS: [&str; 4] = ["weights", "compute", "extra", "cache"];
+
+#[component]
+pub fn Details() -> impl IntoView {
+    let page = Page::current();
+    let current = page.watch(|scenario| scenario.tab);
+    let open = move |tab| page.edit(|scenario| scenario.tab = tab);
+    let step = move |event: KeyboardEvent| {
+        let places = match event.key().as_str() {
+            "ArrowRight" => 1,
+            "ArrowLeft" => TABS.len() - 1,
+            _ => return,
+        };
+        let place = TABS
+            .iter()
+            .position(|(tab, _)| *tab == current.get_untracked())
+            .unwrap_or_default();
+        let (next, _) = TABS[(place + places) % TABS.len()];
+        open(next);
+        io::focus(&format!("tab-{next}"));
+    };
+    let button = move |(tab, name): (Tab, &'static str)| {
+        view! {
+            <button
+                type="button"
+                role="tab"
+                id=format!("tab-{tab}")
+                aria-controls="details"
+                aria-selected=move || (current.get() == tab).to_string()
+                tabindex=move || if current.get() == tab { 0 } else { -1 }
+                on:click=move |_| open(tab)
+            >
+                {name}
+            </button>
+        }
+    };
+    let content = move || match current.get() {
+        Tab::Memory => view! { <MemoryTab /> }.into_any(),
+        Tab::Speed => view! { <SpeedTab /> }.into_any(),
+        Tab::TradeOffs => view! { <TradeOffsTab /> }.into_any(),
+        Tab::Flags => view! { <FlagsTab /> }.into_any(),
+        Tab::Export => view! { <ExportTab /> }.into_any(),
+    };
+    view! {
+        <section class="card" aria-label="Details">
+            <div class="tabs" role="tablist" on:keydown=step>{TABS.map(button)}</div>
+            <div id="details" role="tabpanel" aria-labelledby=move || format!("tab-{}", current.get())>{content}</div>
+        </section>
+    }
+}
+
+fn colour_of(gpu: Option<usize>) -> &'static str {
+    gpu.map_or("in-ram", |gpu| GPU_COLOURS[gpu % GPU_COLOURS.len()])
+}
+
+#[component]
+fn MemoryTab() -> impl IntoView {
+    let answers = Page::current().answers;
+    let lanes = Memo::new(move |_| {
+        answers
+            .launch(|launch| launch.report.lanes.clone())
+            .unwrap_or_default()
+    });
+    let lane = |lane: Lane| {
+        let cell = |(block, gpu): (usize, _)| view! { <rect class=colour_of(gpu) x={block * 10 + 1} y="1" width="8" height="18" /> };
+        view! {
+            <small>{lane.label}</small>
+            <svg class="lane" viewBox=format!("0 0 {} 20", lane.blocks * 10) preserveAspectRatio="none" aria-hidden="true">
+                {lane.cells.into_iter().map(cell).collect_view()}
+            </svg>
+        }
+    };
+    let legend = move || {
+        let devices = answers.launch(|launch| launch.report.breakdown.devices.clone())?;
+        let gpus = devices.len() - 1;
+        let entries = devices
+            .into_iter()
+            .enumerate()
+            .map(|(index, name)| (colour_of((index < gpus).then_some(index)), name));
+        Some(view! { <Legend entries=entries.collect() /> })
+    };
+    view! {
+        <div class="halves">
+            <div>
+                {move || answers.launch(|launch| view! { <BreakdownTable breakdown=launch.report.breakdown.clone() /> })}
+                <p class="hint">
+                    "The table's VRAM and RAM are what is needed to run. "
+                    <GuideLink guide="accuracy.html">"How accurate is this?"</GuideLink>
+                </p>
+            </div>
+            <div>
+                <h3>"The layers, from the first to the last"</h3>
+                {move || lanes.get().into_iter().map(lane).collect_view()}
+                {legend}
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn SpeedTab() -> impl IntoView {
+    let answers = Page::current().answers;
+    let row = |label: &'static str, range: SpeedRange| {
+        view! {
+            <tr><th scope="row">{label}</th> <td>{range.decode}</td> <td>{range.prefill}</td></tr>
+        }
+    };
+    move || {
+        match answers.launch(|launch| launch.report.speed.clone()).flatten() {
+        None => view! { <p>"Speed is estimated only where the launch fits, on a card of the catalogue."</p> }.into_any(),
+        Some(speed) => view! {
+            <table class="figures narrow">
+                <thead><tr><th scope="col">"Tokens per second"</th> <th scope="col">"Generating"</th> <th scope="col">"Reading a prompt"</th></tr></thead>
+                <tbody>{row("With an empty context", speed.empty)} {row("With a full context", speed.full)}</tbody>
+            </table>
+            <p class="hint">"These are estimates. " <GuideLink guide="speed.html#method">"How they are made"</GuideLink></p>
+        }.into_any(),
+    }
+    }
+}
+
+#[component]
+fn FlagsTab() -> impl IntoView {
+    let answers = Page::current().answers;
+    let reason = |Reason { flag, text, topic }| {
+        view! {
+            <div><dt><code>{flag.clone()}</code></dt> <dd>{text} <Help guide=topic.place() about=flag /></dd></div>
+        }
+    };
+    let reasons = move || {
+        answers.launch(|launch| {
+            launch
+                .report
+                .reasons
+                .clone()
+                .into_iter()
+                .map(reason)
+                .collect_view()
+        })
+    };
+    view! { <dl class="reasons">{reasons}</dl> }
+}
+
+#[component]
+fn ExportTab() -> impl IntoView {
+    let answers = Page::current().answers;
+    let export = move || answers.launch(|launch| launch.export.clone());
+    let about =
+        move |part: fn(Format) -> &'static str| export().map_or("", |export| part(export.format));
+    let text = move || export().and_then(|export| export.text.ok());
+    let download = move |_| {
+        spawn_local(async move {
+            answers.settled().await;
+            untrack(|| handover::download(about(Format::file_name), &text().unwrap_or_default()));
+        })
+    };
+    let refusal = move || {
+        export()?
+            .text
+            .err()
+            .map(|why| view! { <p class="error">{why}</p> })
+    };
+    view! {
+        <div class="fields">
+            <Menu
+                label="Format"
+                guide="clients.html#exports"
+                options=|| Format::ALL.iter().map(|format| (*format, format.label().into())).collect()
+                get=|scenario| scenario.export()
+                set=|scenario, format| scenario.export = Some(format)
+            />
+        </div>
+        {refusal}
+        <Show when=move || text().is_some()>
+            <CodeBlock label=Signal::derive(move || about(Format::label).to_string()) what="the export" text=move || text().unwrap_or_default()>
+                <button type="button" on:click=download>"Download " {move || about(Format::file_name)}</button>
+            </CodeBlock>
+            <p class="hint">{move || about(Format::usage)}</p>
+        </Show>
+    }
+}

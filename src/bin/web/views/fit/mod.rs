@@ -1,0 +1,83 @@
+//! Fit, for someone with a model: the table, the command, and the details below them.
+
+mod advice;
+mod chart;
+mod commands;
+mod details;
+mod trade_offs;
+
+use headroom::plan::Topic;
+use leptos::prelude::*;
+
+use super::setup::focus_card_search;
+use crate::components::{GradeBadge, MachineTable, Notes};
+use crate::state::Page;
+use advice::AdviceList;
+use commands::CommandList;
+use details::Details;
+
+#[component]
+pub fn FitView() -> impl IntoView {
+    let page = Page::current();
+    let answers = page.answers;
+    let rows = Signal::derive(move || {
+        answers
+            .fit
+            .read()
+            .as_ref()
+            .map(|fit| fit.rows.clone())
+            .unwrap_or_default()
+    });
+    // A file that is cut short is a matter of the model, so it is said beside the model.
+    let notes = move |of_download: bool| {
+        Memo::new(move |_| {
+            let mut notes = answers
+                .launch(|launch| launch.report.notes.clone())
+                .unwrap_or_default();
+            notes.retain(|note| (note.topic == Topic::Download) == of_download);
+            notes
+        })
+    };
+    let (file_notes, launch_notes) = (notes(true), notes(false));
+    let waiting = move || {
+        (page.is_opening.get() || page.has_model())
+            .then(|| view! { <p class="card waiting">"Working it out…"</p> })
+    };
+    view! {
+        <Show when=move || answers.fit.read().is_some() && page.has_model() fallback=waiting>
+            {move || view! { <Notes notes=file_notes.get() /> }}
+            <Headline />
+            <section class="card" id="fit" aria-label="Fit table">
+                <MachineTable label="How it runs on each machine" rows has_largest_context=true>
+                    <button type="button" on:click=move |_| focus_card_search(page)>"+ Machine"</button>
+                </MachineTable>
+            </section>
+            <Show when=move || answers.launch(|_| ()).is_some()>
+                <section class="card" id="commands" aria-label="Commands">
+                    <CommandList />
+                    {move || view! { <Notes notes=launch_notes.get() /> }}
+                    <AdviceList />
+                </section>
+                <Details />
+            </Show>
+        </Show>
+    }
+}
+
+/// The chosen machine's answer, for a screen on which its row may be far down.
+#[component]
+fn Headline() -> impl IntoView {
+    let answers = Page::current().answers;
+    move || {
+        answers.launch(|launch| {
+        let report = &launch.report;
+        let speed = report.speed.as_ref().map(|speed| format!(", {} tokens/s", speed.about));
+        view! {
+            <p class="card headline">
+                <GradeBadge grade=report.outcome.grade /> <b>" on " {report.machine.clone()} {speed}</b>
+                <small>{format!("{}; {}", report.outcome.balance, report.outcome.placement)}</small>
+            </p>
+        }
+    })
+    }
+}

@@ -1,0 +1,72 @@
+//! What became of the last files or link. It stays in view, as a drop can happen anywhere on the page.
+
+use headroom::gguf::file_name;
+use headroom::scenario::Selection;
+use leptos::prelude::*;
+
+use crate::components::Messages;
+use crate::planner::messages::Progress;
+use crate::state::Page;
+
+#[component]
+pub fn Notices() -> impl IntoView {
+    let page = Page::current();
+    let progress = move || match page.progress.get() {
+        Some(Progress {
+            done,
+            all: all @ 1..,
+        }) => format!("Reading headers: {done} of {all}"),
+        _ => "Listing the files…".into(),
+    };
+    view! {
+        <div class="notices">
+            <div role="status">
+                <Show when=move || page.progress.read().is_some()>
+                    <p class="notice">
+                        <span class="spinner" /> <span>{progress}</span>
+                        <button type="button" on:click=move |_| page.cancel_reading()>"Cancel"</button>
+                    </p>
+                </Show>
+                {move || page.possible_draft.get().map(|index| view! { <DraftOrModel index /> })}
+            </div>
+            <div id="errors" role="alert">
+                <Show when=move || !page.problems.read().is_empty()>
+                    <div class="errors">
+                        <div>{move || view! { <Messages class="error" texts=page.problems.get() /> }}</div>
+                        <button type="button" class="quiet" aria-label="Dismiss" on:click=move |_| page.problems.set(Vec::new())>"×"</button>
+                    </div>
+                </Show>
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn DraftOrModel(index: usize) -> impl IntoView {
+    let page = Page::current();
+    let name = page
+        .files
+        .read_untracked()
+        .paths
+        .get(index)
+        .map(|path| file_name(path).to_string());
+    let choose = move |selection: fn(Selection, usize) -> Selection| {
+        page.edit(|scenario| scenario.select(selection(scenario.selection, index)));
+        page.possible_draft.set(None);
+    };
+    let as_draft = |selection, index| Selection {
+        draft: Some(index),
+        ..selection
+    };
+    let as_model = |_, index| Selection {
+        model: Some(index),
+        ..Selection::default()
+    };
+    view! {
+        <p class="notice">
+            <span>{name} " is small enough to draft for your model. What is it for?"</span>
+            <button type="button" class="primary" on:click=move |_| choose(as_draft)>"Use it as the draft"</button>
+            <button type="button" on:click=move |_| choose(as_model)>"Open it as the model"</button>
+        </p>
+    }
+}

@@ -1,0 +1,202 @@
+//! The cards of the chosen machine, and the search for more.
+
+use headroom::Bytes;
+use headroom::hardware::{Card, GpuSpec, System};
+use headroom::launch::MAX_GPUS;
+use headroom::report::card_in_browser;
+use headroom::scenario::{Hardware, MAX_MACHINES, MachineChoice};
+use leptos::ev::SubmitEvent;
+use leptos::prelude::*;
+
+use crate::components::{Labelled, labelled_as};
+use crate::io::visitor;
+use crate::state::{Page, Panel};
+
+const SEARCH: &str = "Add a GPU";
+const MOST_MATCHES: usize = 6;
+
+pub fn focus_card_search(page: Page) {
+    page.open_panel(Panel::Machine, &labelled_as(SEARCH));
+}
+
+/// A machine like the chosen one, with these cards.
+fn with_cards(hardware: &Hardware, gpus: Vec<GpuSpec>) -> MachineChoice {
+    MachineChoice {
+        gpus,
+        reserve: None,
+        is_what_if: false,
+        ..hardware.chosen().clone()
+    }
+}
+
+#[component]
+pub fn CardList() -> impl IntoView {
+    let page = Page::current();
+    let chosen = page.watch(|scenario| scenario.hardware.chosen().clone());
+    let edit = move |change: &dyn Fn(&mut Vec<GpuSpec>)| {
+        page.edit(|scenario| {
+            scenario
+                .hardware
+                .edit_chosen(|machine| change(&mut machine.gpus))
+        });
+    };
+    let cards = move || {
+        let choice = chosen.get();
+        let asks_for_desktop = choice.gpus.len() > 1 && choice.system != System::LinuxHeadless;
+        let desktop = choice
+            .gpus
+            .iter()
+            .position(|gpu| gpu.drives_desktop == Some(true))
+            .unwrap_or(0);
+        let card = |(index, gpu): (usize, headroom::hardware::Gpu)| {
+            let in_use = choice.gpus[index].in_use;
+            let drive_desktop = move |gpus: &mut Vec<GpuSpec>| {
+                for (place, gpu) in gpus.iter_mut().enumerate() {
+                    gpu.drives_desktop = Some(place == index);
+                }
+            };
+            view! {
+                <li>
+                    <span><b>{gpu.name.clone()}</b> {format!(", {}", gpu.total)}</span>
+                    {asks_for_desktop.then(|| view! {
+                        <label>
+                            <input type="radio" name="desktop" prop:checked={index == desktop} on:change=move |_| edit(&drive_desktop) />
+                            "Drives the desktop"
+                        </label>
+                    })}
+                    {(!in_use.is_zero()).then(|| view! {
+                        <button type="button" on:click=move |_| edit(&|gpus| gpus[index].in_use = Bytes::ZERO)>
+                            {format!("The {in_use} in use will be freed")}
+                        </button>
+                    })}
+                    <button
+                        type="button"
+                        class="quiet"
+                        aria-label=format!("Take out {}", gpu.name)
+                        on:click=move |event| if event.detail() <= 1 { edit(&|gpus| drop(gpus.remove(index))) }
+                    >
+                        "×"
+                    </button>
+                </li>
+            }
+        };
+        choice
+            .machine()
+            .gpus
+            .into_iter()
+            .enumerate()
+            .map(card)
+            .collect_view()
+    };
+    view! { <ul class="cards" aria-label="Its cards">{cards}</ul> }
+}
+
+#[component]
+pub fn CardSearch() -> impl IntoView {
+    let page = Page::current();
+    let query = RwSignal::new(String::new());
+    let matches = Memo::new(move |_| {
+        GpuSpec::search(query.read().trim())
+            .into_iter()
+            .take(MOST_MATCHES)
+            .collect::<Vec<_>>()
+    });
+    let chosen = page.watch(|scenario| scenario.hardware.chosen().clone());
+    let is_full = page.watch(|scenario| scenario.hardware.is_full());
+    let add_machine = move |gpus: Vec<GpuSpec>| {
+        page.edit(|scenario| scenario.hardware.add(with_cards(&scenario.hardware, gpus)));
+        query.set(String::new());
+    };
+    let add_beside = move |gpus: Vec<GpuSpec>| {
+        page.edit(|scenario| {
+            scenario
+                .hardware
+                .edit_chosen(|machine| machine.gpus.extend(gpus))
+        });
+        query.set(String::new());
+    };
+    let take_first = move |event: SubmitEvent| {
+        event.prevent_default();
+        if let Some(gpus) = matches.get_untracked().into_iter().next() {
+            add_machine(gpus);
+        }
+    };
+    let entry = move |gpus: Vec<GpuSpec>| {
+        let choice = chosen.get();
+        let has_room = choice.gpus.len() + gpus.len() <= MAX_GPUS;
+        let name = MachineChoice {
+            gpus: gpus.clone(),
+            ..choice
+        }
+        .machine()
+        .name();
+        let beside = gpus.clone();
+        view! {
+            <li>
+                <b>{name.clone()}</b>
+                <button type="button" aria-label=format!("{name} as a new machine") disabled=is_full on:click=move |_| add_machine(gpus.clone())>
+                    "As a new machine"
+                </button>
+                <button type="button" aria-label=format!("{name} into this machine") disabled=!has_room on:click=move |_| add_beside(beside.clone())>
+                    "Into this machine"
+                </button>
+            </li>
+        }
+    };
+    let hint = move || {
+        if is_full.get() {
+            Some(format!(
+                "The table is full at {MAX_MACHINES} machines. Remove one to add another."
+            ))
+        } else {
+            let finds_nothing = matches.read().is_empty() && !query.read().trim().is_empty();
+            finds_nothing.then(|| "No card matches. Type its memory instead, such as 16 GB.".into())
+        }
+    };
+    view! {
+        <form class="inline" on:submit=take_first>
+            <Labelled label=SEARCH guide="hardware.html#choosing-cards">
+                <input id=labelled_as(SEARCH) autocomplete="off" placeholder="3090, 2x3060, or a size such as 16 GB" bind:value=query />
+            </Labelled>
+            <button type="button" disabled=is_full on:click=move |_| add_machine(Vec::new())>"Add a machine with no GPU"</button>
+        </form>
+        <ul class="cards" aria-label="Matching cards">{move || matches.get().into_iter().map(entry).collect_view()}</ul>
+        <p class="hint" role="status">{hint}</p>
+    }
+}
+
+/// Offers the card that the browser names, until the user has said what they have.
+#[component]
+pub fn CardSuggestion() -> impl IntoView {
+    let page = Page::current();
+    let cards = RwSignal::new(Vec::new());
+    if untrack(|| page.has_only_presets()) {
+        // WebGL takes a while to start, so the page is drawn first.
+        request_animation_frame(move || {
+            set_timeout(
+                move || cards.set(card_in_browser(&visitor::renderer().unwrap_or_default())),
+                Default::default(),
+            );
+        });
+    }
+    let offer = move |card: &'static Card| {
+        let confirm = move |_| {
+            page.edit(|scenario| {
+                scenario.hardware.insert(
+                    0,
+                    with_cards(&scenario.hardware, vec![GpuSpec::of_card(card)]),
+                )
+            });
+        };
+        view! { <button type="button" class="primary" on:click=confirm>"Yes, I have the " {card.name}</button> }
+    };
+    view! {
+        <Show when=move || !cards.read().is_empty() && page.has_only_presets()>
+            <p class="notice">
+                <span>"Your browser names a GPU. Is it the one to plan for? This is sent nowhere."</span>
+                {cards.get().into_iter().map(offer).collect_view()}
+                <button type="button" on:click=move |_| cards.set(Vec::new())>"No"</button>
+            </p>
+        </Show>
+    }
+}

@@ -1,0 +1,157 @@
+//! The model, the machine and the options, which all three views share. Each is set in one place.
+
+mod cards;
+mod context;
+mod cpu;
+mod machine;
+mod model;
+mod options;
+mod paste;
+mod server;
+mod sources;
+
+pub use cards::focus_card_search;
+
+use headroom::report::MachineLabel;
+use headroom::scenario::View;
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+
+use crate::state::{Page, Panel};
+use cards::CardSuggestion;
+use context::ContextControl;
+use machine::MachinePanel;
+use model::ModelPanel;
+use options::OptionsPanel;
+
+#[component]
+pub fn SetupBar() -> impl IntoView {
+    let page = Page::current();
+    let model = Memo::new(move |_| match &*page.answers.fit.read() {
+        Some(fit) => {
+            let companions: String = fit
+                .model
+                .companions
+                .iter()
+                .map(|companion| format!(" + {companion}"))
+                .collect();
+            format!(
+                "{}, {}{companions}",
+                fit.model.file_name.trim_end_matches(".gguf"),
+                fit.model.size
+            )
+        }
+        None => "None yet".into(),
+    });
+    let is_example = page.watch(|scenario| scenario.selection.is_example);
+    let machine = page.watch(|scenario| {
+        let label = MachineLabel::of(scenario.hardware.chosen());
+        format!("{}, {}", label.name, label.rest)
+    });
+    let options = page.watch(|scenario| match scenario.launch.goal {
+        Some(goal) => format!("{}, {goal}", scenario.launch.engine),
+        None => scenario.launch.engine.to_string(),
+    });
+    let model_title = move || {
+        if is_example.get() {
+            "Example model"
+        } else {
+            "Model"
+        }
+    };
+    let machine_title = move || {
+        if page.is_borrowed.get() {
+            "Machine, from the link"
+        } else {
+            "Machine"
+        }
+    };
+    view! {
+        <div class="setup">
+            <Opener panel=Panel::Model title=Signal::derive(model_title) value=model />
+            <Opener panel=Panel::Machine title=Signal::derive(machine_title) value=machine />
+            <ContextControl />
+            <Opener panel=Panel::Options title="Options" value=options />
+        </div>
+    }
+}
+
+fn id_of(panel: Panel) -> &'static str {
+    match panel {
+        Panel::Model => "model",
+        Panel::Machine => "machine",
+        Panel::Options => "options",
+    }
+}
+
+#[component]
+fn Opener(
+    panel: Panel,
+    #[prop(into)] title: Signal<&'static str>,
+    value: Memo<String>,
+) -> impl IntoView {
+    let page = Page::current();
+    let is_open = move || page.panel.get() == Some(panel);
+    view! {
+        <button
+            type="button"
+            class="opener"
+            id=format!("open-{}", id_of(panel))
+            aria-controls=id_of(panel)
+            aria-expanded=move || is_open().to_string()
+            title=value
+            on:click=move |_| page.panel.set((!is_open()).then_some(panel))
+        >
+            <small>{title}</small> " " <span>{value}</span>
+        </button>
+    }
+}
+
+/// A closed panel is only hidden, so that it keeps what was typed into it.
+#[component]
+pub fn Panels() -> impl IntoView {
+    let page = Page::current();
+    let current = page.watch(|scenario| scenario.view);
+    let is_welcome = Signal::derive(move || {
+        !page.has_model() && current.get() == View::Fit && !page.is_opening.get()
+    });
+    let is_open = move |panel| Signal::derive(move || page.panel.get() == Some(panel));
+    let shows_model = Signal::derive(move || {
+        page.panel
+            .get()
+            .map_or(is_welcome.get(), |panel| panel == Panel::Model)
+    });
+    view! {
+        <CardSuggestion />
+        <Sheet panel=Panel::Model label="Model" is_open=shows_model><ModelPanel is_welcome /></Sheet>
+        <Sheet panel=Panel::Machine label="Machine" is_open=is_open(Panel::Machine)><MachinePanel /></Sheet>
+        <Sheet panel=Panel::Options label="Options" is_open=is_open(Panel::Options)><OptionsPanel /></Sheet>
+    }
+}
+
+#[component]
+fn Sheet(
+    panel: Panel,
+    label: &'static str,
+    is_open: Signal<bool>,
+    children: Children,
+) -> impl IntoView {
+    let page = Page::current();
+    let close = move || {
+        page.panel.set(None);
+        crate::io::focus(&format!("open-{}", id_of(panel)));
+    };
+    let close_on_escape = move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            close();
+        }
+    };
+    view! {
+        <section class="card sheet" id=id_of(panel) aria-label=label hidden=move || !is_open.get() on:keydown=close_on_escape>
+            {children()}
+            <Show when=move || page.panel.get() == Some(panel)>
+                <p class="done"><button type="button" class="primary" on:click=move |_| close()>"Done"</button></p>
+            </Show>
+        </section>
+    }
+}

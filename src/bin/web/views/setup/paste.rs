@@ -1,0 +1,91 @@
+//! A machine from the output of the usual tools.
+
+use headroom::pasted::paste_command;
+use headroom::report::PasteReport;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::components::{CodeBlock, Labelled, Messages, labelled_as};
+use crate::io::storage;
+use crate::state::Page;
+
+const LABEL: &str = "Paste what it prints";
+
+#[component]
+pub fn PasteBox() -> impl IntoView {
+    let page = Page::current();
+    let system = page.watch(|scenario| scenario.hardware.chosen().system);
+    let text = RwSignal::new(storage::paste());
+    let report = RwSignal::new(None::<Result<PasteReport, String>>);
+    // The last paste that was taken, and the place of its machine.
+    let taken = StoredValue::new(None::<(usize, PasteReport)>);
+    let chosen = move || page.scenario().hardware.chosen_index();
+
+    let read = move |is_whole: bool| {
+        spawn_local(async move {
+            let text = text.get_untracked();
+            let outcome = if text.trim().is_empty() {
+                None
+            } else {
+                page.read_paste(text).await
+            };
+            if let Some(Ok(new)) = outcome.as_ref().filter(|_| is_whole) {
+                let earlier = taken
+                    .get_value()
+                    .filter(|(index, _)| *index == chosen())
+                    .map(|(_, earlier)| earlier);
+                page.take_paste(new, earlier.as_ref());
+                taken.set_value(Some((chosen(), new.clone())));
+            }
+            report.set(outcome);
+        })
+    };
+    read(false);
+    // A paste counts at once. Typing counts on leaving the box, as "MemTotal: 3" is on the way to something else.
+    let on_input = move |event| {
+        let new = event_target_value(&event);
+        let is_keystroke = new.len().abs_diff(text.read_untracked().len()) == 1;
+        storage::store_paste(&new);
+        text.set(new);
+        read(!is_keystroke);
+    };
+    let findings = move || match report.get()? {
+        Ok(report) => Some(view! { <Findings report /> }.into_any()),
+        Err(why) => Some(view! { <p class="error">"Not taken: " {why}</p> }.into_any()),
+    };
+    view! {
+        <div>
+            <CodeBlock label="Or run this line" what="the line" text=move || paste_command(system.get()).to_string() />
+            <Labelled label=LABEL guide="hardware.html#pasting-your-machine">
+                <textarea
+                    id=labelled_as(LABEL)
+                    rows="4"
+                    spellcheck="false"
+                    placeholder="Output of lscpu, nvidia-smi, free, llama-server --list-devices, …"
+                    prop:value=text
+                    on:input=on_input
+                    on:change=move |_| read(true)
+                />
+            </Labelled>
+            <div id="found" role="status">{findings}</div>
+            <p class="hint">"This browser remembers your machines."</p>
+        </div>
+    }
+}
+
+#[component]
+fn Findings(report: PasteReport) -> impl IntoView {
+    let page = Page::current();
+    let offer = |available| {
+        view! {
+            <button type="button" on:click=move |_| page.edit(|scenario| scenario.hardware.edit_chosen(|machine| machine.ram = available))>
+                {format!("Plan with only the {available} of RAM that was available")}
+            </button>
+        }
+    };
+    view! {
+        <ul>{report.findings.into_iter().map(|finding| view! { <li>{finding}</li> }).collect_view()}</ul>
+        <Messages class="warning" texts=report.notes />
+        {report.ram_available.map(offer)}
+    }
+}
