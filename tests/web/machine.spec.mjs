@@ -1,4 +1,19 @@
-import { command, downloaded, expect, field, openElsewhere, pick, row, test, unfold } from "./support/fixtures.mjs";
+// The machines: typed, pasted, remembered, and brought by a link.
+
+import {
+  button,
+  choose,
+  command,
+  enter,
+  expect,
+  field,
+  open,
+  openElsewhere,
+  pick,
+  row,
+  stored,
+  test,
+} from "./support/fixtures.mjs";
 
 // Two performance cores with adjacent siblings, and four efficiency cores.
 const PASTE = `me@home:~$ lscpu -e
@@ -15,78 +30,154 @@ name, memory.total [MiB], memory.used [MiB]
 NVIDIA GeForce RTX 3060, 12288 MiB, 20 MiB
 MemTotal:       50331648 kB
 `;
+const chosen = (page) => page.locator("#open-machine");
+
+async function addCard(page, query, name) {
+  await field(page, "Add a GPU").fill(query);
+  await button(page, name).first().click();
+}
+
+test("a half-typed value is never in force, and a refused one leaves the last whole value", async ({ app }) => {
+  await pick(app, "Qwen3-8B");
+  await open(app, "machine");
+  await enter(app, "RAM, in GiB", "15,5");
+  const before = await stored(app);
+  await field(app, "RAM, in GiB").clear();
+  await field(app, "RAM, in GiB").pressSequentially("32768", { delay: 150 });
+  await expect(chosen(app)).toContainText("15.5 GiB");
+  await field(app, "RAM, in GiB").blur();
+  await expect(app.getByText("Not taken: that many GiB is unlikely")).toBeInViewport();
+  await expect(field(app, "RAM, in GiB")).toHaveValue("32768");
+  await expect(chosen(app)).toContainText("15.5 GiB");
+  expect(await stored(app)).toBe(before);
+
+  await open(app, "options");
+  await field(app, "Host").pressSequentially("0.0.0.0:8080", { delay: 30 });
+  await field(app, "Host").press("Enter");
+  await enter(app, "Context", "16 384");
+  await enter(app, "Context", "16 thousand");
+  await expect(app.getByText(/Not taken: "16 thousand" is not a number of tokens/)).toBeVisible();
+  await expect(command(app)).toContainText(/-c 16384 .*--host 127.0.0.1 /);
+});
+
+test("a row is a whole machine, with its own cards and RAM", async ({ app }) => {
+  await pick(app, "Llama-3.3-70B");
+  await enter(app, "Context", "8k");
+  await button(app, "+ Machine").click();
+  await expect(field(app, "Add a GPU")).toBeFocused();
+  await addCard(app, "3090", "RTX 3090 as a new machine");
+  await addCard(app, "3090", "RTX 3090 into this machine");
+  await enter(app, "RAM, in GiB", "64");
+  await expect(row(app, "2 × RTX 3090")).toContainText(/64 GiB.*all on 2 GPUs/);
+  await expect(row(app, "32 GiB, Linux desktop")).toHaveCount(5);
+  await expect(command(app)).toContainText("--tensor-split");
+  await button(app, "Take out RTX 3090").first().click();
+  await expect(chosen(app)).toContainText(/ RTX 3090, 64 GiB/);
+  await expect(command(app)).not.toContainText("--tensor-split");
+
+  await enter(app, "Add a GPU", "13000 MiB");
+  await expect(row(app, "13000 MiB GPU")).toContainText("of 12.7 GiB");
+  await button(app, "Add a machine with no GPU").click();
+  await expect(command(app)).toContainText("-ngl 0");
+  await button(app, "Give every row this RAM").click();
+  await button(app, "Remove RTX 2080 Ti").dblclick();
+  await app.reload();
+  await expect(row(app, "64 GiB, Linux desktop")).toHaveCount(7);
+  await expect(chosen(app)).toContainText("No GPU");
+});
 
 test("a pasted machine gives the row, the RAM and the pinning, and is remembered", async ({ app, site }) => {
   await pick(app, "Qwen3-8B");
-  await unfold(app, "Your machine");
-  await field(app, "Paste your machine").fill("hello");
+  await open(app, "machine");
+  await field(app, "Paste what it prints").fill("hello");
   await expect(app.locator("#found")).toContainText("Not taken");
-  await field(app, "Paste your machine").fill(PASTE);
-  await expect(app.locator("#commands h2")).toHaveText("Run it on RTX 3060 12GB");
-  await expect(row(app, "3060")).toContainText("of 48.0 GiB");
+  await field(app, "Paste what it prints").fill(PASTE);
+  await expect(chosen(app)).toContainText("RTX 3060 12GB, 48 GiB");
   await expect(app.locator("#pinned code")).toHaveText(
     /^taskset -c 0,2 llama-server .* --threads 2 --threads-batch 2$/,
   );
-  await expect(app.locator("#pinned .core")).toHaveCount(6);
-  await expect(app.locator("#pinned .core b")).toHaveText(["0", "2"]);
+  await expect(app.locator(".core")).toHaveCount(6);
+  await expect(app.locator(".core .pinned")).toHaveText(["0", "2"]);
+
+  await addCard(app, "3090", "RTX 3090 into this machine");
+  await field(app, "Paste what it prints").fill(PASTE.replace("20 MiB", "3000 MiB"));
+  await expect(button(app, "The 2.9 GiB in use will be freed")).toBeVisible();
+  await button(app, "in use will be freed").click();
+  await expect(row(app, "")).toHaveCount(6);
 
   await app.goto(site);
   await pick(app, "phi-4");
-  await expect(app.locator("#commands h2")).toHaveText("Run it on RTX 3060 12GB");
+  await expect(chosen(app)).toContainText("RTX 3060 12GB + RTX 3090, 48 GiB");
   await expect(app.locator("#pinned code")).toContainText("taskset -c 0,2 ");
 });
 
-test("a friend's link does not replace the remembered machine", async ({ app, browser, site }) => {
-  await pick(app, "Qwen3-8B");
-  await field(app, "RAM, in GiB").fill("128");
-  await expect(row(app, "4090")).toContainText("of 128.0 GiB");
+test("a friend's link shows their machine, and no edit to it changes mine", async ({ app, browser, site }) => {
   const friend = await openElsewhere(browser, site);
-  await field(friend, "RAM, in GiB").fill("16");
-  await friend.goto(app.url());
-  await expect(field(friend, "RAM, in GiB")).toHaveValue("128");
-  await friend.goto(site);
-  await expect(field(friend, "RAM, in GiB")).toHaveValue("16");
+  await pick(friend, "Qwen3-8B");
+  await open(friend, "machine");
+  await addCard(friend, "P40", "as a new machine");
+  await enter(friend, "RAM, in GiB", "128");
+  await open(app, "machine");
+  await addCard(app, "3090", "RTX 3090 as a new machine");
+  const mine = await stored(app);
+
+  await app.goto(friend.url());
+  await expect(chosen(app)).toContainText(/from the link.*P40, 128 GiB/);
+  await button(app, "Remove RTX 5090").click();
+  await open(app, "machine");
+  await enter(app, "RAM, in GiB", "96");
+  await app.reload();
+  await row(app, "4090").click();
+  await open(app, "machine");
+  await button(app, "Add my machine").click();
+  await expect(row(app, "RTX 3090")).toHaveClass(/chosen/);
+  expect(await stored(app)).toBe(mine);
+  await app.goto(site);
+  await expect(chosen(app)).toContainText("RTX 3090, 32 GiB");
 });
 
-test("a CPU is chosen by preset or by layout", async ({ app }) => {
+test("advice on RAM adds a what-if machine, once, and stores nothing", async ({ app }) => {
+  await pick(app, "Qwen3.6-35B-A3B-Q4_K_S");
+  await row(app, "A1000").click();
+  await open(app, "machine");
+  await enter(app, "RAM, in GiB", "16");
+  await button(app, "Done").click();
+  const mine = await stored(app);
+  await button(app, /Apply: With \d+.0 GiB of RAM it fits/).dblclick({ delay: 100 });
+  await expect(row(app, "What if")).toContainText(/experts of/);
+  await expect(row(app, "")).toHaveCount(6);
+  await expect(command(app)).toContainText("-c 128000 ");
+  await app.reload();
+  await expect(row(app, "What if")).toHaveClass(/chosen/);
+  expect(await stored(app)).toBe(mine);
+});
+
+test("a CPU is chosen by layout", async ({ app }) => {
   await pick(app, "Qwen3-8B");
-  await field(app, "Your CPU").selectOption("uniform");
-  await field(app, "Performance cores").fill("6");
+  await open(app, "machine");
+  await choose(app, "CPU", "By layout: Desktop Ryzen");
+  await enter(app, "Performance cores", "6");
   await expect(app.locator("#pinned code")).toHaveText(/^taskset -c 0,1,2,3,4,5 .* --threads 6/);
   await expect(app.locator("#pinned")).not.toContainText("only an example");
 });
 
-test("launch options reach the command and the exports", async ({ app }) => {
-  await pick(app, "Qwen3-8B");
-  await unfold(app, "Launch options");
-  await field(app, "Alias").fill("my coder");
-  await field(app, "Port").fill("9000");
-  await field(app, "Host").fill("0.0.0.0");
-  await expect(app.locator("#commands")).toContainText("opens the server to the network, and it has no key");
-  await field(app, "API key file").fill("sk-12345");
-  await expect(app.getByText("never a key.")).toBeVisible();
-  await field(app, "API key file").fill("/etc/keys.txt");
-  await expect(app.locator("#commands")).not.toContainText("has no key");
-  await field(app, "Temperature").fill("0,6");
-  await field(app, "Thinking off").check();
-  await expect(command(app)).toContainText(
-    "--alias 'my coder' --host 0.0.0.0 --port 9000 --api-key-file /etc/keys.txt --temp 0.6 --reasoning off",
-  );
+test.describe("a visitor on Windows", () => {
+  test.use({ userAgent: "Mozilla/5.0 (Windows NT 10.0; Win64; x64)" });
 
-  await field(app, "Format").selectOption("claude-code");
-  const { env } = JSON.parse(await downloaded(app, "Download llamacpp.settings.json"));
-  expect(env).toMatchObject({ ANTHROPIC_BASE_URL: "http://127.0.0.1:9000", ANTHROPIC_MODEL: "my coder" });
-  await field(app, "Your CPU").selectOption("i7-13850hx");
-  await field(app, "Format").selectOption("systemd");
-  expect(await downloaded(app, "Download llama-server.service")).toContain("CPUAffinity=0,2,4,6,8,10,12,14\n");
-});
-
-test("Windows leaves less of a card, and warns of its spill", async ({ app }) => {
-  await pick(app, "Qwen3.6-35B-A3B-Q4_K_S");
-  const moved = async () => Number((await command(app).textContent()).match(/--n-cpu-moe (\d+)/)[1]);
-  const onLinux = await moved();
-  await unfold(app, "Your machine");
-  await field(app, "System").selectOption("windows");
-  await expect(app.locator("#commands")).toContainText("spills into system memory");
-  expect(await moved()).toBeGreaterThan(onLinux);
+  test("gets Windows, PowerShell and no taskset, and is offered the card that the browser names", async ({ app }) => {
+    await app.addInitScript(() => {
+      const name = "ANGLE (NVIDIA, NVIDIA GeForce RTX 3090 (0x00002204) Direct3D11 vs_5_0 ps_5_0, D3D11)";
+      HTMLCanvasElement.prototype.getContext = () => ({ getExtension: () => ({}), getParameter: () => name });
+    });
+    await app.reload();
+    await pick(app, "Qwen3-8B");
+    await expect(row(app, "32 GiB, Windows")).toHaveCount(5);
+    expect(await stored(app)).toBeNull();
+    await button(app, "Yes, I have the RTX 3090").click();
+    await expect(chosen(app)).toContainText("RTX 3090, 32 GiB, Windows");
+    await expect(button(app, "Yes, I have")).toBeHidden();
+    await expect(field(app, "Shell").locator(":checked")).toHaveText("PowerShell");
+    await expect(app.locator("#commands")).toContainText("spills into system memory");
+    await expect(app.locator("#commands")).not.toContainText("taskset");
+  });
 });

@@ -1,5 +1,18 @@
 import { execFile } from "node:child_process";
-import { command, downloaded, expect, field, openElsewhere, test, unfold } from "./support/fixtures.mjs";
+import {
+  button,
+  command,
+  downloaded,
+  enter,
+  expect,
+  field,
+  open,
+  openElsewhere,
+  pick,
+  settled,
+  test,
+  view,
+} from "./support/fixtures.mjs";
 import { TOKEN } from "./support/hub.mjs";
 import { listen, MODELS, TOOL } from "./support/setup.mjs";
 
@@ -28,12 +41,13 @@ async function closedOrigin() {
 }
 
 async function useHub(page, endpoint, token = "") {
-  await unfold(page, "Gated repositories");
-  await field(page, "Hub endpoint").fill(endpoint);
+  await open(page, "model");
+  await enter(page, "Hub endpoint", endpoint);
   await field(page, "Token").fill(token);
 }
 
 async function read(page, source) {
+  await open(page, "model");
   await field(page, "Hugging Face repository or URL").fill(source);
   await page.getByRole("button", { name: "Read headers" }).click();
 }
@@ -82,12 +96,14 @@ test("the tool names each failure", async ({ hub }) => {
 
 test("the page compares a repository, and shares that without the token", async ({ app, hub, browser }) => {
   await useHub(app, hub.origin, TOKEN);
-  await field(app, "RAM, in GiB").fill("24");
+  await open(app, "machine");
+  await enter(app, "RAM, in GiB", "24");
   await read(app, `${hub.origin}/acme/many/tree/main`);
   const rows = app.locator("#comparison tbody tr");
   await expect(rows).toHaveCount(12);
   await expect(app.locator("#errors")).toContainText("broken-Q2_K.gguf: this is an HTML page");
   await expect(app.locator(".pick")).toContainText("Best pick: Qwen3.6-35B-A3B-Q4_K_S");
+  await button(app, "Show its commands").click();
   await expect(command(app)).toContainText("-m Qwen3.6-35B-A3B-Q4_K_S.gguf");
   await expect(app.locator("#commands")).toContainText(
     "hf download acme/many --local-dir . Qwen3.6-35B-A3B-Q4_K_S.gguf",
@@ -99,8 +115,10 @@ test("the page compares a repository, and shares that without the token", async 
   expect(hub.overfetched()).toEqual([]);
   expect(await app.evaluate(() => JSON.stringify([{ ...localStorage }, { ...sessionStorage }]))).not.toContain(TOKEN);
 
+  await view(app, "Choose");
   await app.locator("#comparison").getByRole("button", { name: "Size" }).click();
   await expect(rows.first()).toContainText("122B");
+  await settled(app);
   const [table, requests] = [await app.locator("#comparison table").innerText(), hub.seen.pages];
   const other = await openElsewhere(browser, app.url());
   await expect(other.locator("#comparison tbody tr")).toHaveCount(12);
@@ -129,22 +147,28 @@ test("the page copes with every way to serve a file, and names each failure", as
   expect(hub.overfetched()).toEqual([]);
 });
 
-test("reading can be cancelled", async ({ app, hub }) => {
+test("reading can be cancelled, which keeps the model, and meanwhile there is no link to copy", async ({
+  app,
+  hub,
+}) => {
+  await pick(app, "phi-4");
   await useHub(app, hub.origin);
   await read(app, "acme/slow");
   await expect(app.getByText("Reading headers: 0 of 1")).toBeVisible();
   await expect.poll(() => hub.seen.open).toBe(1);
+  await expect(button(app, "Copy link")).toBeDisabled();
   await app.getByRole("button", { name: "Cancel" }).click();
   await expect.poll(() => hub.seen.open).toBe(0);
   await expect(app.getByText("Reading headers")).toBeHidden();
   await expect(app.locator("#errors")).toBeEmpty();
-  await expect(app.locator("#fit")).toBeHidden();
+  await expect(command(app)).toContainText("phi-4");
 });
 
 test("a folder is compared and exported", async ({ app }) => {
   await app.getByLabel("Choose a folder").setInputFiles(MODELS);
   await expect(app.getByText("Reading headers")).toBeHidden();
-  await field(app, "Cache types, as K/V pairs").fill("f16/f16, Q8_0/f16");
+  await enter(app, "Cache types, as K/V pairs", "f16/f16, Q8_0/f16");
+  await button(app, "Show all 48 rows").click();
   await expect(app.locator("#comparison tbody tr")).toHaveCount(2 * 24);
   await expect(app.locator("#comparison")).toHaveAttribute("aria-busy", "false");
   await expect(app.locator("#comparison table")).not.toContainText("mmproj");

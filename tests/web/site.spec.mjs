@@ -1,7 +1,20 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import AxeBuilder from "@axe-core/playwright";
-import { command, expect, field, pick, test } from "./support/fixtures.mjs";
+import {
+  button,
+  choose,
+  command,
+  enter,
+  expect,
+  field,
+  open,
+  pick,
+  settled,
+  tab,
+  test,
+  view,
+} from "./support/fixtures.mjs";
 import { ROOT, serveSite } from "./support/setup.mjs";
 
 const DIST = join(ROOT, "dist");
@@ -21,16 +34,30 @@ for (const [colorScheme, width] of [
   test(`axe finds nothing in ${colorScheme} at ${width} px, and nothing sticks out`, async ({ app, site }) => {
     await app.emulateMedia({ colorScheme });
     await app.setViewportSize({ width, height: 800 });
-    expect(await violations(app)).toEqual([]);
+    const inspect = async (state) => {
+      await settled(app);
+      expect(await violations(app), state).toEqual([]);
+      expect(await app.evaluate(() => document.documentElement.scrollWidth), state).toBe(width);
+    };
+    await inspect("empty");
     await pick(app, "Qwen3.6-35B-A3B-Q", "mmproj-Qwen");
-    await field(app, "Your CPU").selectOption("i7-13850hx");
-    await field(app, "RAM, in GiB").fill("16");
-    await field(app, "Context, in tokens").fill("lots");
+    await expect(app.locator("#comparison")).toHaveAttribute("aria-busy", "false");
+    await open(app, "model");
+    await inspect("Choose");
+    await view(app, "Fit");
+    await open(app, "machine");
+    await choose(app, "CPU", "Core i7-13850HX");
+    await enter(app, "RAM, in GiB", "16");
+    await enter(app, "Context", "lots");
     await field(app, "Add a GPU").fill("30");
-    await app.locator("#command").fill("llama-server -m other.gguf -ngl 99 --fa");
-    for (const summary of await app.locator("summary").all()) await summary.click();
-    expect(await violations(app)).toEqual([]);
-    expect(await app.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    await inspect("Fit");
+    await tab(app, "Trade-offs");
+    await expect(app.locator(".grid")).toBeVisible();
+    await open(app, "options");
+    await inspect("Trade-offs");
+    await view(app, "Check");
+    await app.locator("#check textarea").fill("llama-server -m other.gguf -ngl 99 --fa");
+    await inspect("Check");
     // Every page where it is hardest to fit, and a few in the other ways.
     for (const name of colorScheme === "dark" && width === 360 ? GUIDE : ["index.html", "cache-types.html"]) {
       await app.goto(`${site}guide/${name}`);
@@ -42,7 +69,9 @@ for (const [colorScheme, width] of [
 
 test("every link into and within the guide has its target", () => {
   const read = (name) => readFileSync(join(DIST, name), "utf8");
-  const topics = readFileSync(join(ROOT, "src/plan/notes/mod.rs"), "utf8").match(/[\w-]+\.html[#\w-]*/g);
+  const sources = readdirSync(join(ROOT, "src"), { recursive: true }).filter((name) => name.endsWith(".rs"));
+  const code = sources.map((name) => readFileSync(join(ROOT, "src", name), "utf8")).join("");
+  const topics = code.match(/(?<=")[\w-]+\.html[#\w-]*(?=")/g);
   const links = topics.map((place) => new URL(place, "site:/guide/"));
   for (const name of ["index.html", ...GUIDE.map((page) => `guide/${page}`)]) {
     for (const [, target] of read(name).matchAll(/<a [^>]*href="([^"]*)"/g))
@@ -75,19 +104,35 @@ test("before the WASM arrives, the page says what it is", async ({ page, site })
   await expect(page.getByText("Loading the calculator")).toBeVisible();
 });
 
-test("should the page crash, it says so and keeps its link", async ({ page, site }) => {
+test("a panic in the page or its worker is shown with its message, and the link stays", async ({ page, site }) => {
+  const breakages = [
+    // The page cannot decode this, and neither can the worker.
+    () => page.workers()[0].evaluate(() => self.postMessage("no message")),
+    () => page.workers()[0].evaluate(() => setTimeout(() => self.onmessage({ data: "no message" }))),
+  ];
   await page.goto(site);
   await pick(page, "Qwen3-8B");
-  await expect(page).toHaveURL(/#1\./);
-  await page.evaluate(() => {
-    document.createTextNode = () => {
-      throw new WebAssembly.RuntimeError("unreachable");
-    };
-  });
-  await field(page, "Add a GPU").fill("30");
-  await expect(page.locator("#crash")).toBeVisible();
-  await page.reload();
-  await expect(command(page)).toContainText("Qwen3-8B");
+  for (const breakIt of breakages) {
+    await breakIt();
+    await expect(page.locator("#crash")).toContainText(/panicked at .*of one release/s);
+    await page.reload();
+    await expect(command(page)).toContainText("Qwen3-8B");
+    await expect(page.locator("#crash")).toBeHidden();
+  }
+});
+
+test("the offline copy stands in for a host that answers 503, also one that redirects index.html", async ({ page }) => {
+  const host = { isDown: false, redirectsIndex: true };
+  const site = await serveSite(DIST, host);
+  await page.goto(site.url);
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  host.isDown = true;
+  for (const address of [site.url, `${site.url}index.html`]) {
+    await page.goto(address);
+    await button(page, /Qwen2.5 Coder/).click();
+    await expect(command(page)).toContainText("Qwen2.5-Coder-14B");
+  }
+  site.close();
 });
 
 test("after one visit it works offline, and a new release replaces the cached one", async ({ page }, info) => {
@@ -101,17 +146,17 @@ test("after one visit it works offline, and a new release replaces the cached on
 
   const change = (name, from, to) =>
     writeFileSync(join(folder, name), readFileSync(join(folder, name), "utf8").replace(from, to));
-  change("index.html", "Will it fit", "Will it still fit");
+  change("index.html", "How it is checked", "How it is tested");
   change("worker.js", /RELEASE="\w+"/, 'RELEASE="next"');
   await page.reload();
-  await expect(page.getByRole("heading", { name: "Will it still fit" })).toBeVisible();
+  await expect(page.getByText("How it is tested")).toBeVisible();
   await expect.poll(releases).toEqual(["next"]);
 
   site.close();
   await page.reload();
-  await expect(page.getByRole("heading", { name: "Will it still fit" })).toBeVisible();
+  await expect(page.getByText("How it is tested")).toBeVisible();
   await page.getByRole("button", { name: /Qwen2.5 Coder/ }).click();
   await expect(command(page)).toContainText("Qwen2.5-Coder-14B");
-  await page.getByRole("link", { name: "Guide", exact: true }).click();
+  await page.goto(`${site.url}guide/`);
   await expect(page.locator("main.guide")).toBeVisible();
 });

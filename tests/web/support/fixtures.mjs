@@ -25,13 +25,19 @@ export const test = base.extend({
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
     await page.goto(site);
-    await expect(page.locator("#model")).toBeVisible();
+    await settled(page);
     await use(page);
     expect(faults).toEqual([]);
   },
 });
 
 export const header = (name) => readFileSync(join(ROOT, "tests/oracle/models", name));
+
+/** Waits until the page shows the answer to all that was entered, and its address is the link to that. */
+export async function settled(page) {
+  await expect(page.getByRole("button", { name: "Copy link" })).toBeEnabled();
+  await expect(page.locator("main")).toHaveAttribute("aria-busy", "false");
+}
 
 /** Drops files, given by their contents, onto the page. */
 export async function drop(page, files) {
@@ -44,33 +50,62 @@ export async function drop(page, files) {
     return transfer;
   }, entries);
   await page.dispatchEvent("body", "drop", { dataTransfer });
+  await settled(page);
 }
 
 /** Picks the full-length test models whose names start like this. */
 export async function pick(page, ...starts) {
   const names = readdirSync(MODELS).filter((name) => starts.some((start) => name.startsWith(start)));
   await page.getByLabel("Choose files").setInputFiles(names.map((name) => join(MODELS, name)));
-  await expect(page.locator("#fit")).toBeVisible();
-  await expect(page.getByText("Reading headers")).toBeHidden();
+  await settled(page);
 }
 
 export const field = (page, label) => page.getByLabel(label, { exact: true });
-export const row = (page, gpu) => page.locator("#fit tbody tr").filter({ hasText: gpu });
+export const button = (page, name) => page.getByRole("button", { name });
+export const row = (page, machine) => page.locator(".machines tbody tr").filter({ hasText: machine });
 export const command = (page) => page.locator("#plain code");
-export const unfold = (page, title) => page.locator("summary", { hasText: title }).click();
 export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
+export const stored = (page) => page.evaluate(() => localStorage.getItem("headroom.1"));
+export const view = (page, name) => page.getByRole("navigation").getByRole("button", { name }).click();
+export const tab = (page, name) => page.getByRole("tab", { name }).click();
 
-export async function downloaded(page, button) {
-  const [download] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("button", { name: button }).click(),
-  ]);
+/** Opens `model`, `machine` or `options`, with all its folds. */
+export async function open(page, panel) {
+  if (await page.locator(`#${panel}`).isHidden()) await page.locator(`#open-${panel}`).click();
+  const folds = page.locator(`#${panel} details:not([open]) > summary`);
+  while ((await folds.count()) > 0) await folds.first().click();
+}
+
+/** Types a whole value, and presses Enter. */
+export async function enter(page, label, text) {
+  await field(page, label).fill(text);
+  await field(page, label).press("Enter");
+  await settled(page);
+}
+
+/** Chooses the entry of a menu whose name starts like this. */
+export async function choose(page, label, start) {
+  const names = await field(page, label).locator("option").allTextContents();
+  await field(page, label).selectOption({ label: names.find((name) => name.startsWith(start)) ?? start });
+  await settled(page);
+}
+
+export async function copied(page, name) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await button(page, name).click();
+  await expect.poll(() => clipboard(page)).not.toBe("");
+  return clipboard(page);
+}
+
+export async function downloaded(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
   return readFileSync(await download.path(), "utf8");
 }
 
 /** Opens an address in a browser that has never seen the site. */
-export async function openElsewhere(browser, address) {
-  const page = await (await browser.newContext()).newPage();
+export async function openElsewhere(browser, address, options = {}) {
+  const page = await (await browser.newContext(options)).newPage();
   await page.goto(address);
+  await settled(page);
   return page;
 }
