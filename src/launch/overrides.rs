@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use regress::Regex;
-
+use super::regex::Regex;
 use super::values::gpu_number;
 
 const MAX_PATTERN_BYTES: usize = 2048;
@@ -101,7 +100,7 @@ impl TensorPattern {
     }
 
     pub fn matches(&self, tensor: &str) -> bool {
-        self.regex.find(tensor).is_some()
+        self.regex.is_match(tensor)
     }
 }
 

@@ -55,7 +55,7 @@ pub fn PasteBox() -> impl IntoView {
     };
     view! {
         <div>
-            <CodeBlock label="Or run this line" what="the line" text=move || paste_command(system.get()).to_string() />
+            <CodeBlock label="Or run this line on the machine" what="the line" text=move || paste_command(system.get()).to_string() />
             <Labelled label=LABEL guide="hardware.html#pasting-your-machine">
                 <textarea
                     id=labelled_as(LABEL)
