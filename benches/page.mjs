@@ -8,76 +8,97 @@ import { launchOptions, MODELS, ROOT, serveSite } from "../tests/web/support/set
 import { quantile } from "./measure.mjs";
 
 /** @typedef {import("@playwright/test").Page} Page */
+/** @typedef {{median: number, high: number, longTasks: number[]}} Slider */
+/** @typedef {{ms: number, longTasks: number[]}} Scan */
 
-/** @type {(page: Page, url: string) => Promise<number>} */
-async function firstViewBytes(page, url) {
+/** @type {(page: Page, url: string) => Promise<number>} All that is fetched until a dropped model has its command. */
+async function bytesToFirstAnswer(page, url) {
   /** @type {Set<string>} */
   const names = new Set(["icon.svg", "worker.js"]);
   page.on("request", (request) => names.add(request.url().replace(url, "") || "index.html"));
-  await page.goto(url, { waitUntil: "networkidle" });
-  await page.locator("#model").waitFor();
+  await page.goto(url);
+  const kimi = readdirSync(MODELS).filter((name) => name.startsWith("Kimi-K2.6"));
+  await page.getByLabel("Choose files").setInputFiles(kimi.map((name) => join(MODELS, name)));
+  await page.locator("#plain code").waitFor();
+  if ([...names].filter((name) => name.endsWith(".wasm")).length < 2) throw new Error("the worker was not counted");
   const sizes = [...names].map((name) => gzipSync(readFileSync(join(ROOT, "dist", name)), { level: 9 }).length);
   return sizes.reduce((sum, size) => sum + size);
+}
+
+/** @type {(page: Page, work: () => Promise<unknown>) => Promise<number[]>} The main thread's tasks over 50 ms. */
+async function longTasksDuring(page, work) {
+  const tasks = await page.evaluateHandle(() => {
+    /** @type {number[]} */
+    const durations = [];
+    const record = (/** @type {PerformanceObserverEntryList} */ list) =>
+      durations.push(...list.getEntries().map((task) => task.duration));
+    new PerformanceObserver(record).observe({ type: "longtask" });
+    return durations;
+  });
+  await work();
+  await page.waitForTimeout(1000);
+  return tasks.jsonValue();
 }
 
 /** @returns {Promise<number[]>} In the page: for each move, the time until the table is updated and laid out. */
 async function sweepSlider() {
   const slider = /** @type {HTMLInputElement} */ (document.querySelector("[type=range]"));
   const table = /** @type {HTMLElement} */ (document.querySelector("#fit"));
+  // The heading above the command names the context, and arrives in one message with the table.
+  const heading = /** @type {HTMLElement} */ (document.querySelector("#plain h3"));
   const times = [];
   for (let move = 0; move < 3 * (Number(slider.max) + 1); move++) {
     await new Promise(requestAnimationFrame);
-    const [start, before] = [performance.now(), table.textContent];
+    const redrawn = new Promise((done) => {
+      const observer = new MutationObserver(() => done(observer.disconnect()));
+      observer.observe(heading, { subtree: true, characterData: true, childList: true });
+    });
+    const start = performance.now();
     slider.value = String(move % (Number(slider.max) + 1));
     slider.dispatchEvent(new Event("input", { bubbles: true }));
+    await redrawn;
     // Leptos updates in microtasks.
     for (let turn = 0; turn < 200; turn++) await undefined;
     table.getBoundingClientRect();
     times.push(performance.now() - start);
-    if (table.textContent === before) throw new Error("the table was not redrawn");
   }
   return times;
 }
 
-/** @type {(page: Page, folder: string) => Promise<{ms: number, longestPause: number}>} */
-async function scan(page, folder) {
-  const pauses = await page.evaluateHandle(() => {
-    /** @type {number[]} */
-    const gaps = [];
-    let last = performance.now();
-    setInterval(() => {
-      gaps.push(performance.now() - last);
-      last = performance.now();
-    }, 5);
-    return gaps;
+/** @type {(page: Page) => Promise<Slider>} */
+async function slide(page) {
+  /** @type {number[]} */
+  let times = [];
+  await page.waitForTimeout(2000);
+  const longTasks = await longTasksDuring(page, async () => {
+    times = await page.evaluate(sweepSlider);
   });
-  const start = performance.now();
-  await page.getByLabel("Choose a folder").setInputFiles(folder);
-  await page.waitForFunction(
-    () => document.querySelector("#comparison")?.textContent?.includes("Show all 600 rows"),
-    null,
-    { polling: 100, timeout: 300_000 },
-  );
-  const ms = performance.now() - start;
-  await page.waitForTimeout(1000);
-  return { ms, longestPause: await pauses.evaluate((gaps) => Math.max(...gaps)) };
+  return { median: quantile(times, 0.5), high: quantile(times, 0.95), longTasks };
+}
+
+/** @type {(page: Page, folder: string) => Promise<Scan>} */
+async function scan(page, folder) {
+  let ms = 0;
+  const longTasks = await longTasksDuring(page, async () => {
+    const start = performance.now();
+    await page.getByLabel("Choose a folder").setInputFiles(folder);
+    const isDone = () => document.querySelector("#comparison[aria-busy=false]");
+    await page.waitForFunction(isDone, null, { polling: 100, timeout: 300_000 });
+    ms = performance.now() - start;
+  });
+  return { ms, longTasks };
 }
 
 /**
  * @param {string} folder 200 models
- * @returns {Promise<{bytes: number, slider: {median: number, high: number}, scan: {ms: number, longestPause: number}}>}
+ * @returns {Promise<{bytes: number, slider: Slider, scan: Scan}>}
  */
 export async function measurePage(folder) {
   const [site, browser] = [await serveSite(), await chromium.launch(launchOptions())];
   const page = await browser.newPage({ serviceWorkers: "block" });
-  const bytes = await firstViewBytes(page, site.url);
-  const kimi = readdirSync(MODELS).filter((name) => name.startsWith("Kimi-K2.6"));
-  await page.getByLabel("Choose files").setInputFiles(kimi.map((name) => join(MODELS, name)));
-  await page.locator("#charts").waitFor();
-  const times = await page.evaluate(sweepSlider);
   const result = {
-    bytes,
-    slider: { median: quantile(times, 0.5), high: quantile(times, 0.95) },
+    bytes: await bytesToFirstAnswer(page, site.url),
+    slider: await slide(page),
     scan: await scan(page, folder),
   };
   await browser.close();

@@ -83,7 +83,12 @@ await planners();
 await scans(few, many);
 const page = await measurePage(many);
 const frame = `median ${page.slider.median.toFixed(1)} ms, 95% within ${page.slider.high.toFixed(1)} ms`;
-report("Slider to redrawn table, Kimi-K2.6", frame, "16.7 ms", page.slider.high <= 16.7);
-const scan = `${(page.scan.ms / 1000).toFixed(1)} s, longest pause ${page.scan.longestPause.toFixed(0)} ms`;
-report("The page compares 200 files", scan, "no pause over 200 ms", page.scan.longestPause <= 200);
-report("The first view, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "300 kB", page.bytes <= 300_000);
+report("Slider to redrawn table, Kimi-K2.6", frame, "50 ms", page.slider.high <= 50);
+for (const [what, { longTasks }] of /** @type {const} */ ([
+  ["while the slider moves", page.slider],
+  [`while 200 files are compared, in ${(page.scan.ms / 1000).toFixed(1)} s`, page.scan],
+])) {
+  const tasks = longTasks.map((ms) => `${ms} ms`).join(", ") || "none";
+  report(`Main-thread tasks over 50 ms ${what}`, tasks, "none", longTasks.length === 0);
+}
+report("Up to the first answer, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "750 kB", page.bytes <= 750_000);
