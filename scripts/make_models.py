@@ -4,22 +4,28 @@
 import argparse
 from pathlib import Path
 
-from model_headers import dense, experts, recurrent
+from model_headers import companions, dense, experts, recurrent, sparse
 from model_headers.gguf import encode
 
-CORPUS = Path(__file__).resolve().parent.parent / "tests" / "corpus" / "models"
+CORPUS = Path(__file__).resolve().parent.parent / "tests" / "corpus"
+FOLDERS = {
+    "models": (*dense.MODELS, *experts.MODELS, *recurrent.MODELS),
+    "sparse/models": sparse.MODELS,
+    "companions/models": companions.MODELS,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, nargs="?", default=CORPUS, help="default: tests/corpus/models")
-    folder: Path = parser.parse_args().folder
-    folder.mkdir(parents=True, exist_ok=True)
-    for build in (*dense.MODELS, *experts.MODELS, *recurrent.MODELS):
-        model = build()
-        path = folder / f"{model.name}-Q4_K_M.gguf"
-        path.write_bytes(encode(model))
-        print(path)
+    parser.add_argument("folder", type=Path, nargs="?", default=CORPUS, help="default: tests/corpus")
+    corpus: Path = parser.parse_args().folder
+    for folder, builds in FOLDERS.items():
+        (corpus / folder).mkdir(parents=True, exist_ok=True)
+        for build in builds:
+            model = build()
+            path = corpus / folder / f"{model.name}-{model.quantization}.gguf"
+            path.write_bytes(encode(model))
+            print(path)
 
 
 if __name__ == "__main__":

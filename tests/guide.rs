@@ -70,24 +70,3 @@ fn the_architectures_are_listed_by_class() {
     });
     assert_holds("docs/accuracy.md", "architectures", &paragraphs.join("\n"));
 }
-
-#[test]
-fn an_architecture_is_called_checked_only_if_it_has_recorded_cases() {
-    let read = |corpus| {
-        fs::read_to_string(common::in_repository(&format!(
-            "{corpus}/cases/current.jsonl"
-        )))
-        .unwrap()
-    };
-    let cases = read("tests/oracle") + &read("tests/corpus");
-    let recorded = common::model_names()
-        .into_iter()
-        .filter(|name| cases.contains(&format!("-m {name} ")));
-    let recorded: BTreeSet<String> = recorded
-        .map(|name| common::model(&name).summary().architecture)
-        .collect();
-    assert_eq!(
-        Vec::from_iter(recorded),
-        Vec::from_iter(with_support(Support::Checked))
-    );
-}

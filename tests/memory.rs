@@ -1,4 +1,4 @@
-//! Rules that the oracle's cases do not reach: the forks, refusals, host RAM and verdicts.
+//! Rules that the oracle's cases do not reach: refusals, host RAM and verdicts.
 
 mod common;
 
@@ -7,6 +7,7 @@ use headroom::Engine::{B9222, Buun, Current, Turboquant};
 use headroom::engine::CachePair;
 use headroom::gguf::Value;
 use headroom::memory::{GpuUse, bytes_per_token};
+use headroom::model::Adapter;
 use headroom::{Bytes, Engine, Machine, Model, Plan, Verdict, check};
 
 const MOE: &str = "Qwen3.6-35B-A3B-Q4_K_S.gguf";
@@ -105,23 +106,130 @@ fn a_token_costs_what_each_engine_really_stores() {
 
 #[test]
 fn the_hidden_f16_copy_is_scratch_where_the_engine_has_it() {
-    let scratch = |engine, types| {
-        gpu(MOE, engine, &format!("-c 128000 -np 1 -fa on {types}"))
+    // One layer's K and V take 250 MiB in f16, and all other temporaries far less.
+    let has_copy = |card, engine, types| {
+        let plan = checked_on(
+            &machine(&[card]),
+            &model(MOE),
+            engine,
+            &format!("-c 128000 -np 1 -fa on {types}"),
+        );
+        plan.footprint.gpus[0].scratch.whole_mib() / 250
+    };
+    assert_eq!(has_copy("5090", Buun, "-ctk turbo4 -ctv turbo3_tcq"), 1);
+    assert_eq!(has_copy("5090", Buun, "-ctk turbo4 -ctv turbo4"), 0);
+    assert_eq!(has_copy("1080 Ti", Buun, "-ctk turbo4 -ctv turbo4"), 1);
+    assert_eq!(has_copy("5090", B9222, "-ctk q8_0 -ctv q8_0"), 1);
+    assert_eq!(has_copy("5090", B9222, "-ctk f16 -ctv f16"), 0);
+    assert_eq!(has_copy("5090", Current, "-ctk q8_0 -ctv q8_0"), 0);
+}
+
+#[test]
+fn scratch_ignores_the_reserve_and_covers_any_card_that_is_not_known() {
+    let flags = "-c 32768 -np 1 -fa off";
+    let scratch = |machine: &Machine| {
+        checked_on(machine, &model(SMALL), Current, flags)
+            .footprint
+            .gpus[0]
             .scratch
+    };
+    let mut unreserved = machine(&["4090"]);
+    unreserved.reserve = Some(Bytes::ZERO);
+    // The scores of 32 heads, converted to f16.
+    assert!(scratch(&unreserved) >= Bytes(2 * 32 * 32_768 * 512));
+    assert_eq!(scratch(&unreserved), scratch(&machine(&["4090"])));
+    let unknown = scratch(&Machine::new(Bytes::mib(32_768)).with_vram(Bytes::mib(24_000)));
+    for card in ["1080 Ti", "2080 Ti", "3090", "4090", "5090"] {
+        assert!(scratch(&machine(&[card])) <= unknown, "{card}");
+    }
+}
+
+#[test]
+fn the_margin_covers_all_slots_filling_at_once() {
+    let used = gpu(CODER, B9222, "-c 131072 -np 4 -fa on -ctk q8_0 -ctv q8_0");
+    assert!(used.scratch + used.margin >= Bytes(2 * 2 * 1024 * 131_072));
+}
+
+#[test]
+fn the_margin_is_least_where_the_reserved_layout_is_kept() {
+    let margin = |flags: &str| {
+        gpu(SMALL, Current, &format!("-c 8192 -fa on {flags}"))
+            .margin
             .whole_mib()
     };
-    assert_eq!(scratch(Buun, "-ctk turbo4 -ctv turbo3_tcq"), 250);
-    assert_eq!(scratch(Buun, "-ctk turbo4 -ctv turbo4"), 0);
-    assert_eq!(scratch(B9222, "-ctk q8_0 -ctv q8_0"), 250);
-    assert_eq!(scratch(B9222, "-ctk f16 -ctv f16"), 0);
-    assert_eq!(scratch(Current, "-ctk q8_0 -ctv q8_0"), 0);
-    let on_pascal = checked_on(
-        &machine(&["1080 Ti"]),
-        &model(MOE),
-        Buun,
-        "-c 128000 -np 1 -ctk turbo4 -ctv turbo4",
+    assert_eq!(
+        ["-np 1", "-np 2", "-np 1 -ngl 20", "-np 1 -nkvo"].map(margin),
+        [48, 112, 112, 112]
     );
-    assert_eq!(on_pascal.footprint.gpus[0].scratch, Bytes::mib(250));
+}
+
+#[test]
+fn a_placement_that_is_not_modelled_has_no_firm_verdict() {
+    let verdict = |engine, flags: &str| {
+        let large = model("Llama-3.3-70B-Q4_K_M.gguf");
+        checked_on(
+            &machine(&["4090", "4090"]),
+            &large,
+            engine,
+            &format!("-c 8192 -ngl 999 -ts 9,1 {flags}"),
+        )
+        .verdict
+    };
+    assert_eq!(verdict(B9222, ""), Verdict::OverVram);
+    for (engine, flags) in [
+        (B9222, "-sm row"),
+        (B9222, "-sm tensor"),
+        (Current, "--rpc 127.0.0.1:1"),
+    ] {
+        assert_eq!(verdict(engine, flags), Verdict::Unknown, "{engine} {flags}");
+    }
+    // An adapter can only add to what is already too much.
+    assert_eq!(verdict(Current, "--lora absent.gguf"), Verdict::OverVram);
+    assert_eq!(
+        checked(SMALL, Current, "-c 4096 --lora absent.gguf").verdict,
+        Verdict::Unknown
+    );
+}
+
+#[test]
+fn a_companion_of_another_model_is_refused() {
+    let refusal = |main: &Model, flags| {
+        check(main, &machine(&["5090"]), Current, &words(flags))
+            .unwrap_err()
+            .to_string()
+    };
+    let (lora, assistant) = (
+        "lora-Qwen3-30B-A3B-F16.gguf",
+        "gemma-4-26B-A4B-assistant-Q4_K_M.gguf",
+    );
+    let mut main = model(SMALL);
+    main.adapters
+        .push(Adapter::new(lora, common::header(lora)).unwrap());
+    assert!(refusal(&main, "--lora other.gguf").contains("made for another model"));
+    main.draft = Some(Box::new(model(assistant)));
+    assert!(
+        refusal(&main, "-md head.gguf --spec-type draft-mtp")
+            .contains("no MTP head for this model")
+    );
+    assert!(
+        refusal(&main, "-md head.gguf --spec-type draft-simple")
+            .contains("Use --spec-type draft-mtp")
+    );
+    assert!(refusal(&model(assistant), "").contains("only drafts for another model"));
+}
+
+#[test]
+fn a_quantized_mtp_cache_that_costs_more_than_it_saves_is_pointed_out() {
+    let flags = "-c 64000 -np 1 --spec-type draft-mtp";
+    assert_warns(
+        &checked(MTP, Current, &format!("{flags} -ctkd q8_0 -ctvd q8_0")),
+        "Leave out -ctkd",
+    );
+    assert!(
+        checked(MTP, Current, flags)
+            .warnings()
+            .all(|warning| !warning.contains("-ctkd"))
+    );
 }
 
 #[test]
@@ -176,6 +284,44 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
         (SMALL, Current, "--device CUDA2", "no such GPU"),
         (SMALL, Current, "--spec-type draft-mtp", "no MTP block"),
         (MTP, Turboquant, "--spec-type draft-mtp", "has no draft-mtp"),
+        (
+            MTP,
+            Turboquant,
+            "",
+            "takes this file's MTP block for a layer",
+        ),
+        (
+            "gpt-oss-20b-MXFP4_MOE.gguf",
+            Buun,
+            "-ctk turbo3 -ctv turbo3",
+            "aborts on a turbo3 cache",
+        ),
+        (SMALL, Current, "-sm row", "--split-mode row on CUDA"),
+        (
+            SMALL,
+            Current,
+            "-sm tensor -fa off",
+            "needs flash attention",
+        ),
+        (
+            LATENT,
+            Current,
+            "-sm tensor",
+            "no --split-mode tensor for the deepseek2",
+        ),
+        (
+            SMALL,
+            Current,
+            "--moe-cache-mib 1024",
+            "needs a model with experts",
+        ),
+        (MOE, Current, "-cmoe --moe-cache-mib 8", "too small"),
+        (
+            "deepseek4-large-Q4_K_M.gguf",
+            Current,
+            "-ctk q8_0 -ctv f16",
+            "one type for K and V",
+        ),
         (
             LATENT,
             Current,
@@ -291,7 +437,7 @@ fn an_architecture_is_checked_general_or_never_a_fit() {
         )
     };
     let [known, general, unlisted, unmodelled] =
-        ["qwen3", "seed_oss", "qwen9", "glm-dsa"].map(as_architecture);
+        ["qwen3", "apertus", "qwen9", "graniteswitch"].map(as_architecture);
     assert_eq!(
         (known.verdict, known.warnings().count()),
         (Verdict::Fits, 0)
@@ -420,11 +566,11 @@ fn only_loopback_may_go_without_a_key() {
             .any(|it| it.contains("no key"))
     };
     assert_eq!(
-        ["127.0.0.1", "127.8.0.2", "::1", "LocalHost"].map(warns),
+        ["127.0.0.1", "127.8.0.2", "::1,127.0.0.1", "LocalHost"].map(warns),
         [false; 4]
     );
     assert_eq!(
-        ["0.0.0.0", "::", "192.168.1.4", "127.example.com"].map(warns),
+        ["127.0.0.1,0.0.0.0", "::", "192.168.1.4", "127.example.com"].map(warns),
         [true; 4]
     );
 }
@@ -475,17 +621,14 @@ fn each_budget_has_its_verdict() {
     );
 
     let flags = "-c 32768 -np 1";
-    let with_spare = |mib: i64| {
-        let used = gpu(SMALL, Current, flags);
-        let size = Bytes(
-            (used.total() + used.margin)
-                .0
-                .saturating_add_signed(mib << 20),
-        );
+    let on_card_of = |size: Bytes| {
         let mut machine = Machine::new(Bytes::mib(32_768)).with_vram(size);
         machine.reserve = Some(Bytes::ZERO);
-        checked_on(&machine, &model(SMALL), Current, flags).verdict
+        checked_on(&machine, &model(SMALL), Current, flags)
     };
+    let needed = on_card_of(Bytes::mib(32_768)).footprint.gpus[0].needed();
+    let with_spare =
+        |mib: i64| on_card_of(Bytes(needed.0.saturating_add_signed(mib << 20))).verdict;
     assert_eq!(
         [256, 255, 0, -1].map(with_spare),
         [
@@ -498,9 +641,9 @@ fn each_budget_has_its_verdict() {
 }
 
 #[test]
-fn only_a_checked_architecture_on_a_measured_engine_is_called_exact() {
+fn only_a_checked_architecture_is_called_exact() {
     assert!(checked(SMALL, B9222, "-c 4096").is_verified());
-    assert!(!checked(SMALL, Buun, "-c 4096").is_verified());
+    assert!(checked(SMALL, Buun, "-c 4096").is_verified());
     let (machine, unlisted) = (machine(&["5090"]), renamed(SMALL, "qwen3", "tomorrow"));
     assert!(!checked_on(&machine, &unlisted, Current, "-c 4096").is_verified());
 

@@ -2,23 +2,69 @@
 
 mod common;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 
 use headroom::launch::Launch;
+use headroom::memory::{Footprint, adapter_paths};
+use headroom::model::{Adapter, Architecture, Support};
 use headroom::plan::check_launch;
-use headroom::report::plan_json;
-use headroom::{Bytes, Engine, Machine, Model};
-use serde_json::Value;
+use headroom::{Bytes, Engine, Machine, Model, Verdict};
+use serde::Deserialize;
 
-const MIB: f64 = (1 << 20) as f64;
+const ROOMY: Bytes = Bytes::mib(4_000_000);
 /// Their `model` and `context` cover the main context only.
-const WITH_SECOND_CONTEXT: [&str; 3] = ["mtp", "projector", "draft"];
+const WITH_SECOND_CONTEXT: [&str; 4] = ["mtp", "projector", "draft", "expert-cache"];
 
-/// The case's devices as Headroom sizes them.
-fn answer(case: &Value, engine: Engine, models: &mut HashMap<String, Model>) -> Value {
-    let flags = case["flags"].as_str().unwrap();
-    let parsed = Launch::parse(engine, &common::words(flags));
+#[derive(Debug, Deserialize)]
+struct Case {
+    tag: String,
+    gpus: usize,
+    flags: String,
+    /// The generation of card, where llama.cpp's own CUDA back end ran.
+    gpu: Option<String>,
+    engine: Option<Engine>,
+    devices: BTreeMap<String, Recorded>,
+}
+
+/// Whole MiB on one device.
+#[derive(Debug, Deserialize)]
+struct Recorded {
+    model: Option<u64>,
+    context: Option<u64>,
+    total: Option<u64>,
+    /// After a chat that filled the context.
+    peak: Option<u64>,
+}
+
+fn read_cases(file: &str) -> Vec<Case> {
+    let text = fs::read_to_string(common::in_repository(&format!("tests/{file}.jsonl"))).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn machine(case: &Case) -> Machine {
+    let mut machine = Machine::new(ROOMY);
+    for index in 0..case.gpus {
+        machine = match case.gpu.as_deref() {
+            None => machine.with_vram(ROOMY),
+            Some("pascal") => machine.with_card("GTX 1080 Ti").unwrap(),
+            Some("turing") => machine.with_card("RTX 2080 Ti").unwrap(),
+            Some("ampere") => machine.with_card("RTX 3090").unwrap(),
+            Some("ada") => machine.with_card("RTX 4090").unwrap(),
+            Some("blackwell") => machine.with_card("RTX 5090").unwrap(),
+            Some(other) => panic!("{other} is no CUDA card"),
+        };
+        machine.gpus[index].total = ROOMY;
+    }
+    machine
+}
+
+/// The case as Headroom sizes it.
+fn footprint(case: &Case, engine: Engine, models: &mut HashMap<String, Model>) -> Footprint {
+    let flags = &case.flags;
+    let parsed = Launch::parse(case.engine.unwrap_or(engine), &common::words(flags));
     assert_eq!(parsed.faults, [""; 0], "{flags}");
     let launch = parsed.launch;
     let mut load = |name: &String| {
@@ -35,80 +81,144 @@ fn answer(case: &Value, engine: Engine, models: &mut HashMap<String, Model>) -> 
         .map(load)
         .map(Box::new);
     model.projector = launch.projector.as_deref().map(common::projector);
-    let gpus = 0..case["gpus"].as_u64().unwrap();
-    let machine = gpus.fold(Machine::new(Bytes::mib(32_768)), |machine, _| {
-        machine.with_vram(Bytes::mib(4_000_000))
-    });
-    let plan = check_launch(&model, &machine, &launch)
+    for path in adapter_paths(&launch) {
+        model
+            .adapters
+            .push(Adapter::new(path, common::header(path)).unwrap());
+    }
+    let plan = check_launch(&model, &machine(case), &launch)
         .unwrap_or_else(|refusal| panic!("{flags}: {refusal}"));
-    serde_json::from_str::<Value>(&plan_json(&plan).to_string()).unwrap()["devices"].take()
+    // Older builds have placements that may abort.
+    if launch.engine.quirks().graph.max_split_inputs.is_none() {
+        assert_ne!(plan.verdict, Verdict::Unknown, "{flags}");
+    }
+    plan.footprint
 }
 
-fn assert_standards(corpus: &str, engine: Engine) {
-    let text = fs::read_to_string(common::in_repository(&format!(
-        "{corpus}/cases/{engine}.jsonl"
-    )))
-    .unwrap();
+fn assert_standards(file: &str, engine: Engine) {
+    let mib = |size: Bytes| size.0 as f64 / f64::from(1 << 20);
     let (mut models, mut spares, mut close) = (HashMap::new(), Vec::new(), 0);
-    for line in text.lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let devices = answer(&case, engine, &mut models);
+    for case in read_cases(file) {
+        let footprint = footprint(&case, engine, &mut models);
         let (mut spare, mut is_close) = (0f64, true);
-        for (device, real) in case["devices"].as_object().unwrap() {
-            let ours = |part: &str| devices[device][part].as_f64().unwrap() / MIB;
-            for part in ["model", "context"]
-                .into_iter()
-                .filter(|_| !WITH_SECOND_CONTEXT.iter().any(|tag| case["tag"] == *tag))
-            {
-                let error = ours(part).floor() - real[part].as_f64().unwrap();
+        for (device, real) in &case.devices {
+            let gpu = device
+                .strip_prefix("CUDA")
+                .map(|index| &footprint.gpus[index.parse::<usize>().unwrap()]);
+            let (model, context) = gpu
+                .map_or((footprint.host.model, footprint.host.context), |gpu| {
+                    (gpu.model, gpu.context)
+                });
+            for (ours, real) in [(model, real.model), (context, real.context)] {
+                let is_exact = real.is_none_or(|real| ours.whole_mib().abs_diff(real) <= 1);
                 assert!(
-                    error.abs() <= 1.0,
-                    "{device} {part} is off by {error} MiB: {line}"
+                    is_exact || WITH_SECOND_CONTEXT.contains(&case.tag.as_str()),
+                    "{device} has {ours}: {case:?}"
                 );
             }
-            let Some(total) = real["total"].as_f64() else {
+            let (Some(gpu), Some(total)) = (gpu, real.total) else {
                 continue;
             };
-            let error = ours("total") - total;
+            let (sized, used) = real.peak.map_or((gpu.total(), total), |peak| {
+                (gpu.total() + gpu.scratch, peak)
+            });
+            let error = mib(sized) - used as f64;
             assert!(
-                error + ours("margin") >= 0.0,
-                "{device} is unsafe, {error:.0} MiB off: {line}"
+                error + mib(gpu.margin) >= 0.0,
+                "{device} is unsafe, {error:.0} MiB off: {case:?}"
             );
-            spare = spare.max(error + ours("margin"));
-            is_close &= error.abs() <= (total / 100.0).max(64.0);
+            spare = spare.max(error + mib(gpu.margin));
+            is_close &= error.abs() <= (used as f64 / 100.0).max(64.0);
         }
         spares.push(spare);
         close += usize::from(is_close);
     }
     spares.sort_by(f64::total_cmp);
+    let (count, spare) = (spares.len(), spares[spares.len() / 2]);
     assert!(
-        close * 10 >= spares.len() * 9,
-        "only {close} of {} cases are close",
-        spares.len()
+        close * 10 >= count * 9,
+        "only {close} of {count} cases are close"
     );
-    assert!(
-        spares[spares.len() / 2] <= 160.0,
-        "the median spare is {} MiB",
-        spares[spares.len() / 2]
-    );
+    assert!(spare <= 160.0, "the median spare is {spare} MiB");
 }
 
 #[test]
 fn the_oracles_cases_on_current() {
-    assert_standards("tests/oracle", Engine::Current);
+    assert_standards("oracle/cases/current", Engine::Current);
 }
 
 #[test]
 fn the_oracles_cases_on_b9222() {
-    assert_standards("tests/oracle", Engine::B9222);
+    assert_standards("oracle/cases/b9222", Engine::B9222);
+}
+
+#[test]
+fn whole_chats_on_five_generations_of_cards() {
+    assert_standards("oracle/cases/cuda", Engine::Current);
+    assert_standards("corpus/cases/cuda", Engine::Current);
+}
+
+#[test]
+fn whole_chats_on_the_forks() {
+    assert_standards("oracle/cases/forks", Engine::Current);
+}
+
+#[test]
+fn flags_that_move_memory() {
+    assert_standards("oracle/cases/flags", Engine::Current);
+}
+
+#[test]
+fn adapters_drafts_and_further_flags() {
+    assert_standards("corpus/companions/cases/cuda", Engine::Current);
+}
+
+#[test]
+fn a_small_model_of_each_architecture() {
+    assert_standards("oracle/architectures/cases/architectures", Engine::Current);
+}
+
+#[test]
+fn sparse_attention_at_full_size() {
+    assert_standards("corpus/sparse/cases/cuda", Engine::Current);
 }
 
 #[test]
 fn further_architectures_on_current() {
-    assert_standards("tests/corpus", Engine::Current);
+    assert_standards("corpus/cases/current", Engine::Current);
 }
 
 #[test]
 fn further_architectures_on_b9222() {
-    assert_standards("tests/corpus", Engine::B9222);
+    assert_standards("corpus/cases/b9222", Engine::B9222);
+}
+
+#[test]
+fn an_architecture_is_called_checked_only_if_it_has_recorded_cases() {
+    let files = [
+        "oracle/cases/current",
+        "oracle/architectures/cases/architectures",
+        "corpus/cases/current",
+        "corpus/companions/cases/cuda",
+    ];
+    let mut models = BTreeSet::new();
+    for case in files.into_iter().flat_map(read_cases) {
+        let launch = Launch::parse(Engine::Current, &common::words(&case.flags)).launch;
+        models.extend(
+            launch
+                .model
+                .into_iter()
+                .chain(launch.speculation.draft_model),
+        );
+    }
+    let recorded: BTreeSet<String> = models
+        .iter()
+        .map(|name| common::model(name).summary().architecture)
+        .collect();
+    let is_checked = |name: &&str| Architecture::find(name).unwrap().support == Support::Checked;
+    let checked: BTreeSet<String> = Architecture::names()
+        .filter(is_checked)
+        .map(Into::into)
+        .collect();
+    assert_eq!(recorded, checked);
 }

@@ -173,9 +173,10 @@ fn a_plan_has_the_documented_keys_and_its_check_agrees() {
     }
     let f16_cache = 32_768 * 36 * 2 * 8 * 128 * 2;
     assert_eq!(
-        ["context", "scratch", "reserve"].map(|key| size("CUDA0", key)),
-        [f16_cache, 0, 100 << 20]
+        ["context", "reserve"].map(|key| size("CUDA0", key)),
+        [f16_cache, 100 << 20]
     );
+    assert!(size("CUDA0", "scratch") > 0);
     assert!(plan["devices"]["CUDA0"]["margin"].is_u64());
     assert!(plan["speed"]["prefill"].as_f64().unwrap() > plan["speed"]["decode"].as_f64().unwrap());
 

@@ -158,7 +158,7 @@ def bge_large() -> Model:
     outside = with_biases(vectors(width, "token_embd_norm"))
     outside |= {"token_embd": (width, vocabulary), "token_types": (width, 2), "position_embd": (width, context)}
     model = Model("bge-large-en-v1.5", "bert", blocks, width, vocabulary, context, keys, outside, [block] * blocks)
-    model.tokenizer_keys = {"tokenizer.ggml.token_type_count": 2}
+    model.other_keys = {"tokenizer.ggml.token_type_count": 2}
     return model
 
 

@@ -5,11 +5,12 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .model import Keys, Model, Shape, Value
+from .model import Keys, Model, Shape, Signed, Value, Wide
 
 ALIGNMENT = 32
 Q4_K_M_FILE_TYPE = 15
 U32_VALUE, I32_VALUE, F32_VALUE, BOOL_VALUE, STRING_VALUE, ARRAY_VALUE = range(4, 10)
+U64_VALUE = 10
 
 
 class TensorType(NamedTuple):
@@ -44,8 +45,13 @@ KEPT_IN_F32 = (
     "time_mix_v1",
     "time_mix_v2",
     "time_mix_g",
+    "_ape",
+    "hc_attn_fn",
+    "hc_ffn_fn",
+    "hc_fn",
+    "engram_gate",
 )
-KEPT_IN_F16 = ("altup", "laurel", "per_layer_model_proj")
+KEPT_IN_F16 = ("altup", "laurel", "per_layer_model_proj", ".lora_")
 PROJECTIONS_NAMED_CONV = ("shortconv.in_proj", "shortconv.out_proj")
 
 
@@ -65,7 +71,7 @@ def choose_type(name: str, shape: Shape, *, precise: bool) -> TensorType:
 
 
 def name_in_file(name: str) -> str:
-    return name.removesuffix("!") if name.endswith(("!", ".bias")) else f"{name}.weight"
+    return name.removesuffix("!") if name.endswith(("!", ".bias", ".lora_a", ".lora_b")) else f"{name}.weight"
 
 
 def tensors(model: Model) -> Iterator[tuple[str, Shape, TensorType]]:
@@ -92,7 +98,7 @@ def metadata(model: Model) -> Keys:
         "general.name": model.name,
         **{f"{model.architecture}.{key}": value for key, value in (sizes | model.keys).items()},
         "tokenizer.ggml.model": "none",
-        **model.tokenizer_keys,
+        **model.other_keys,
         "general.quantization_version": 2,
         "general.file_type": Q4_K_M_FILE_TYPE,
     }
@@ -112,6 +118,10 @@ def encode_value(value: Value) -> bytes:
             return struct.pack("<If", F32_VALUE, value)
         case str():
             return struct.pack("<I", STRING_VALUE) + encode_string(value)
+        case Signed(number):
+            return struct.pack("<Ii", I32_VALUE, number)
+        case Wide(values):
+            return struct.pack(f"<IIQ{len(values)}Q", ARRAY_VALUE, U64_VALUE, len(values), *values)
         case list():
             return struct.pack(f"<IIQ{len(value)}i", ARRAY_VALUE, I32_VALUE, len(value), *value)
 

@@ -2,7 +2,22 @@
 
 from dataclasses import dataclass, field
 
-Value = bool | int | float | str | list[int]
+
+@dataclass
+class Wide:
+    """An array of 64-bit integers."""
+
+    values: list[int]
+
+
+@dataclass
+class Signed:
+    """An i32, where a plain integer is a u32."""
+
+    value: int
+
+
+Value = bool | int | float | str | list[int] | Wide | Signed
 Keys = dict[str, Value]
 Shape = tuple[int, ...]
 # A name with no suffix stands for NAME.weight; one that ends in "!" has no suffix in the file.
@@ -20,7 +35,8 @@ class Model:
     keys: Keys  # without the architecture's prefix
     outside_blocks: Tensors
     block_tensors: list[Tensors]
-    tokenizer_keys: Keys = field(default_factory=dict)
+    other_keys: Keys = field(default_factory=dict)  # with their prefixes
+    quantization: str = "Q4_K_M"
 
 
 def ends(width: int, vocabulary: int, *, tied: bool = False) -> Tensors:

@@ -143,10 +143,6 @@ impl Engine {
     pub fn generation(self) -> Generation {
         self.build().generation
     }
-
-    pub fn is_current(self) -> bool {
-        self.generation() == Generation::Current
-    }
 }
 
 impl fmt::Display for Engine {

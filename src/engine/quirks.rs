@@ -65,6 +65,29 @@ pub struct Quirks {
     /// it (`sched_reserve`).
     pub reserves_unrounded_ubatch: bool,
 
+    /// One function serves every cuBLAS product: it has a workspace, converts a large matrix in chunks, and takes a
+    /// bf16 result as f32 (`ggml_cuda_mul_mat_cublas`).
+    pub has_one_cublas_path: bool,
+    /// Mamba-2's scan of a prompt runs as matrix products, with temporaries from the pool (`ssm-scan.cu`).
+    pub scans_with_cublas: bool,
+    /// An embedding server that pools computes no logits (`build_logits`).
+    pub skips_logits_when_pooling: bool,
+    /// The projector goes to the first of `--device`, and not to the first GPU (`common/arg.cpp`).
+    pub projector_follows_devices: bool,
+    /// `--model-draft` may be an MTP head, and is taken for one if its last block is an MTP block
+    /// (`common_speculative_types_from_gguf`).
+    pub has_mtp_files: bool,
+    /// `--split-mode tensor` follows the rules of `llama_meta_device_get_split_state` that Headroom knows.
+    pub has_known_tensor_split: bool,
+    /// CUDA has split buffers, which `--split-mode row` needs (`make_gpu_buft_list`).
+    pub has_row_split: bool,
+    /// GLM-5 runs its indexer, and not as plain MLA (`llama_kv_cache_dsa`).
+    pub has_indexers: bool,
+    /// A quantized KV cache gets Hadamard rotations by default (`attn_rot_k` in `llama-kv-cache.cpp`).
+    pub rotates_quantized_cache: bool,
+    /// Qwen3.5's MTP block is not taken for an ordinary layer, whose tensors would be missing (`load_hparams`).
+    pub knows_qwen_mtp_block: bool,
+
     pub graph: GraphQuirks,
     /// Set in the TurboQuant forks.
     pub turbo: Option<TurboQuirks>,
@@ -115,6 +138,8 @@ pub struct GraphQuirks {
     pub gives_up_fused_delta_net: bool,
     /// RoPE turns a part of each head without cutting it out first (`models/deepseek2.cpp`).
     pub has_rope_offset: bool,
+    /// Qwen3.5 computes every row of its last block, for the sake of MTP (`models/qwen35.cpp`).
+    pub crops_qwen_after_last_block: bool,
 }
 
 /// What a TurboQuant fork does with its cache types, in the constructor of `llama_kv_cache` unless another place is
@@ -131,13 +156,17 @@ pub struct TurboQuirks {
     pub gqa_ratio_for_q8_keys: Option<u64>,
     /// A turbo2 V becomes q8_0 in the first two and the last two blocks.
     pub protects_edge_values: bool,
-    /// The block size is checked against the head padded to 128, not the model's own (`llama_init_from_model`).
-    pub checks_padded_head: bool,
+    /// A head that is no multiple of 128 is padded everywhere. Otherwise `llama_init_from_model` refuses it, or
+    /// `build_attn` aborts on it.
+    pub pads_heads: bool,
     /// A default build has flash attention for mixes of turbo types and q8_0 (`fattn.cu`).
     pub compiles_mixed_pairs: bool,
     /// Flash attention keeps its own f16 copies of K and V and its rotated Q, outside the pool
     /// (`ggml_cuda_turbo_prefill_attend`).
     pub keeps_dequantized_cache: bool,
+    /// Q is rotated by a node of the graph. With a turbo K, that node and the one that rotates the result read a
+    /// scale vector which lies with the first layer's cache, and so run on its GPU (`ggml_turbo_wht`).
+    pub rotates_queries_in_graph: bool,
 }
 
 pub(super) const CURRENT_HEADER: HeaderQuirks = HeaderQuirks {
@@ -179,6 +208,16 @@ pub(super) const CURRENT: Quirks = Quirks {
     reserves_f16_cache_copy: true,
     keeps_rotations_with_cache: true,
     reserves_unrounded_ubatch: true,
+    has_one_cublas_path: true,
+    scans_with_cublas: true,
+    skips_logits_when_pooling: true,
+    projector_follows_devices: true,
+    has_mtp_files: true,
+    has_known_tensor_split: true,
+    has_row_split: false,
+    has_indexers: true,
+    rotates_quantized_cache: true,
+    knows_qwen_mtp_block: true,
     graph: GraphQuirks {
         max_split_inputs: None,
         splits_at_every_staged_weight: true,
@@ -192,6 +231,7 @@ pub(super) const CURRENT: Quirks = Quirks {
         prunes_shared_kv_layers: true,
         gives_up_fused_delta_net: false,
         has_rope_offset: true,
+        crops_qwen_after_last_block: false,
     },
     turbo: None,
 };
@@ -221,6 +261,16 @@ pub(super) const B9222: Quirks = Quirks {
     reserves_f16_cache_copy: false,
     keeps_rotations_with_cache: false,
     reserves_unrounded_ubatch: false,
+    has_one_cublas_path: false,
+    scans_with_cublas: false,
+    skips_logits_when_pooling: false,
+    projector_follows_devices: false,
+    has_mtp_files: false,
+    has_known_tensor_split: false,
+    has_row_split: true,
+    has_indexers: false,
+    rotates_quantized_cache: true,
+    knows_qwen_mtp_block: true,
     graph: GraphQuirks {
         max_split_inputs: Some(30),
         splits_at_every_staged_weight: false,
@@ -234,13 +284,23 @@ pub(super) const B9222: Quirks = Quirks {
         prunes_shared_kv_layers: false,
         gives_up_fused_delta_net: true,
         has_rope_offset: false,
+        crops_qwen_after_last_block: true,
     },
     turbo: None,
 };
 
-pub(super) const BUUN: Quirks = Quirks {
+/// The upstream of early May 2026, before MTP.
+const FORK: Quirks = Quirks {
     loads_mamba2: true,
     has_mtp: false,
+    graph: GraphQuirks {
+        crops_qwen_after_last_block: false,
+        ..B9222.graph
+    },
+    ..B9222
+};
+
+pub(super) const BUUN: Quirks = Quirks {
     caches_mtp_blocks: true,
     speculation_doubles_sequences: true,
     turbo: Some(TurboQuirks {
@@ -255,18 +315,19 @@ pub(super) const BUUN: Quirks = Quirks {
         largest_head: Some(512),
         gqa_ratio_for_q8_keys: None,
         protects_edge_values: false,
-        checks_padded_head: false,
+        pads_heads: false,
         compiles_mixed_pairs: false,
         keeps_dequantized_cache: true,
+        rotates_queries_in_graph: false,
     }),
-    ..B9222
+    ..FORK
 };
 
 pub(super) const TURBOQUANT: Quirks = Quirks {
     caps_slots: false,
     further_weight_types: &["TQ3_1S", "TQ4_1S"],
-    loads_mamba2: true,
-    has_mtp: false,
+    rotates_quantized_cache: false,
+    knows_qwen_mtp_block: false,
     turbo: Some(TurboQuirks {
         types: &[
             (CacheType::Turbo4, Block::of(128, 68)),
@@ -277,9 +338,10 @@ pub(super) const TURBOQUANT: Quirks = Quirks {
         largest_head: None,
         gqa_ratio_for_q8_keys: Some(6),
         protects_edge_values: true,
-        checks_padded_head: true,
+        pads_heads: true,
         compiles_mixed_pairs: true,
         keeps_dequantized_cache: false,
+        rotates_queries_in_graph: true,
     }),
-    ..B9222
+    ..FORK
 };

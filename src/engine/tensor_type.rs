@@ -194,9 +194,20 @@ impl TensorType {
         }
     }
 
-    /// MMQ has no kernel for these, so cuBLAS multiplies them (`ggml_cuda_should_use_mmq`).
-    pub fn needs_cublas(&self) -> bool {
-        !self.block.is_quantized() || self.name == "IQ1_M"
+    /// Whether CUDA multiplies it without converting it (`ggml_cuda_should_use_mmq`).
+    pub fn has_mmq_kernel(&self) -> bool {
+        const WITHOUT: [&str; 7] = [
+            "IQ1_M", "Q8_1", "Q8_K", "TQ1_0", "TQ2_0", "TQ3_1S", "TQ4_1S",
+        ];
+        self.block.is_quantized() && !WITHOUT.contains(&self.name)
+    }
+
+    /// `ggml_cuda_mmq_fusion_supported`.
+    pub fn has_fused_mmq_kernel(&self) -> bool {
+        matches!(
+            self.name,
+            "Q4_K" | "Q5_K" | "Q6_K" | "Q8_0" | "IQ4_XS" | "NVFP4"
+        )
     }
 
     /// Whether CUDA has `ggml_get_rows` for it.

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Device, Placement};
+use super::{
+    Device, LayerCache, Placement, adapter_paths, compute, cuda, expert_cache, speculation,
+};
 use crate::engine::{CachePair, Engine, Kernel, Quirks, TensorType};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
-use crate::model::{Attention, LayerState, Model, Role};
+use crate::model::{Adapter, Attention, LayerState, Model, Role};
 use crate::units::{Bytes, Tokens};
 
 pub const CELL_PADDING: u64 = 256;
@@ -28,13 +30,27 @@ pub struct Context<'a> {
     pub ubatch: u64,
     /// The rows of logits that the compute buffer holds.
     pub outputs: u64,
+    /// The most rows of logits that the server asks for. Older builds reserve more than they use.
+    pub sampled_rows: u64,
+    /// An embedding server that pools may have none.
+    pub has_logits: bool,
+    /// `--backend-sampling`: the samplers are part of the graph.
+    pub samples_in_graph: bool,
+    pub adapters: &'a [Adapter],
+    /// An assistant's view of the main context's KV caches: a global layer's, and a sliding-window layer's.
+    pub borrowed_caches: Option<[Option<LayerCache>; 2]>,
     /// `n_rs_seq`: how many earlier recurrent states are kept, to undo rejected drafts.
     pub rollback: u64,
     pub cache: CachePair,
     pub flash_attention: bool,
+    /// `v_trans`. It is settled before `-fa auto` is, so attention may have to transpose V as it goes.
+    pub transposes_v: bool,
+    /// The GPUs, as bits, whose CUDA fuses quantized gate and up products (`ggml_cuda_mul_mat_q_fusion_matches`).
+    pub fusing_gpus: u64,
     pub cache_on_gpu: bool,
     pub full_window_cache: bool,
     pub op_offload: bool,
+    /// The CPU repacks weights in RAM, as no pinned host buffer takes them first (`make_cpu_buft_list`).
     pub repacks: bool,
     /// Pipeline parallelism: several GPUs work on several ubatches at once, each with its own copy of the inputs.
     pub is_pipelined: bool,
@@ -46,89 +62,121 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn main(model: &'a Model, launch: &Launch, machine: &Machine) -> Self {
         let placement = Placement::of_main(model, launch, machine);
-        let speculation = &launch.speculation;
+        let quirks = launch.engine.quirks();
         let asked = requested_context(model, launch).0;
         let slots = u64::from(launch.slots);
-        let streams = if launch.unified { 1 } else { slots };
-        let batch = u64::from(launch.batch).min(asked).max(slots);
+        let shares = if launch.unified { 1 } else { slots };
+        let streams = if model.rules().compresses_cache() {
+            slots
+        } else {
+            shares
+        };
+        // The server cuts an embedding model's batch to one ubatch.
+        let batch = if returns_embeddings(launch) {
+            launch.batch.min(launch.ubatch)
+        } else {
+            launch.batch
+        };
+        let batch = u64::from(batch).min(asked).max(slots);
         let ubatch = u64::from(launch.ubatch).min(batch);
-        let drafted = if speculation.is_on() {
-            u64::from(speculation.length)
+        let sampled_rows = if launch.serves_embeddings() {
+            ubatch
+        } else {
+            ubatch.min(slots * (1 + speculation::longest_draft(model, launch)))
+        };
+        let drafter = speculation::draft_model(model, launch).unwrap_or(model);
+        let feeds_mtp =
+            speculation::uses_mtp(model, launch) && drafter.can_draft_with_mtp(launch.engine);
+        let rollback = if quirks.speculation_doubles_sequences {
+            launch.speculation.is_on().into()
+        } else if feeds_mtp && model.rules().rolls_back_state() {
+            launch.speculation.length.into()
         } else {
             0
         };
-        let limits_outputs = launch.engine.quirks().limits_outputs && !launch.serves_embeddings();
-        let feeds_mtp = speculation.uses_mtp() && model.can_draft_with_mtp(launch.engine);
-        let mut context = Self {
+        let has_host_buffer = !machine.gpus.is_empty() && launch.value_of("--no-host").is_none();
+        let context = Self {
             model,
             engine: launch.engine,
             is_mtp: false,
             feeds_mtp,
             streams,
-            stream_cells: (asked.next_multiple_of(CELL_PADDING) / streams)
+            stream_cells: (asked.next_multiple_of(CELL_PADDING) / shares)
                 .next_multiple_of(CELL_PADDING),
             slots,
             batch,
             ubatch,
-            outputs: if limits_outputs {
-                ubatch.min(slots * (1 + drafted))
+            outputs: if quirks.limits_outputs {
+                sampled_rows
             } else {
                 ubatch
             },
-            rollback: if launch.engine.quirks().speculation_doubles_sequences {
-                speculation.is_on().into()
-            } else if feeds_mtp && model.rules().rolls_back_state() {
-                drafted
+            sampled_rows,
+            has_logits: !(quirks.skips_logits_when_pooling && pools_embeddings(model, launch)),
+            samples_in_graph: launch.value_of("--backend-sampling").is_some()
+                && !placement.splits_tensors(),
+            adapters: if adapter_paths(launch).is_empty() {
+                &[]
             } else {
-                0
+                &model.adapters
             },
+            borrowed_caches: None,
+            rollback,
             cache: launch.cache,
             flash_attention: false,
+            transposes_v: false,
+            fusing_gpus: cuda::fusing_gpus(machine),
             cache_on_gpu: launch.cache_on_gpu,
             full_window_cache: launch.full_window_cache,
-            op_offload: launch.op_offload,
-            repacks: launch.repack && machine.gpus.is_empty(),
-            is_pipelined: can_pipeline(&placement, launch) && launch.overrides.is_empty(),
+            // The meta device of a tensor split takes no operation from the CPU.
+            op_offload: launch.op_offload && !placement.splits_tensors(),
+            repacks: launch.repack && !has_host_buffer,
+            is_pipelined: can_pipeline(&placement, launch)
+                && launch.overrides.is_empty()
+                && expert_cache::budget(launch).is_zero(),
             pins_norms: placement.slots[0].is_gpu(),
             placement,
         };
-        context.flash_attention = context.resolve_flash_attention(launch.flash_attention);
-        context
+        context.with_flash_attention(launch.flash_attention)
     }
 
-    pub fn mtp(&self, launch: &Launch) -> Option<Self> {
-        let cache = if self.quirks().mtp_has_own_cache_types {
-            launch.speculation.cache
-        } else {
-            self.cache
-        };
-        self.feeds_mtp.then(|| Self {
-            is_mtp: true,
-            ..self.clone().drafting(launch, cache)
-        })
-    }
-
+    /// The context that drafts, with a draft model or the main model's MTP blocks (`common_speculative_init_result`).
     pub fn draft(&self, launch: &Launch, machine: &Machine) -> Option<Self> {
-        let model = launch
-            .speculation
-            .draft_model
-            .as_ref()
-            .and(self.model.draft.as_deref())?;
-        let placement = Placement::of_draft(model, launch, machine);
-        let (is_pipelined, pins_norms) = (
-            can_pipeline(&placement, launch),
-            placement.slots[0].is_gpu(),
-        );
-        Some(
-            Self {
-                model,
-                placement,
-                is_pipelined,
-                pins_norms,
-                ..self.clone()
-            }
-            .drafting(launch, launch.speculation.cache),
-        )
+        if launch.speculation.draft_model.is_none() {
+            let cache = if self.quirks().mtp_has_own_cache_types {
+                launch.speculation.cache
+            } else {
+                self.cache
+            };
+            return self.feeds_mtp.then(|| {
+                Self {
+                    is_mtp: true,
+                    ..self.clone()
+                }
+                .drafting(launch, cache)
+            });
+        }
+        let model = self.model.draft.as_deref()?;
+        let placement = Placement::of_draft(model, launch, machine, self.feeds_mtp);
+        let is_assistant = model.rules().is_assistant;
+        let draft = Self {
+            model,
+            is_mtp: self.feeds_mtp,
+            is_pipelined: can_pipeline(&placement, launch),
+            pins_norms: placement.slots[0].is_gpu(),
+            op_offload: launch.op_offload && !placement.splits_tensors(),
+            borrowed_caches: is_assistant.then(|| self.last_caches()),
+            placement,
+            ..self.clone()
+        };
+        Some(draft.drafting(
+            launch,
+            if is_assistant {
+                self.cache
+            } else {
+                launch.speculation.cache
+            },
+        ))
     }
 
     fn drafting(self, launch: &Launch, cache: CachePair) -> Self {
@@ -142,16 +190,19 @@ impl<'a> Context<'a> {
         } else {
             ubatch
         };
-        let mut context = Self {
+        let context = Self {
             feeds_mtp: false,
             rollback: 0,
+            sampled_rows: self.slots.min(ubatch),
+            has_logits: true,
+            samples_in_graph: false,
+            adapters: &[],
             ubatch,
             outputs,
             cache,
             ..self
         };
-        context.flash_attention = context.resolve_flash_attention(launch.flash_attention);
-        context
+        context.with_flash_attention(launch.flash_attention)
     }
 
     pub fn quirks(&self) -> &'static Quirks {
@@ -187,27 +238,37 @@ impl<'a> Context<'a> {
         }
     }
 
+    fn with_flash_attention(mut self, asked: FlashAttention) -> Self {
+        self.flash_attention = self.resolve_flash_attention(asked);
+        let is_off_from_the_start =
+            asked == FlashAttention::Off || self.model.rules().forbids_flash_attention();
+        self.transposes_v = !self.flash_attention && is_off_from_the_start;
+        self
+    }
+
+    /// `-fa auto` is on unless a trial graph runs it away from a layer's device (`resolve_fused_ops`).
     fn resolve_flash_attention(&self, asked: FlashAttention) -> bool {
-        let is_forced =
-            self.quirks().quantized_v_forces_flash_attention && self.cache.v.is_quantized();
-        let has_kernels = || {
-            self.attentions()
-                .all(|layer| self.has_kernel(layer) && !needs_grouping(self, layer))
-        };
-        match asked {
-            _ if self.model.rules().forbids_flash_attention() => false,
-            _ if self.cache.has_turbo() => true,
-            FlashAttention::Auto => is_forced || self.placement.gpus.is_empty() || has_kernels(),
-            _ => asked == FlashAttention::On,
+        if self.model.rules().forbids_flash_attention() {
+            return false;
         }
+        if self.cache.has_turbo() {
+            return true;
+        }
+        if asked != FlashAttention::Auto {
+            return asked == FlashAttention::On;
+        }
+        let is_forced = self.placement.splits_tensors()
+            || (self.quirks().quantized_v_forces_flash_attention && self.cache.v.is_quantized());
+        is_forced
+            || self.placement.gpus.is_empty()
+            || (!self.lacks_kernel() && !compute::flash_attention_strays(self))
     }
 
     /// The head sizes of K and V as the attention kernel sees them.
     pub fn head_sizes(&self, attention: Attention) -> (u64, u64) {
-        let latent_rank = self
-            .model
-            .latent_rank
-            .filter(|rank| attention.latent && *rank < attention.key_length);
+        let latent_rank = self.model.latent_rank.filter(|rank| {
+            attention.latent && attention.window.is_none() && *rank < attention.key_length
+        });
         (
             attention.key_length,
             latent_rank.unwrap_or(attention.value_length),
@@ -237,6 +298,14 @@ impl<'a> Context<'a> {
             .any(|layer| !self.has_kernel(layer) || needs_grouping(self, layer))
     }
 
+    pub fn is_repacked(&self, weight: usize) -> bool {
+        self.repacks
+            && self.placement.weights[weight] == Some(Device::Host)
+            && self.model.weights[weight]
+                .kind
+                .is_some_and(TensorType::is_repacked)
+    }
+
     pub fn each_weight(&self, add: &mut dyn FnMut(Device, Bytes)) {
         let weights = &self.model.weights;
         let size = |index: usize, device: Device| match device {
@@ -245,7 +314,12 @@ impl<'a> Context<'a> {
         };
         for (index, device) in self.placement.weights.iter().enumerate() {
             if let Some(device) = *device {
-                add(device, size(index, device));
+                self.add_part(
+                    device,
+                    size(index, device),
+                    self.cut_of_weight(&weights[index]),
+                    add,
+                );
             }
         }
         // A tied output is a second copy, unless both land in the same kind of buffer.
@@ -260,7 +334,7 @@ impl<'a> Context<'a> {
             if weights[index].kind.is_some_and(differs)
                 || self.placement.weights[index] != Some(device)
             {
-                add(device, size(index, device));
+                self.add_part(device, size(index, device), None, add);
             }
         }
     }
@@ -268,30 +342,61 @@ impl<'a> Context<'a> {
     /// The KV caches and the recurrent states.
     pub fn each_state(&self, add: &mut dyn FnMut(Device, Bytes)) {
         self.each_kv_cache(add);
+        self.each_sparse_cache(add);
         self.each_recurrent_state(add);
     }
 
-    /// The `h_nextn` buffer, through which hidden states reach the MTP context.
-    pub fn hidden_state_buffer(&self) -> Option<(Device, Bytes)> {
-        let size = Bytes(4 * self.model.embedding_length) * (self.batch + self.slots);
+    /// The `h_nextn` buffer, through which hidden states reach an MTP context.
+    pub(super) fn add_hidden_state_buffer(&self, draft: &Self, add: &mut dyn FnMut(Device, Bytes)) {
         let is_used =
-            self.feeds_mtp && self.quirks().has_hidden_state_buffer && self.model.mtp_blocks == 1;
-        self.placement
-            .slots
-            .last()
-            .filter(|_| is_used)
-            .map(|device| (*device, size))
+            draft.is_mtp && draft.model.mtp_blocks == 1 && draft.borrowed_caches.is_none();
+        if is_used && self.quirks().has_hidden_state_buffer {
+            let size = Bytes(4) * self.model.hidden_state_length() * (self.batch + self.slots);
+            self.add_part(
+                self.placement.slots[self.model.layers.len()],
+                size,
+                None,
+                add,
+            );
+        }
     }
 }
 
 /// CUDA's flash attention for the large and the unequal head sizes needs GQA (`gqa_opt_applies` in `fattn.cu`).
 fn needs_grouping(context: &Context, attention: Attention) -> bool {
-    attention.heads == attention.kv_heads
-        && matches!(context.head_sizes(attention).0, 192 | 320 | 512 | 576)
+    let ratio = attention.heads / attention.kv_heads;
+    match context.head_sizes(attention).0 {
+        192 => !ratio.is_multiple_of(8),
+        320 => !ratio.is_multiple_of(32),
+        512 | 576 => ratio < 2,
+        _ => false,
+    }
 }
 
 fn can_pipeline(placement: &Placement, launch: &Launch) -> bool {
-    placement.gpus.len() > 1 && placement.slots[0].is_gpu() && launch.cache_on_gpu
+    placement.gpus.len() > 1
+        && !placement.splits_tensors()
+        && placement.slots[0].is_gpu()
+        && launch.cache_on_gpu
+}
+
+fn returns_embeddings(launch: &Launch) -> bool {
+    launch
+        .value_of("--embedding")
+        .or(launch.value_of("--rerank"))
+        .is_some()
+}
+
+fn pools_embeddings(model: &Model, launch: &Launch) -> bool {
+    let pools = match launch.value_of("--pooling") {
+        Some(kind) => kind != "none",
+        // llama_pooling_type: mean, cls, last or rank.
+        None => {
+            launch.value_of("--rerank").is_some()
+                || matches!(model.key("pooling_type"), Some(1..=4))
+        }
+    };
+    pools && returns_embeddings(launch)
 }
 
 /// The trained context, as `--override-kv` may have changed it.

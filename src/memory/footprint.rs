@@ -9,19 +9,19 @@ pub struct GpuUse {
     pub model: Bytes,
     pub context: Bytes,
     pub compute: Bytes,
-    /// A projector, a draft model or the MTP context.
+    /// A projector, LoRA adapters, a draft model or the MTP context.
     pub extra: Bytes,
     /// The allowance for what is estimated.
     pub margin: Bytes,
-    /// The f16 copy of a layer's cache, where it lies outside llama.cpp's buffers.
+    /// What llama.cpp adds while it works: CUDA's pool of temporaries, and f16 copies of the KV cache.
     pub scratch: Bytes,
-    /// The CUDA context, its pools and the desktop.
+    /// The CUDA context and the desktop.
     pub reserve: Bytes,
     pub capacity: Bytes,
 }
 
 impl GpuUse {
-    /// What llama.cpp allocates.
+    /// What llama.cpp has allocated once it is loaded.
     pub fn total(&self) -> Bytes {
         self.model + self.context + self.compute + self.extra
     }

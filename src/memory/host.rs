@@ -1,6 +1,6 @@
 //! RAM beyond llama.cpp's own breakdown: the process, the prompt cache, the checkpoints and locked pages.
 
-use super::{Context, Device, Footprint, Layout};
+use super::{Context, Footprint, Layout};
 use crate::launch::LoadMode;
 use crate::units::Bytes;
 
@@ -70,13 +70,9 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
 
 /// Repacked weights are a copy that no file backs, so the system cannot evict them.
 fn repacked(context: &Context) -> Bytes {
-    if !context.repacks {
-        return Bytes::ZERO;
-    }
-    let placed = context.model.weights.iter().zip(&context.placement.weights);
-    let in_ram = placed.filter(|(_, device)| **device == Some(Device::Host));
-    in_ram
-        .filter(|(weight, _)| weight.kind.is_some_and(|kind| kind.is_repacked()))
-        .map(|(weight, _)| weight.size)
+    let weights = context.model.weights.iter().enumerate();
+    weights
+        .filter(|(index, _)| context.is_repacked(*index))
+        .map(|(_, weight)| weight.size)
         .sum()
 }

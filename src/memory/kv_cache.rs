@@ -6,11 +6,20 @@ use super::{Context, Device, turbo};
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
-use crate::model::{Attention, Cache, Model, Mtp};
+use crate::model::{Attention, Cache, LayerState, Model, Mtp};
 use crate::units::{Bytes, Tokens};
 
 /// V is rotated in blocks of this size, and no side with a head that it does not divide.
 const ROTATION_BLOCK: u64 = 64;
+
+/// K is rotated in the largest blocks of a power of two that divide its head; 0 if it is not rotated.
+pub(super) fn largest_rotation(head: u64) -> u64 {
+    if head > 0 && head.is_multiple_of(ROTATION_BLOCK) {
+        1 << head.trailing_zeros()
+    } else {
+        0
+    }
+}
 
 /// The keys or the values of one layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +29,12 @@ pub struct Side {
     pub width: u64,
     /// The side of the matrix that rotates it; 0 for none.
     pub rotation: u64,
+}
+
+impl Side {
+    pub fn rotation_size(self) -> Bytes {
+        Bytes(4) * self.rotation * self.rotation
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +47,7 @@ pub struct LayerCache {
     pub stream_cells: u64,
     /// Over all streams.
     pub cells: u64,
-    engine: Engine,
+    pub(super) engine: Engine,
 }
 
 impl LayerCache {
@@ -83,6 +98,11 @@ impl Context<'_> {
 
     /// The cache of each block that has its own.
     pub fn layer_caches(&self) -> Vec<Option<LayerCache>> {
+        if let Some(borrowed) = self.borrowed_caches {
+            let of_its_kind =
+                |state: &LayerState| borrowed[usize::from(state.attention?.window.is_some())];
+            return self.states().iter().map(of_its_kind).collect();
+        }
         let states = self.states().iter().enumerate();
         let owners: Vec<Option<Attention>> = states
             .map(|(layer, state)| {
@@ -122,20 +142,24 @@ impl Context<'_> {
                 kind,
                 width: attention.kv_heads * turbo::padded_head(kind, head),
                 rotation: rotation
-                    .filter(|_| kind.is_quantized() && !kind.is_turbo())
+                    .filter(|_| {
+                        kind.is_quantized()
+                            && !kind.is_turbo()
+                            && self.quirks().rotates_quantized_cache
+                    })
                     .unwrap_or(0),
             };
             let k = side(
                 pair.k,
                 attention.key_length,
-                k_heads[kind].map(|head| 1 << head.trailing_zeros().min(32)),
+                k_heads[kind].map(largest_rotation),
             );
             let v = side(
                 pair.v,
                 attention.value_length,
                 v_heads[kind].map(|_| ROTATION_BLOCK),
             );
-            let v = match self.flash_attention {
+            let v = match !self.transposes_v {
                 _ if attention.latent => Side {
                     width: 0,
                     rotation: 0,
@@ -166,15 +190,32 @@ impl Context<'_> {
             .collect()
     }
 
-    pub(super) fn each_kv_cache(&self, add: &mut dyn FnMut(Device, Bytes)) {
+    /// The caches of the last global layer and of the last sliding-window layer.
+    pub(super) fn last_caches(&self) -> [Option<LayerCache>; 2] {
         let caches = self.layer_caches();
-        for cache in caches.iter().flatten() {
-            add(cache.device, cache.size());
+        [false, true].map(|sliding| {
+            caches
+                .iter()
+                .flatten()
+                .rfind(|cache| cache.attention.window.is_some() == sliding)
+                .copied()
+        })
+    }
+
+    pub(super) fn each_kv_cache(&self, add: &mut dyn FnMut(Device, Bytes)) {
+        if self.borrowed_caches.is_some() {
+            return;
+        }
+        let caches = self.layer_caches();
+        for (layer, cache) in caches.iter().enumerate() {
+            let Some(cache) = cache else { continue };
+            self.add_part(cache.device, cache.size(), self.cut_of_heads(layer), add);
             if self.quirks().keeps_rotations_with_cache {
-                add(
+                self.add_part(
                     cache.device,
-                    Bytes(4) * cache.k.rotation * cache.k.rotation
-                        + Bytes(4 * cache.v.rotation.pow(2)),
+                    cache.k.rotation_size() + cache.v.rotation_size(),
+                    None,
+                    add,
                 );
             }
         }
@@ -200,10 +241,18 @@ pub fn bytes_per_token(model: &Model, engine: Engine, cache: CachePair) -> Bytes
     let mut context = Context::main(model, &launch, &Machine::default());
     context.placement.slots.fill(Device::Gpu(0));
     let caches = context.layer_caches();
-    caches
+    let growing = caches
         .iter()
         .flatten()
-        .filter(|cache| cache.attention.window.is_none())
-        .map(LayerCache::cell_size)
-        .sum()
+        .filter(|cache| cache.attention.window.is_none());
+    let mut bytes = growing.map(LayerCache::cell_size).sum();
+    for cache in context
+        .blocks()
+        .flat_map(|layer| context.sparse_caches(layer))
+    {
+        let compression = cache.attention.sparse.compression;
+        bytes +=
+            Bytes(cache.cell_size().0 / compression.map_or(1, |compression| compression.ratio));
+    }
+    bytes
 }

@@ -1,25 +1,32 @@
 //! The one estimator: what a launch of a model allocates on each device of a machine.
 
+mod adapters;
 mod compute;
 mod context;
+mod cuda;
+mod expert_cache;
 mod footprint;
 mod graph_limit;
 mod host;
 mod kv_cache;
 mod placement;
-mod pools;
+
 mod projector;
 mod recurrent_state;
 mod refusals;
-mod scratch;
+mod sparse_cache;
+mod speculation;
 mod split_limit;
+mod tensor_split;
 mod turbo;
 
+pub use adapters::adapter_paths;
 pub use context::{CELL_PADDING, Context, trained_context};
 pub use footprint::{Abort, Footprint, GpuUse, HostUse};
 pub use kv_cache::{LayerCache, bytes_per_token};
 pub use placement::{Device, Placement};
 pub use refusals::{cache_refusal, refusal};
+pub use speculation::kinds as speculation_kinds;
 
 use crate::hardware::Machine;
 use crate::launch::Launch;
@@ -34,18 +41,14 @@ pub struct Layout<'a> {
     pub launch: &'a Launch,
     pub machine: &'a Machine,
     pub main: Context<'a>,
-    /// The context of the MTP blocks, and that of a draft model.
+    /// The context that drafts, if there is one.
     pub drafts: Vec<Context<'a>>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(model: &'a Model, launch: &'a Launch, machine: &'a Machine) -> Self {
         let main = Context::main(model, launch, machine);
-        let drafts = main
-            .mtp(launch)
-            .into_iter()
-            .chain(main.draft(launch, machine))
-            .collect();
+        let drafts = Vec::from_iter(main.draft(launch, machine));
         Self {
             launch,
             machine,
@@ -54,7 +57,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// All but the compute buffers and their margin: a lower bound that costs little.
+    /// All but the compute buffers, their margin and the scratch: a lower bound that costs little.
     pub fn floor(&self) -> Footprint {
         let mut footprint = self.vram_floor();
         host::add(self, &mut footprint);
@@ -63,26 +66,28 @@ impl<'a> Layout<'a> {
 
     /// The same, with RAM left unfinished.
     pub fn vram_floor(&self) -> Footprint {
+        let mut footprint = self.main_buffers();
+        expert_cache::add(self, &mut footprint);
+        let mut add = |device, size| *footprint.buffers(device).extra += size;
+        self.main.each_adapter_weight(&mut add);
+        for draft in &self.drafts {
+            draft.each_state(&mut add);
+            self.main.add_hidden_state_buffer(draft, &mut add);
+            if self.launch.speculation.draft_model.is_some() {
+                draft.each_weight(&mut add);
+            }
+        }
+        projector::add(self, &mut footprint);
+        footprint
+    }
+
+    /// The main model's weights, KV caches and recurrent states.
+    fn main_buffers(&self) -> Footprint {
         let mut footprint = Footprint::empty(self.machine, &|gpu| self.uses_gpu(gpu));
         self.main
             .each_weight(&mut |device, size| *footprint.buffers(device).model += size);
         self.main
             .each_state(&mut |device, size| *footprint.buffers(device).context += size);
-        for draft in &self.drafts {
-            let mut add = |device, size| *footprint.buffers(device).extra += size;
-            draft.each_state(&mut add);
-            if !draft.is_mtp {
-                draft.each_weight(&mut add);
-            }
-        }
-        if let Some((device, size)) = self.main.hidden_state_buffer() {
-            *footprint.buffers(device).extra += size;
-        }
-        projector::add(self, &mut footprint);
-        for context in self.contexts() {
-            scratch::add(context, self.machine, &mut footprint);
-            pools::add(context, self.machine, &mut footprint);
-        }
         footprint
     }
 
@@ -99,20 +104,19 @@ impl<'a> Layout<'a> {
 
     fn with_buffers(&self, mut floor: Footprint, most_blocks: usize) -> Footprint {
         for (index, context) in self.contexts().enumerate() {
-            let (buffers, abort) = compute::buffers(context, most_blocks);
-            floor.abort = floor.abort.max(abort);
-            for (device, buffer) in buffers {
-                let buffers = floor.buffers(device);
+            let replayed = compute::replay(context, self.machine, most_blocks);
+            floor.abort = floor.abort.max(replayed.abort);
+            for buffer in replayed.buffers {
+                let buffers = floor.buffers(buffer.device);
                 *(if index == 0 {
                     buffers.compute
                 } else {
                     buffers.extra
                 }) += buffer.size;
-                *buffers.margin += if buffer.size > Bytes::ZERO {
-                    buffer.margin
-                } else {
-                    Bytes::ZERO
-                };
+                *buffers.margin += buffer.margin;
+                if let Some(gpu) = buffer.device.gpu() {
+                    floor.gpus[gpu].scratch += buffer.scratch;
+                }
             }
         }
         floor
@@ -151,7 +155,8 @@ impl<'a> Layout<'a> {
         {
             for (block, cache) in context.layer_caches().iter().enumerate() {
                 sizes[block] += cache.map_or(Bytes::ZERO, |cache| cache.size())
-                    + context.recurrent_state(block);
+                    + context.recurrent_state(block)
+                    + context.sparse_caches(block).map(|cache| cache.size()).sum();
             }
         }
         sizes

@@ -1,5 +1,6 @@
 //! Which device holds each layer and each weight (`load_tensors` in `llama-model.cpp`).
 
+use super::speculation;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
 use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
@@ -35,6 +36,8 @@ pub struct Placement {
     pub output: Option<(usize, Device)>,
     /// `--override-tensor` moves an attention or recurrent weight away from its block's device.
     pub divides_a_mixer: bool,
+    /// With `--split-mode tensor`, each GPU's share of a tensor. All slots then name the first GPU.
+    pub tensor_shares: Option<Vec<f32>>,
 }
 
 /// `main_gpu` counts within the listed devices.
@@ -51,8 +54,8 @@ fn used_gpus(devices: &Devices, main_gpu: Option<usize>, machine: &Machine) -> V
     }
 }
 
-/// Where each GPU's share ends, from 0 to 1. The f32 arithmetic is llama.cpp's, and decides the layers at the edges.
-fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> {
+/// The shares of `--tensor-split`, unless they are all zero.
+fn given_shares(launch: &Launch, gpus: usize) -> Option<Vec<f32>> {
     let written = |index: usize| {
         launch
             .tensor_split
@@ -60,13 +63,15 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
             .and_then(|share| share.parse().ok())
             .unwrap_or(0.0)
     };
-    let mut shares: Vec<f32> = (0..gpus.len()).map(written).collect();
-    if shares.iter().all(|share| *share == 0.0) {
-        shares = gpus
-            .iter()
-            .map(|gpu| machine.gpus[*gpu].usable().0.max(1) as f32)
-            .collect();
-    }
+    let shares: Vec<f32> = (0..gpus).map(written).collect();
+    shares.iter().any(|share| *share != 0.0).then_some(shares)
+}
+
+/// Where each GPU's share ends, from 0 to 1. The f32 arithmetic is llama.cpp's, and decides the layers at the edges.
+fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> {
+    let free = |gpu: &usize| machine.gpus[*gpu].usable().0.max(1) as f32;
+    let mut shares =
+        given_shares(launch, gpus.len()).unwrap_or_else(|| gpus.iter().map(free).collect());
     let mut sum = 0.0;
     for share in &mut shares {
         sum += *share;
@@ -85,10 +90,11 @@ impl Placement {
             gpus,
             launch.gpu_layers.unwrap_or(ALL_LAYERS),
             &launch.overrides,
+            speculation::uses_mtp(model, launch),
         )
     }
 
-    pub fn of_draft(model: &Model, launch: &Launch, machine: &Machine) -> Self {
+    pub fn of_draft(model: &Model, launch: &Launch, machine: &Machine, uses_mtp: bool) -> Self {
         let gpus = used_gpus(launch.draft_devices(), launch.only_draft_gpu(), machine);
         Self::new(
             model,
@@ -97,6 +103,7 @@ impl Placement {
             gpus,
             launch.speculation.draft_gpu_layers,
             &[],
+            uses_mtp,
         )
     }
 
@@ -108,8 +115,18 @@ impl Placement {
         gpus: Vec<usize>,
         gpu_layers: u32,
         overrides: &[Override],
+        uses_mtp: bool,
     ) -> Self {
-        let points = split_points(launch, machine, &gpus);
+        let splits_tensors = launch.value_of("--split-mode") == Some("tensor")
+            && !launch.single_gpu
+            && !gpus.is_empty();
+        let tensor_shares = splits_tensors
+            .then(|| given_shares(launch, gpus.len()).unwrap_or(vec![1.0; gpus.len()]));
+        let points = if splits_tensors {
+            vec![1.0]
+        } else {
+            split_points(launch, machine, &gpus)
+        };
         let count = model.layers.len() + 1;
         let offloaded = if gpus.is_empty() {
             0
@@ -129,7 +146,7 @@ impl Placement {
 
         let loads_mtp = match model.rules().mtp(launch.engine.generation()) {
             Mtp::Ordinary | Mtp::Always => true,
-            Mtp::OnRequest => launch.speculation.uses_mtp(),
+            Mtp::OnRequest => uses_mtp,
             Mtp::Skipped => false,
         };
         let by_slot = |slot: Slot| match slot {
@@ -177,7 +194,16 @@ impl Placement {
             gpus,
             slots,
             divides_a_mixer,
+            tensor_shares,
         }
+    }
+
+    pub fn splits_tensors(&self) -> bool {
+        self.tensor_shares.is_some()
+    }
+
+    pub(super) fn given_shares(&self, launch: &Launch) -> Option<Vec<f32>> {
+        given_shares(launch, self.gpus.len())
     }
 
     /// Where large batches run when their weights are in RAM.

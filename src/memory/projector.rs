@@ -1,23 +1,36 @@
 //! The projector: its weights, and a compute buffer for each encoder.
 
 use super::{Device, Footprint, Layout};
-use crate::launch::FlashAttention;
+use crate::launch::{Devices, FlashAttention, Launch};
 use crate::model::{Encoder, Projector};
 use crate::units::Bytes;
 
 /// For the estimate of an encoder's buffer, as a share of it.
 const MARGIN_DIVISOR: u64 = 8;
 
-/// It takes the machine's first GPU, whichever the model is on.
+/// That of `--mmproj-device`, else the first of `--device` where the engine follows that, else the first GPU.
 pub fn device(layout: &Layout) -> Option<Device> {
-    let is_on_gpu = layout.launch.projector_on_gpu && !layout.machine.gpus.is_empty();
-    loaded(layout).map(|_| {
-        if is_on_gpu {
-            Device::Gpu(0)
-        } else {
-            Device::Host
+    let launch = layout.launch;
+    loaded(layout)?;
+    let gpu = match (launch.value_of("--mmproj-device"), &launch.devices) {
+        _ if !launch.projector_on_gpu => None,
+        (Some(_), _) => named_gpu(launch),
+        (None, Devices::Listed(gpus)) if launch.engine.quirks().projector_follows_devices => {
+            gpus.first().copied()
         }
-    })
+        (None, _) => Some(0),
+    };
+    let gpu = gpu.filter(|gpu| *gpu < layout.machine.gpus.len());
+    Some(gpu.map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)))
+}
+
+/// The GPU that `--mmproj-device` names.
+pub fn named_gpu(launch: &Launch) -> Option<usize> {
+    launch
+        .value_of("--mmproj-device")?
+        .strip_prefix("CUDA")?
+        .parse()
+        .ok()
 }
 
 fn loaded<'a>(layout: &Layout<'a>) -> Option<&'a Projector> {
@@ -40,7 +53,13 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
             .image_max_tokens
             .zip(encoder.patches_per_token)
             .map(|(most, each)| u64::from(most) * each);
-        let most_patches = limit.unwrap_or(encoder.most_patches);
+        // Small pictures are scaled up to --image-min-tokens.
+        let least_tokens = launch
+            .value_of("--image-min-tokens")
+            .and_then(|tokens| tokens.parse::<u32>().ok());
+        let least_patches =
+            u64::from(least_tokens.unwrap_or(0)) * encoder.patches_per_token.unwrap_or(0);
+        let most_patches = limit.unwrap_or(encoder.most_patches).max(least_patches);
         let buffer = |patches| {
             compute_buffer(
                 encoder,

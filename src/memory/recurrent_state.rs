@@ -2,14 +2,21 @@
 //! `llama_memory_recurrent`.
 
 use super::{Context, Device};
+use crate::model::Role;
 use crate::units::Bytes;
 
 impl Context<'_> {
     fn state_of_one_slot(&self, layer: usize) -> Bytes {
-        let kept = self.states()[layer]
-            .recurrent
-            .filter(|_| self.blocks().contains(&layer));
-        kept.map_or(Bytes::ZERO, |kept| Bytes(4 * (kept.conv + kept.state)))
+        if !self.blocks().contains(&layer) {
+            return Bytes::ZERO;
+        }
+        let state = self.states()[layer];
+        // DeepSeek V4's compressors keep their pending tokens in the same way.
+        let compression = state
+            .attention
+            .and_then(|attention| attention.sparse.compression);
+        let pending = compression.map_or(0, |compression| compression.state);
+        Bytes(4) * (state.recurrent.map_or(0, |kept| kept.conv + kept.state) + pending)
     }
 
     pub fn state_copies(&self) -> u64 {
@@ -21,8 +28,20 @@ impl Context<'_> {
     }
 
     pub(super) fn each_recurrent_state(&self, add: &mut dyn FnMut(Device, Bytes)) {
-        self.blocks()
-            .for_each(|layer| add(self.state_device(layer), self.recurrent_state(layer)));
+        for layer in self.blocks() {
+            let is_cut = self.model.layers[layer].has(Role::StateOut);
+            let cut = if is_cut {
+                self.cut_of_heads(layer)
+            } else {
+                None
+            };
+            self.add_part(
+                self.state_device(layer),
+                self.recurrent_state(layer),
+                cut,
+                add,
+            );
+        }
     }
 
     pub fn recurrent_state_of_one_slot(&self) -> Bytes {

@@ -1,14 +1,16 @@
 //! Launches that llama-server refuses or aborts on, with any amount of memory. Each reason says the way round.
 
-use super::{Context, Layout, graph_limit};
+use super::{Context, Layout, expert_cache, graph_limit, projector, speculation, turbo};
 use crate::engine::{CacheType, Engine, Kernel};
 use crate::launch::{Devices, Override};
-use crate::model::{Cache, Model};
+use crate::model::{Attention, Cache, Model, Mtp};
 
 pub fn refusal(layout: &Layout) -> Option<String> {
     let of_context = |context| model_refusal(context).or_else(|| cache_refusal(context));
     device_refusal(layout)
+        .or_else(|| split_refusal(layout))
         .or_else(|| companion_refusal(layout))
+        .or_else(|| expert_cache::refusal(layout))
         .or_else(|| layout.contexts().find_map(of_context))
 }
 
@@ -46,30 +48,79 @@ fn device_refusal(layout: &Layout) -> Option<String> {
         .into_iter()
         .chain(targets)
         .chain(main_gpu)
+        .chain(projector::named_gpu(launch))
         .find(|gpu| *gpu >= count)?;
     Some(format!(
         "The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."
     ))
 }
 
+fn split_refusal(layout: &Layout) -> Option<String> {
+    let (launch, main) = (layout.launch, &layout.main);
+    let splits_rows =
+        launch.value_of("--split-mode") == Some("row") && !main.placement.gpus.is_empty();
+    if splits_rows && !main.quirks().has_row_split {
+        return Some(format!(
+            "The {} engine cannot load a model with --split-mode row on CUDA. Use --split-mode layer or tensor.",
+            launch.engine
+        ));
+    }
+    let split = layout
+        .contexts()
+        .filter(|context| context.placement.splits_tensors());
+    for context in split {
+        if !context.model.rules().allows_tensor_split() {
+            return Some(format!(
+                "llama.cpp has no --split-mode tensor for the {} architecture. Use --split-mode layer.",
+                context.model.architecture_name
+            ));
+        }
+        if !context.flash_attention {
+            return Some("--split-mode tensor needs flash attention. Use -fa on.".into());
+        }
+    }
+    None
+}
+
 fn companion_refusal(layout: &Layout) -> Option<String> {
     let (launch, model, engine) = (layout.launch, layout.main.model, layout.launch.engine);
     let lacks = |repair: &&String| !launch.metadata_overrides().any(|given| given == *repair);
     let projector = launch.projector.as_ref().and(model.projector.as_ref());
-    if model.repairs.iter().any(|repair| lacks(&repair)) {
+    let uses_mtp = speculation::uses_mtp(model, launch);
+    let draft = speculation::draft_model(model, launch);
+    let misfit = layout
+        .main
+        .adapters
+        .iter()
+        .find(|adapter| !adapter.suits(model));
+    if model.is_mtp_head() {
+        Some("This file is an MTP head, which only drafts for another model. Give that model with -m, and this file with --model-draft.".into())
+    } else if let Some(adapter) = misfit {
+        Some(format!(
+            "The LoRA adapter {} was made for another model. Use its base model, or leave it out.",
+            adapter.path
+        ))
+    } else if draft.is_some_and(Model::is_mtp_head) && !uses_mtp {
+        Some("The draft's file is an MTP head. Use --spec-type draft-mtp.".into())
+    } else if draft
+        .is_some_and(|draft| uses_mtp && draft.hidden_state_length() != model.hidden_state_length())
+    {
+        Some("The draft's file is no MTP head for this model. Use --spec-type draft-simple, or leave the draft out.".into())
+    } else if model.repairs.iter().any(|repair| lacks(&repair)) {
         Some(format!(
             "This file has MTP tensors and has lost nextn_predict_layers, so llama.cpp fails to load it. \
              Add --override-kv {}.",
             model.repairs.join(",")
         ))
-    } else if launch.speculation.uses_mtp() && !engine.quirks().has_mtp {
+    } else if uses_mtp && !engine.quirks().has_mtp {
         Some(format!(
             "The {engine} engine has no draft-mtp. Use the current or the b9222 engine, or turn MTP off."
         ))
-    } else if launch.speculation.uses_mtp()
-        && launch.speculation.draft_model.is_none()
-        && !layout.main.feeds_mtp
-    {
+    } else if uses_mtp && draft.is_some() && !layout.main.feeds_mtp {
+        Some(format!(
+            "With a draft model, MTP uses that file's MTP block, and it has none that the {engine} engine can use. Turn MTP off, or leave the draft out."
+        ))
+    } else if uses_mtp && launch.speculation.draft_model.is_none() && !layout.main.feeds_mtp {
         Some(format!(
             "This file has no MTP block that the {engine} engine can use. Turn MTP off."
         ))
@@ -109,6 +160,13 @@ fn model_refusal(context: &Context) -> Option<String> {
             "llama.cpp aborts on this model unless the slots divide the ubatch. Change -np, or add --kv-unified."
                 .into(),
         )
+    } else if !engine.quirks().knows_qwen_mtp_block
+        && model.mtp_blocks > 0
+        && model.rules().mtp(engine.generation()) == Mtp::Always
+    {
+        Some(format!(
+            "The {engine} engine takes this file's MTP block for a layer, and fails to load it. Use a file without MTP blocks, or another engine."
+        ))
     } else if model.experts > engine.build().max_experts {
         Some(format!(
             "The {engine} engine takes at most {} experts.",
@@ -150,20 +208,47 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
             "llama.cpp aborts on this model with a {pair} cache: its table of graph nodes overflows. Keep K or V in f16."
         ));
     }
-    context.attentions().filter(|layer| layer.cache != Cache::None || context.is_mtp).find_map(|layer| {
-        if layer.latent && engine.quirks().mla_needs_one_cache_type && pair.k != pair.v {
-            return Some(format!("This model's latent (MLA) cache needs one type for K and V, not {pair}."));
+    let mut cached = context
+        .attentions()
+        .filter(|layer| layer.cache != Cache::None || context.is_mtp);
+    cached.find_map(|layer| layer_refusal(context, layer))
+}
+
+/// The checks of `llama_init_from_model` on one layer's heads.
+fn layer_refusal(context: &Context, layer: Attention) -> Option<String> {
+    let (engine, pair) = (context.engine, context.cache);
+    if layer.latent && engine.quirks().mla_needs_one_cache_type && pair.k != pair.v {
+        return Some(format!(
+            "This model's latent (MLA) cache needs one type for K and V, not {pair}."
+        ));
+    }
+    if layer.latent && pair.k == CacheType::F8E4m3 {
+        return Some("This model's latent (MLA) cache cannot be f8_e4m3. Use q8_0.".into());
+    }
+    // Without flash attention a block may span heads.
+    let heads = if context.flash_attention {
+        1
+    } else {
+        layer.kv_heads
+    };
+    for (kind, head) in [(pair.k, layer.key_length), (pair.v, layer.value_length)] {
+        let fork = engine.quirks().turbo.filter(|_| kind.is_turbo());
+        if fork.is_some_and(|fork| fork.pads_heads) {
+            continue;
         }
-        if layer.latent && pair.k == CacheType::F8E4m3 {
-            return Some("This model's latent (MLA) cache cannot be f8_e4m3. Use q8_0.".into());
+        if !kind.block(engine).divides(head * heads) {
+            let block = kind.block(engine).values;
+            return Some(format!(
+                "A {kind} cache is stored in blocks of {block}, which do not divide this model's head size of {head}. Choose another type, such as f16."
+            ));
         }
-        // Without flash attention a block may span heads.
-        let heads = if context.flash_attention { 1 } else { layer.kv_heads };
-        let is_padded = |kind: CacheType| kind.is_turbo() && engine.quirks().turbo.is_some_and(|turbo| turbo.checks_padded_head);
-        let sides = [(pair.k, layer.key_length), (pair.v, layer.value_length)];
-        let (kind, head) =
-            sides.into_iter().find(|(kind, head)| !is_padded(*kind) && !kind.block(engine).divides(head * heads))?;
-        let block = kind.block(engine).values;
-        Some(format!("A {kind} cache is stored in blocks of {block}, which do not divide this model's head size of {head}. Choose another type, such as f16."))
-    })
+        let stays_turbo =
+            fork.is_some_and(|fork| fork.largest_head.is_none_or(|largest| head <= largest));
+        if stays_turbo && turbo::padded_head(kind, head) != head {
+            return Some(format!(
+                "The {engine} engine aborts on a {kind} cache with this model's head size of {head}. Use q8_0."
+            ));
+        }
+    }
+    None
 }

@@ -23,14 +23,11 @@ pub fn abort_in_other_graphs(layout: &Layout) -> Abort {
         Abort::Maybe
     } else if layout.launch.fit {
         // The dry run of --fit resets the scheduler, which unpins the norms.
-        compute::buffers(
-            &Context {
-                pins_norms: false,
-                ..main.clone()
-            },
-            usize::MAX,
-        )
-        .1
+        let unpinned = Context {
+            pins_norms: false,
+            ..main.clone()
+        };
+        compute::replay(&unpinned, layout.machine, usize::MAX).abort
     } else {
         Abort::No
     }

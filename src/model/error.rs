@@ -13,6 +13,8 @@ pub enum ModelError {
     NotProjector,
     #[error("this is a LoRA adapter, not a model. Choose the base model that it adapts.")]
     Adapter,
+    #[error("this is no LoRA adapter. Choose a file made by convert_lora_to_gguf.py.")]
+    NotAdapter,
     #[error("this is an importance matrix, which serves only to quantize. Choose a model's file.")]
     ImportanceMatrix,
     #[error("this file holds only a vocabulary, and no weights. Choose a model's file.")]

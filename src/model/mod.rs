@@ -1,7 +1,9 @@
 //! A header as llama.cpp understands it: layers, their weights by role, and the state that each keeps.
 
+mod adapter;
 mod architectures;
 mod error;
+mod loops;
 mod mtp;
 mod projector;
 mod role;
@@ -9,10 +11,12 @@ mod state;
 mod summary;
 mod weight;
 
+pub use adapter::{Adapter, LoraPair};
 pub use architectures::{Architecture, Mtp, Support};
 pub use error::ModelError;
 pub use projector::{Encoder, Projector};
 pub use role::{Group, Role};
+pub use state::sparse::{Compression, Indexer, Sparse, Unit};
 pub use state::{Attention, Cache, LayerState, Recurrent};
 pub use summary::Summary;
 pub use weight::{Layer, Part, Slot, Weight};
@@ -21,7 +25,7 @@ use crate::engine::{Engine, Generation};
 use crate::gguf::Header;
 use crate::units::{Bytes, Tokens};
 
-/// A model, with the projector and the draft model that run beside it.
+/// A model, with the projector, the draft model and the adapters that run beside it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Model {
@@ -34,6 +38,8 @@ pub struct Model {
     pub projector: Option<Projector>,
     #[doc(hidden)]
     pub draft: Option<Box<Model>>,
+    #[doc(hidden)]
+    pub adapters: Vec<Adapter>,
     pub(crate) architecture_name: String,
     /// `None` if no llama.cpp that Headroom knows has it.
     pub(crate) architecture: Option<Architecture>,
@@ -70,18 +76,26 @@ impl Model {
         let count = |key: &str| metadata.per_layer(&format!("{name}.{key}"), 0).unwrap_or(0);
         let bad = |key: &str| ModelError::BadValue(format!("{name}.{key}"));
 
-        let states = state::layer_states(&metadata, Generation::Current)?;
-        let may_2026_states =
-            state::layer_states(&metadata, Generation::May2026).unwrap_or_else(|_| states.clone());
-        let (weights, layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
-        let mtp_blocks = count("nextn_predict_layers").min(layers.len() as u64 - 1) as usize;
+        let architecture = Architecture::find(&name);
+        let mut states = state::layer_states(&metadata, Generation::Current)?;
+        let (weights, mut layers, outer) = weight::sort_into_layers(&header.tensors, states.len())?;
+        if let Some(loops) = architecture.and_then(|known| known.loops) {
+            loops.unroll(&mut layers, &mut states, &count)?;
+        }
+        let may_2026_states = state::layer_states(&metadata, Generation::May2026)
+            .ok()
+            .filter(|early| early.len() == states.len())
+            .unwrap_or_else(|| states.clone());
+        let mtp_blocks = count("nextn_predict_layers").min(layers.len() as u64) as usize;
         let embedding = outer
             .get(Role::TokenEmbedding)
             .map(|index| weights[index].shape);
-        let architecture = Architecture::find(&name);
         if architecture.is_none_or(|known| known.support != Support::Unmodelled) {
             embedding.ok_or_else(|| ModelError::MissingTensor("token_embd.weight".into()))?;
-            let last = layers.len() - mtp_blocks - 1;
+            // A file of MTP blocks alone has no trunk.
+            let has_trunk =
+                mtp_blocks == 0 || (mtp_blocks < layers.len() && !layers[0].all.is_empty());
+            let last = layers.len() - if has_trunk { mtp_blocks } else { 0 } - 1;
             if layers[last].all.is_empty() {
                 return Err(ModelError::MissingTensor(format!("blk.{last}")));
             }
@@ -105,6 +119,7 @@ impl Model {
             header,
             projector: None,
             draft: None,
+            adapters: Vec::new(),
             architecture_name: name,
             architecture,
             weights,
@@ -152,6 +167,18 @@ impl Model {
         self.layers.len() - self.mtp_blocks
     }
 
+    /// Whether the file holds MTP blocks and no trunk, so that it runs only as another model's `--model-draft`.
+    pub fn is_mtp_head(&self) -> bool {
+        self.mtp_blocks > 0 && (self.trunk_layers() == 0 || self.layers[0].all.is_empty())
+    }
+
+    /// `n_embd_out`: the width of what the model hands to an MTP head.
+    pub fn hidden_state_length(&self) -> u64 {
+        self.key("embedding_length_out")
+            .filter(|length| *length > 0)
+            .unwrap_or(self.embedding_length)
+    }
+
     pub fn has_experts(&self) -> bool {
         self.weights
             .iter()
@@ -173,7 +200,7 @@ impl Model {
     /// Where a graph split has a limit on its inputs, per-layer embeddings (Gemma E2B and E4B) exceed it in many
     /// placements on several GPUs.
     pub fn is_unsafe_to_spread(&self, engine: Engine) -> bool {
-        engine.quirks().graph.max_split_inputs.is_some() && self.outer.has(Role::PerLayerEmbedding)
+        engine.quirks().graph.max_split_inputs.is_some() && self.outer.has(Role::PerLayerProjection)
     }
 
     pub fn weight_bytes(&self) -> Bytes {

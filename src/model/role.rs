@@ -42,6 +42,40 @@ pub enum Role {
     #[strum(serialize = "attn_v_b")]
     ValueUp,
 
+    #[strum(serialize = "attn_kv")]
+    KeyValue,
+    #[strum(serialize = "attn_output_a")]
+    OutputDown,
+    #[strum(serialize = "attn_output_b")]
+    OutputUp,
+    #[strum(serialize = "attn_compressor_kv")]
+    Compressor,
+    #[strum(serialize = "attn_compressor_gate")]
+    CompressorGate,
+    #[strum(serialize = "attn_rel")]
+    RelativeQuery,
+    #[strum(serialize = "indexer.attn_q_b", serialize = "indexer.q_proj")]
+    IndexerQuery,
+    #[strum(serialize = "indexer.attn_k", serialize = "indexer.k_proj")]
+    IndexerKey,
+    #[strum(serialize = "indexer.proj")]
+    IndexerWeights,
+    #[strum(serialize = "indexer_compressor_kv")]
+    IndexerCompressor,
+    #[strum(serialize = "indexer_compressor_gate")]
+    IndexerCompressorGate,
+
+    #[strum(serialize = "hc_attn_fn", serialize = "hc_attn_down")]
+    AttentionStreamMix,
+    #[strum(serialize = "hc_attn_up")]
+    AttentionStreamGate,
+    #[strum(serialize = "hc_ffn_fn", serialize = "hc_ffn_down")]
+    FeedForwardStreamMix,
+    #[strum(serialize = "hc_ffn_up")]
+    FeedForwardStreamGate,
+    #[strum(serialize = "engram_kv", serialize = "ple_key")]
+    NgramKey,
+
     #[strum(serialize = "ffn_norm")]
     FeedForwardNorm,
     #[strum(serialize = "ffn_gate")]
@@ -79,6 +113,11 @@ pub enum Role {
     SharedDown,
     #[strum(serialize = "ffn_gate_inp_shexp")]
     SharedRouter,
+    #[strum(serialize = "ffn_routed_down", serialize = "ffn_latent_down")]
+    ExpertLatentDown,
+    #[strum(serialize = "ffn_routed_up", serialize = "ffn_latent_up")]
+    ExpertLatentUp,
+
     #[strum(serialize = "pre_ffw_norm_2")]
     ExpertNorm,
     #[strum(serialize = "post_ffw_norm_1")]
@@ -108,6 +147,15 @@ pub enum Role {
     StateNorm,
     #[strum(serialize = "ssm_out")]
     StateOut,
+    #[strum(serialize = "ssm_f_a")]
+    DecayDown,
+    #[strum(serialize = "ssm_f_b")]
+    DecayUp,
+    #[strum(serialize = "ssm_g_a")]
+    StateGateDown,
+    #[strum(serialize = "ssm_g_b", serialize = "ssm_g")]
+    StateGateUp,
+
     #[strum(serialize = "shortconv.in_proj")]
     ShortIn,
     #[strum(serialize = "shortconv.conv")]
@@ -136,6 +184,10 @@ pub enum Role {
     MtpEmbedding,
     #[strum(serialize = "nextn.shared_head_head")]
     MtpOutput,
+    #[strum(serialize = "nextn.pre_projection")]
+    AssistantIn,
+    #[strum(serialize = "nextn.post_projection")]
+    AssistantOut,
 
     #[strum(serialize = "token_embd")]
     TokenEmbedding,
@@ -162,6 +214,23 @@ pub enum Role {
     #[strum(serialize = "output")]
     Output,
 
+    /// A table or a small matrix, whose result is no larger than what the graph holds beside it.
+    #[strum(
+        serialize = "attn_compressor_ape",
+        serialize = "indexer_compressor_ape",
+        serialize = "ffn_gate_tid2eid",
+        serialize = "engram_gate",
+        serialize = "ple_value",
+        serialize = "ple_norm_key",
+        serialize = "ple_norm_query",
+        serialize = "ple_norm_conv",
+        serialize = "ple_conv1d",
+        serialize = "hc_attn_norm",
+        serialize = "hc_ffn_norm",
+        serialize = "hc_attn_inject",
+        serialize = "hc_ffn_inject"
+    )]
+    Minor,
     /// It counts as a weight like any other, and the compute graph treats it in a general way.
     Other,
 }

@@ -5,6 +5,7 @@ mod keys;
 pub(super) mod recurrent;
 pub(super) mod sharing;
 pub(super) mod sliding;
+pub(super) mod sparse;
 pub(super) mod stateless;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use crate::gguf::Metadata;
 use crate::units::Tokens;
 use keys::Keys;
 use recurrent::{Mixer, RecurrentLayers};
+use sparse::Sparse;
 
 /// A layer with neither part is feed-forward only.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,6 +38,7 @@ pub struct Attention {
     /// MLA: the cache holds K only.
     pub latent: bool,
     pub cache: Cache,
+    pub sparse: Sparse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +100,8 @@ impl<'a> Stack<'a> {
         } else {
             0
         };
-        if mtp_blocks >= keys.blocks {
+        // An assistant is MTP blocks alone.
+        if mtp_blocks > keys.blocks || (mtp_blocks == keys.blocks) != architecture.is_assistant {
             return Err(keys.bad(MTP_BLOCKS));
         }
         Ok(Self {
@@ -130,7 +134,7 @@ impl<'a> Stack<'a> {
                 None
             },
             recurrent: if recurs {
-                self.recurrent_state()?
+                self.recurrent_state(layer)?
             } else {
                 None
             },

@@ -78,6 +78,13 @@ pub fn split_block(name: &str) -> Option<(u16, &str)> {
     Some((block.parse().ok()?, rest))
 }
 
+pub fn size_on_gpu(tensor: &Tensor) -> Bytes {
+    let missing_values = tensor.shape[0].next_multiple_of(CUDA_ROW_PADDING) - tensor.shape[0];
+    let quantized = tensor.kind.filter(|kind| kind.block.is_quantized());
+    let padding = quantized.map_or(0, |kind| kind.block.row_bytes(missing_values));
+    Bytes((tensor.size.0 + padding).next_multiple_of(CUDA_ALIGNMENT))
+}
+
 fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
     let (block, name) = match split_block(&tensor.name) {
         Some((block, name)) => (Some(usize::from(block)), name),
@@ -99,15 +106,15 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
             | Role::TokenTypes
             | Role::PerLayerEmbedding,
         ) => Slot::Input,
-        (_, Role::EmbeddingNorm | Role::PerLayerProjection | Role::PerLayerNorm) => Slot::Block(0),
-        _ if stem == "value_embd" => Slot::Input,
+        (
+            _,
+            Role::EmbeddingNorm | Role::AssistantIn | Role::PerLayerProjection | Role::PerLayerNorm,
+        ) => Slot::Block(0),
+        _ if stem == "value_embd" || stem.starts_with("masked_embd_") => Slot::Input,
         _ if stem == "token_embd_proj" || stem.starts_with("rope_") => Slot::Block(0),
         _ => Slot::Output,
     };
-    let missing_values = tensor.shape[0].next_multiple_of(CUDA_ROW_PADDING) - tensor.shape[0];
-    let quantized = tensor.kind.filter(|kind| kind.block.is_quantized());
-    let padding = quantized.map_or(0, |kind| kind.block.row_bytes(missing_values));
-    let size_on_gpu = Bytes((tensor.size.0 + padding).next_multiple_of(CUDA_ALIGNMENT));
+
     (
         Weight {
             role,
@@ -116,7 +123,7 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
             shape: tensor.shape,
             kind: tensor.kind,
             size: tensor.size,
-            size_on_gpu,
+            size_on_gpu: size_on_gpu(tensor),
         },
         block,
     )

@@ -164,11 +164,9 @@ impl Plan {
 
     /// Whether its weights and caches follow rules that are checked against llama-server.
     pub fn is_verified(&self) -> bool {
-        !self.launch.engine.build().is_fork
-            && self
-                .notes
-                .iter()
-                .all(|note| note.topic != Topic::Architectures)
+        self.notes
+            .iter()
+            .all(|note| note.topic != Topic::Architectures)
     }
 
     pub fn improves_on(&self, other: &Self) -> bool {

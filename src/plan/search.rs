@@ -161,6 +161,7 @@ impl Search<'_> {
                 compute: known.compute,
                 extra,
                 margin: known.margin,
+                scratch: known.scratch,
                 ..floor
             }
             .shortfall()

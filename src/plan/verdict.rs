@@ -59,10 +59,11 @@ impl Verdict {
             .gpus
             .iter()
             .any(|gpu| !gpu.total().is_zero() && gpu.headroom() < TIGHT_VRAM);
-        if layout
+        let unsized_parts = unsized_parts(layout);
+        let is_unmodelled = layout
             .contexts()
-            .any(|context| context.model.rules().support == Support::Unmodelled)
-        {
+            .any(|context| context.model.rules().support == Support::Unmodelled);
+        if is_unmodelled || unsized_parts.iter().any(|part| part.may_free_memory) {
             Self::Unknown
         } else if !footprint.fits_vram() {
             Self::OverVram
@@ -70,7 +71,7 @@ impl Verdict {
             Self::FromDisk
         } else if host.needed() > host.capacity {
             Self::OverRam
-        } else if !unsized_parts(layout).is_empty() || footprint.abort == Abort::Maybe {
+        } else if !unsized_parts.is_empty() || footprint.abort == Abort::Maybe {
             Self::Unknown
         } else if is_ram_tight(host) || is_card_tight {
             Self::Tight

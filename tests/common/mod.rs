@@ -19,10 +19,18 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// Models that only the current engine runs, or only beside another.
+const FURTHER_FOLDERS: [&str; 3] = [
+    "tests/oracle/architectures/models",
+    "tests/corpus/sparse/models",
+    "tests/corpus/companions/models",
+];
+
 /// The header-only file of this name.
 pub fn model_path(name: &str) -> PathBuf {
     let mut paths = FOLDERS
         .iter()
+        .chain(&FURTHER_FOLDERS)
         .map(|folder| in_repository(folder).join(name));
     paths
         .find(|path| path.exists())

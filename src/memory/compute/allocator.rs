@@ -19,7 +19,9 @@ pub struct Arena {
     pub high_water: u64,
     /// Its size if there were no gaps.
     pub most_live: u64,
-    pub largest_freed: u64,
+    largest_freed: u64,
+    /// The largest block that was freed and could then be asked for again.
+    pub largest_reused: u64,
 }
 
 impl Default for Arena {
@@ -33,6 +35,7 @@ impl Default for Arena {
             high_water: 0,
             most_live: 0,
             largest_freed: 0,
+            largest_reused: 0,
         }
     }
 }
@@ -57,6 +60,7 @@ impl Arena {
             };
         }
         self.live += size;
+        self.largest_reused = self.largest_reused.max(size.min(self.largest_freed));
         self.most_live = self.most_live.max(self.live);
         self.high_water = self.high_water.max(start + size);
         start

@@ -1,10 +1,10 @@
-//! Attention (`build_attn` and `build_attn_mha` in `llama-graph.cpp`): the projections, the Hadamard rotations of a
-//! quantized KV cache, and the product with or without flash attention.
+//! Attention (`build_attn` in `llama-graph.cpp`): the projections, the Hadamard rotations of a quantized KV cache, and
+//! the mask.
 
 use super::builder::Builder;
 use super::dialect::Rope;
 use super::graph::{Graph, Kind, Value};
-use crate::engine::CacheType;
+
 use crate::memory::kv_cache::Side;
 use crate::memory::{CELL_PADDING, Device, LayerCache};
 use crate::model::{Attention, Cache, Role};
@@ -13,7 +13,7 @@ use crate::units::Bytes;
 /// The inputs that all layers of one cache share (`llm_graph_input_attn_kv`).
 #[derive(Clone, Copy)]
 pub struct AttentionInputs {
-    mask: Value,
+    pub mask: Value,
     /// An f32 mask is cast to f16 by the first flash attention that reads it.
     cast_mask: Option<Value>,
     cell_indices: Value,
@@ -22,6 +22,8 @@ pub struct AttentionInputs {
     /// `kv_rows`: slots that share a unified cache each get a list of their cells.
     cell_lists: Option<Value>,
     rotations: [Value; 2],
+    /// `self_rel_pos`: each cell's distance from each token.
+    distances: Option<Value>,
 }
 
 impl Builder<'_> {
@@ -35,7 +37,10 @@ impl Builder<'_> {
     }
 
     pub fn attention(&mut self, x: Value, attention: Attention) -> Value {
-        if self.layer.has(Role::LatentDown) {
+        if self.layer.has(Role::OutputDown) {
+            return self.compressed_attention(x, attention);
+        }
+        if self.layer.has(Role::LatentDown) || self.layer.has(Role::KeyUp) {
             return self.latent_attention(x, attention);
         }
         let [q_size, k_size, v_size, out_size] = [
@@ -50,7 +55,9 @@ impl Builder<'_> {
             .then(|| self.product(Role::QueryKeyValue, x));
         let queries = fused.unwrap_or_else(|| self.product(Role::Query, x));
         let q = self.positioned(queries, Role::QueryNorm, q_size, attention);
-        let fresh = (!matches!(attention.cache, Cache::SharedWith(_))).then(|| {
+        let is_reader = matches!(attention.cache, Cache::SharedWith(_))
+            || self.context.borrowed_caches.is_some();
+        let fresh = (!is_reader).then(|| {
             let keys = fused.unwrap_or_else(|| self.product(Role::Key, x));
             let mut v = if self.layer.has(Role::Value) {
                 self.product(Role::Value, x)
@@ -66,7 +73,9 @@ impl Builder<'_> {
             (self.positioned(keys, Role::KeyNorm, k_size, attention), v)
         });
 
-        let mut attended = self.attend(q, fresh, attention);
+        self.select_cells(x, x, attention);
+        let indexer_q = self.block_indexer_queries(x, attention);
+        let mut attended = self.attend_to_blocks(q, fresh, indexer_q, attention);
         if fused.is_none() && self.graph.size(queries) > q_size {
             // Qwen3.5 projects a gate along with the queries.
             let gate = self.graph.operation(out_size, &[queries]);
@@ -150,12 +159,16 @@ impl Builder<'_> {
             .view()
     }
 
-    fn inputs_for(
-        &mut self,
-        attention: Attention,
-        cells: u64,
-        cache: Option<LayerCache>,
-    ) -> AttentionInputs {
+    /// The cells that one token attends over. An encoder has no cache, and attends over its ubatch.
+    pub fn cells_read(&self, attention: Attention) -> u64 {
+        self.cache_read(attention)
+            .map_or(self.rows.next_multiple_of(CELL_PADDING), |cache| {
+                cache.stream_cells
+            })
+    }
+
+    pub fn inputs_for(&mut self, attention: Attention) -> AttentionInputs {
+        let (cache, cells) = (self.cache_read(attention), self.cells_read(attention));
         let (context, flash) = (self.context, self.context.flash_attention);
         let mask_size = Bytes(if flash && self.quirks.has_f16_mask {
             2
@@ -177,7 +190,7 @@ impl Builder<'_> {
                 cell_indices: graph.input(indices),
                 value_indices: graph.input(
                     indices
-                        * if flash {
+                        * if !context.transposes_v {
                             1
                         } else {
                             cache.map_or(0, |cache| cache.v.width)
@@ -185,6 +198,7 @@ impl Builder<'_> {
                 ),
                 mask: graph.input(mask_size),
                 cast_mask: None,
+                distances: None,
                 cell_lists: lists_cells.then(|| graph.input(Bytes(4) * cells * context.slots)),
             }
         })
@@ -197,40 +211,38 @@ impl Builder<'_> {
         fresh: Option<(Value, Value)>,
         attention: Attention,
     ) -> Value {
-        let cache = self.cache_read(attention);
-        let cells = cache.map_or(self.rows.next_multiple_of(CELL_PADDING), |cache| {
-            cache.stream_cells
-        });
-        let inputs = self.inputs_for(attention, cells, cache);
-        let rotated_cache = cache.filter(|_| !attention.latent);
+        self.attend_to_blocks(q, fresh, None, attention)
+    }
+
+    /// The same, with the queries of an indexer that picks blocks of cells.
+    fn attend_to_blocks(
+        &mut self,
+        q: Value,
+        fresh: Option<(Value, Value)>,
+        indexer_q: Option<Value>,
+        attention: Attention,
+    ) -> Value {
+        let (cache, inputs) = (self.cache_read(attention), self.inputs_for(attention));
+        // MLA has matrices for a rotation, and does not use them.
+        let rotated_cache = cache.filter(|_| !self.layer.has(Role::KeyUp));
         let k_rotation = rotated_cache
             .and_then(|cache| self.rotation(cache.k, inputs.rotations[0], cache.device));
         let v_rotation = rotated_cache
             .and_then(|cache| self.rotation(cache.v, inputs.rotations[1], cache.device));
         let q = self.rotated(q, attention.heads * attention.key_length, k_rotation);
-        // The forks rotate queries and results for a turbo cache; keys and values are rotated as they are stored.
-        let [turbo_k, turbo_v] = cache.map_or([false; 2], |cache| {
-            [cache.k.kind.is_turbo(), cache.v.kind.is_turbo()]
-        });
-        let q = if turbo_k {
-            self.graph
-                .operation(self.per_row(attention.heads * attention.key_length), &[q])
-        } else {
-            q
-        };
         self.graph.expand(q);
         let fresh = fresh.map(|(k, v)| {
             let k = self.rotated(k, attention.kv_heads * attention.key_length, k_rotation);
             let v = self.rotated(v, attention.kv_heads * attention.value_length, v_rotation);
-            // Models with a sliding cache compute K before V, the others V before K.
+            // Models with a sliding-window cache compute K before V, the others V before K.
             let slides = self
                 .caches
                 .iter()
                 .flatten()
                 .any(|cache| cache.attention.window.is_some());
-            if slides { [k, v] } else { [v, k] }
-                .into_iter()
-                .for_each(|side| self.graph.expand(side));
+            for side in if slides { [k, v] } else { [v, k] } {
+                self.graph.expand(side);
+            }
             (k, v)
         });
         let (k, v) = match (cache, fresh) {
@@ -241,7 +253,7 @@ impl Builder<'_> {
                         self.graph.store(cache.device, &[v, inputs.value_indices]);
                     }
                 }
-                // A latent V is a view of K, and crosses to another device as a second copy.
+                // An MLA layer's V is a view of K, and crosses to another device as a second copy.
                 let v_size = cache.size_of(if attention.latent { cache.k } else { cache.v });
                 (
                     self.graph.state(cache.size_of(cache.k), cache.device),
@@ -251,136 +263,88 @@ impl Builder<'_> {
             (None, Some((k, v))) => (self.copy(&[k]), self.copy(&[v])),
             (None, None) => (q, q),
         };
-        let size = self.per_row(attention.heads * self.context.head_sizes(attention).1);
-        let attended = if self.context.flash_attention {
-            self.flash_attention([q, k, v], inputs, size, attention)
-        } else {
-            self.plain_attention([q, k, v], inputs.mask, (cells, size), attention)
-        };
-        let attended = if turbo_v {
-            self.copy(&[attended])
-        } else {
-            attended
-        };
+        let turbo_cache = cache.filter(|cache| cache.k.kind.is_turbo() || cache.v.kind.is_turbo());
+        let q = turbo_cache.map_or(q, |cache| self.turbo_queries(q, cache));
+        let by_blocks = indexer_q
+            .and_then(|indexer_q| self.block_sparse_attention([q, k, v], indexer_q, attention));
+        let attended = by_blocks.unwrap_or_else(|| self.multi_head([q, k, v], attention));
+        let attended = turbo_cache.map_or(attended, |cache| self.turbo_result(attended, cache));
         self.graph.expand(attended);
-        self.rotated(
-            attended,
-            attention.heads * attention.value_length,
-            v_rotation,
-        )
-    }
-
-    fn flash_attention(
-        &mut self,
-        qkv: [Value; 3],
-        inputs: AttentionInputs,
-        size: Bytes,
-        layer: Attention,
-    ) -> Value {
-        let [q, mut k, mut v] = qkv;
-        let mut f16_copies = Bytes::ZERO;
-        if let Some(cache) = self.cache_read(layer) {
-            let v_side = if layer.latent {
-                Side {
-                    width: self.context.head_sizes(layer).1,
-                    ..cache.k
-                }
-            } else {
-                cache.v
-            };
-            // A latent V shares K's f16 copy, unless the two have been copied from another device.
-            let is_near = |role| {
-                self.layer
-                    .get(role)
-                    .is_none_or(|weight| self.device_of(weight) == cache.device)
-            };
-            let stays_a_view = layer.latent
-                && cache.device.is_gpu()
-                && [Role::QueryUp, Role::KeyUp].into_iter().all(is_near);
-            for (value, side, is_copied) in
-                [(&mut k, cache.k, true), (&mut v, v_side, !stays_a_view)]
-            {
-                if side.kind == CacheType::F32 {
-                    *value = self.graph.operation(cache.f16_copy_of(side), &[*value]);
-                } else if self.context.quirks().reserves_f16_cache_copy
-                    && is_copied
-                    && self.rows > 2 * self.context.streams
-                {
-                    f16_copies += cache.f16_copy_of(side);
-                }
-            }
-        }
-        let mut mask = inputs.cast_mask.unwrap_or(inputs.mask);
-        if !self.quirks.has_f16_mask && inputs.cast_mask.is_none() {
-            mask = self
-                .graph
-                .operation(Bytes(self.graph.size(mask).0 / 2), &[mask]);
-            let cast = AttentionInputs {
-                cast_mask: Some(mask),
-                ..inputs
-            };
-            self.attention_inputs[usize::from(layer.window.is_some())] = Some(cast);
-        }
-        let sinks = self
-            .layer
-            .get(Role::Sinks)
-            .map(|weight| (weight, self.device_of(weight)));
-        let sources = [
-            q,
-            k,
-            v,
-            mask,
-            inputs.cell_lists.unwrap_or(mask),
-            sinks.map_or(mask, |(weight, device)| self.weight_on(weight, device)),
-        ];
-        let attended = if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty()
-        {
-            let device = sinks
-                .filter(|_| self.quirks.sinks_place_attention)
-                .map(|(_, device)| self.runs_on(device, self.rows));
-            self.graph
-                .push(Kind::Operation, size + f16_copies, device, &sources)
+        // Where K serves as V, so does its rotation.
+        let rotation = if attention.latent {
+            k_rotation
         } else {
-            self.graph.push(Kind::HostOnly, size, None, &sources)
+            v_rotation
         };
-        if !layer.latent {
-            return attended.view();
-        }
-        let expanded = self.expand_latent_values(attended, layer);
-        self.copy(&[expanded])
+        self.rotated(attended, attention.heads * attention.value_length, rotation)
     }
 
-    fn plain_attention(
-        &mut self,
-        qkv: [Value; 3],
-        mask: Value,
-        (cells, size): (u64, Bytes),
-        layer: Attention,
-    ) -> Value {
-        let [q, k, mut v] = qkv;
-        if layer.latent {
-            v = self.graph.operation(self.graph.size(v), &[v]);
+    fn multi_head(&mut self, [q, mut k, mut v]: [Value; 3], attention: Attention) -> Value {
+        let mut cache = self.cache_read(attention);
+        let (mut mask, mut cell_lists) = (
+            self.kq_mask(attention),
+            self.inputs_for(attention).cell_lists,
+        );
+        if let Some(joined) = cache.and_then(|cache| self.join_compressed_cells((k, mask), cache)) {
+            (k, v, mask, cache) = (joined.0, joined.0, joined.1, Some(joined.2));
+        } else if attention.sparse.is_masked {
+            (mask, cell_lists) = (self.masked_by_selection(mask, attention), None);
+        } else if self.layer.has(Role::RelativeQuery) {
+            (mask, cell_lists) = (self.with_relative_bias(mask, attention), None);
         }
-        let scores = self
+        let size = self.per_row(attention.heads * self.padded_head_sizes(attention).1);
+        if self.context.flash_attention {
+            self.flash_attention(
+                [q, k, v],
+                [mask, cell_lists.unwrap_or(mask)],
+                size,
+                cache,
+                attention,
+            )
+        } else {
+            self.plain_attention([q, k, v], mask, size, cache, attention)
+        }
+    }
+
+    /// The mask in the type that attention takes.
+    fn kq_mask(&mut self, attention: Attention) -> Value {
+        let inputs = self.inputs_for(attention);
+        if self.quirks.has_f16_mask || !self.context.flash_attention {
+            return inputs.mask;
+        }
+        let cast = inputs.cast_mask.unwrap_or_else(|| {
+            self.graph
+                .operation(Bytes(self.graph.size(inputs.mask).0 / 2), &[inputs.mask])
+        });
+        self.attention_inputs[usize::from(attention.window.is_some())] = Some(AttentionInputs {
+            cast_mask: Some(cast),
+            ..inputs
+        });
+        cast
+    }
+
+    /// Inkling adds a bias for each head and each distance, so its mask is as large as the scores of attention
+    /// (`build_layer` in `models/inkling2.cpp`).
+    fn with_relative_bias(&mut self, mask: Value, attention: Attention) -> Value {
+        let (kind, mut inputs) = (
+            usize::from(attention.window.is_some()),
+            self.inputs_for(attention),
+        );
+        let one_head = self.per_row(self.cells_read(attention));
+        let distances = *inputs
+            .distances
+            .get_or_insert_with(|| self.graph.input(one_head));
+        self.attention_inputs[kind] = Some(inputs);
+        let gathered = self
             .graph
-            .operation(self.per_row(cells) * layer.heads, &[k, q]);
-        let weights = match self.layer.get(Role::Sinks) {
-            Some(sinks) => self.with_weight(
-                Kind::InPlace,
-                self.graph.size(scores),
-                sinks,
-                &[scores, mask],
-            ),
-            None => self.graph.in_place(&[scores, mask]),
-        };
-        let mut attended = self.graph.operation(size, &[v, weights]);
-        if layer.latent {
-            attended = self.expand_latent_values(attended, layer);
+            .operation(one_head * attention.heads, &[distances]);
+        let bias = self.copy(&[gathered]);
+        if !self.context.flash_attention {
+            return self.graph.in_place(&[bias, mask]);
         }
-        let merged = self.copy(&[attended]);
-        if !self.context.cache_on_gpu {
-            self.graph.node(merged).device = Some(Device::Host);
-        }
-        merged
+        let wide_mask = self.graph.operation(one_head, &[mask]);
+        let sum = self.graph.in_place(&[bias, wide_mask]);
+        self.graph
+            .operation(Bytes(self.graph.size(sum).0 / 2), &[sum])
     }
 }

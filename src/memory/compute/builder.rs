@@ -1,12 +1,16 @@
 //! The counterpart of `llm_graph_context`: matrix products, norms and biases, by the roles of their weights.
 
 use super::attention::AttentionInputs;
+use super::block_sparse::BlockInputs;
+use super::compressed::CompressedMasks;
 use super::dialect::Dialect;
 use super::graph::{Graph, Kind, Value};
+use super::indexer::Selection;
 use super::margin::Fidelity;
 use crate::engine::GraphQuirks;
+use crate::memory::cuda::{MulMat, Operation, Storage};
 use crate::memory::{Context, Device, LayerCache};
-use crate::model::{Layer, Part, Role};
+use crate::model::{Group, Layer, Part, Role};
 use crate::units::Bytes;
 
 /// From so many rows, an operation whose weights are in RAM runs on the first GPU, which gets a copy of them: they are
@@ -24,6 +28,8 @@ pub struct Builder<'a> {
     pub layer: &'a Layer,
     /// The ubatch's tokens; after `inp_out_ids` is applied, only those that give logits.
     pub rows: u64,
+    /// Whether `inp_out_ids` has been applied.
+    pub is_cropped: bool,
     /// `inp_pos`, `inp_out_ids` and the two parts of `s_copy`. They are tiny, but stay allocated long enough to
     /// split the free blocks around them.
     pub positions: Value,
@@ -32,6 +38,14 @@ pub struct Builder<'a> {
     pub other_states: Value,
     /// For the full and the sliding cache.
     pub attention_inputs: [Option<AttentionInputs>; 2],
+    pub selection: Selection,
+    pub compressed_masks: CompressedMasks,
+    pub block_inputs: Option<BlockInputs>,
+    pub banked_residuals: Option<Value>,
+    /// The shared expert's activation, where it is computed before the routed experts' down projection.
+    pub early_shared_expert: Option<Value>,
+    /// It builds the graph of one slot at the end of its context, not the graph that is reserved.
+    pub is_filled: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -65,7 +79,14 @@ impl<'a> Builder<'a> {
             block: 0,
             layer: &context.model.outer,
             rows,
+            is_cropped: false,
             attention_inputs: [None, None],
+            selection: Selection::default(),
+            compressed_masks: Vec::new(),
+            block_inputs: None,
+            banked_residuals: None,
+            early_shared_expert: None,
+            is_filled: false,
         }
     }
 
@@ -110,14 +131,108 @@ impl<'a> Builder<'a> {
         weight: (usize, Device),
         used: &[Value],
     ) -> Value {
-        let device = self.runs_on(weight.1, self.rows);
-        if device == weight.1 {
+        let is_product = kind == Kind::Operation;
+        // The GPU cannot read repacked weights.
+        let is_repacked = is_product && !weight.1.is_gpu() && self.context.is_repacked(weight.0);
+        let device = if is_repacked {
+            weight.1
+        } else {
+            self.runs_on(weight.1, self.rows)
+        };
+        let result = if device == weight.1 {
             // A weight that needs no copy takes no room.
-            return self.graph.push(kind, size, Some(device), used);
+            self.graph.push(kind, size, Some(device), used)
+        } else {
+            let staged = self.weight_on(weight.0, weight.1);
+            self.graph.push(kind, size, Some(device), &[staged]);
+            self.graph.add_sources_to_last(used)
+        };
+        if !is_product {
+            return result;
         }
-        let staged = self.weight_on(weight.0, weight.1);
-        self.graph.push(kind, size, Some(device), &[staged]);
-        self.graph.add_sources_to_last(used)
+        let product = self.mul_mat(weight.0, size);
+        self.graph
+            .operations
+            .push((result, Operation::MulMat(product)));
+        self.add_adapters(result, product, weight, used)
+    }
+
+    /// The tokens that really pass here. An older build reserves logits for the whole ubatch, and computes fewer.
+    pub fn tokens(&self) -> u64 {
+        if self.is_cropped {
+            self.rows.min(self.context.sampled_rows)
+        } else {
+            self.rows
+        }
+    }
+
+    /// The product with this weight whose result has this size.
+    fn mul_mat(&self, weight: usize, result: Bytes) -> MulMat {
+        let weight = &self.context.model.weights[weight];
+        let [inputs, outputs, matrices, _] = weight.shape;
+        MulMat {
+            storage: Storage::of_weight(weight.kind),
+            inputs,
+            outputs,
+            matrices,
+            tokens: self.tokens(),
+            columns_per_token: (result.0 / self.per_row(outputs).0).max(1),
+            has_experts: weight.role.group() == Group::Experts,
+            reads_cache: false,
+            is_precise: false,
+        }
+    }
+
+    /// Each LoRA adapter adds B × (A × x) to a product.
+    fn add_adapters(
+        &mut self,
+        mut result: Value,
+        product: MulMat,
+        (weight, home): (usize, Device),
+        used: &[Value],
+    ) -> Value {
+        let context = self.context;
+        for pair in context.lora_pairs(weight) {
+            let (device, storage) = (
+                Some(self.runs_on(home, self.rows)),
+                Storage::of_weight(pair.kind),
+            );
+            let matrices = self
+                .graph
+                .push(Kind::Weight, pair.size_on_gpu, Some(home), &[]);
+            let thin = self.graph.push(
+                Kind::Operation,
+                self.per_row(pair.rank) * product.columns_per_token,
+                device,
+                used,
+            );
+            let change = self.graph.push(
+                Kind::Operation,
+                self.graph.size(result),
+                device,
+                &[matrices, thin],
+            );
+            self.graph.operations.extend([
+                (
+                    thin,
+                    Operation::MulMat(MulMat {
+                        storage,
+                        outputs: pair.rank,
+                        ..product
+                    }),
+                ),
+                (
+                    change,
+                    Operation::MulMat(MulMat {
+                        storage,
+                        inputs: pair.rank,
+                        ..product
+                    }),
+                ),
+            ]);
+            result = self.graph.in_place(&[result, change]);
+        }
+        result
     }
 
     pub fn with_weight(&mut self, kind: Kind, size: Bytes, weight: usize, used: &[Value]) -> Value {

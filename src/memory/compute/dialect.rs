@@ -37,6 +37,17 @@ const FOLLOWED: &[&str] = &[
     "starcoder2",
     "falcon",
     "phi2",
+    "deepseek32",
+    "glm-dsa",
+    "dots3note",
+    "mistral-large4",
+    "hy_v4",
+    "glm5-next",
+    "qwen4exp",
+    "minimax-m3",
+    "deepseek4",
+    "deepseek41",
+    "gemma4-assistant",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +79,10 @@ pub struct Dialect {
     pub normalises_expert_weights: bool,
     pub scales_expert_weights: bool,
     pub scans_in_chunks: bool,
+    /// Hyper-connections use `ggml_dsv4_hc_post`. A trial graph turns it off if it leaves a layer's device.
+    pub fuses_stream_sums: bool,
+    /// Every so many blocks, the residual joins the stack of attention residuals.
+    pub residual_bank_period: Option<u64>,
 }
 
 impl Dialect {
@@ -81,29 +96,34 @@ impl Dialect {
             rope: match name {
                 "smollm3" | "llama4" => Rope::SkipsEveryFourth,
                 "cohere2" => Rope::OnlySliding,
-                "nemotron_h" | "nemotron_h_moe" | "jamba" => Rope::Never,
+                "nemotron_h" | "nemotron_h_moe" | "jamba" | "inkling2" => Rope::Never,
                 "granitehybrid" if model.key("rope.scaling.finetuned") == Some(0) => Rope::Never,
                 _ => Rope::Always,
             },
             scales_embedding: name.starts_with("gemma") || name.starts_with("granite"),
             scales_before_residual: name.starts_with("granite"),
-            normalises_values: matches!(name, "gemma4" | "gemma3n"),
+            normalises_values: matches!(name, "gemma4" | "gemma3n" | "gemma4-assistant"),
             adds_onto_residual: [
                 name.starts_with("lfm2"),
                 name.starts_with("lfm2") || name == "phi3",
             ],
             prunes_shared_layers: quirks.prunes_shared_kv_layers && name == "gemma4",
             rearranges_per_layer_inputs: !quirks.prunes_shared_kv_layers || name == "gemma3n",
-            crops_after_last_block: (!quirks.norms_before_cropping && name.starts_with("qwen35"))
+            crops_after_last_block: (quirks.crops_qwen_after_last_block
+                && name.starts_with("qwen35"))
                 || name == "gemma3n",
             weights_before_experts: name == "llama4",
             normalises_expert_weights: match name {
                 "llama4" => false,
-                "deepseek2" | "glm4moe" => model.key("expert_weights_norm") == Some(1),
+                "deepseek2" | "deepseek32" | "glm-dsa" | "glm4moe" => {
+                    model.key("expert_weights_norm") == Some(1)
+                }
                 _ => true,
             },
             scales_expert_weights: float("expert_weights_scale")
                 .is_some_and(|scale| scale != 0.0 && scale != 1.0),
+            fuses_stream_sums: name != "hy_v4" && context.pins_norms,
+            residual_bank_period: model.key("attn_res.block_size"),
             scans_in_chunks: quirks.gives_up_fused_delta_net && misplaces_a_scan(context),
         }
     }
@@ -121,14 +141,14 @@ fn misplaces_a_scan(context: &Context) -> bool {
 }
 
 fn fidelity(context: &Context) -> Fidelity {
-    let (model, engine) = (context.model, context.engine);
+    let model = context.model;
 
     let is_followed = FOLLOWED.contains(&model.architecture_name.as_str());
     // The graph for generation is reserved too. With so many slots it stages weights, and may be the larger one.
     let has_one_peak = context.slots < OFFLOAD_ROWS;
     let is_usual = has_one_peak && !context.placement.divides_a_mixer;
     match model.rules().support {
-        Support::Checked if is_followed && is_usual && !engine.build().is_fork => Fidelity::Order,
+        Support::Checked if is_followed && is_usual => Fidelity::Order,
         Support::Checked => Fidelity::Sizes,
         _ => Fidelity::General,
     }

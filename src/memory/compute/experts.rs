@@ -32,15 +32,46 @@ impl Builder<'_> {
         }
         let ids = self.copy(&[ranked]);
         let mut weights = self.graph.operation(used, &[scores, ids]);
+        let mut steps = vec![logits, scores, ranked, ids, weights];
         if self.dialect.normalises_expert_weights {
             let sum = self.graph.operation(self.per_row(1), &[weights]);
+
             weights = self.graph.operation(used, &[weights, sum]);
+            steps.extend([sum, weights]);
         }
         if self.dialect.scales_expert_weights {
             weights = self.copy(&[weights]);
         }
         self.graph.expand(weights);
+        if self.has_fused_router() {
+            self.graph.write(None, &steps);
+        }
         Choice { ids, weights }
+    }
+
+    /// CUDA picks the experts in one kernel, and all steps stay allocated until it ends (`ggml_cuda_topk_moe_fusion`).
+    fn has_fused_router(&self) -> bool {
+        let model = self.context.model;
+        let has_kernel = (model.experts.is_power_of_two() && model.experts <= 512)
+            || matches!(model.experts, 288 | 384 | 576);
+        let runs_on_gpu = self
+            .layer
+            .get(Role::Router)
+            .is_some_and(|weight| self.runs_on(self.device_of(weight), self.rows).is_gpu());
+        // A staged bias starts a new split in the middle.
+        let is_one_split = self
+            .layer
+            .part(Role::RouterBias, Part::Bias)
+            .is_none_or(|bias| self.device_of(bias).is_gpu());
+        // gpt-oss, whose router has a bias, takes its softmax after the choice.
+        let is_plain = model.expert_groups <= 1
+            && self.layer.part(Role::Router, Part::Bias).is_none()
+            && !self.dialect.weights_before_experts;
+        self.quirks.fused_kernels_hold_inputs
+            && has_kernel
+            && runs_on_gpu
+            && is_one_split
+            && is_plain
     }
 
     /// DeepSeek V3 picks groups of experts first, by the sum of each group's two best scores.
@@ -92,7 +123,7 @@ impl Builder<'_> {
     pub fn experts(&mut self, mut x: Value, Choice { ids, weights }: Choice) -> Value {
         let (used, row) = (
             self.context.model.experts_used,
-            self.per_row(self.context.model.embedding_length),
+            self.per_row(self.shape(Role::ExpertDown)[1]),
         );
         if self.dialect.weights_before_experts {
             let repeated = self.graph.operation(row * used, &[x]);
@@ -109,6 +140,7 @@ impl Builder<'_> {
         };
         let up = self.expert_product(up, x, ids);
         let activated = self.activate(EXPERTS, (gate, up), x, used);
+        self.hoist_shared_expert(activated, [x, ids]);
         let down = self.expert_product(Role::ExpertDown, activated, ids);
         let weighted = if self.dialect.weights_before_experts {
             down
@@ -116,10 +148,12 @@ impl Builder<'_> {
             self.graph.in_place(&[down, weights])
         };
         // The fused kernel for the weighted sum reads the experts' outputs until the sum is done.
-        let sum = self.graph.operation(
-            row,
-            &[weighted, down][..1 + usize::from(self.quirks.fused_kernels_hold_inputs)],
-        );
+        let held = if self.quirks.fused_kernels_hold_inputs {
+            &[weighted, down, weights][..]
+        } else {
+            &[weighted]
+        };
+        let sum = self.graph.operation(row, held);
         self.graph.expand(sum);
         sum
     }

@@ -12,6 +12,9 @@ pub struct Network {
     pub down: Role,
 }
 
+/// Other row counts need a fallback kernel, which is not fused (`ggml_cuda_mmq_needs_fallback`).
+const MMQ_TILE_ROWS: u64 = 128;
+
 const DENSE: Network = Network {
     gate: Role::Gate,
     up: Role::Up,
@@ -40,12 +43,20 @@ impl Builder<'_> {
             let normed = self.norm(Role::ExpertNorm, residual);
             let fed = self.experts(normed, choice);
             self.norm(Role::PostExpertNorm, fed)
+        } else if self.layer.has(Role::ExpertLatentDown) {
+            let choice = self.route(x);
+            let latent = self.product(Role::ExpertLatentDown, x);
+            let fed = self.experts(latent, choice);
+            self.product(Role::ExpertLatentUp, fed)
         } else {
             let choice = self.route(x);
             self.experts(x, choice)
         };
         if self.layer.has(Role::SharedDown) {
-            let mut shared = self.network(SHARED, x);
+            let mut shared = match self.early_shared_expert.take() {
+                Some(activated) => self.product(Role::SharedDown, activated),
+                None => self.network(SHARED, x),
+            };
             if self.layer.has(Role::SharedRouter) {
                 let gate = self.product(Role::SharedRouter, x);
                 shared = self.graph.in_place(&[shared, gate]);
@@ -55,14 +66,56 @@ impl Builder<'_> {
         dense.map_or(sum, |dense| self.graph.in_place(&[dense, sum]))
     }
 
+    /// CUDA moves a shared expert's gate and up products next to the routed ones if they are alike, so as to fuse all
+    /// four (`ggml_cuda_match_shared_expert`). `input` is what the routed ones read.
+    pub fn hoist_shared_expert(&mut self, routed: Value, input: [Value; 2]) {
+        let weight = |role| self.layer.get(role);
+        let (Some(up), Some(shared_up)) = (weight(Role::ExpertUp), weight(Role::SharedUp)) else {
+            return;
+        };
+        let [routed_weight, shared_weight] =
+            [up, shared_up].map(|index| &self.context.model.weights[index]);
+        let is_alike = routed_weight.is_quantized()
+            && routed_weight.kind == shared_weight.kind
+            && routed_weight.shape[..2] == shared_weight.shape[..2];
+        let device = self.device_of(up);
+        let is_in_one_split = [
+            Role::ExpertGate,
+            Role::ExpertDown,
+            Role::SharedGate,
+            Role::SharedUp,
+        ]
+        .into_iter()
+        .all(|role| weight(role).is_some_and(|index| self.device_of(index) == device));
+        let is_plain = self.context.adapters.is_empty()
+            && !self.layer.has(Role::ExpertLatentDown)
+            && !self.dialect.weights_before_experts;
+        if self.quirks.fused_kernels_hold_inputs
+            && is_alike
+            && device.is_gpu()
+            && is_in_one_split
+            && is_plain
+        {
+            self.graph.expand(routed);
+            let activated = self.first_half(SHARED, input[0]);
+            self.graph.expand(activated);
+            self.graph.write(None, &input);
+            self.early_shared_expert = Some(activated);
+        }
+    }
+
     fn network(&mut self, network: Network, x: Value) -> Value {
+        let activated = self.first_half(network, x);
+        self.product(network.down, activated)
+    }
+
+    fn first_half(&mut self, network: Network, x: Value) -> Value {
         let gate = self
             .layer
             .has(network.gate)
             .then(|| self.product(network.gate, x));
         let up = self.product(network.up, x);
-        let activated = self.activate(network, (gate, up), x, 1);
-        self.product(network.down, activated)
+        self.activate(network, (gate, up), x, 1)
     }
 
     /// The activation between the up and the down projection, with so many experts for each token.
@@ -83,15 +136,28 @@ impl Builder<'_> {
         }
     }
 
+    /// `ggml_cuda_mul_mat_q_fusion_matches`.
     fn is_fused(&self, network: Network) -> bool {
         let (Some(gate), Some(up)) = (self.layer.get(network.gate), self.layer.get(network.up))
         else {
             return false;
         };
         self.quirks.fused_kernels_hold_inputs
-            && self.context.model.weights[gate].is_quantized()
+            && self.context.model.weights[gate]
+                .kind
+                .is_some_and(|kind| kind.has_fused_mmq_kernel())
             && self.layer.part(network.up, Part::Bias).is_none()
-            && self.device_of(gate).is_gpu()
+            && self
+                .context
+                .lora_pairs(gate)
+                .chain(self.context.lora_pairs(up))
+                .next()
+                .is_none()
+            && self.context.model.weights[up].shape[1].is_multiple_of(MMQ_TILE_ROWS)
+            && self
+                .device_of(gate)
+                .gpu()
+                .is_some_and(|gpu| self.context.fusing_gpus >> gpu & 1 == 1)
             && self.device_of(gate) == self.device_of(up)
     }
 }

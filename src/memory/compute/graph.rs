@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::memory::Device;
+use crate::memory::cuda::Operation;
 use crate::units::Bytes;
 
 /// Sizes are cut to this, far beyond any machine, so that a graph's sums cannot overflow.
@@ -75,6 +76,13 @@ pub struct Graph {
     pub sources: Vec<Value>,
     /// The operations in the order in which they run.
     pub order: Vec<u32>,
+    /// The nodes whose CUDA kernels take temporaries.
+    pub operations: Vec<(Value, Operation)>,
+    /// Each block's flash attention.
+    pub flash_attentions: Vec<(usize, Value)>,
+    /// Nodes that read a buffer on one GPU which is not a weight. No other GPU supports them, and they do not draw
+    /// their neighbours there.
+    pub tied_to_gpu: Vec<(Value, Device)>,
 }
 
 impl Graph {
@@ -83,6 +91,9 @@ impl Graph {
             nodes: Vec::with_capacity(nodes),
             sources: Vec::with_capacity(2 * nodes),
             order: Vec::with_capacity(nodes),
+            operations: Vec::new(),
+            flash_attentions: Vec::new(),
+            tied_to_gpu: Vec::new(),
         }
     }
 
@@ -114,6 +125,14 @@ impl Graph {
             node: node as u32,
             is_view: false,
         }
+    }
+
+    pub fn operations_on(&self, device: Device) -> Vec<Operation> {
+        let here = self
+            .operations
+            .iter()
+            .filter(|(value, _)| self.nodes[value.node as usize].device == Some(device));
+        here.map(|(_, operation)| *operation).collect()
     }
 
     pub fn node(&mut self, value: Value) -> &mut Node {

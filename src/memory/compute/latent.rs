@@ -6,20 +6,31 @@ use crate::model::{Attention, Role};
 
 impl Builder<'_> {
     pub fn latent_attention(&mut self, x: Value, attention: Attention) -> Value {
-        let q = if self.layer.has(Role::QueryDown) {
+        let (q, query_input) = if self.layer.has(Role::QueryDown) {
             let compressed = self.product(Role::QueryDown, x);
             let normed = self.norm(Role::QueryDownNorm, compressed);
-            self.product(Role::QueryUp, normed)
+            (self.product(Role::QueryUp, normed), normed)
         } else {
-            self.product(Role::Query, x)
+            (self.product(Role::Query, x), x)
         };
-        let rank = self.shape(Role::LatentNorm)[0];
-        let rope = self.shape(Role::LatentDown)[1].saturating_sub(rank);
-        let attended = if attention.latent {
-            self.absorbed_attention(x, q, (rank, rope), attention)
+        self.select_cells(x, query_input, attention);
+        let mut attended = if attention.latent {
+            let rank = self.context.head_sizes(attention).1;
+            self.absorbed_attention(
+                x,
+                q,
+                (rank, attention.key_length.saturating_sub(rank)),
+                attention,
+            )
         } else {
+            let rank = self.shape(Role::LatentNorm)[0];
+            let rope = self.shape(Role::LatentDown)[1].saturating_sub(rank);
             self.expanded_attention(x, q, (rank, rope), attention)
         };
+        if self.layer.has(Role::AttentionGate) {
+            let gate = self.product(Role::AttentionGate, x);
+            attended = self.graph.in_place(&[attended, gate]);
+        }
         self.product(Role::AttentionOutput, attended)
     }
 
@@ -39,6 +50,10 @@ impl Builder<'_> {
         attention: Attention,
     ) -> Value {
         let absorbed = self.sized_product(Role::KeyUp, self.per_row(rank) * attention.heads, &[q]);
+        if rope == 0 {
+            let (latent, _) = self.compress(x, rank);
+            return self.attend(absorbed.view(), Some((latent, latent)), attention);
+        }
         let q_position = self
             .graph
             .operation(self.per_row(rope) * attention.heads, &[q, self.positions]);
@@ -46,6 +61,9 @@ impl Builder<'_> {
             self.per_row(rank + rope) * attention.heads,
             &[absorbed, q_position],
         );
+        if !self.layer.has(Role::LatentDown) {
+            return self.attend(q, None, attention);
+        }
         let (latent, both) = self.compress(x, rank);
         let k_position = self
             .graph

@@ -2,11 +2,16 @@
 
 use super::allocator::Arena;
 use super::replay::PIPELINE_COPIES;
-use crate::memory::Context;
+use crate::memory::cuda::Operation;
+use crate::memory::{Context, Device};
+use crate::model::Slot;
 use crate::units::Bytes;
 
-/// Neighbouring builds of llama.cpp differ by up to 100 MiB, and a real card has fused kernels that the oracle lacks.
-const LEAST: Bytes = Bytes::mib(112);
+/// For what the replay leaves out even where it follows llama.cpp node by node: inputs and alignment, and kernels that
+/// run more blocks at once than they ask for.
+const LEAST: Bytes = Bytes::mib(48);
+/// Where the graph is allocated anew while the server works.
+const LEAST_IF_REPLANNED: Bytes = Bytes::mib(112);
 const LARGE_BUFFER_PERCENT: u64 = 4;
 const GENERAL_RULES_PERCENT: u64 = 30;
 /// The tensors of the model's width that may enter a GPU beside the residual. In RWKV-7 there are four.
@@ -23,20 +28,72 @@ pub enum Fidelity {
     Order,
 }
 
-pub fn allowance(arena: &Arena, fidelity: Fidelity, context: &Context) -> Bytes {
+/// Whether every ubatch fits the layout that was reserved. Otherwise generation has other nodes or splits than
+/// prompt processing, `ggml_gallocr_needs_realloc` lays the buffer out anew for each length of the context, and the
+/// buffer grows to the worst of those layouts.
+fn keeps_its_layout(context: &Context) -> bool {
+    let placement = &context.placement;
+    let mut weights = context.model.weights.iter().zip(&placement.weights);
+    let offloads_operations =
+        weights.any(|(weight, device)| weight.slot != Slot::Input && *device == Some(Device::Host));
+    let is_plain = context.sampled_rows == 1
+        && !context.is_mtp
+        && !context.samples_in_graph
+        && context.adapters.is_empty();
+    is_plain && context.cache_on_gpu && !offloads_operations
+}
+
+/// What a change of layout is seen to displace: the largest product with a weight, and flash attention's mask.
+fn displaceable(operations: &[Operation], context: &Context, is_replanned: bool) -> Bytes {
+    let (mut result, mut mask) = (Bytes::ZERO, Bytes::ZERO);
+    for operation in operations {
+        match operation {
+            Operation::MulMat(product)
+                if !product.reads_cache && (is_replanned || product.has_experts) =>
+            {
+                result = result.max(product.result_size());
+            }
+            Operation::FlashAttention(attention) if is_replanned => {
+                let cells = attention.cache.map_or(0, |cache| cache.stream_cells);
+                mask = mask.max(Bytes(2) * cells * context.ubatch);
+            }
+            _ => {}
+        }
+    }
+    result + mask
+}
+
+pub fn allowance(
+    arena: &Arena,
+    fidelity: Fidelity,
+    operations: &[Operation],
+    context: &Context,
+) -> Bytes {
     let share = |percent: u64| Bytes(arena.high_water / 100 * percent);
     // A small tensor that lands behind a large one makes the buffer grow by one more large one.
-    let gaps = Bytes((arena.most_live + arena.largest_freed).saturating_sub(arena.high_water));
-    let copies = if context.is_pipelined {
-        UNKNOWN_CROSSINGS * PIPELINE_COPIES
-    } else {
-        0
-    };
-    let crossings = Bytes(4 * copies) * context.model.embedding_length * context.ubatch;
-    LEAST.max(share(LARGE_BUFFER_PERCENT))
-        + match fidelity {
-            Fidelity::Order => Bytes::ZERO,
-            Fidelity::Sizes => gaps,
-            Fidelity::General => gaps + share(GENERAL_RULES_PERCENT) + crossings,
+    let gaps = Bytes((arena.most_live + arena.largest_reused).saturating_sub(arena.high_water));
+    let usual = LEAST_IF_REPLANNED.max(share(LARGE_BUFFER_PERCENT));
+    match fidelity {
+        Fidelity::Order => {
+            // The experts' results move even in a kept layout, by which of CUDA's fusions a card and a build have.
+            let is_replanned = !keeps_its_layout(context);
+            let displaced = LEAST + gaps.min(displaceable(operations, context, is_replanned));
+            // An MTP context has one block, and too few tensors to scatter.
+            if is_replanned && !context.is_mtp {
+                displaced.max(usual)
+            } else {
+                displaced
+            }
         }
+        Fidelity::Sizes => usual + gaps + displaceable(operations, context, false),
+        Fidelity::General => {
+            let copies = if context.is_pipelined {
+                UNKNOWN_CROSSINGS * PIPELINE_COPIES
+            } else {
+                0
+            };
+            let crossings = Bytes(4 * copies) * context.model.embedding_length * context.ubatch;
+            usual + gaps + share(GENERAL_RULES_PERCENT) + crossings
+        }
+    }
 }

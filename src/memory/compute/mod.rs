@@ -1,52 +1,157 @@
-//! The compute buffers. Their size is the high-water mark of ggml's allocator, gaps included, so Headroom replays it:
-//! it writes down the tensors of one batch, assigns each to a device, and allocates and frees them in order.
+//! The compute buffers. Their size is the high-water mark of ggml's allocator, gaps included, so Headroom replays
+//! `sched_reserve`: it writes down the tensors of one ubatch, assigns each to a device, and allocates and frees them in order.
 
 mod allocator;
 mod attention;
+mod block_sparse;
 mod builder;
+mod compressed;
 mod dialect;
 mod experts;
 mod feed_forward;
 mod graph;
+mod hyper_connections;
+mod indexer;
 mod latent;
 mod margin;
+mod multi_head;
 mod parallel_residuals;
 mod per_layer_inputs;
 mod recurrent;
 mod replay;
 mod schedule;
 mod stack;
+mod turbo;
 
-use super::{Abort, Context, Device};
+use super::{Abort, Context, Device, cuda};
+use crate::hardware::Machine;
 use crate::units::Bytes;
+use builder::{Builder, OFFLOAD_ROWS};
+use graph::Graph;
+use margin::Fidelity;
 
+/// One context's needs on one device.
+#[derive(Clone, Copy)]
 pub struct Buffer {
+    pub device: Device,
     pub size: Bytes,
     pub margin: Bytes,
+    /// What the back end adds while one slot fills its context.
+    pub scratch: Bytes,
 }
 
-/// Each device's buffer, and whether the scheduler would abort.
-pub fn buffers(context: &Context, most_blocks: usize) -> (Vec<(Device, Buffer)>, Abort) {
-    let mut builder = builder::Builder::new(context);
+pub struct Replayed {
+    pub buffers: Vec<Buffer>,
+    pub abort: Abort,
+}
+
+/// The graph of one ubatch, with a device for each node.
+fn scheduled_graph(mut builder: Builder, most_blocks: usize) -> (Graph, Fidelity) {
+    let context = builder.context;
     builder.model(most_blocks);
-    let fidelity = builder.dialect.fidelity;
-    let mut graph = builder.graph;
-    schedule::assign_devices(&mut graph, context.placement.first_gpu());
-    let buffer = |(device, arena): (Device, allocator::Arena)| {
-        (
-            device,
-            Buffer {
-                size: Bytes(arena.high_water),
-                margin: margin::allowance(&arena, fidelity, context),
+    schedule::assign_devices(&mut builder.graph, context.placement.first_gpu());
+    (builder.graph, builder.dialect.fidelity)
+}
+
+/// Replays the graph for prompt processing, or that of its first blocks.
+pub fn replay(context: &Context, machine: &Machine, most_blocks: usize) -> Replayed {
+    let mut replayed = replay_once(Builder::new(context), machine, most_blocks);
+    if context
+        .attentions()
+        .any(|layer| block_sparse::block_size(context, layer).is_some())
+    {
+        let filled = replay_once(
+            Builder {
+                is_filled: true,
+                ..Builder::new(context)
             },
-        )
-    };
-    let (arenas, aborts) = replay::allocate(&graph, context);
+            machine,
+            most_blocks,
+        );
+        for (buffer, other) in replayed.buffers.iter_mut().zip(filled.buffers) {
+            let growth = other.size.saturating_sub(buffer.size);
+            buffer.margin = buffer.margin.max(other.margin);
+            if buffer.device.is_gpu() {
+                buffer.scratch = buffer.scratch.max(other.scratch) + growth;
+            } else {
+                buffer.margin += growth;
+            }
+        }
+    }
+    if context.repacks && !context.placement.gpus.is_empty() {
+        // Whether a weight is repacked, and so stays on the CPU, depends on the CPU's instructions.
+        let unpacked = Context {
+            repacks: false,
+            ..context.clone()
+        };
+        let unpacked = replay_once(Builder::new(&unpacked), machine, most_blocks);
+        for (buffer, other) in replayed.buffers.iter_mut().zip(unpacked.buffers) {
+            buffer.margin +=
+                (other.size + other.scratch).saturating_sub(buffer.size + buffer.scratch);
+        }
+    }
+    replayed
+}
+
+fn replay_once(builder: Builder, machine: &Machine, most_blocks: usize) -> Replayed {
+    let context = builder.context;
+    let (graph, fidelity) = scheduled_graph(builder, most_blocks);
+    let (arenas, overflows) = replay::allocate(&graph, context);
+    let mut buffers = Vec::new();
+    for (device, arena) in &arenas {
+        // Under a tensor split every GPU has the whole compute buffer, and runs every operation.
+        let (runs_as, arena) = match context.placement.first_gpu() {
+            Some(first) if device.is_gpu() && context.placement.splits_tensors() => {
+                (first, &arenas[1].1)
+            }
+            _ => (*device, arena),
+        };
+        let mut buffer = Buffer {
+            device: *device,
+            size: Bytes(arena.high_water),
+            margin: Bytes::ZERO,
+            scratch: Bytes::ZERO,
+        };
+        let operations = graph.operations_on(runs_as);
+        if !buffer.size.is_zero() {
+            buffer.margin = margin::allowance(arena, fidelity, &operations, context);
+        }
+        if let Some(gpu) = device.gpu() {
+            let scratch =
+                |busy_slots| cuda::scratch(&operations, context, &machine.gpus[gpu], busy_slots);
+            let one_chat = scratch(1);
+            buffer.scratch = one_chat + context.all_reduce_scratch();
+            if context.slots > 1 {
+                buffer.margin += scratch(context.slots).saturating_sub(one_chat);
+            }
+        }
+        buffers.push(buffer);
+    }
     let abort = match fidelity {
-        _ if !aborts => Abort::No,
-        // Small batches are cut into splits differently.
-        margin::Fidelity::Order if context.ubatch >= builder::OFFLOAD_ROWS => Abort::Yes,
+        _ if !overflows => Abort::No,
+        // A small ubatch offloads no operation, and is cut into other splits.
+        Fidelity::Order if context.ubatch >= OFFLOAD_ROWS => Abort::Yes,
         _ => Abort::Maybe,
     };
-    (arenas.into_iter().map(buffer).collect(), abort)
+    Replayed { buffers, abort }
+}
+
+/// Whether the trial graph of `-fa auto`, with one token for each slot, runs some layer's flash attention on another
+/// device than the layer's. That happens to a CPU layer when the next operation with a device belongs to a GPU.
+pub fn flash_attention_strays(context: &Context) -> bool {
+    let slots = &context.placement.slots;
+    if slots.iter().all(|device| device.is_gpu()) && !context.placement.divides_a_mixer {
+        return false;
+    }
+    let trial = Context {
+        flash_attention: true,
+        ubatch: context.slots,
+        outputs: context.slots,
+        ..context.clone()
+    };
+    let (graph, _) = scheduled_graph(Builder::new(&trial), usize::MAX);
+    graph
+        .flash_attentions
+        .iter()
+        .any(|(block, node)| graph.nodes[node.node as usize].device != Some(slots[*block]))
 }

@@ -4,6 +4,7 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use super::margin::Fidelity;
+use crate::memory::cuda::Operation;
 use crate::model::{Part, Recurrent, Role};
 use crate::units::Bytes;
 
@@ -14,6 +15,7 @@ impl Builder<'_> {
         let has = |role| self.layer.has(role);
         let mixed = match other_products {
             None if has(Role::ShortIn) => self.short_convolution(x, kept),
+            None if has(Role::DecayDown) => self.kimi_delta_net(x, kept),
             None if self.is_delta_net() => self.gated_delta_net(x, kept),
             None if has(Role::StateIn) => self.mamba(x, kept),
             _ => self.general_recurrent(other_products.unwrap_or(x), kept),
@@ -163,6 +165,45 @@ impl Builder<'_> {
         self.product(Role::StateOut, gated)
     }
 
+    /// `build_kda_layer` in `models/kimi-k31.cpp`.
+    fn kimi_delta_net(&mut self, x: Value, kept: Recurrent) -> Value {
+        let width = self.shape(Role::AttentionOutput)[0];
+        self.graph.expand(x);
+        let conv_state = self.load_state(kept.conv);
+        let joined = [Role::Query, Role::Key, Role::Value].map(|role| {
+            let projected = self.product(role, x);
+            let joined = self.graph.operation(
+                self.state_size(kept.conv / 3) + self.per_row(width),
+                &[conv_state, projected],
+            );
+            self.save_state(joined);
+            joined
+        });
+        let state = self.load_state(kept.state);
+        let mut sources = Vec::new();
+        for input in joined {
+            let convolved = self.graph.operation(self.per_row(width), &[input]);
+            sources.push(self.copy(&[convolved]));
+        }
+        let decay = self.product(Role::DecayDown, x);
+        let decay = self.product(Role::DecayUp, decay);
+        sources.extend([self.copy(&[decay]), self.product(Role::StateBeta, x), state]);
+        self.add_chunk_temporaries(&mut sources, width, kept);
+        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.save_state(scanned);
+        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        let normed = self.norm(Role::StateNorm, output.view());
+        let gate = if self.layer.has(Role::StateGateDown) {
+            self.product(Role::StateGateDown, x)
+        } else {
+            x
+        };
+        let gate = self.product(Role::StateGateUp, gate);
+        let gate = self.copy(&[gate]);
+        let gated = self.copy(&[normed, gate]);
+        self.product(Role::AttentionOutput, gated)
+    }
+
     /// What `build_delta_net_chunking` holds at its peak. Each slot's tokens are padded to whole chunks.
     fn add_chunk_temporaries(&mut self, sources: &mut Vec<Value>, width: u64, kept: Recurrent) {
         if !self.dialect.scans_in_chunks || !self.is_delta_net() {
@@ -223,6 +264,16 @@ impl Builder<'_> {
             decay.map(|(_, device)| device),
             &sources,
         );
+        if !self.layer.has(Role::StateSelect) {
+            let heads = self.shape(Role::StateDecay)[1].max(1);
+            let scan = Operation::Scan {
+                heads,
+                head_size: width / heads,
+                state_size: kept.state / width.max(1),
+                tokens: self.rows,
+            };
+            self.graph.operations.push((scanned, scan));
+        }
         self.graph.expand(scanned);
         self.move_other_states(kept.state);
         self.save_state(scanned);

@@ -5,6 +5,13 @@ use super::graph::{Graph, Kind, Node};
 use crate::memory::Device;
 
 pub fn assign_devices(graph: &mut Graph, first_gpu: Option<Device>) {
+    spread_devices(graph, first_gpu);
+    for (value, device) in &graph.tied_to_gpu {
+        graph.nodes[value.node as usize].device = Some(*device);
+    }
+}
+
+fn spread_devices(graph: &mut Graph, first_gpu: Option<Device>) {
     let Graph { nodes, order, .. } = graph;
     for spreads_host in [false, true] {
         spread(nodes, order.iter(), spreads_host);

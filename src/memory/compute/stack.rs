@@ -9,16 +9,22 @@ use crate::units::Bytes;
 impl Builder<'_> {
     pub fn model(&mut self, most_blocks: usize) {
         let (context, model) = (self.context, self.context.model);
-        let (mut x, per_layer) = self.embeddings();
-        let hands_over_rows = context.feeds_mtp || context.is_mtp;
+        let is_assistant = model.rules().is_assistant;
+        let (mut x, per_layer) = if is_assistant {
+            (self.assistant_input(), None)
+        } else {
+            self.embeddings()
+        };
+        let hands_over_rows = (context.feeds_mtp || context.is_mtp) && !is_assistant;
         let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
         let blocks = context.blocks();
         let end = blocks.start + blocks.len().min(most_blocks);
         let residuals = per_layer.and_then(|_| self.stack_residuals(x));
-        x = residuals.unwrap_or(x);
+        let streams = self.open_streams(x);
+        x = residuals.or(streams).unwrap_or(x);
         for block in blocks.start..end {
             (self.block, self.layer) = (block, &model.layers[block]);
-            if context.is_mtp {
+            if context.is_mtp && !is_assistant && streams.is_none() {
                 x = self.join_hidden_state(x);
             }
             if self.is_first_pruned(block) && !hands_over_rows {
@@ -28,7 +34,10 @@ impl Builder<'_> {
             let input = x;
             if let Some(inputs) = residuals.and(per_layer) {
                 x = self.block_on_residuals(x, inputs);
+            } else if streams.is_some() {
+                x = self.block_on_streams(x);
             } else {
+                x = self.mix_banked_residuals(x);
                 x = self.block(x, crops_last_block && block + 1 == end);
                 x = per_layer.map_or(x, |inputs| self.add_per_layer_input(x, inputs));
             }
@@ -38,6 +47,10 @@ impl Builder<'_> {
         }
         if residuals.is_some() {
             x = self.merge_residuals(x);
+        }
+        if streams.is_some() {
+            self.graph.node(x).is_output = true;
+            x = self.keep_outputs(x);
         }
         self.logits(x, hands_over_rows);
     }
@@ -70,9 +83,17 @@ impl Builder<'_> {
         // A ubatch may bring embeddings instead of tokens, or both. The graph has room for each way.
         let given = self.graph.input(size);
         let mut x = self.look_up(Role::TokenEmbedding).unwrap_or(given);
-        let per_layer_rows = self.look_up(Role::PerLayerEmbedding);
+        let has_per_layer_inputs = self.context.model.outer.has(Role::PerLayerProjection);
+        let per_layer_rows = if has_per_layer_inputs {
+            self.look_up(Role::PerLayerEmbedding)
+        } else {
+            None
+        };
         let per_layer_rows = per_layer_rows.map(|rows| self.scale_per_layer_rows(rows));
-        if self.quirks.mixes_tokens_and_embeddings && !self.context.is_mtp {
+        if self.quirks.mixes_tokens_and_embeddings
+            && !self.context.is_mtp
+            && !self.context.model.rules().compresses_cache()
+        {
             let tokens = self.look_up(Role::TokenEmbedding).unwrap_or(given);
             let (mixed, places) = (
                 self.graph.input(size),
@@ -101,6 +122,17 @@ impl Builder<'_> {
         )
     }
 
+    /// An assistant joins the main model's embedding of a token to its hidden state (`models/gemma4-assistant.cpp`).
+    fn assistant_input(&mut self) -> Value {
+        let size = self.per_row(self.context.model.hidden_state_length());
+        let hidden = self.graph.input(size);
+        let tokens = self
+            .graph
+            .push(Kind::Operation, size, Some(Device::Host), &[]);
+        let joined = self.graph.operation(size * 2, &[tokens, hidden]);
+        self.product(Role::AssistantIn, joined)
+    }
+
     fn join_hidden_state(&mut self, tokens: Value) -> Value {
         let hidden = self.graph.input(self.graph.size(tokens));
         let sources = [
@@ -120,7 +152,7 @@ impl Builder<'_> {
 
     /// Applies `inp_out_ids`, which drops the rows that give no logits.
     fn keep_outputs(&mut self, x: Value) -> Value {
-        self.rows = self.context.outputs;
+        (self.rows, self.is_cropped) = (self.context.outputs, true);
         self.graph.operation(
             self.per_row(self.context.model.embedding_length),
             &[x, self.output_rows],
@@ -194,7 +226,7 @@ impl Builder<'_> {
     }
 
     /// Attention, a recurrent layer, or both side by side.
-    fn mixer(&mut self, x: Value) -> Option<Value> {
+    pub fn mixer(&mut self, x: Value) -> Option<Value> {
         let state = self.context.states()[self.block];
         let attended = state
             .attention
@@ -232,13 +264,23 @@ impl Builder<'_> {
             x = self.norm(norm, x);
         }
         self.graph.node(x).is_output = true;
+        if !self.context.has_logits {
+            return self.graph.expand(x);
+        }
         if let Some(head) = own_head
             .map(|head| (head, self.device_of(head)))
             .or(self.context.placement.output)
         {
+            // However it was reached, the output layer computes only the rows that are sampled.
+            self.is_cropped = true;
             let logits =
                 self.with_weight_on(Kind::Operation, self.per_row(model.vocabulary), head, &[x]);
             x = self.apply(Role::Output, Part::Bias, logits);
+        }
+        if self.context.samples_in_graph {
+            // `build_sampling` pads a copy of the logits, and may return logits, probabilities and candidates.
+            self.graph.node(x).is_output = true;
+            x = self.graph.operation(self.graph.size(x) * 4, &[x]);
         }
         self.graph.expand(x);
     }

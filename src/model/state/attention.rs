@@ -35,10 +35,12 @@ impl Stack<'_> {
         } else {
             VALUE_LENGTH
         };
+        let key_length = length(KEY_LENGTH)?;
         Ok(Some(Attention {
             heads,
             kv_heads,
-            key_length: length(KEY_LENGTH)?,
+            key_length,
+            sparse: self.sparse(layer, key_length, window.is_some())?,
             value_length: length(value_key)?,
             window,
             latent: self.is_latent()?,
@@ -77,6 +79,9 @@ impl Stack<'_> {
                 .optional(key)
                 .map(|length| length.unwrap_or(0) > 0)
         };
+        if self.architecture.compresses_cache() {
+            return Ok(true);
+        }
         Ok(self.architecture.latent
             && is_set("attention.key_length_mla")?
             && is_set("attention.value_length_mla")?)

@@ -104,8 +104,8 @@ impl Stack<'_> {
         Ok(!(layer as u64 + 1).is_multiple_of(interval))
     }
 
-    /// The same for every recurrent layer: sizes that may vary by layer are taken from layer 0.
-    pub(super) fn recurrent_state(&self) -> Result<Option<Recurrent>, ModelError> {
+    /// Sizes that may vary by layer are taken from layer 0.
+    pub(super) fn recurrent_state(&self, layer: usize) -> Result<Option<Recurrent>, ModelError> {
         let Some((kind, _)) = self.architecture.recurrent else {
             return Ok(None);
         };
@@ -140,8 +140,8 @@ impl Stack<'_> {
             StateKind::KimiDelta => {
                 let head = keys.positive("kda.head_dim")?;
                 (
-                    history(CONV_KERNEL, 3 * self.heads(0)? * head)?,
-                    self.square_for_each_head(head)?,
+                    history(CONV_KERNEL, 3 * self.kda_heads()? * head)?,
+                    keys.product(HEADS, &[self.kda_heads()?, head, head])?,
                 )
             }
             StateKind::LinearAttention => {
@@ -167,7 +167,40 @@ impl Stack<'_> {
                 0,
             ),
         };
+        let conv = keys.product(CONV_KERNEL, &[conv + self.ngram_history(layer)?])?;
         Ok(Some(Recurrent { conv, state }))
+    }
+
+    /// The layer that takes in Qwen4's n-gram embeddings convolves them too (`ple_conv_state`).
+    fn ngram_history(&self, layer: usize) -> Result<u64, ModelError> {
+        const KERNEL: &str = "ple.conv_kernel";
+        let keys = &self.keys;
+        if !keys
+            .array("ple.layers")
+            .is_some_and(|layers| layers.contains(&(layer as i64)))
+        {
+            return Ok(0);
+        }
+        let taps = keys.optional(KERNEL)?.unwrap_or(0).saturating_sub(1);
+        keys.product(
+            KERNEL,
+            &[
+                taps,
+                keys.required("ple.ngram_size")?,
+                keys.required("hyper_connection.count")?,
+                keys.positive(WIDTH)?,
+            ],
+        )
+    }
+
+    /// Some files give a recurrent layer no heads, and then the first attention layer's count serves.
+    fn kda_heads(&self) -> Result<u64, ModelError> {
+        for layer in 0..self.trunk {
+            if self.heads(layer)? > 0 {
+                return self.heads(layer);
+            }
+        }
+        Ok(0)
     }
 
     fn square_for_each_head(&self, side: u64) -> Result<u64, ModelError> {

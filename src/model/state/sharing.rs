@@ -1,8 +1,9 @@
-//! Gemma's late layers, which read an earlier layer's cache and allocate none (`has_kv` in `llama-hparams.cpp`).
+//! Layers that read an earlier layer's cache and allocate none (`has_kv` in `llama-hparams.cpp`).
 
 use super::Stack;
 use crate::model::ModelError;
 
+const SOURCE_MAP: &str = "attention.kv_source_map";
 const SHARED_LAYERS: &str = "attention.shared_kv_layers";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub enum Sharing {
     FromLayer(u8),
     /// The file says how many.
     LastLayers,
+    /// The file names the layer whose cache each reads.
+    Listed,
 }
 
 impl Stack<'_> {
@@ -19,6 +22,17 @@ impl Stack<'_> {
     pub(super) fn cache_source(&self, layer: usize) -> Result<Option<usize>, ModelError> {
         let owners = match self.architecture.sharing {
             Sharing::Never => return Ok(None),
+            Sharing::Listed => {
+                let source = self
+                    .keys
+                    .per_layer(SOURCE_MAP, layer)?
+                    .map_or(layer, |source| source as usize);
+                return if source > layer {
+                    Err(self.keys.bad(SOURCE_MAP))
+                } else {
+                    Ok((source < layer).then_some(source))
+                };
+            }
             Sharing::FromLayer(first) => first.into(),
             Sharing::LastLayers => self
                 .keys

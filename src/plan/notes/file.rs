@@ -56,6 +56,9 @@ impl Note {
         if let Some(projector) = &model.projector {
             add_if_incomplete(&mut notes, &projector.path, &projector.header);
         }
+        for adapter in &model.adapters {
+            add_if_incomplete(&mut notes, &adapter.path, &adapter.header);
+        }
         notes.0
     }
 }

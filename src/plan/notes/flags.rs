@@ -1,17 +1,16 @@
 //! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
 
-use super::{Notes, Topic};
-use crate::engine::CacheType;
-use crate::engine::flags::{FlagSpec, is_unsized};
-use crate::launch::{Override, Speculation};
-use crate::memory::{Layout, trained_context};
-use crate::pasted::Command;
+use super::{Notes, Topic, unsized_parts};
+
+use crate::launch::Override;
+use crate::memory::{Layout, speculation_kinds, trained_context};
+
 use crate::units::Tokens;
 
 /// llama.cpp's `SPEC_VOCAB_MAX_SIZE_DIFFERENCE`.
 const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 
-/// The tokens that one slot can hold.
+/// The tokens that one slot can hold (`n_ctx_slot` in `server-context.cpp`).
 pub fn slot_context(layout: &Layout) -> Tokens {
     let cells = Tokens(layout.main.stream_cells);
     let cap = if layout.launch.engine.quirks().caps_slots {
@@ -19,7 +18,15 @@ pub fn slot_context(layout: &Layout) -> Tokens {
     } else {
         Tokens::MAX
     };
-    cells.min(cap)
+    let per_slot = layout
+        .launch
+        .value_of("--kv-unified-per-slot")
+        .and_then(|tokens| tokens.parse().ok());
+    cells.min(cap).min(
+        per_slot
+            .filter(|tokens| *tokens > 0)
+            .map_or(Tokens::MAX, Tokens),
+    )
 }
 
 fn slot_cap(layout: &Layout) -> Tokens {
@@ -35,85 +42,6 @@ fn slot_cap(layout: &Layout) -> Tokens {
         .filter(|_| is_lifted)
         .map(|scale| Tokens((original * scale) as u64));
     scaled.unwrap_or(trained).max(trained)
-}
-
-/// What in the launch takes memory that is not counted.
-pub fn unsized_parts(layout: &Layout) -> Vec<String> {
-    let (launch, model) = (layout.launch, layout.main.model);
-    let mut parts: Vec<String> = Vec::new();
-    for flag in &launch.kept {
-        let is_foreign = FlagSpec::find_in_any_build(&flag.name).is_none();
-        if is_unsized(&flag.name) || flag.name == "--split-mode" || is_foreign {
-            parts.push(flag.words().cloned().collect::<Vec<_>>().join(" "));
-        }
-    }
-    let is_understood = |entry: &&str| {
-        let is_harmless = [".context_length=", ".rope.", "tokenizer.", "general."]
-            .iter()
-            .any(|part| entry.contains(part));
-        is_harmless || model.repairs.iter().any(|repair| repair == entry)
-    };
-    parts.extend(
-        launch
-            .metadata_overrides()
-            .filter(|entry| !is_understood(entry))
-            .map(|entry| format!("--override-kv {entry}")),
-    );
-    let hides_cards = |variable: &str| {
-        variable
-            .strip_prefix("CUDA_VISIBLE_DEVICES=")
-            .is_some_and(|list| list.split(',').count() < layout.machine.gpus.len())
-    };
-    parts.extend(
-        launch
-            .environment
-            .iter()
-            .filter(|variable| Command::changes_memory(variable) || hides_cards(variable))
-            .cloned(),
-    );
-
-    let speculation = &launch.speculation;
-    let is_sized = |kind: &&String| {
-        kind.starts_with("ngram") || [Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str())
-    };
-    parts.extend(
-        speculation
-            .kinds
-            .iter()
-            .filter(|kind| !is_sized(kind))
-            .map(|kind| format!("--spec-type {kind}")),
-    );
-    if launch.projector.is_some() && model.projector.is_none() {
-        parts.push("--mmproj without its file".into());
-    }
-    if speculation.draft_model.is_some() && (model.draft.is_none() || speculation.uses_mtp()) {
-        parts.push(
-            if model.draft.is_none() {
-                "--model-draft without its file"
-            } else {
-                "MTP from a separate file"
-            }
-            .into(),
-        );
-    }
-    let is_stranded = |cache: &crate::memory::LayerCache| {
-        cache.k.kind == CacheType::Turbo2Tcq || cache.v.kind == CacheType::Turbo2Tcq
-    };
-    if launch
-        .engine
-        .quirks()
-        .turbo
-        .is_some_and(|fork| !fork.has_cpu_kernels)
-        && layout
-            .main
-            .layer_caches()
-            .iter()
-            .flatten()
-            .any(|cache| !cache.device.is_gpu() && is_stranded(cache))
-    {
-        parts.push("a turbo2_tcq cache in RAM, which the CPU has no kernel for".into());
-    }
-    parts
 }
 
 fn is_loopback(host: &str) -> bool {
@@ -133,7 +61,8 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
         notes.add(
             Topic::Checking,
             format!(
-                "Headroom does not model {part}. It can change memory, and is not in these figures."
+                "Headroom does not model {}. It can change memory, and is not in these figures.",
+                part.name
             ),
         );
     }
@@ -186,6 +115,9 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
         );
     }
 
+    if launch.speculation.draft_model.is_some() && speculation_kinds(model, launch).is_empty() {
+        notes.add(Topic::Speculation, "Without --spec-type, llama-server loads this draft model and never uses it. Add --spec-type draft-simple.".into());
+    }
     if layout
         .drafts
         .iter()
@@ -201,7 +133,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
     }
 
     let host = launch.value_of("--host").unwrap_or("localhost");
-    if !is_loopback(host)
+    if !host.split(',').all(|address| is_loopback(address.trim()))
         && launch
             .value_of("--api-key")
             .or(launch.value_of("--api-key-file"))

@@ -4,8 +4,10 @@ mod cache;
 mod file;
 mod flags;
 mod memory;
+mod unsized_parts;
 
-pub use flags::{slot_context, unsized_parts};
+pub use flags::slot_context;
+pub use unsized_parts::unsized_parts;
 
 use super::Verdict;
 use crate::memory::{Footprint, Layout};
@@ -97,9 +99,12 @@ pub fn about(
     let mut notes = Notes::default();
     memory::add(&mut notes, layout, footprint, verdict);
     flags::add(&mut notes, layout, is_placed_by_hand);
-    cache::add(&mut notes, layout);
-    for context in layout.contexts().filter(|context| !context.is_mtp) {
+    cache::add(&mut notes, layout, footprint);
+    for context in layout.contexts() {
         let is_draft = !std::ptr::eq(context.model, layout.main.model);
+        if context.is_mtp && !is_draft {
+            continue;
+        }
         for note in Note::about_file(context.model, layout.launch.engine) {
             notes.add(
                 note.topic,

@@ -1,0 +1,161 @@
+//! The product of attention, with and without flash attention (`build_attn_mha` in `llama-graph.cpp`).
+
+use super::builder::Builder;
+use super::graph::{Kind, Value};
+use crate::engine::CacheType;
+use crate::memory::cuda::{FlashAttention, MulMat, Operation, Storage};
+use crate::memory::kv_cache::Side;
+use crate::memory::{Device, LayerCache};
+use crate::model::{Attention, Role};
+use crate::units::Bytes;
+
+impl Builder<'_> {
+    /// `masks` are the KQ mask and `kv_rows`, or the mask twice. `cache` describes what K and V hold.
+    pub fn flash_attention(
+        &mut self,
+        [q, mut k, mut v]: [Value; 3],
+        masks: [Value; 2],
+        size: Bytes,
+        cache: Option<LayerCache>,
+        layer: Attention,
+    ) -> Value {
+        let mut f16_copies = Bytes::ZERO;
+        if let Some(cache) = cache {
+            let v_side = if layer.latent {
+                Side {
+                    width: self.context.head_sizes(layer).1,
+                    ..cache.k
+                }
+            } else {
+                cache.v
+            };
+            // An MLA layer's V shares K's f16 copy, unless the two have been copied from another device.
+            let is_near = |role| {
+                self.layer
+                    .get(role)
+                    .is_none_or(|weight| self.device_of(weight) == cache.device)
+            };
+            let stays_a_view = layer.latent
+                && (k.node == v.node
+                    || (cache.device.is_gpu()
+                        && [Role::QueryUp, Role::KeyUp].into_iter().all(is_near)));
+            let reserves_copies = self.context.quirks().reserves_f16_cache_copy
+                && self.rows > 2 * self.context.streams;
+            for (value, side, is_copied) in
+                [(&mut k, cache.k, true), (&mut v, v_side, !stays_a_view)]
+            {
+                if side.kind == CacheType::F32 {
+                    *value = self.graph.operation(cache.f16_copy_of(side), &[*value]);
+                } else if reserves_copies && is_copied {
+                    f16_copies += cache.f16_copy_of(side);
+                }
+            }
+        }
+        let sinks = self
+            .layer
+            .get(Role::Sinks)
+            .map(|weight| (weight, self.device_of(weight)));
+        let sources = [
+            q,
+            k,
+            v,
+            masks[0],
+            masks[1],
+            sinks.map_or(masks[0], |(weight, device)| self.weight_on(weight, device)),
+        ];
+        let attended = if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty()
+        {
+            let device = sinks
+                .filter(|_| self.quirks.sinks_place_attention)
+                .map(|(_, device)| self.runs_on(device, self.rows));
+            self.graph
+                .push(Kind::Operation, size + f16_copies, device, &sources)
+        } else {
+            self.graph.push(Kind::HostOnly, size, None, &sources)
+        };
+        let (key_length, value_length) = self.padded_head_sizes(layer);
+        let kernel = FlashAttention {
+            heads: layer.heads,
+            key_length,
+            value_length,
+            tokens: self.tokens(),
+            cache,
+        };
+        self.graph
+            .operations
+            .push((attended, Operation::FlashAttention(kernel)));
+        self.graph.flash_attentions.push((self.block, attended));
+        if !self.expands_values(layer) {
+            return attended.view();
+        }
+        let expanded = self.expand_latent_values(attended, layer);
+        self.copy(&[expanded])
+    }
+
+    fn expands_values(&self, layer: Attention) -> bool {
+        layer.latent && self.layer.has(Role::ValueUp)
+    }
+
+    pub fn plain_attention(
+        &mut self,
+        [q, k, mut v]: [Value; 3],
+        mask: Value,
+        size: Bytes,
+        cache: Option<LayerCache>,
+        layer: Attention,
+    ) -> Value {
+        let cells = cache.map_or(self.cells_read(layer), |cache| cache.stream_cells);
+        if layer.latent || (cache.is_some() && !self.context.transposes_v) {
+            v = self.copy(&[v]);
+        }
+        let scores = self
+            .graph
+            .operation(self.per_row(cells) * layer.heads, &[k, q]);
+
+        let weights = match self.layer.get(Role::Sinks) {
+            Some(sinks) => self.with_weight(
+                Kind::InPlace,
+                self.graph.size(scores),
+                sinks,
+                &[scores, mask],
+            ),
+            None => self.graph.in_place(&[scores, mask]),
+        };
+        let mut attended = self.graph.operation(size, &[v, weights]);
+
+        // An encoder has no cache, and multiplies its f32 K and V.
+        let storage = |kind: Option<CacheType>| kind.map_or(Storage::F32, Storage::of_cache);
+        let (key_length, value_length) = self.context.head_sizes(layer);
+        let kq = MulMat {
+            storage: storage(cache.map(|cache| cache.k.kind)),
+            inputs: key_length,
+            outputs: cells,
+            matrices: layer.kv_heads,
+            tokens: self.tokens(),
+            columns_per_token: layer.heads,
+            has_experts: false,
+            reads_cache: true,
+            is_precise: true,
+        };
+        let kqv = MulMat {
+            storage: storage(cache.map(|cache| cache.v.kind)),
+            inputs: cells,
+            outputs: value_length,
+            is_precise: false,
+            ..kq
+        };
+        self.graph.operations.extend([
+            (scores, Operation::MulMat(kq)),
+            (attended, Operation::MulMat(kqv)),
+        ]);
+
+        if self.expands_values(layer) {
+            attended = self.expand_latent_values(attended, layer);
+        }
+        let merged = self.copy(&[attended]);
+        if !self.context.cache_on_gpu {
+            self.graph.node(merged).device = Some(Device::Host);
+        }
+        merged
+    }
+}
