@@ -5,7 +5,6 @@ mod common;
 use common::words;
 use headroom::launch::{Launch, LoadMode, Override};
 use headroom::pasted::{Command, MAX_COMMAND_BYTES};
-use headroom::plan::review;
 use headroom::{Engine, Tokens, Verdict, check};
 use proptest::prelude::*;
 
@@ -253,31 +252,6 @@ fn each_fault_says_what_to_write() {
     }
     assert_eq!(faults(Engine::B9222, "--no-mmap --mlock"), "");
     assert!(faults(Engine::Current, &"-ncmoe 1 ".repeat(129)).contains("at most 128"));
-}
-
-#[test]
-fn a_review_names_the_mistake_and_gives_a_better_plan() {
-    let (model, machine) = (
-        common::model("gemma-4-26B-A4B-Q4_K_M.gguf"),
-        common::machine(&["4090"]),
-    );
-    let launch = read("llama-server -m a.gguf -c 8192 -ngl 99 --n-cpu-moe 128 --temp 1")
-        .parse(Engine::Current)
-        .launch;
-    let review = review(&model, &machine, &launch);
-    let (checked, better) = (review.checked.unwrap(), review.better.unwrap());
-    assert!(
-        checked
-            .warnings()
-            .any(|warning| warning.contains("counts layers, not experts, and this model has 30"))
-    );
-    assert!(better.improves_on(&checked) && better.launch.overrides.is_empty());
-    let kept = (
-        better.launch.model.as_deref(),
-        better.context,
-        better.launch.value_of("--temp"),
-    );
-    assert_eq!(kept, (Some("a.gguf"), Tokens(8192), Some("1")));
 }
 
 #[test]

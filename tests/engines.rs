@@ -12,7 +12,7 @@ use std::process::{Command, Output, Stdio};
 
 use common::{in_repository, model, words};
 use headroom::engine::flags::FlagSpec;
-use headroom::export::{Job, launch_from_hub};
+use headroom::export::{Downloads, Job};
 use headroom::hardware::Pinning;
 use headroom::hub::RepositoryFile;
 use headroom::launch::{Flag, Launch, LoadMode};
@@ -93,9 +93,20 @@ fn printable_launches(engine: Engine) -> Vec<Launch> {
     };
     let mut without_projector = job.clone();
     without_projector.launch.projector = None;
+    let (main, other) = (file("main"), file("v2"));
+    let all = Downloads {
+        model: Some(&main),
+        projector: Some(&main),
+        draft: Some(&main),
+        endpoint: None,
+    };
+    let by_url = Downloads {
+        model: Some(&other),
+        ..Downloads::default()
+    };
     let mut launches = vec![
-        launch_from_hub(&job, &file("main"), Some(&file("main"))).launch,
-        launch_from_hub(&without_projector, &file("v2"), None).launch,
+        all.fetching(&job).unwrap().launch,
+        by_url.fetching(&without_projector).unwrap().launch,
         plan(
             &model("bge-large-en-v1.5-Q4_K_M.gguf"),
             &common::machine(&[]),

@@ -5,7 +5,7 @@ mod common;
 
 use common::shell::{ECHO, echoed, install, path_with};
 use headroom::export::*;
-use headroom::hardware::Pinning;
+use headroom::hardware::{Pinning, System};
 use headroom::hub::RepositoryFile;
 use headroom::launch::{Flag, Launch, LoadMode};
 use headroom::pasted::Command;
@@ -160,8 +160,9 @@ fn each_export_of_a_command_can_be_pasted_back() {
 fn powershell_gets_literal_strings() {
     let script = write(Format::PowerShell, &job("it’s 'a' $(b) `c\n"));
     assert!(
-        script
-            .starts_with("& llama-server `\n  -m 'it’’s ''a'' $(b) `c\n.gguf' `\n  -c 128000 `\n"),
+        script.starts_with(
+            "\u{feff}& llama-server `\n  -m 'it’’s ''a'' $(b) `c\n.gguf' `\n  -c 128000 `\n"
+        ),
         "{script}"
     );
     assert!(write(Format::PowerShell, &job("~\\a")).contains("-m ($HOME + '\\a.gguf') `"));
@@ -219,7 +220,7 @@ fn as_llama_swap_splits(cmd: &str) -> Vec<String> {
 #[test]
 fn llama_swap_gets_each_name_as_it_is() {
     let jobs = NAMES.map(job);
-    let fleet = yaml(&llama_swap_fleet(&jobs));
+    let fleet = yaml(&llama_swap_fleet(&jobs, System::LinuxHeadless));
     assert_eq!(fleet["models"].as_hash().unwrap().len(), NAMES.len());
     for mut job in jobs {
         job.launch
@@ -235,7 +236,10 @@ fn llama_swap_gets_each_name_as_it_is() {
 
 #[test]
 fn a_fleet_numbers_equal_names() {
-    let fleet = yaml(&llama_swap_fleet(&["m", "m-2", "m"].map(job)));
+    let fleet = yaml(&llama_swap_fleet(
+        &["m", "m-2", "m"].map(job),
+        System::LinuxHeadless,
+    ));
     let ids: Vec<_> = fleet["models"]
         .as_hash()
         .unwrap()
@@ -244,7 +248,7 @@ fn a_fleet_numbers_equal_names() {
         .collect();
     assert_eq!(ids, ["m", "m-2", "m-3"]);
     assert_eq!(
-        yaml(&llama_swap_fleet(&[]))["models"]
+        yaml(&llama_swap_fleet(&[], System::LinuxHeadless))["models"]
             .as_hash()
             .map(|models| models.len()),
         Some(0)
@@ -360,7 +364,14 @@ fn a_download_names_every_shard_as_it_is() {
             &second,
         ];
         expected.splice(5..5, name.starts_with('-').then_some("--"));
-        assert_eq!(run_in_shell(&download_command(&[&file], "~/a b")), expected);
+        let downloads = Downloads {
+            model: Some(&file),
+            ..Downloads::default()
+        };
+        assert_eq!(
+            run_in_shell(&downloads.command("~/a b", Shell::Posix)),
+            expected
+        );
     }
 }
 

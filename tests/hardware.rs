@@ -1,7 +1,7 @@
 //! The card catalogue, the reserves, CPU layouts and the paste reader.
 
 use headroom::hardware::{
-    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, Machine, System, expected_read_gb_s,
+    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, GpuSpec, Machine, System, expected_read_gb_s,
 };
 use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, PasteError, read_paste};
 use headroom::units::Bytes;
@@ -101,10 +101,10 @@ fn a_doubtful_name_lists_the_candidates() {
         ambiguous.contains("RTX 4060 Ti 16GB, RTX 4060 Ti 8GB"),
         "{ambiguous}"
     );
-    let Err(CardError::Unknown { candidates, .. }) = Card::find("2080") else {
-        panic!("a 2080 is not a 2080 Ti")
+    let Err(CardError::Unknown { candidates, .. }) = Card::find("2070") else {
+        panic!("a 2070 is not a 2070 SUPER")
     };
-    assert_eq!(candidates, ["RTX 2080 Ti"]);
+    assert_eq!(candidates, ["RTX 2070 SUPER"]);
 }
 
 #[test]
@@ -337,8 +337,9 @@ fn several_numa_nodes_get_advice() {
 
 #[test]
 fn a_list_is_never_guessed() {
-    let hybrid_summary = &WHOLE_MACHINE[..WHOLE_MACHINE.find("CPU NODE").unwrap()];
-    let cut_table = &WHOLE_MACHINE[..WHOLE_MACHINE.find(" 10    0").unwrap()];
+    let unknown_chip = WHOLE_MACHINE.replace("13850HX", "14700HX");
+    let hybrid_summary = &unknown_chip[..unknown_chip.find("CPU NODE").unwrap()];
+    let cut_table = &unknown_chip[..unknown_chip.find(" 10    0").unwrap()];
     let bare_table = "CPU CORE\n0 0\n1 1\n2 2";
     for (text, threads) in [
         (LSCPU_GERMAN, 8),
@@ -353,6 +354,159 @@ fn a_list_is_never_guessed() {
     assert_eq!(
         (pinning(&wsl).1, read(&wsl).system),
         (None, Some(System::Windows))
+    );
+}
+
+#[test]
+fn plain_lscpu_of_a_known_chip_gives_its_list_if_the_whole_chip_is_there() {
+    let summary = &WHOLE_MACHINE[..WHOLE_MACHINE.find("CPU NODE").unwrap()];
+    assert_eq!(pinning(summary), (8, Some("0,2,4,6,8,10,12,14".into())));
+    for other in [
+        summary.replace("0-27", "0-19"),
+        summary.replace("fpu", "fpu hypervisor"),
+    ] {
+        assert_eq!(pinning(&other).1, None, "{other}");
+    }
+}
+
+#[test]
+fn a_windows_machine_is_read() {
+    let found = read(
+        "\u{feff}\r\nName                      : 13th Gen Intel(R) Core(TM) i7-13700KF\r\nNumberOfCores             : 16\r\n\
+         NumberOfLogicalProcessors : 24\r\n\r\nTotalVisibleMemorySize : 33554432\r\nFreePhysicalMemory     : 2097152\r\n",
+    );
+    let pinning = found.pinning.unwrap();
+    assert_eq!(
+        (found.system, pinning.threads, pinning.cpus),
+        (Some(System::Windows), 8, None)
+    );
+    assert_eq!(
+        [found.ram_total, found.ram_available],
+        [32_768, 2048].map(|mib| Some(Bytes::mib(mib)))
+    );
+    assert_eq!(found.notes, [""; 0]);
+}
+
+#[test]
+fn the_cards_of_a_log_are_read_in_cudas_order() {
+    let log = "ggml_cuda_init: found 2 CUDA devices:\n  Device 0: NVIDIA GeForce RTX 3090, compute capability 8.6, VMM: yes\n  \
+               Device 1: Quadro P6000, compute capability 6.1, VMM: yes";
+    let machine = |text: &str| Machine {
+        gpus: GpuSpec::gpus(&read(text).specs(), System::LinuxHeadless),
+        ..Machine::default()
+    };
+    assert!(machine(log).name() == "RTX 3090 + Quadro P6000" && !machine(log).needs_device_order());
+    let with_sizes = read(&log.replace("yes", "yes, VRAM: 24000 MiB (20000 MiB free)"));
+    assert_eq!(
+        (with_sizes.gpus[1].total_mib, with_sizes.gpus[1].used_mib),
+        (24_000, Some(4000))
+    );
+    assert!(refusal(&log.replace("3090", "4060 Ti")).contains("does not give the memory"));
+}
+
+#[test]
+fn a_size_in_gb_is_no_more_than_a_card_sold_as_that_has() {
+    let total = |text: &str| GpuSpec::parse_size(text).unwrap().0.total.unwrap();
+    for name in [
+        "4060",
+        "3070",
+        "3060",
+        "5070",
+        "4080",
+        "5060 Ti 16GB",
+        "3090",
+        "4090",
+        "PRO 4000",
+        "5090",
+    ] {
+        let (real, sold) = (
+            card(name).gpu(System::LinuxHeadless),
+            total(&format!("{} GB", card(name).memory_gb)),
+        );
+        assert!(
+            Gpu::of_size(sold, System::LinuxHeadless).usable() <= real.usable(),
+            "{name}"
+        );
+        assert!(sold + Bytes::mib(400) > real.total, "{name}");
+    }
+    assert_eq!(
+        ["24GiB", "24576", "24,576 MiB"].map(total),
+        [Bytes::mib(24_576); 3]
+    );
+    assert!(
+        GpuSpec::parse_size("24")
+            .unwrap()
+            .1
+            .unwrap()
+            .contains("24GB")
+    );
+}
+
+#[test]
+fn cards_are_named_with_counts_and_sizes() {
+    let named = |specs: &[GpuSpec]| {
+        Machine {
+            gpus: GpuSpec::gpus(specs, System::LinuxHeadless),
+            ..Machine::default()
+        }
+        .name()
+    };
+    for text in ["2x3090", "2 × RTX 3090", "rtx3090 x2", "3090+3090"] {
+        assert_eq!(
+            named(&GpuSpec::parse(text).unwrap()),
+            "2 × RTX 3090",
+            "{text}"
+        );
+        assert_eq!(named(&GpuSpec::search(text)[0]), "2 × RTX 3090", "{text}");
+    }
+    assert_eq!(
+        GpuSpec::parse("2080 Ti@22000").unwrap()[0].total,
+        Some(Bytes::mib(22_000))
+    );
+    assert!(
+        ["3090@24", "3090@lots", "17x3090", "0x3090"]
+            .iter()
+            .all(|text| GpuSpec::parse(text).is_err())
+    );
+    let found = |text| {
+        GpuSpec::search(text)
+            .iter()
+            .map(|specs| named(specs))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(found("3090"), ["RTX 3090", "RTX 3090 Ti"]);
+    assert_eq!(found("2080"), ["RTX 2080", "RTX 2080 Ti", "RTX 2080 SUPER"]);
+    assert_eq!(
+        (found("1650"), found("20000")),
+        (vec![], vec!["20000 MiB GPU".to_owned()])
+    );
+    assert_eq!(
+        card("NVIDIA RTX 2000 Ada Generation Laptop GPU").memory_gb,
+        8
+    );
+}
+
+#[test]
+fn memory_in_use_counts_and_only_one_card_pays_for_the_desktop() {
+    let paste = "name, memory.total [MiB], memory.used [MiB], display_active, driver_model.current\n\
+                 NVIDIA GeForce RTX 3090, 24576 MiB, 1 MiB, Disabled, [N/A]\n\
+                 NVIDIA GeForce RTX 3090, 24576 MiB, 300 MiB, Enabled, [N/A]\n\
+                 NVIDIA GeForce RTX 3090, 24576 MiB, 5000 MiB, Disabled, [N/A]";
+    let reserves = |specs: &[GpuSpec]| {
+        GpuSpec::gpus(specs, System::LinuxDesktop)
+            .iter()
+            .map(|gpu| gpu.reserve)
+            .collect::<Vec<_>>()
+    };
+    let [idle, desktop] = [System::LinuxHeadless, System::LinuxDesktop]
+        .map(|system| card("3090").gpu(system).reserve);
+    assert_eq!(
+        reserves(&read(paste).specs()),
+        [idle + Bytes::mib(1), desktop, idle + Bytes::mib(5000)]
+    );
+    assert_eq!(
+        reserves(&GpuSpec::parse("2x3090").unwrap()),
+        [desktop, idle]
     );
 }
 

@@ -240,7 +240,7 @@ fn what_does_not_fit_exits_with_1() {
     );
     assert!(
         home.text(&format!("check --vram 4000 {flags}"), 1)
-            .contains("# A better plan (tight")
+            .contains("# A better plan on 4000 MiB GPU (")
     );
     assert_eq!(
         column(

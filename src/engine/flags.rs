@@ -133,12 +133,21 @@ impl FlagSpec {
         Self::all(engine).find(|other| other.negates == Some(self.name))
     }
 
-    /// The flag that `spelling` is a slip for: it has other dashes, or another letter case.
+    /// The flag that `spelling` is probably a slip for: other dashes, another letter case, or one wrong letter.
     pub fn nearest(spelling: &str, engine: Engine) -> Option<&'static str> {
+        /// In a shorter name, one letter is the difference between two flags.
+        const LEAST_LETTERS_TO_GUESS: usize = 6;
         let letters = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
         let typed = letters(spelling);
-        let mut known = Self::all(engine).flat_map(Self::spellings);
-        known.find(|other| letters(other) == typed)
+        let known = || Self::all(engine).flat_map(Self::spellings);
+        let is_near = |other: &&str| {
+            typed.len() >= LEAST_LETTERS_TO_GUESS
+                && typed.len().abs_diff(other.len()) < LEAST_LETTERS_TO_GUESS
+                && strsim::osa_distance(&typed, &letters(other)) == 1
+        };
+        known()
+            .find(|other| letters(other) == typed)
+            .or_else(|| known().find(is_near))
     }
 }
 
@@ -146,9 +155,10 @@ pub fn is_unsized(name: &str) -> bool {
     UNSIZED.contains(&name)
 }
 
-/// Whether the router keeps this flag for itself, and drops it from a preset (`unset_reserved_args`, `update_args`).
+/// Whether a flag belongs on the router's own command line, and not in a preset (`unset_reserved_args`, `update_args`).
 pub fn is_for_router(name: &str) -> bool {
-    const ROUTER_FLAGS: [&str; 11] = [
+    const ROUTER_FLAGS: [&str; 12] = [
+        "--api-prefix",
         "--host",
         "--port",
         "--api-key",

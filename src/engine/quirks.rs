@@ -7,6 +7,8 @@ use super::{Block, CacheType};
 pub struct Quirks {
     /// `--load-mode` replaces `--mmap`, `--no-mmap`, `--mlock` and `--direct-io` (`common/arg.cpp`).
     pub has_load_mode: bool,
+    /// `config.ini` is read before the variables and the flags (`common_params_apply_system_config`).
+    pub reads_config_file: bool,
     /// `--n-cpu-ffn` exists (`llm_add_n_cpu_ffn_overrides`).
     pub has_n_cpu_ffn: bool,
     /// `--spec-type` also takes the block drafters, such as `draft-dflash` (`common/speculative.cpp`).
@@ -185,6 +187,7 @@ pub(super) const MAY_2026_HEADER: HeaderQuirks = HeaderQuirks {
 
 pub(super) const CURRENT: Quirks = Quirks {
     has_load_mode: true,
+    reads_config_file: true,
     has_n_cpu_ffn: true,
     has_block_drafters: true,
     draft_follows_main_devices: true,
@@ -238,6 +241,7 @@ pub(super) const CURRENT: Quirks = Quirks {
 
 pub(super) const B9222: Quirks = Quirks {
     has_load_mode: false,
+    reads_config_file: false,
     has_n_cpu_ffn: false,
     has_block_drafters: false,
     draft_follows_main_devices: false,

@@ -1,5 +1,7 @@
 //! The lines that build the engine for these cards and cache types.
 
+use std::collections::BTreeSet;
+
 use crate::hardware::Machine;
 use crate::launch::Launch;
 
@@ -16,14 +18,11 @@ pub(super) fn lines(launch: &Launch, machine: &Machine) -> String {
         .collect();
     let mut options = String::new();
     if !machine.gpus.is_empty() {
-        let mut names: Vec<String> = Vec::new();
-        for name in capabilities
+        let distinct: BTreeSet<&(u8, u8)> = capabilities.iter().flatten().collect();
+        let names: Vec<String> = distinct
             .iter()
-            .flatten()
             .map(|(major, minor)| format!("{major}{minor}"))
-        {
-            names.extend((!names.contains(&name)).then_some(name));
-        }
+            .collect();
         let architectures = if names.is_empty() {
             "native".into()
         } else {

@@ -1,29 +1,55 @@
-//! Settings for coding clients, with the job's alias and port.
+//! Settings for coding clients: where the server is, its key, the model's name and its context.
 
 use serde_json::json;
 
 use super::Job;
 
+/// Room for a long answer. A client keeps this much of the context free.
+const MOST_OUTPUT_TOKENS: u64 = 32_768;
+
 fn pretty(value: serde_json::Value) -> String {
     format!("{value:#}\n")
 }
 
+/// The URL below which the server has `/v1`.
 fn origin(job: &Job) -> String {
-    let host = match job.launch.value_of("--host") {
+    let launch = &job.launch;
+    let host = match launch.hosts().find(|host| !host.ends_with(".sock")) {
         // These are addresses to listen on, not to connect to.
         None | Some("0.0.0.0" | "::") => "127.0.0.1".into(),
         Some(host) if host.contains(':') => format!("[{host}]"),
         Some(host) => host.into(),
     };
-    format!("http://{host}:{}", job.launch.port())
+    let scheme = if launch.uses_tls() { "https" } else { "http" };
+    let prefix = launch.value_of("--api-prefix").unwrap_or_default();
+    format!("{scheme}://{host}:{}{prefix}", launch.port())
 }
 
-fn key(job: &Job) -> &'static str {
-    if job.launch.value_of("--api-key-file").is_some() {
+/// `--api-key` takes a row of CSV (`parse_csv_row`), and any of its keys will do.
+fn key(job: &Job) -> String {
+    for list in job.launch.values_of("--api-key") {
+        let mut reader = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .from_reader(list.as_bytes());
+        let keys = reader
+            .records()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default();
+        if let Some(key) = keys.iter().find(|key| !key.is_empty()) {
+            return key.to_owned();
+        }
+    }
+    let has_key_file = job.launch.value_of("--api-key-file").is_some();
+    String::from(if has_key_file {
         "PUT-YOUR-KEY-HERE"
     } else {
         "none"
-    }
+    })
+}
+
+fn output_tokens(job: &Job) -> u64 {
+    (job.context.0 / 4).min(MOST_OUTPUT_TOKENS)
 }
 
 pub(super) fn claude_code(job: &Job) -> String {
@@ -31,6 +57,8 @@ pub(super) fn claude_code(job: &Job) -> String {
         "ANTHROPIC_BASE_URL": origin(job),
         "ANTHROPIC_AUTH_TOKEN": key(job),
         "ANTHROPIC_MODEL": job.name.as_str(),
+        "CLAUDE_CODE_MAX_CONTEXT_TOKENS": job.context.0.to_string(),
+        "CLAUDE_CODE_MAX_OUTPUT_TOKENS": output_tokens(job).to_string(),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }}))
 }
@@ -43,7 +71,7 @@ pub(super) fn opencode(job: &Job) -> String {
             "npm": "@ai-sdk/openai-compatible",
             "name": "llama.cpp",
             "options": {"baseURL": origin(job) + "/v1", "apiKey": key(job)},
-            "models": {job.name.as_str(): {}},
+            "models": {job.name.as_str(): {"limit": {"context": job.context, "output": output_tokens(job)}}},
         }},
     }))
 }
@@ -53,6 +81,6 @@ pub(super) fn pi(job: &Job) -> String {
         "baseUrl": origin(job) + "/v1",
         "api": "openai-completions",
         "apiKey": key(job),
-        "models": [{"id": job.name.as_str()}],
+        "models": [{"id": job.name.as_str(), "contextWindow": job.context, "maxTokens": output_tokens(job)}],
     }}}))
 }

@@ -1,67 +1,128 @@
-//! Getting a repository's file: ahead of time, or by llama-server itself.
+//! Getting a repository's files: ahead of time, or by llama-server itself.
 
-use super::{Job, Word, posix, quote};
+use super::{Job, Shell};
 use crate::gguf::ShardName;
 use crate::hub::{DEFAULT_ENDPOINT, RepositoryFile};
-use crate::launch::Flag;
+use crate::launch::{Flag, Syntax, Word, powershell_literal};
 
-/// Downloads just these files, with all their shards, into `folder`.
-pub fn download_command(files: &[&RepositoryFile], folder: &str) -> String {
-    let Some(first) = files.first() else {
-        return String::new();
-    };
-    let paths = files
-        .iter()
-        .flat_map(|file| ShardName::siblings(&file.path));
-    // A name that starts with a dash must not be read as an option.
-    let paths: Vec<String> = paths.map(|path| quote(&path)).collect();
-    let separator = if files.iter().any(|file| file.path.starts_with('-')) {
-        "-- "
-    } else {
-        ""
-    };
-    let revision = match first.revision.as_str() {
-        RepositoryFile::MAIN => String::new(),
-        revision => format!("--revision={} ", quote(revision)),
-    };
-    let folder = if folder.is_empty() {
-        ".".into()
-    } else {
-        posix::word(Word::path(folder))
-    };
-    format!(
-        "hf download {} {revision}--local-dir {folder} {separator}{}",
-        quote(&first.repository),
-        paths.join(" ")
-    )
+/// The files of a launch that are still on the hub.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Downloads<'a> {
+    pub model: Option<&'a RepositoryFile>,
+    pub projector: Option<&'a RepositoryFile>,
+    pub draft: Option<&'a RepositoryFile>,
+    /// A mirror of the hub.
+    pub endpoint: Option<&'a str>,
 }
 
-/// The same job, with llama-server fetching the files.
-pub fn launch_from_hub(
-    job: &Job,
-    model: &RepositoryFile,
-    projector: Option<&RepositoryFile>,
-) -> Job {
-    let mut job = job.clone();
-    let mut flags = match model.revision.as_str() {
-        RepositoryFile::MAIN => vec![
-            Flag::with("-hf", &model.repository),
-            Flag::with("--hf-file", &model.path),
-        ],
-        _ => vec![Flag::with("--model-url", &model.url(DEFAULT_ENDPOINT))],
-    };
-    // Left to itself, -hf adds a projector that the plan has not counted.
-    match projector {
-        Some(file) => flags.extend(
-            job.launch
-                .projector
-                .take()
-                .map(|_| Flag::with("--mmproj-url", &file.url(DEFAULT_ENDPOINT))),
-        ),
-        None if job.launch.projector.is_none() => flags.push(Flag::switch("--no-mmproj")),
-        None => {}
+impl Downloads<'_> {
+    fn files(&self) -> Vec<&RepositoryFile> {
+        [self.model, self.projector, self.draft]
+            .into_iter()
+            .flatten()
+            .collect()
     }
-    job.launch.model = None;
-    job.launch.kept.splice(0..0, flags);
-    job
+
+    pub fn is_empty(&self) -> bool {
+        self.files().is_empty()
+    }
+
+    fn mirror(&self) -> Option<&str> {
+        let endpoint = self.endpoint?.trim().trim_end_matches('/');
+        (!endpoint.is_empty() && endpoint != DEFAULT_ENDPOINT).then_some(endpoint)
+    }
+
+    /// Downloads just these files, with all their shards, into `folder`. Each repository has a line.
+    pub fn command(&self, folder: &str, shell: Shell) -> String {
+        let (syntax, mirror) = match shell {
+            Shell::Posix => (
+                Syntax::Posix,
+                self.mirror()
+                    .map(|url| format!("HF_ENDPOINT={} ", Syntax::Posix.text(url))),
+            ),
+            Shell::PowerShell => (
+                Syntax::PowerShell,
+                self.mirror()
+                    .map(|url| format!("$env:HF_ENDPOINT = {}; ", powershell_literal(url))),
+            ),
+        };
+        let mut files = self.files();
+        let mut lines = Vec::new();
+        while let Some(first) = files.first().copied() {
+            let is_beside = |file: &&RepositoryFile| {
+                file.repository == first.repository && file.revision == first.revision
+            };
+            let paths: Vec<String> = files
+                .iter()
+                .copied()
+                .filter(is_beside)
+                .flat_map(|file| ShardName::siblings(&file.path))
+                .collect();
+            files.retain(|file| !is_beside(file));
+
+            let mut words = vec!["hf download".to_owned(), syntax.text(&first.repository)];
+            if first.revision != RepositoryFile::MAIN {
+                words.push(syntax.text(&format!("--revision={}", first.revision)));
+            }
+            words.extend([
+                "--local-dir".into(),
+                syntax.word(Word::path(if folder.is_empty() { "." } else { folder })),
+            ]);
+            // A name that starts with a dash must not be read as an option.
+            words.extend(
+                paths
+                    .iter()
+                    .any(|path| path.starts_with('-'))
+                    .then(|| "--".into()),
+            );
+            words.extend(paths.iter().map(|path| syntax.text(path)));
+            lines.push(mirror.clone().unwrap_or_default() + &words.join(" "));
+        }
+        lines.join("\n")
+    }
+
+    /// The same job, with llama-server fetching the files (`common_models_handler_apply`).
+    pub fn fetching(&self, job: &Job) -> Result<Job, String> {
+        let mut job = job.clone();
+        let (launch, mut flags) = (&mut job.launch, Vec::new());
+        let url = |file: &RepositoryFile| file.url(self.mirror().unwrap_or(DEFAULT_ENDPOINT));
+        if let Some(model) = self.model {
+            launch.model = None;
+            if model.revision == RepositoryFile::MAIN {
+                flags.extend([
+                    Flag::with("-hf", &model.repository),
+                    Flag::with("--hf-file", &model.path),
+                ]);
+            } else {
+                flags.push(Flag::with("--model-url", &url(model)));
+            }
+            // Left to itself, -hf adds a projector that the plan has not counted.
+            flags.extend(
+                launch
+                    .projector
+                    .is_none()
+                    .then(|| Flag::switch("--no-mmproj")),
+            );
+        }
+        if let Some(projector) = self.projector.filter(|_| launch.projector.is_some()) {
+            launch.projector = None;
+            flags.push(Flag::with("--mmproj-url", &url(projector)));
+        }
+        if let Some(draft) = self
+            .draft
+            .filter(|_| launch.speculation.draft_model.is_some())
+        {
+            if draft.revision != RepositoryFile::MAIN {
+                return Err("llama-server fetches a draft model only from a repository's main branch. Download it first.".into());
+            }
+            // With a repository for the draft, --model-draft names the file within it.
+            launch.speculation.draft_model = Some(draft.path.clone());
+            flags.push(Flag::with("--spec-draft-hf", &draft.repository));
+        }
+        if let Some(mirror) = self.mirror().filter(|_| !flags.is_empty()) {
+            launch.environment.push(format!("MODEL_ENDPOINT={mirror}/"));
+        }
+        launch.kept.splice(0..0, flags);
+        Ok(job)
+    }
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use super::{Job, build, clients, llama_swap_fleet, posix, powershell, preset, systemd};
-use crate::hardware::Machine;
+use super::{Job, Shell, build, clients, compose, llama_swap, posix, powershell, preset, systemd};
+use crate::hardware::{Machine, System};
 
 #[derive(
     Clone,
@@ -25,6 +25,7 @@ pub enum Format {
     #[strum(serialize = "powershell")]
     PowerShell,
     Systemd,
+    Compose,
     LlamaSwap,
     Preset,
     ClaudeCode,
@@ -51,6 +52,7 @@ impl Format {
             Self::Shell => "POSIX shell",
             Self::PowerShell => "PowerShell",
             Self::Systemd => "systemd unit",
+            Self::Compose => "Docker Compose",
             Self::LlamaSwap => "llama-swap",
             Self::Preset => "Models preset",
             Self::ClaudeCode => "Claude Code",
@@ -65,6 +67,7 @@ impl Format {
             Self::Shell => "run-model.sh",
             Self::PowerShell => "run-model.ps1",
             Self::Systemd => "llama-server.service",
+            Self::Compose => "compose.yaml",
             Self::LlamaSwap => "llama-swap.yaml",
             Self::Preset => "models.ini",
             Self::ClaudeCode => "llamacpp.settings.json",
@@ -82,6 +85,9 @@ impl Format {
                 "Run it with powershell -ExecutionPolicy Bypass -File run-model.ps1."
             }
             Self::Systemd => "Save it in ~/.config/systemd/user/, with the models' folder set.",
+            Self::Compose => {
+                "Save it beside the model, or set the models' folder, and run docker compose up."
+            }
             Self::LlamaSwap => "Add the entry to llama-swap's configuration.",
             Self::Preset => {
                 "For llama-server's own router; its first lines show how to start that."
@@ -95,12 +101,17 @@ impl Format {
 
     /// The file's text, or why this format cannot hold the job.
     pub fn write(self, job: &Job, machine: &Machine) -> Result<String, String> {
+        let mut job = job.clone();
+        // Windows has no taskset, and the CPU numbers of WSL2 select no cores.
+        job.cpu_list.take_if(|_| machine.system == System::Windows);
+        let job = &job;
         Ok(match self {
             Self::Shell => posix::script(job),
             Self::PowerShell => powershell::script(job)?,
             Self::Systemd => systemd::unit(job),
-            Self::LlamaSwap => llama_swap_fleet(std::slice::from_ref(job)),
-            Self::Preset => preset::section(job)?,
+            Self::LlamaSwap => llama_swap::file(job, machine.system)?,
+            Self::Compose => compose::file(job, machine)?,
+            Self::Preset => preset::file(job, Shell::of(machine.system))?,
             Self::ClaudeCode => clients::claude_code(job),
             Self::Opencode => clients::opencode(job),
             Self::Pi => clients::pi(job),

@@ -1,98 +1,85 @@
-//! llama-swap's YAML. It splits `cmd` like a shell, after it has expanded `${...}` and dropped `#` lines.
+//! llama-swap's configuration.
 
-use super::{Job, Word, quoted_flags};
+use super::{Job, quoted_flags, yaml};
+use crate::hardware::System;
+use crate::launch::Syntax;
 
-/// llama-swap sets the port, forwards to loopback, and holds the keys.
-const ITS_OWN_FLAGS: [&str; 4] = ["--port", "--host", "--api-key", "--api-key-file"];
+/// llama-swap sets the port, and forwards plain HTTP to loopback.
+const ITS_OWN_FLAGS: [&str; 4] = ["--port", "--host", "--ssl-key-file", "--ssl-cert-file"];
+/// Its default `healthCheckTimeout`, after which it stops a server that is still loading.
+const DEFAULT_TIMEOUT_S: u64 = 120;
+/// A hard disk, or a download on a 400 Mbit/s line.
+const SLOW_LOAD_MIB_PER_S: u64 = 50;
 
-fn word(word: Word) -> String {
-    // Closing and opening the quotes keeps a macro from forming, and a line from starting with # or ending with \.
-    let quote = |text: &str| {
-        format!(
-            "'{}'",
-            text.replace('\'', "'\"'\"'")
-                .replace('$', "$''")
-                .replace('\n', "''\n''")
-        )
-    };
-    let is_plain = |text: &str| {
-        text.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./,:+".contains(&byte))
-    };
-    match word {
-        Word::Text(text) if !text.is_empty() && is_plain(text) => text.into(),
-        Word::Text(text) => quote(text),
-        Word::InHome(rest) => format!("\"${{env.HOME}}\"{}", quote(rest)),
-    }
-}
-
-fn needs_escape(c: char) -> bool {
-    c.is_control()
-        || matches!(
-            c,
-            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-        )
-}
-
-fn yaml_string(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if needs_escape(c) => format!("\\u{:04x}", c as u32),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
-}
-
-fn entry(job: &Job, id: &str) -> String {
+fn entry(job: &Job, id: &str, syntax: Syntax, is_alone: bool) -> String {
     let mut flags = job.launch.flags();
     flags.retain(|flag| !ITS_OWN_FLAGS.contains(&flag.name.as_str()));
-    let program = job
-        .leading_words()
-        .into_iter()
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ");
-    let lines = [
-        vec![program + " --port ${PORT}"],
-        quoted_flags(&flags, word),
-    ]
-    .concat();
-    let cmd = match lines.iter().any(|line| line.contains(needs_escape)) {
-        true => yaml_string(&lines.join(" ")),
-        false => format!("|\n      {}", lines.join("\n      ")),
-    };
-    let variables: Vec<String> = job
-        .launch
-        .environment
-        .iter()
-        .map(|variable| yaml_string(variable))
-        .collect();
-    let env = if variables.is_empty() {
-        String::new()
+    let mut lines = vec![job.pinned_program_text(syntax) + " --port ${PORT}"];
+    lines.extend(quoted_flags(&flags, syntax));
+    let cmd = if lines.iter().any(|line| line.contains(yaml::needs_escape)) {
+        yaml::string(&lines.join(" "))
     } else {
-        format!("    env: [{}]\n", variables.join(", "))
+        format!("|\n      {}", lines.join("\n      "))
     };
-    format!("  {}:\n    cmd: {cmd}\n{env}", yaml_string(id))
+
+    let mut text = format!("  {}:\n    cmd: {cmd}\n", yaml::string(id));
+    if !job.launch.environment.is_empty() {
+        text += &format!(
+            "    env: {}\n",
+            yaml::list(job.launch.environment.iter().map(String::as_str))
+        );
+    }
+    if let Some(prefix) = job.launch.value_of("--api-prefix") {
+        text += &format!(
+            "    proxy: {}\n",
+            yaml::string(&format!("http://127.0.0.1:${{PORT}}{prefix}"))
+        );
+    }
+    // llama-swap refuses an alias that two models have.
+    let aliases: Vec<&str> = job.launch.aliases().skip(1).collect();
+    if is_alone && !aliases.is_empty() {
+        text += &format!("    aliases: {}\n", yaml::list(aliases));
+    }
+    if job.launch.uses_tls() {
+        text += "    # TLS is left out: give llama-swap its --tls-cert-file and --tls-key-file.\n";
+    }
+    text
+}
+
+pub(super) fn file(job: &Job, system: System) -> Result<String, String> {
+    if job.launch.uses_tls() {
+        return Err("llama-swap talks plain HTTP to its servers. Leave out --ssl-key-file and --ssl-cert-file, \
+                    and give llama-swap its own --tls-cert-file and --tls-key-file."
+            .into());
+    }
+    Ok(llama_swap_fleet(std::slice::from_ref(job), system))
 }
 
 /// One file for all the jobs. Equal names get a number, as a repeated key would hide a model.
-pub fn llama_swap_fleet(jobs: &[Job]) -> String {
+pub fn llama_swap_fleet(jobs: &[Job], system: System) -> String {
+    let syntax = match system {
+        System::Windows => Syntax::LlamaSwapOnWindows,
+        System::LinuxHeadless | System::LinuxDesktop => Syntax::LlamaSwap,
+    };
+    let largest_mib = jobs
+        .iter()
+        .map(|job| job.weights.whole_mib())
+        .max()
+        .unwrap_or(0);
+    let timeout = DEFAULT_TIMEOUT_S + largest_mib / SLOW_LOAD_MIB_PER_S;
+    let mut text = format!(
+        "healthCheckTimeout: {timeout}\nmodels:{}\n",
+        if jobs.is_empty() { " {}" } else { "" }
+    );
     let mut ids: Vec<String> = Vec::new();
     for job in jobs {
-        let numbered = (2..).map(|number| format!("{}-{number}", job.name));
-        ids.extend(
-            std::iter::once(job.name.clone())
-                .chain(numbered)
-                .find(|id| !ids.contains(id)),
-        );
+        let (mut id, mut number) = (job.name.clone(), 1);
+        while ids.contains(&id) {
+            number += 1;
+            id = format!("{}-{number}", job.name);
+        }
+        text += &entry(job, &id, syntax, jobs.len() == 1);
+        ids.push(id);
     }
-    let entries: String = jobs
-        .iter()
-        .zip(&ids)
-        .map(|(job, id)| entry(job, id))
-        .collect();
-    format!(
-        "models:{}\n{entries}",
-        if jobs.is_empty() { " {}" } else { "" }
-    )
+    text
 }

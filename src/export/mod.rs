@@ -2,6 +2,7 @@
 
 mod build;
 mod clients;
+mod compose;
 mod download;
 mod format;
 mod llama_swap;
@@ -9,100 +10,104 @@ mod posix;
 mod powershell;
 mod preset;
 mod systemd;
+mod yaml;
 
-pub use download::{download_command, launch_from_hub};
+pub use download::Downloads;
 pub use format::Format;
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
 
+use crate::gguf::file_name;
 use crate::hardware::{Pinning, System};
-use crate::launch::{Flag, Launch};
+use crate::launch::{Flag, Launch, Syntax, Word};
 use crate::plan::Plan;
+use crate::units::{Bytes, Tokens};
 
 pub const DEFAULT_PROGRAM: &str = "llama-server";
-/// The flags whose value is a path, in which a leading `~/` means the home folder.
-const PATH_FLAGS: [&str; 4] = ["--model", "--mmproj", "--model-draft", "--api-key-file"];
+/// The one program that llama.cpp's installer ships. Its `serve` is llama-server.
+pub const COMBINED_PROGRAM: &str = "llama";
 
 /// A plan with what it takes to start it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     pub launch: Launch,
+    /// The path of `llama-server` or of `llama`.
     pub program: String,
     /// What clients and model routers call it.
     pub name: String,
+    /// The tokens that one chat can hold.
+    pub context: Tokens,
+    /// The weights that it loads at its start.
+    pub weights: Bytes,
     /// For `taskset -c`.
     pub cpu_list: Option<String>,
     pub lock_limit_kib: Option<u64>,
-}
-
-/// One word of a command.
-#[derive(Clone, Copy)]
-enum Word<'a> {
-    Text(&'a str),
-    /// The rest of a path after the home folder, from its slash on.
-    InHome(&'a str),
-}
-
-impl<'a> Word<'a> {
-    fn path(path: &'a str) -> Self {
-        path.strip_prefix('~')
-            .filter(|rest| rest.starts_with(['/', '\\']))
-            .map_or(Self::Text(path), Self::InHome)
-    }
-
-    fn of(flag: &'a Flag) -> impl Iterator<Item = Self> {
-        flag.words().map(|word| {
-            if PATH_FLAGS.contains(&flag.name.as_str()) {
-                Self::path(word)
-            } else {
-                Self::Text(word)
-            }
-        })
-    }
-}
-
-/// Each flag with its values, quoted for one format.
-fn quoted_flags(flags: &[Flag], quote: fn(Word) -> String) -> Vec<String> {
-    flags
-        .iter()
-        .map(|flag| Word::of(flag).map(quote).collect::<Vec<_>>().join(" "))
-        .collect()
 }
 
 impl Job {
     /// The pinning brings the thread counts and the `taskset` list.
     pub fn new(plan: &Plan, program: &str, pinning: Option<&Pinning>) -> Self {
         let mut launch = plan.launch.clone();
-        for (name, count) in pinning.iter().flat_map(|it| {
-            [
-                ("--threads", it.threads),
-                ("--threads-batch", it.threads_batch),
-            ]
-        }) {
-            if launch.value_of(name).is_none() {
-                launch.kept.push(Flag::with(name, &count));
+        if let Some(pinning) = pinning {
+            for (name, count) in [
+                ("--threads", pinning.threads),
+                ("--threads-batch", pinning.threads_batch),
+            ] {
+                if launch.value_of(name).is_none() {
+                    launch.kept.push(Flag::with(name, &count));
+                }
             }
         }
+        let name = launch.aliases().next().unwrap_or("model").to_owned();
+        let footprint = &plan.footprint;
         Self {
-            name: launch.value_of("--alias").unwrap_or("model").into(),
-            program: program.into(),
+            name,
+            program: program.strip_suffix(" serve").unwrap_or(program).into(),
+            context: plan.context,
+            weights: footprint.host.model + footprint.gpus.iter().map(|gpu| gpu.model).sum(),
             cpu_list: pinning.and_then(Pinning::cpu_list),
             lock_limit_kib: launch
                 .load_mode
                 .locks()
-                .then(|| plan.footprint.host.lock_limit_kib()),
+                .then(|| footprint.host.lock_limit_kib()),
             launch,
         }
     }
 
-    /// `taskset` and its list, where there is one, and the program.
-    fn leading_words(&self) -> Vec<Word<'_>> {
-        let taskset = self
-            .cpu_list
-            .iter()
-            .flat_map(|list| ["taskset", "-c", list].map(Word::Text));
-        taskset.chain([Word::path(&self.program)]).collect()
+    /// `serve`, where the program needs it.
+    pub fn subcommand(&self) -> Option<&'static str> {
+        let name = file_name(&self.program).to_ascii_lowercase();
+        (name.trim_end_matches(".exe") == COMBINED_PROGRAM).then_some("serve")
     }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.launch
+            .environment
+            .iter()
+            .filter_map(|entry| entry.split_once('='))
+    }
+
+    fn program_text(&self, syntax: Syntax) -> String {
+        let program = syntax.word(Word::path(&self.program));
+        self.subcommand()
+            .map_or(program.clone(), |verb| format!("{program} {verb}"))
+    }
+
+    /// The program, behind `taskset` where there is a list for it.
+    fn pinned_program_text(&self, syntax: Syntax) -> String {
+        match self.cpu_list.as_ref().filter(|_| !syntax.is_windows()) {
+            Some(list) => format!(
+                "taskset -c {} {}",
+                syntax.text(list),
+                self.program_text(syntax)
+            ),
+            None => self.program_text(syntax),
+        }
+    }
+}
+
+fn quoted_flags(flags: &[Flag], syntax: Syntax) -> Vec<String> {
+    flags.iter().map(|flag| syntax.flag(flag)).collect()
 }
 
 /// What a command is pasted into.

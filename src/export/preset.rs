@@ -1,71 +1,174 @@
-//! A section for `llama-server --models-preset`. The format has no quoting, so what it cannot hold is refused.
+//! A file for `llama-server --models-preset`. The format has no quoting, so what it cannot hold is refused.
 
-use super::{Job, Word, posix, quoted_flags};
-use crate::launch::Flag;
+use super::{Job, Shell, posix, powershell, quoted_flags};
+use crate::engine::flags::{FlagSpec, is_for_router};
+use crate::launch::{Flag, Override, PresetEntry, Syntax, Word};
 
-/// These belong on the router's own command line.
-const ROUTER_FLAGS: [&str; 4] = ["--host", "--port", "--api-key", "--api-key-file"];
+/// Repeating one of these adds to a list, and so does a comma.
+const LIST_FLAGS: [&str; 7] = [
+    "--override-kv",
+    "--lora",
+    "--lora-scaled",
+    "--control-vector",
+    "--control-vector-scaled",
+    "--tags",
+    "--spec-draft-override-tensor",
+];
+/// Repeating one of these adds to a list, and nothing else does.
+const REPEATING_FLAGS: [&str; 4] = [
+    "--logit-bias",
+    "--reverse-prompt",
+    "--dry-sequence-breaker",
+    "--chat-template-kwargs",
+];
+const OVERRIDE_FLAGS: [&str; 4] = [
+    "--override-tensor",
+    "--cpu-moe",
+    "--n-cpu-moe",
+    "--n-cpu-ffn",
+];
 
 fn refuse(text: &str, why: &str) -> String {
-    format!("A preset cannot hold \"{text}\": {why}. Rename it, or use another export.")
+    format!("A preset cannot hold \"{text}\": {why}. Change that, or use another export.")
 }
 
-pub(super) fn section(job: &Job) -> Result<String, String> {
-    if job.name.is_empty()
-        || job.name == "*"
+/// The router passes keys in the order of their names, so several overrides keep theirs only within one value.
+fn with_one_override(mut flags: Vec<Flag>, overrides: &[Override]) -> Vec<Flag> {
+    let is_override = |flag: &Flag| OVERRIDE_FLAGS.contains(&flag.name.as_str());
+    if let Some(place) = flags
+        .iter()
+        .position(is_override)
+        .filter(|_| overrides.len() > 1)
+    {
+        let patterns: Vec<String> = overrides.iter().map(Override::as_pattern).collect();
+        flags.retain(|flag| !is_override(flag));
+        flags.insert(place, Flag::with("--override-tensor", &patterns.join(",")));
+    }
+    flags
+}
+
+/// A key counts once, and `x` and `no-x` are one key.
+fn each_once(flags: Vec<Flag>) -> Result<Vec<Flag>, String> {
+    let option = |flag: &Flag| {
+        FlagSpec::find_in_any_build(&flag.name)
+            .and_then(|spec| spec.negates)
+            .unwrap_or(&flag.name)
+            .to_owned()
+    };
+    let mut once: Vec<Flag> = Vec::new();
+    for flag in flags {
+        match once
+            .iter_mut()
+            .find(|earlier| option(earlier) == option(&flag))
+        {
+            None => once.push(flag),
+            Some(_) if REPEATING_FLAGS.contains(&flag.name.as_str()) => {
+                return Err(refuse(
+                    &flag.spelling,
+                    "it is given twice, and a key counts once",
+                ));
+            }
+            Some(earlier) if LIST_FLAGS.contains(&flag.name.as_str()) => {
+                earlier.values[0] += &format!(",{}", flag.value())
+            }
+            Some(earlier) => *earlier = flag,
+        }
+    }
+    Ok(once)
+}
+
+/// A preset expands no `~`. Its relative paths start where the router does, so that starts in the home folder.
+/// Returns whether it has to.
+fn make_relative_to_home(flags: &mut [Flag], has_remote_draft: bool) -> Result<bool, String> {
+    let (mut is_in_home, mut relative) = (false, None);
+    for flag in flags
+        .iter_mut()
+        .filter(|flag| flag.is_path() && !(has_remote_draft && flag.name == "--model-draft"))
+    {
+        match Word::path(flag.value()) {
+            Word::InHome(rest) => {
+                flag.values = vec![format!(".{rest}")];
+                is_in_home = true;
+            }
+            Word::Text(path) if !path.starts_with(['/', '\\']) && path.get(1..2) != Some(":") => {
+                relative = Some(path.to_owned())
+            }
+            Word::Text(_) => {}
+        }
+    }
+    match relative {
+        Some(path) if is_in_home => Err(refuse(
+            &path,
+            "another path is in the home folder, so write this one in full",
+        )),
+        _ => Ok(is_in_home),
+    }
+}
+
+fn line(flag: &Flag) -> Result<String, String> {
+    // A fork's own flags are kept as they were pasted.
+    if !flag
+        .name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    {
+        return Err(refuse(
+            &flag.name,
+            "a key has only letters, digits and dashes",
+        ));
+    }
+    let value = PresetEntry::of_flag(flag).value;
+    if value.contains(|c: char| c.is_control() || ";#".contains(c)) || value.trim() != value {
+        return Err(refuse(
+            &value,
+            "a value ends at a line break, ; or #, and loses spaces at its ends",
+        ));
+    }
+    if flag.values.len() > 1 {
+        return Err(refuse(&flag.spelling, "a key has one value"));
+    }
+    Ok(format!("{} = {value}\n", flag.name.trim_start_matches('-')))
+}
+
+pub(super) fn file(job: &Job, shell: Shell) -> Result<String, String> {
+    if ["", "*", "default"].contains(&job.name.as_str())
         || job
             .name
-            .contains(|c: char| c.is_control() || "[]:".contains(c))
+            .contains(|c: char| c.is_control() || "[]:;#".contains(c))
     {
         return Err(refuse(
             &job.name,
-            "a section's name has no brackets, colons or line breaks, so set another alias",
+            "a section's name has no brackets, colons, ; or #, so set another alias",
         ));
     }
-    let flags = job
-        .launch
-        .flags()
+    // The section's name is the first alias.
+    let mut flags = with_one_override(job.launch.flags(), &job.launch.overrides);
+    flags.retain(|flag| flag.name != "--alias");
+    let other_names: Vec<&str> = job.launch.aliases().skip(1).collect();
+    if !other_names.is_empty() {
+        flags.push(Flag::with("--alias", &other_names.join(",")));
+    }
+    let is_in_home =
+        make_relative_to_home(&mut flags, job.launch.value_of("--spec-draft-hf").is_some())?;
+    let (for_router, flags): (Vec<Flag>, Vec<Flag>) = flags
         .into_iter()
-        .filter(|flag| flag.name != "--alias");
-    let (for_router, flags): (Vec<Flag>, Vec<Flag>) =
-        flags.partition(|flag| ROUTER_FLAGS.contains(&flag.name.as_str()));
+        .partition(|flag| is_for_router(&flag.name));
 
-    let mut router = vec![
-        posix::program(job, ""),
-        "--models-preset models.ini --models-max 1".into(),
-    ];
-    router.extend(quoted_flags(&for_router, posix::word));
+    let (lead, syntax) = match shell {
+        Shell::Posix => (posix::lead(job, ""), Syntax::Posix),
+        Shell::PowerShell => (powershell::lead(job, "; "), Syntax::PowerShell),
+    };
+    let mut router = vec![lead, "--models-preset models.ini --models-max 1".into()];
+    router.extend(quoted_flags(&for_router, syntax));
     let router = router.join(" ").replace(char::is_control, " ");
-    let mut text = format!(
-        "; Start the router with:\n;   {router}\nversion = 1\n\n[{}]\n",
-        job.name
-    );
-    for flag in &flags {
-        // A fork's own flags are kept as they were pasted.
-        if !flag
-            .name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-        {
-            return Err(refuse(
-                &flag.name,
-                "a key has only letters, digits and dashes",
-            ));
-        }
-        let value = flag.values.first().map_or("true", String::as_str);
-        if value.contains(|c: char| c.is_control() || ";#".contains(c)) || value.trim() != value {
-            return Err(refuse(
-                value,
-                "a value ends at a line break, ; or #, and loses spaces at its ends",
-            ));
-        }
-        if flag.values.len() > 1 || Word::of(flag).any(|word| matches!(word, Word::InHome(_))) {
-            return Err(refuse(
-                value,
-                "a key has one value, and ~ is not expanded, so write the folder in full",
-            ));
-        }
-        text += &format!("{} = {value}\n", flag.name.trim_start_matches('-'));
+    let start = if is_in_home {
+        "Save this file in your home folder, and start the router with:\n;   cd ~; "
+    } else {
+        "Start the router with:\n;   "
+    };
+    let mut text = format!("; {start}{router}\nversion = 1\n\n[{}]\n", job.name);
+    for flag in each_once(flags)? {
+        text += &line(&flag)?;
     }
     Ok(text)
 }

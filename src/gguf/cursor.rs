@@ -14,6 +14,7 @@ impl From<GgufError> for Stop {
     }
 }
 
+pub const U32: u32 = 4;
 pub const STRING: u32 = 8;
 pub const ARRAY: u32 = 9;
 const F32: u32 = 6;

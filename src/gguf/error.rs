@@ -1,3 +1,5 @@
+//! Why a file is no usable GGUF.
+
 use crate::units::Bytes;
 
 /// Why a file is no usable GGUF. Each message names the cause and what to do.
@@ -54,4 +56,8 @@ pub enum GgufError {
         "the parts do not make one model: {0}. Download them again from one repository, and keep their names."
     )]
     MismatchedShards(&'static str),
+    #[error(
+        "{name} is really part {number}, so llama.cpp refuses it. Give each part its own name back."
+    )]
+    MisnamedShard { name: String, number: u64 },
 }

@@ -12,7 +12,10 @@ mod tensor;
 pub use error::GgufError;
 pub use metadata::{Metadata, Value};
 pub use reader::HeaderReader;
-pub use shards::{FileGroup, ShardName, file_name, group_shards, is_model_file_name, merge_shards};
+pub use shards::{
+    FileGroup, ShardName, check_part_number, file_name, group_shards, is_model_file_name,
+    merge_shards,
+};
 pub use tensor::{Tensor, first_repeated_name};
 
 use crate::units::Bytes;

@@ -1,6 +1,6 @@
 //! The parser: a header item by item, from chunks of any size.
 
-use super::cursor::{ARRAY, Cursor, STRING, Stop, is_float, scalar_bytes, within};
+use super::cursor::{ARRAY, Cursor, STRING, Stop, U32, is_float, scalar_bytes, within};
 use super::limits::*;
 use super::sniff::{SNIFF_BYTES, identify};
 use super::tensor::{Record, size_tensors};
@@ -8,6 +8,7 @@ use super::{GgufError, Header, Metadata, Value};
 use crate::units::Bytes;
 
 const MAGIC: &[u8] = b"GGUF";
+const ALIGNMENT_KEY: &str = "general.alignment";
 const DEFAULT_ALIGNMENT: u64 = 32;
 
 /// Reads a header from consecutive chunks of a file, and holds no more than one chunk at a time.
@@ -136,7 +137,12 @@ impl HeaderReader {
         if key.is_empty() {
             return Err(GgufError::Damaged("it has a key without a name".into()).into());
         }
-        let value = match cursor.u32()? {
+        let kind = cursor.u32()?;
+        // `gguf_init_from_file` takes no other type of integer here.
+        if key == ALIGNMENT_KEY && kind != U32 {
+            return Err(GgufError::Damaged(format!("{ALIGNMENT_KEY} is not a u32")).into());
+        }
+        let value = match kind {
             STRING => match cursor.u64()? {
                 length @ ..=MAX_KEPT_TEXT_BYTES => Value::Text(cursor.text(length)?),
                 length => {
@@ -176,7 +182,7 @@ impl HeaderReader {
 
     fn finish(&mut self) -> Result<Header, GgufError> {
         let metadata = std::mem::take(&mut self.metadata);
-        let alignment = match metadata.get("general.alignment") {
+        let alignment = match metadata.get(ALIGNMENT_KEY) {
             None => DEFAULT_ALIGNMENT,
             Some(&Value::Int(value @ 1..=0x8000_0000)) if value.count_ones() == 1 => value as u64,
             Some(_) => {

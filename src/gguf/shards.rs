@@ -80,6 +80,23 @@ pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
     groups
 }
 
+/// llama.cpp finds a part by its name, and refuses one whose `split.no` says otherwise (`llama_model_loader`).
+pub fn check_part_number(path: &str, part: &Header) -> Result<(), GgufError> {
+    let number = part
+        .metadata
+        .int("split.no")
+        .filter(|_| part.metadata.int("split.count") > Some(1));
+    match ShardName::parse(file_name(path)).zip(number) {
+        Some((name, number)) if u64::from(name.number) != number + 1 => {
+            Err(GgufError::MisnamedShard {
+                name: file_name(path).to_owned(),
+                number: number + 1,
+            })
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Joins the headers of a model's parts, in any order, into the header that one file would have.
 pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError> {
     let count_of = |part: &Header| part.metadata.int("split.count").unwrap_or(0).max(1);

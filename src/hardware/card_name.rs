@@ -4,8 +4,25 @@ use super::Card;
 use super::catalogue::USUAL_MEANINGS;
 
 /// Words that tell no two cards of the catalogue apart.
-const FILLER: &str = "nvidia geforce rtx gtx tesla gpu generation edition blackwell workstation \
-                      desktop sxm2 sxm4 sxm5 sxm hbm3";
+const FILLER: [&str; 17] = [
+    "nvidia",
+    "geforce",
+    "quadro",
+    "rtx",
+    "gtx",
+    "tesla",
+    "gpu",
+    "generation",
+    "edition",
+    "blackwell",
+    "workstation",
+    "desktop",
+    "sxm2",
+    "sxm4",
+    "sxm5",
+    "sxm",
+    "hbm3",
+];
 
 /// Endings that people leave off where only one card is meant.
 const IMPLIED_ENDINGS: [&str; 2] = ["laptop", "ada"];
@@ -47,7 +64,7 @@ impl Name {
         text.retain(char::is_alphanumeric);
         let says_desktop = text.contains("desktop");
         let model = FILLER
-            .split(' ')
+            .iter()
             .fold(text.replace("mobile", "laptop"), |model, word| {
                 model.replace(word, "")
             });

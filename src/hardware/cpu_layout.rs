@@ -3,9 +3,22 @@
 use super::{Core, MAX_CPUS, Pinning};
 
 /// How logical CPUs map to cores. Chips that follow none of these need `lscpu -e`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum CpuLayout {
     /// Performance cores first, their two threads adjacent; then efficiency cores.
+    #[strum(serialize = "hybrid")]
     HybridSmt,
     /// All cores alike, with their second threads in the second half.
     Uniform,
@@ -15,15 +28,13 @@ pub enum CpuLayout {
 
 impl CpuLayout {
     /// Every layout, in the order of a menu.
-    pub const ALL: [Self; 3] = [Self::HybridSmt, Self::Uniform, Self::HybridNoSmt];
+    pub const ALL: [Self; 3] = *<Self as strum::VariantArray>::VARIANTS
+        .first_chunk()
+        .unwrap();
 
     /// The stable name used in links and options.
     pub fn key(self) -> &'static str {
-        match self {
-            Self::HybridSmt => "hybrid",
-            Self::Uniform => "uniform",
-            Self::HybridNoSmt => "hybrid-no-smt",
-        }
+        self.into()
     }
 
     /// The name shown to people.
@@ -37,9 +48,7 @@ impl CpuLayout {
 
     /// The layout with this key, in any letter case.
     pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|layout| layout.key().eq_ignore_ascii_case(key.trim()))
+        key.trim().parse().ok()
     }
 
     /// One thread on each of so many performance cores.
@@ -100,6 +109,18 @@ impl CpuPreset {
             .find(|preset| preset.id.eq_ignore_ascii_case(id.trim()))
     }
 
+    /// The chip of a processor's model name, in lower case. A last F or S changes no core.
+    pub fn named_in(lower_name: &str) -> Option<&'static Self> {
+        CPU_PRESETS.iter().find(|preset| {
+            let name = preset.name.to_ascii_lowercase();
+            let model = name.trim_start_matches("core ").trim_start_matches("xeon ");
+            let ending = lower_name
+                .split_once(model)
+                .and_then(|(_, rest)| rest.split(' ').next());
+            matches!(ending, Some("" | "f" | "s"))
+        })
+    }
+
     /// One thread on each performance core.
     pub fn pinning(&self) -> Pinning {
         self.layout.pinning(self.fast_cores)
@@ -128,6 +149,7 @@ const fn preset(
 }
 
 /// Common chips. The first is the default.
+#[rustfmt::skip]
 pub const CPU_PRESETS: &[CpuPreset] = &[
     preset("i7-13850hx", "Core i7-13850HX", CpuLayout::HybridSmt, 8, 12),
     preset("i9-13980hx", "Core i9-13980HX", CpuLayout::HybridSmt, 8, 16),
@@ -139,47 +161,17 @@ pub const CPU_PRESETS: &[CpuPreset] = &[
     preset("i7-13700k", "Core i7-13700K", CpuLayout::HybridSmt, 8, 8),
     preset("i7-12700k", "Core i7-12700K", CpuLayout::HybridSmt, 8, 4),
     preset("i5-13600k", "Core i5-13600K", CpuLayout::HybridSmt, 6, 8),
-    preset(
-        "ultra-7-255h",
-        "Core Ultra 7 255H",
-        CpuLayout::HybridNoSmt,
-        6,
-        10,
-    ),
-    preset(
-        "ultra-7-258v",
-        "Core Ultra 7 258V",
-        CpuLayout::HybridNoSmt,
-        4,
-        4,
-    ),
+    preset("ultra-7-255h", "Core Ultra 7 255H", CpuLayout::HybridNoSmt, 6, 10),
+    preset("ultra-7-258v", "Core Ultra 7 258V", CpuLayout::HybridNoSmt, 4, 4),
     preset("ryzen-9-9950x", "Ryzen 9 9950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-7950x", "Ryzen 9 7950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-5950x", "Ryzen 9 5950X", CpuLayout::Uniform, 16, 0),
     preset("ryzen-9-5900x", "Ryzen 9 5900X", CpuLayout::Uniform, 12, 0),
-    preset(
-        "ryzen-7-9800x3d",
-        "Ryzen 7 9800X3D",
-        CpuLayout::Uniform,
-        8,
-        0,
-    ),
-    preset(
-        "ryzen-7-7800x3d",
-        "Ryzen 7 7800X3D",
-        CpuLayout::Uniform,
-        8,
-        0,
-    ),
+    preset("ryzen-7-9800x3d", "Ryzen 7 9800X3D", CpuLayout::Uniform, 8, 0),
+    preset("ryzen-7-7800x3d", "Ryzen 7 7800X3D", CpuLayout::Uniform, 8, 0),
     preset("ryzen-7-5800x", "Ryzen 7 5800X", CpuLayout::Uniform, 8, 0),
     preset("ryzen-5-7600x", "Ryzen 5 7600X", CpuLayout::Uniform, 6, 0),
     preset("ryzen-5-5600x", "Ryzen 5 5600X", CpuLayout::Uniform, 6, 0),
     preset("i9-10900f", "Core i9-10900F", CpuLayout::Uniform, 10, 0),
-    preset(
-        "xeon-e5-2697a-v4",
-        "Xeon E5-2697A v4",
-        CpuLayout::Uniform,
-        16,
-        0,
-    ),
+    preset("xeon-e5-2697a-v4", "Xeon E5-2697A v4", CpuLayout::Uniform, 16, 0),
 ];

@@ -1,28 +1,42 @@
 //! The operating system, as far as it changes how much of a card is usable.
 
 /// What else holds memory on the GPU.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(ascii_case_insensitive)]
 pub enum System {
     /// Linux with no display on the card.
     #[default]
+    #[strum(serialize = "linux")]
     LinuxHeadless,
     /// Linux with a desktop drawn by the card.
+    #[strum(serialize = "desktop")]
     LinuxDesktop,
     /// Windows, WSL2 included.
+    #[strum(serialize = "windows")]
     Windows,
 }
 
 impl System {
     /// Every system, in the order of a menu.
-    pub const ALL: [Self; 3] = [Self::LinuxHeadless, Self::LinuxDesktop, Self::Windows];
+    pub const ALL: [Self; 3] = *<Self as strum::VariantArray>::VARIANTS
+        .first_chunk()
+        .unwrap();
 
     /// The stable name used in links and options.
     pub fn key(self) -> &'static str {
-        match self {
-            Self::LinuxHeadless => "linux",
-            Self::LinuxDesktop => "desktop",
-            Self::Windows => "windows",
-        }
+        self.into()
     }
 
     /// The name shown to people.
@@ -36,8 +50,6 @@ impl System {
 
     /// The system with this key, in any letter case.
     pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|system| system.key().eq_ignore_ascii_case(key.trim()))
+        key.trim().parse().ok()
     }
 }

@@ -10,6 +10,8 @@ pub const BUS_ORDER: &str = "CUDA_DEVICE_ORDER=PCI_BUS_ID";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Visible {
     pub machine: Machine,
+    /// For each of its cards, the place among the whole machine's.
+    pub places: Vec<usize>,
     pub warnings: Vec<String>,
 }
 
@@ -40,8 +42,7 @@ impl Machine {
     /// Whether the cards differ, and their order is nvidia-smi's, which CUDA follows only on request.
     #[doc(hidden)]
     pub fn needs_device_order(&self) -> bool {
-        let differ = |pair: &[Gpu]| pair[0].name != pair[1].name;
-        self.gpus.windows(2).any(differ) && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
+        are_mixed(&self.gpus) && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
     }
 
     /// The cards in CUDA's default order, as far as their speeds are known.
@@ -60,6 +61,7 @@ impl Machine {
     pub fn seen_with(&self, environment: &[String]) -> Visible {
         let mut seen = Visible {
             machine: self.clone(),
+            places: (0..self.gpus.len()).collect(),
             warnings: Vec::new(),
         };
         if let Some(list) =
@@ -79,34 +81,38 @@ impl Machine {
 
 impl Visible {
     fn narrow(&mut self, name: &str, list: &str) {
-        let gpus = &mut self.machine.gpus;
+        let gpus = &self.machine.gpus;
         let (present, named) = (gpus.len(), list.split(',').count());
-        if list.split(',').any(is_uuid) || list.contains(['$', '%']) {
+        let is_unknown = list.split(',').any(is_uuid) || list.contains(['$', '%']);
+        let smallest = (0..present).min_by_key(|place| gpus[*place].usable());
+        let kept = match smallest {
+            None => Vec::new(),
+            Some(_) if is_unknown && !are_mixed(gpus) => (0..named.min(present)).collect(),
             // Any card may be meant, so only the smallest is safe.
-            if gpus.windows(2).any(|pair| pair[0].name != pair[1].name) {
+            Some(smallest) if is_unknown => {
                 self.warnings.push(format!(
                     "Headroom cannot tell which cards {name}={list} names, so each is sized as the smallest. \
-                     Name only those cards as the machine, in that order, or write their numbers."
+                     Write their numbers instead."
                 ));
+                vec![smallest; named.min(present)]
             }
-            let smallest = gpus.iter().min_by_key(|gpu| gpu.usable()).cloned();
-            if named < present {
-                *gpus = vec![smallest; named].into_iter().flatten().collect();
-            } else if gpus.windows(2).any(|pair| pair[0].name != pair[1].name) {
-                *gpus = vec![smallest; present].into_iter().flatten().collect();
-            }
-            return;
-        }
-        let places = visible_places(list, &vec![None; present]);
-        *gpus = places.iter().map(|place| gpus[*place].clone()).collect();
-        if present > 0 && places.len() < named {
-            let effect = match places.len() {
+            Some(_) => visible_places(list, &vec![None; present]),
+        };
+        if present > 0 && kept.len() < named {
+            let effect = match kept.len() {
                 0 => "no GPU, and runs on the CPU".to_owned(),
-                count => format!("only {count} of them"),
+                count => format!("only {count} of the {named} that it names"),
             };
             self.warnings.push(format!(
-                "With {name}={list} and {present} of this machine's cards to choose from, llama-server sees {effect}."
+                "With {name}={list} on {}, llama-server sees {effect}.",
+                self.machine.name()
             ));
         }
+        self.machine.gpus = kept.iter().map(|place| gpus[*place].clone()).collect();
+        self.places = kept.iter().map(|place| self.places[*place]).collect();
     }
+}
+
+fn are_mixed(gpus: &[Gpu]) -> bool {
+    gpus.windows(2).any(|pair| pair[0].name != pair[1].name)
 }

@@ -1,5 +1,7 @@
 //! The little of HTTP that the tool and the page each supply.
 
+use url::Url;
+
 use super::HubError;
 
 pub struct Request {
@@ -50,13 +52,22 @@ pub trait Body {
     async fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, HubError>;
 }
 
-/// `https://host:port`, if this is an HTTP URL.
-pub fn origin_of(url: &str) -> Option<&str> {
-    let (scheme, rest) = url.split_once("://")?;
-    let host = rest
-        .split(['/', '?', '#', '\\'])
-        .next()
-        .filter(|host| !host.is_empty())?;
-    let is_http = scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http");
-    is_http.then(|| &url[..scheme.len() + "://".len() + host.len()])
+pub(super) fn http_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    (matches!(url.scheme(), "http" | "https") && text.contains("://")).then_some(url)
+}
+
+/// Whether two URLs have the same scheme, host and port.
+pub fn is_same_origin(a: &str, b: &str) -> bool {
+    http_url(a)
+        .zip(http_url(b))
+        .is_some_and(|(a, b)| a.origin() == b.origin())
+}
+
+/// Where the `Location` or `Link` of a reply to `base` leads. It may be relative.
+pub fn resolve(base: &str, reference: &str) -> Result<String, HubError> {
+    let target = http_url(base).and_then(|base| http_url(base.join(reference).ok()?.as_str()));
+    target
+        .map(String::from)
+        .ok_or(HubError::BadReply("it points to no http or https URL"))
 }

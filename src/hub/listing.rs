@@ -1,15 +1,27 @@
 //! From a source to its files.
 
-use jzon::JsonValue;
+use serde::Deserialize;
 
+use super::choice::has_tag;
 use super::source::decoded;
-use super::{Body, Http, Hub, HubError, RepositoryFile, Source, origin_of};
+use super::{
+    Body, Http, Hub, HubError, RepositoryFile, Sidecar, Source, best_model, best_sidecar,
+    is_sidecar_name, resolve,
+};
 use crate::gguf::{FileGroup, ShardName, file_name, group_shards, is_model_file_name};
 
 const MAX_PAGES: usize = 200;
 const MAX_PAGE_BYTES: usize = 8 << 20;
-/// What llama.cpp's `-hf` takes when no quantization is named.
-const USUAL_QUANTIZATION: &str = "Q4_K_M";
+
+/// An item of the hub's list of a repository's files.
+#[derive(Deserialize)]
+struct TreeEntry {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    #[serde(default)]
+    path: String,
+    size: Option<u64>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RemoteFile {
@@ -47,13 +59,8 @@ fn stem(path: &str) -> &str {
     )
 }
 
-fn has_quantization(path: &str, tag: &str) -> bool {
-    let (stem, tag) = (stem(path).to_ascii_lowercase(), tag.to_ascii_lowercase());
-    let rest = stem.strip_suffix(tag.trim_end_matches(".gguf"));
-    rest.is_some_and(|rest| rest.is_empty() || rest.ends_with(['-', '.', '_']))
-}
-
-/// The GGUF files that a source stands for: every shard, and for a repository its projectors too.
+/// The GGUF files that a source stands for, with every shard. A repository's come with its projectors and with the
+/// MTP head that llama.cpp would fetch.
 pub async fn list(
     http: &impl Http,
     hub: &Hub,
@@ -81,30 +88,44 @@ pub async fn list(
             quantization,
         } => {
             let all = list_folder(http, hub, folder).await?;
-            let is_wanted = |path: &str| {
-                quantization
-                    .as_ref()
-                    .is_none_or(|tag| has_quantization(path, tag))
-            };
-            let is_model = |file: &&RemoteFile| !is_projector_name(&file.path);
-            match all
-                .iter()
-                .filter(is_model)
-                .map(|file| is_wanted(&file.path))
-                .max()
-            {
-                Some(true) => Ok(all
-                    .into_iter()
-                    .filter(|file| is_wanted(&file.path) || !is_model(&file))
-                    .collect()),
-                Some(false) => Err(which_model(&model_groups(&all))),
-                None => Err(HubError::NoModels),
-            }
+            wanted_files(all, quantization.as_deref())
         }
     }
 }
 
-async fn list_folder(
+pub fn paths_of(files: &[RemoteFile]) -> Vec<&str> {
+    files.iter().map(|file| file.path.as_str()).collect()
+}
+
+/// Where every name looks like a sidecar's, as in a repository of drafts, those are the models.
+fn model_paths(files: &[RemoteFile]) -> Vec<&str> {
+    let mut paths = paths_of(files);
+    paths.retain(|path| !is_projector_name(path));
+    if !paths.iter().all(|path| is_sidecar_name(path)) {
+        paths.retain(|path| !is_sidecar_name(path));
+    }
+    paths
+}
+
+fn wanted_files(all: Vec<RemoteFile>, tag: Option<&str>) -> Result<Vec<RemoteFile>, HubError> {
+    let mut wanted = model_paths(&all);
+    if wanted.is_empty() {
+        return Err(HubError::NoModels);
+    }
+    wanted.retain(|path| tag.is_none_or(|tag| has_tag(path, tag)));
+    let Some(model) = best_model(&wanted, tag).or(wanted.first().copied()) else {
+        return Err(which_model(&all));
+    };
+    wanted.extend(best_sidecar(&paths_of(&all), model, Sidecar::Mtp, tag));
+    wanted.sort_unstable();
+    let is_wanted = |file: &&RemoteFile| {
+        is_projector_name(&file.path) || wanted.binary_search(&file.path.as_str()).is_ok()
+    };
+    Ok(all.iter().filter(is_wanted).cloned().collect())
+}
+
+/// Every GGUF file below a folder of a repository, in the hub's order.
+pub async fn list_folder(
     http: &impl Http,
     hub: &Hub,
     folder: &RepositoryFile,
@@ -127,25 +148,21 @@ async fn list_folder(
                 ));
             }
         }
-        let Ok(JsonValue::Array(entries)) = jzon::parse(&String::from_utf8_lossy(&page)) else {
-            return Err(HubError::BadReply("it is no list of files"));
-        };
-        for entry in entries
-            .iter()
-            .filter(|entry| entry["type"].as_str() != Some("directory"))
-        {
-            let path = entry["path"].as_str().filter(|path| {
-                is_model_file_name(path) && !path.split('/').any(|part| part == "..")
-            });
-            files.extend(path.map(|path| {
-                RemoteFile::in_repository(hub, folder, path.into(), entry["size"].as_u64())
-            }));
+        let entries: Vec<TreeEntry> = serde_json::from_slice(&page)
+            .map_err(|_| HubError::BadReply("it is no list of files"))?;
+        for entry in entries {
+            let is_file = entry.kind.as_deref() != Some("directory");
+            if is_file
+                && is_model_file_name(&entry.path)
+                && !entry.path.split('/').any(|part| part == "..")
+            {
+                files.push(RemoteFile::in_repository(
+                    hub, folder, entry.path, entry.size,
+                ));
+            }
         }
         match next_page(&reply.link) {
-            Some(next) if next.starts_with('/') => {
-                url = format!("{}{next}", origin_of(&url).unwrap_or_default())
-            }
-            Some(next) => url = next.into(),
+            Some(next) => url = resolve(&url, next)?,
             None => return Ok(files),
         }
     }
@@ -160,29 +177,28 @@ fn next_page(link: &str) -> Option<&str> {
         .map(|(url, _)| url)
 }
 
-fn model_groups(files: &[RemoteFile]) -> Vec<FileGroup> {
-    let mut groups = group_shards(
-        &files
-            .iter()
-            .map(|file| file.path.as_str())
-            .collect::<Vec<_>>(),
-    );
-    groups.retain(|group| !is_projector_name(&group.path));
-    groups
+/// The error that lists the models to choose from.
+pub fn which_model(files: &[RemoteFile]) -> HubError {
+    const MOST_NAMED: usize = 40;
+    let groups = group_shards(&model_paths(files));
+    let names: Vec<&str> = groups
+        .iter()
+        .take(MOST_NAMED)
+        .map(|group| stem(&group.path))
+        .collect();
+    if names.is_empty() {
+        return HubError::NoModels;
+    }
+    HubError::WhichModel(names.join(", "))
 }
 
-fn which_model(groups: &[FileGroup]) -> HubError {
-    HubError::WhichModel(
-        groups
-            .iter()
-            .take(40)
-            .map(|group| stem(&group.path))
-            .collect::<Vec<_>>()
-            .join(", "),
-    )
+/// The parts of the model that `path` belongs to.
+pub fn group_of(files: &[RemoteFile], path: &str) -> Option<FileGroup> {
+    let mut groups = group_shards(&paths_of(files)).into_iter();
+    groups.find(|group| group.files.iter().any(|index| files[*index].path == path))
 }
 
-/// The one model to take from a source's files: the only one, or the plainest name of the quantization.
+/// The one model to take from a source's files: the one that `-hf` would.
 pub fn choose_model(files: &[RemoteFile], source: &Source) -> Result<FileGroup, HubError> {
     let Source::Folder { quantization, .. } = source else {
         return Ok(FileGroup {
@@ -190,13 +206,8 @@ pub fn choose_model(files: &[RemoteFile], source: &Source) -> Result<FileGroup, 
             files: (0..files.len()).collect(),
         });
     };
-    let groups = model_groups(files);
-    let tag = quantization.as_deref().unwrap_or(USUAL_QUANTIZATION);
-    let matching = groups
-        .iter()
-        .filter(|group| groups.len() == 1 || has_quantization(&group.path, tag));
-    matching
-        .min_by_key(|group| stem(&group.path).len())
-        .cloned()
-        .ok_or_else(|| which_model(&groups))
+    let paths = model_paths(files);
+    let path = best_model(&paths, quantization.as_deref()).or(paths.first().copied());
+    path.and_then(|path| group_of(files, path))
+        .ok_or_else(|| which_model(files))
 }

@@ -1,15 +1,19 @@
 //! Models on Hugging Face or at any URL. This module decides what to ask for; the caller's [`Http`] does the asking.
 
+mod choice;
 mod error;
 mod header;
 mod http;
 mod listing;
 mod source;
 
+pub use choice::{Sidecar, best_model, best_sidecar, is_sidecar_name};
 pub use error::HubError;
 pub use header::read_header;
-pub use http::{Body, Http, Reply, Request, origin_of};
-pub use listing::{RemoteFile, choose_model, is_projector_name, list};
+pub use http::{Body, Http, Reply, Request, is_same_origin, resolve};
+pub use listing::{
+    RemoteFile, choose_model, group_of, is_projector_name, list, list_folder, paths_of, which_model,
+};
 pub use source::{RepositoryFile, Source};
 
 pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
@@ -28,7 +32,7 @@ impl Hub {
     pub fn new(endpoint: &str, token: &str) -> Result<Self, HubError> {
         let endpoint = Some(endpoint.trim().trim_end_matches('/')).filter(|url| !url.is_empty());
         let endpoint = endpoint.unwrap_or(DEFAULT_ENDPOINT).to_string();
-        origin_of(&endpoint).ok_or_else(|| HubError::BadEndpoint(endpoint.clone()))?;
+        http::http_url(&endpoint).ok_or_else(|| HubError::BadEndpoint(endpoint.clone()))?;
         let token = token.trim();
         if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(HubError::BadToken);
@@ -43,18 +47,12 @@ impl Hub {
         &self.endpoint
     }
 
-    fn owns(&self, url: &str) -> bool {
-        origin_of(url)
-            .zip(origin_of(&self.endpoint))
-            .is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
-    }
-
     /// The one place that attaches the token.
     pub fn request(&self, url: &str, range: Option<String>) -> Request {
         let authorization = self
             .token
             .as_ref()
-            .filter(|_| self.owns(url))
+            .filter(|_| is_same_origin(url, &self.endpoint))
             .map(|token| format!("Bearer {token}"));
         Request {
             url: url.into(),

@@ -2,7 +2,8 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::{Hub, HubError, origin_of};
+use super::http::http_url;
+use super::{Hub, HubError};
 use crate::gguf::is_model_file_name as is_gguf;
 
 const MAX_SOURCE_BYTES: usize = 8192;
@@ -99,14 +100,14 @@ impl Source {
         let on_hub = HUB_HOSTS.iter().find_map(|host| after(host, bare));
         match on_hub.or_else(|| after(&format!("{}/", hub.endpoint), text)) {
             Some(path) => Self::on_hub(path).or_else(|| Self::at_url(text)),
-            None if origin_of(text).is_some() => Some(Self::Url(text.into())),
+            None if http_url(text).is_some() => Some(Self::Url(text.into())),
             None => Self::on_hub(after("hf://", text).unwrap_or(text)),
         }
         .ok_or(HubError::NotASource)
     }
 
     fn at_url(text: &str) -> Option<Self> {
-        origin_of(text)
+        http_url(text)
             .filter(|_| is_gguf(text.split('?').next().unwrap_or(text)))
             .map(|_| Self::Url(text.into()))
     }

@@ -231,12 +231,46 @@ impl Launch {
             .map(Flag::value)
     }
 
-    /// Every `KEY=TYPE:VALUE` of `--override-kv`.
-    pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
+    /// The values of every use of a kept flag.
+    pub fn values_of(&self, name: &'static str) -> impl Iterator<Item = &str> {
         self.kept
             .iter()
-            .filter(|flag| flag.name == "--override-kv")
-            .flat_map(|flag| flag.value().split(','))
+            .filter(move |flag| flag.name == name)
+            .map(Flag::value)
+    }
+
+    /// The names in `--alias`, which takes a list.
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        let names = self.values_of("--alias").flat_map(|list| list.split(','));
+        names.map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    /// The addresses in `--host`, which takes a list.
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        let names = self.value_of("--host").unwrap_or_default().split(',');
+        names.map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    pub fn uses_tls(&self) -> bool {
+        self.value_of("--ssl-key-file").is_some() && self.value_of("--ssl-cert-file").is_some()
+    }
+
+    /// Whether `-hf` also fetches the repository's projector (`common_models_handler_init`).
+    pub fn fetches_projector(&self) -> bool {
+        let choice = self
+            .kept
+            .iter()
+            .rfind(|flag| flag.name == "--no-mmproj" || flag.name == "--mmproj-auto");
+        self.value_of("--hf-repo").is_some()
+            && self.projector.is_none()
+            && self.value_of("--mmproj-url").is_none()
+            && choice.is_none_or(|flag| flag.name == "--mmproj-auto")
+    }
+
+    /// Every `KEY=TYPE:VALUE` of `--override-kv`.
+    pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
+        self.values_of("--override-kv")
+            .flat_map(|list| list.split(','))
     }
 
     /// The draft model's GPUs. Follows `common_base_params_to_speculative`.

@@ -5,7 +5,7 @@ use crate::engine::CacheType::{F16, Q8_0};
 use crate::engine::{CachePair, Kernel};
 use crate::hardware::{BUS_ORDER, Machine};
 use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation, variable};
-use crate::memory::{Context, cache_refusal, trained_context};
+use crate::memory::{Context, adapter_paths, cache_refusal, trained_context};
 use crate::model::{Cache, Model};
 use crate::units::Tokens;
 
@@ -40,16 +40,11 @@ pub fn launch_for(
     let speculation = &mut launch.speculation;
     speculation.draft_model = model.draft.as_ref().map(|draft| draft.path.clone());
     if !wishes.sets("--spec-type") {
-        speculation
-            .kinds
-            .extend(wishes.uses_mtp.then(|| Speculation::MTP.into()));
-        speculation.kinds.extend(
-            model
-                .draft
-                .iter()
-                .filter(|_| !wishes.uses_mtp)
-                .map(|_| Speculation::DRAFT.into()),
-        );
+        if wishes.uses_mtp || model.draft.as_deref().is_some_and(Model::is_mtp_head) {
+            speculation.kinds.push(Speculation::MTP.into());
+        } else if model.draft.is_some() {
+            speculation.kinds.push(Speculation::DRAFT.into());
+        }
     }
     if speculation.is_on() || wishes.sets("--spec-type") {
         speculation.length = DRAFT_LENGTH;
@@ -70,6 +65,14 @@ pub fn launch_for(
         if launch.value_of(name).is_none() {
             launch.kept.push(Flag::with(name, &value));
         }
+    }
+    if !model.adapters.is_empty() && adapter_paths(&launch).is_empty() {
+        let paths: Vec<&str> = model
+            .adapters
+            .iter()
+            .map(|adapter| adapter.path.as_str())
+            .collect();
+        launch.kept.push(Flag::with("--lora", &paths.join(",")));
     }
     for repair in &model.repairs {
         override_metadata(&mut launch, repair);

@@ -3,10 +3,10 @@
 mod advice;
 mod base;
 mod compare;
+mod fewest_changes;
 mod goal;
 mod largest;
 mod notes;
-mod pasted;
 mod places;
 mod ram;
 mod search;
@@ -16,10 +16,10 @@ mod wishes;
 
 pub use advice::{Advice, Benefit, Change, advise};
 pub use compare::{Row, USABLE_DECODE, best_of_each_model, best_pick, compare};
+pub use fewest_changes::{FlagChange, Improvement, improve};
 pub use goal::Goal;
 pub use largest::largest_context;
 pub use notes::{Note, Topic};
-pub use pasted::{Review, review};
 pub use places::BlockPlace;
 pub use search::Tier;
 pub use verdict::Verdict;

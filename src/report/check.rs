@@ -1,111 +1,261 @@
-//! A pasted command: what is wrong with it, what it needs, and the better command.
+//! A pasted text: for each of its launches, what is wrong, what it needs, and the mended command.
 
 use serde::{Deserialize, Serialize};
 
-use super::{FitRow, LaunchReport, Outcome};
-use crate::export::command_line;
-use crate::gguf::file_name;
-use crate::launch::Launch;
-use crate::model::Model;
+use super::mended::Mending;
+use super::together::Share;
+use super::{FitRow, LaunchReport, Mended, Together};
+use crate::engine::Engine;
+use crate::gguf::ShardName;
+use crate::hardware::{Machine, Visible};
+use crate::launch::{Fault, Flag, Launch, Parsed, variable};
 use crate::pasted::Command;
-use crate::plan::{check_launch, review};
-use crate::scenario::Scenario;
+use crate::plan::{Note, Plan, Refusal, Topic, Verdict, check_launch, improve};
+use crate::scenario::{LaunchFiles, Library, Scenario};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BetterPlan {
-    pub title: String,
-    pub line: String,
-    pub outcome: Outcome,
-    /// It mends a fault, fits where the command does not, or is faster.
-    pub is_better: bool,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CheckedLaunch {
+    pub name: String,
+    /// Why llama-server would refuse it. Any figures are those of what its writer meant.
+    pub faults: Vec<String>,
+    /// About the text, and about the files that it is sized with.
+    pub cautions: Vec<String>,
+    /// On each of the scenario's machines.
+    pub rows: Vec<FitRow>,
+    /// On the chosen machine.
+    pub launch: Option<LaunchReport>,
+    pub mended: Option<Mended>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckReport {
-    /// Why llama-server would refuse the command. The figures leave the faulty flags out.
-    pub faults: Vec<String>,
-    pub cautions: Vec<String>,
-    /// The command on each of the scenario's machines.
-    pub rows: Vec<FitRow>,
-    /// The command on the chosen machine.
-    pub launch: Option<LaunchReport>,
-    pub better: Option<BetterPlan>,
+    /// Why the text cannot be read.
+    pub error: Option<String>,
+    pub launches: Vec<CheckedLaunch>,
+    /// The place of the launch that fares worst.
+    pub worst: usize,
+    /// Only for several launches.
+    pub together: Option<Together>,
 }
 
 impl CheckReport {
-    /// Checks the scenario's command. Without a model, there are only its faults.
-    pub fn of(scenario: &Scenario, model: Option<&Model>) -> Self {
-        match Command::read(&scenario.command).map(|command| command.parse(scenario.launch.engine))
-        {
-            Ok(parsed) => match model {
-                Some(model) => Self::of_launch(scenario, model, &parsed.launch, parsed.faults),
-                None => Self {
-                    faults: parsed.faults,
-                    ..Self::default()
-                },
-            },
+    /// Checks the scenario's text with the files that have been read.
+    pub fn of(scenario: &Scenario, library: &Library) -> Self {
+        match Command::read_all(&scenario.command) {
+            Ok(commands) => Self::of_commands(scenario, &commands, |_, launch| {
+                LaunchFiles::in_library(library, scenario.selection, launch, commands.len() == 1)
+            }),
             Err(why) => Self {
-                faults: vec![why],
+                error: Some(why),
                 ..Self::default()
             },
         }
     }
 
-    pub fn of_launch(
+    /// `find` gives the files that a launch loads, or says why it cannot.
+    pub fn of_commands(
         scenario: &Scenario,
-        model: &Model,
-        launch: &Launch,
-        mut faults: Vec<String>,
+        commands: &[Command],
+        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, String>,
     ) -> Self {
-        let machine = scenario.machine();
-        let review = review(model, &machine, launch);
-        faults.extend(review.checked.as_ref().err().map(ToString::to_string));
-
-        let sized_file = file_name(&model.path);
-        let other_file = launch
-            .model
-            .as_deref()
-            .map(file_name)
-            .filter(|name| *name != sized_file);
-        let caution = other_file
-            .map(|name| format!("The command names {name}. It is sized here with {sized_file}."));
-
-        let better = review.better.ok().and_then(|better| {
-            let is_better = !faults.is_empty()
-                || review
-                    .checked
-                    .as_ref()
-                    .is_ok_and(|plan| better.improves_on(plan));
-            let kind = if is_better {
-                "A better plan"
-            } else {
-                "Headroom's plan, no faster,"
-            };
-            Some(BetterPlan {
-                title: format!("{kind} on {}", machine.name()),
-                line: command_line(&scenario.job(&better, None), scenario.shell()).ok()?,
-                outcome: Outcome::of(&better),
-                is_better,
-            })
-        });
-        let machines = scenario.hardware.machines().iter();
-        Self {
-            faults,
-            cautions: caution.into_iter().collect(),
-            rows: machines
-                .map(|choice| {
-                    FitRow::of(
-                        choice,
-                        &check_launch(model, &choice.machine(), launch),
-                        None,
-                    )
-                })
-                .collect(),
-            launch: review
-                .checked
-                .ok()
-                .map(|plan| LaunchReport::of(&plan, &machine)),
-            better,
+        let (mut launches, mut shares) = (Vec::new(), Vec::new());
+        for command in commands {
+            let (launch, share) = CheckedLaunch::of(scenario, command, &find);
+            launches.push(launch);
+            shares.extend(share);
         }
+        let together = (launches.len() > 1 && shares.len() > 1).then(|| {
+            Together::of(
+                &scenario.machine(),
+                &Vec::from_iter(&shares),
+                launches.len(),
+            )
+        });
+        Self {
+            error: None,
+            worst: (0..launches.len())
+                .rev()
+                .max_by_key(|place| launches[*place].badness())
+                .unwrap_or(0),
+            launches,
+            together,
+        }
+    }
+}
+
+/// A launch with its files, to be put on any machine.
+struct Sizer<'a> {
+    files: &'a LaunchFiles,
+}
+
+impl Sizer<'_> {
+    fn plan(&self, machine: &Machine, launch: &Launch) -> (Visible, Result<Plan, Refusal>) {
+        let seen = machine.seen_with(&launch.environment);
+        let mut plan = check_launch(
+            &self.files.model,
+            &seen.machine,
+            &self.files.loaded_by(launch),
+        );
+        if let Ok(plan) = &mut plan {
+            plan.notes.splice(
+                0..0,
+                seen.warnings
+                    .iter()
+                    .map(|text| Note::new(Topic::SeveralGpus, text.clone())),
+            );
+        }
+        (seen, plan)
+    }
+
+    /// Whether a launch that fits would not, with the cards in the order that CUDA gives them by itself.
+    fn depends_on_order(&self, machine: &Machine, launch: &Launch) -> bool {
+        let fits = |machine: &Machine| {
+            self.plan(machine, launch)
+                .1
+                .is_ok_and(|plan| plan.verdict.fits())
+        };
+        is_order_open(machine, launch) && fits(machine) && !fits(&machine.fastest_first())
+    }
+}
+
+fn is_order_open(machine: &Machine, launch: &Launch) -> bool {
+    machine.needs_device_order() && variable(&launch.environment, "CUDA_DEVICE_ORDER").is_none()
+}
+
+/// llama-server opens a split model only by its first part.
+fn parse(command: &Command, engine: Engine) -> Parsed {
+    let mut parsed = command.parse(engine);
+    for setting in parsed
+        .settings
+        .iter_mut()
+        .filter(|setting| setting.fault.is_none() && setting.flag.name == "--model")
+    {
+        if let Some(shard) = ShardName::parse(setting.flag.value()).filter(|shard| shard.number > 1)
+        {
+            let first = Flag::with(&setting.flag.spelling, &shard.part(1));
+            let text =
+                format!("llama-server loads a split model only by its first part. Write {first}");
+            parsed.faults.push(text.clone());
+            setting.fault = Some(Fault {
+                text,
+                mended: Some(vec![first]),
+            });
+        }
+    }
+    parsed
+}
+
+fn name_of(command: &Command, launch: &Launch) -> String {
+    let file = launch.model.as_deref().map(crate::gguf::file_name);
+    let name = command
+        .name
+        .as_deref()
+        .or(launch.aliases().next())
+        .or(launch.value_of("--hf-repo"))
+        .or(file);
+    name.unwrap_or("llama-server").to_owned()
+}
+
+impl CheckedLaunch {
+    fn of(
+        scenario: &Scenario,
+        command: &Command,
+        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, String>,
+    ) -> (Self, Option<Share>) {
+        let (engine, machine) = (scenario.launch.engine, scenario.machine());
+        let parsed = parse(command, engine);
+        let mut checked = Self {
+            name: name_of(command, &parsed.launch),
+            faults: parsed.faults.clone(),
+            cautions: [command.warnings.as_slice(), &parsed.warnings].concat(),
+            ..Self::default()
+        };
+        let mut mending = Mending {
+            command,
+            parsed: &parsed,
+            improvement: None,
+            needs_device_order: false,
+        };
+        // Figures that lack one of the flags would be another launch's.
+        if !parsed.is_understood {
+            return (checked, None);
+        }
+        let files = match find(command, &parsed.launch) {
+            Ok(files) => files,
+            Err(why) => {
+                checked.cautions.push(why);
+                checked.mended = mending.finish(&machine.name(), |_| None);
+                return (checked, None);
+            }
+        };
+        checked.cautions.extend(files.cautions.iter().cloned());
+        let sizer = Sizer { files: &files };
+
+        let cut = command.as_cut(engine);
+        if command.cut_at.is_some() {
+            let subject = if cut.is_some() {
+                "what is left of it"
+            } else {
+                "the whole command, as it was meant"
+            };
+            checked
+                .cautions
+                .push(format!("The figures are those of {subject}."));
+        }
+        let running = &cut.as_ref().unwrap_or(&parsed).launch;
+        for choice in scenario.hardware.machines() {
+            checked.rows.push(FitRow::of(
+                choice,
+                &sizer.plan(&choice.machine(), running).1,
+                None,
+            ));
+        }
+        let (seen, plan) = sizer.plan(&machine, running);
+        let share = match plan {
+            Ok(plan) => {
+                let mut report = LaunchReport::of(&plan, &seen.machine);
+                report.figures.argv = running.argv();
+                checked.launch = Some(report);
+                Some(Share {
+                    is_certain: plan.verdict != Verdict::Unknown,
+                    footprint: plan.footprint,
+                    places: seen.places,
+                })
+            }
+            Err(refusal) => {
+                checked.faults.push(refusal.to_string());
+                None
+            }
+        };
+
+        let meant = &parsed.launch;
+        let depends_on_order = sizer.depends_on_order(&machine, meant);
+        if depends_on_order {
+            checked.cautions.push(format!(
+                "It fits only with the cards in this order. CUDA takes them as {} unless CUDA_DEVICE_ORDER is set, and then it does not.",
+                machine.fastest_first().name()
+            ));
+        }
+        mending.improvement = improve(
+            &files.model,
+            &machine.seen_with(&meant.environment).machine,
+            &files.loaded_by(meant),
+        );
+        mending.needs_device_order =
+            depends_on_order || (mending.improvement.is_some() && is_order_open(&machine, meant));
+        checked.mended = mending.finish(&machine.name(), |command| {
+            sizer.plan(&machine, &command.parse(engine).launch).1.ok()
+        });
+        (checked, share)
+    }
+
+    /// A fault is worse than any verdict, and no figures are as bad as uncertain ones.
+    fn badness(&self) -> (bool, Verdict) {
+        (
+            !self.faults.is_empty(),
+            self.launch
+                .as_ref()
+                .map_or(Verdict::Unknown, |launch| launch.outcome.verdict),
+        )
     }
 }

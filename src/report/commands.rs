@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::export::{Format, Job, Shell, command_line, download_command, launch_from_hub};
+use crate::export::{Downloads, Format, Shell, command_line};
 use crate::hardware::System;
 use crate::plan::Plan;
 use crate::scenario::{Scenario, Subject};
@@ -28,22 +28,26 @@ pub struct Commands {
 impl Commands {
     pub fn of(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Self {
         let (job, shell) = (scenario.job(plan, None), scenario.shell());
+        let downloads = Self::downloads(scenario, subject);
+        let folder = scenario.local.folder.as_deref().unwrap_or_default();
+        let fetching = downloads
+            .fetching(&job)
+            .and_then(|job| command_line(&job, shell));
         Self {
             plain: command_line(&job, shell),
             pinned: pinned(scenario, plan),
-            download: download(scenario, subject),
-            fetching: Self::fetching_job(&job, subject)
-                .and_then(|job| command_line(&job, shell).ok()),
+            download: (!downloads.is_empty()).then(|| downloads.command(folder, shell)),
+            fetching: fetching.ok().filter(|_| !downloads.is_empty()),
         }
     }
 
-    /// The job with llama-server fetching the files, if they are a repository's.
-    pub fn fetching_job(job: &Job, subject: &Subject) -> Option<Job> {
-        Some(launch_from_hub(
-            job,
-            subject.origin.as_ref()?,
-            subject.projector_origin.as_ref(),
-        ))
+    pub fn downloads<'a>(scenario: &'a Scenario, subject: &'a Subject) -> Downloads<'a> {
+        Downloads {
+            model: subject.origin.as_ref(),
+            projector: subject.projector_origin.as_ref(),
+            draft: subject.draft_origin.as_ref(),
+            endpoint: scenario.local.endpoint.as_deref(),
+        }
     }
 }
 
@@ -76,17 +80,6 @@ fn pinned(scenario: &Scenario, plan: &Plan) -> Option<LabelledLine> {
         line: command_line(&scenario.job(plan, Some(&cpu.pinning)), shell).ok()?,
         caution: caution.map(Into::into),
     })
-}
-
-fn download(scenario: &Scenario, subject: &Subject) -> Option<String> {
-    let model = subject.origin.as_ref()?;
-    let companions = subject.projector_origin.iter().chain(&subject.draft_origin);
-    let mut files = vec![model];
-    files.extend(companions.filter(|file| file.repository == model.repository));
-    Some(download_command(
-        &files,
-        scenario.local.folder.as_deref().unwrap_or_default(),
-    ))
 }
 
 /// A plan in the scenario's format.

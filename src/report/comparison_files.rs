@@ -157,7 +157,7 @@ impl Comparison {
                     .iter()
                     .map(|plan| scenario.job(plan, pinning.as_ref()))
                     .collect();
-                llama_swap_fleet(&jobs)
+                llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
             }
         }
     }

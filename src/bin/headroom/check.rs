@@ -1,103 +1,218 @@
 //! `headroom check`
 
-use anyhow::{Context, Result, anyhow, bail};
-use headroom::gguf::ShardName;
-use headroom::launch::Launch;
-use headroom::pasted::Command;
-use headroom::plan::check_launch;
-use headroom::report::{CheckReport, LaunchReport};
+use std::path::Path;
 
-use crate::answer::Answer;
+use anyhow::{Result, anyhow, bail};
+use headroom::gguf::is_model_file_name;
+use headroom::pasted::{Command, MAX_TEXT_BYTES};
+use headroom::report::{CheckReport, CheckedLaunch, Figures, Mended, Together};
+use headroom::scenario::{LaunchFiles, Scenario};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::answer::{Answer, Status};
+use crate::launch_files::Finder;
 use crate::options::MachineOptions;
-use crate::{load, print};
+use crate::{load, print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    machine: MachineOptions,
-    /// llama-server's flags, or a whole command
+    pub machine: MachineOptions,
+    /// llama-server's flags; or, as one word, a whole command, the text of a file that has some, its path, or -
     #[arg(last = true, required = true, value_name = "LLAMA_SERVER_FLAGS")]
     words: Vec<String>,
 }
 
-fn command(words: &[String]) -> Result<Command> {
-    match words {
-        [whole] if whole.contains(char::is_whitespace) => {
-            Command::read(whole).map_err(|why| anyhow!(why))
-        }
-        _ => Ok(Command::of_words(&[], words)),
-    }
+/// One launch on one machine, as JSON.
+#[derive(Serialize)]
+struct Checked<'a> {
+    #[serde(flatten)]
+    figures: Figures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mended: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
 }
 
-fn model_name(launch: &Launch) -> Option<String> {
-    let from_hub =
-        launch
-            .value_of("--hf-repo")
-            .map(|repository| match launch.value_of("--hf-file") {
-                Some(file) => format!(
-                    "{}/resolve/main/{file}",
-                    repository.split(':').next().unwrap_or(repository)
-                ),
-                None => repository.into(),
-            });
-    from_hub
-        .or(launch.value_of("--model-url").map(Into::into))
-        .or(launch.model.clone())
+/// The launches, and the folder in which their file's relative paths may start.
+fn commands(words: &[String]) -> Result<(Vec<Command>, &Path)> {
+    let (text, folder) = match words {
+        [name] if name == "-" || (Path::new(name).is_file() && !is_model_file_name(name)) => {
+            (load::text(name, MAX_TEXT_BYTES)?, Path::new(name).parent())
+        }
+        [whole] if whole.contains(char::is_whitespace) => (whole.clone(), None),
+        _ => return Ok((vec![Command::of_words(words)], Path::new(""))),
+    };
+    let commands = Command::read_all(&text).map_err(|why| anyhow!(why))?;
+    Ok((commands, folder.unwrap_or(Path::new(""))))
+}
+
+/// The difference is in comments, so that the whole block can be pasted.
+fn mended_text(mended: &Mended) -> String {
+    let outcome = mended
+        .outcome
+        .as_ref()
+        .map(|outcome| format!(" ({}; {})", outcome.verdict.key(), outcome.placement));
+    let mut lines = vec![format!(
+        "# {}{}:",
+        mended.title,
+        outcome.unwrap_or_default()
+    )];
+    for change in &mended.changes {
+        lines.extend((!change.removed.is_empty()).then(|| format!("#   - {}", change.removed)));
+        lines.extend((!change.added.is_empty()).then(|| format!("#   + {}", change.added)));
+        lines.push(format!("#     {}", change.reason));
+    }
+    lines.extend(mended.text.lines().map(str::to_owned));
+    lines
+        .iter()
+        .map(|line| terminal::plain(line) + "\n")
+        .collect()
+}
+
+/// Why there are no figures to give.
+fn failure(checked: &CheckedLaunch) -> Option<String> {
+    if checked.faults.is_empty() && checked.launch.is_some() {
+        return None;
+    }
+    let causes = [checked.faults.as_slice(), &checked.cautions]
+        .concat()
+        .join(" ");
+    let mended = checked
+        .mended
+        .as_ref()
+        .map(|mended| format!("\n{}", mended_text(mended).trim_end()));
+    Some(terminal::plain(&causes) + &mended.unwrap_or_default())
+}
+
+fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
+    let Some(mut report) = checked.launch.clone().filter(|_| checked.faults.is_empty()) else {
+        bail!(failure(checked).unwrap_or_default());
+    };
+    report
+        .figures
+        .warnings
+        .splice(0..0, checked.cautions.iter().cloned());
+    let mut text = print::launch(checked.name.trim_end_matches(".gguf"), &report);
+    text.extend(
+        checked
+            .mended
+            .as_ref()
+            .map(|mended| format!("\n{}", mended_text(mended))),
+    );
+    let mended = checked.mended.as_ref().map(|mended| {
+        let verdict = mended.outcome.as_ref().map(|outcome| outcome.verdict);
+        json!({"text": mended.text, "changes": mended.changes, "verdict": verdict})
+    });
+    let fits = report.figures.fits;
+    let json = Checked {
+        figures: report.figures,
+        mended,
+        name: is_named.then_some(&checked.name),
+    };
+    Answer::new(text, json, fits)
+}
+
+/// With no card named, the launch is put on each of the common ones.
+fn on_each_machine(
+    scenario: &Scenario,
+    command: &Command,
+    files: &dyn Fn() -> Result<LaunchFiles, String>,
+) -> Result<Answer> {
+    let (mut scenario, files) = (scenario.clone(), files());
+    let (mut launches, mut last) = (Vec::new(), CheckedLaunch::default());
+    for place in 0..scenario.hardware.machines().len() {
+        scenario.hardware.choose(place);
+        last = CheckReport::of_commands(&scenario, std::slice::from_ref(command), |_, _| {
+            files.clone()
+        })
+        .launches
+        .remove(0);
+        if let Some(why) = failure(&last) {
+            bail!(why);
+        }
+        for mut launch in last.launch.take().into_iter() {
+            launch
+                .figures
+                .warnings
+                .splice(0..0, last.cautions.iter().cloned());
+            launches.push(launch);
+        }
+    }
+    let mut answer = print::several(last.name.trim_end_matches(".gguf"), &last.rows, &launches)?;
+    answer.json["name"] = last.name.into();
+    Ok(answer)
+}
+
+/// The top level is the worst launch's, and so is the exit status.
+fn of_several(
+    answers: Vec<(String, Result<Answer>)>,
+    worst: usize,
+    together: Option<Together>,
+) -> Answer {
+    let mut all = Vec::new();
+    for (name, outcome) in answers {
+        all.push(outcome.unwrap_or_else(|error| Answer {
+            text: format!("{}: error: {error:#}\n", terminal::plain(&name)),
+            json: json!({"name": name, "error": format!("{error:#}")}),
+            status: Status::BadInput,
+        }));
+    }
+    let status = all
+        .iter()
+        .map(|answer| answer.status)
+        .max()
+        .unwrap_or(Status::Fits);
+    let mut of_that_status = [worst]
+        .into_iter()
+        .chain(0..all.len())
+        .filter(|place| all[*place].status == status);
+    let mut json = all[of_that_status.next().unwrap_or(worst)].json.clone();
+    json["models"] = all.iter().map(|answer| answer.json.clone()).collect();
+    let mut parts: Vec<String> = all.into_iter().map(|answer| answer.text).collect();
+    if let Some(together) = together {
+        parts.push(terminal::plain(&together.text) + "\n");
+        json["together"] = json!(together);
+    }
+    Answer {
+        text: parts.join("\n"),
+        json,
+        status,
+    }
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let parsed = command(&args.words)?.parse(args.machine.engine);
-    if !parsed.faults.is_empty() {
-        bail!(parsed.faults.join(" "));
-    }
-    let launch = parsed.launch;
-    if let Some(shard) = launch
-        .model
-        .as_deref()
-        .and_then(ShardName::parse)
-        .filter(|shard| shard.number > 1)
-    {
-        bail!(
-            "llama-server loads a split model only by its first part. Write -m {}",
-            shard.part(1)
-        );
-    }
-    let name =
-        model_name(&launch).context("the flags name no model: add -m FILE or -hf owner/repo")?;
-    let model = load::subject(
-        &name,
-        launch.projector.as_deref(),
-        launch.speculation.draft_model.as_deref(),
-    )?
-    .model;
-
+    let (commands, folder) = commands(&args.words)?;
     let scenario = args.machine.scenario()?;
-    let report = CheckReport::of_launch(&scenario, &model, &launch, Vec::new());
-    if !args.machine.names_gpus() {
-        let mut launches = Vec::new();
-        for machine in scenario
-            .hardware
-            .machines()
-            .iter()
-            .map(|choice| choice.machine())
-        {
-            launches.push(LaunchReport::of(
-                &check_launch(&model, &machine, &launch)?,
-                &machine,
+    let finder = Finder { folder };
+    let find = |command: &Command, launch: &_| {
+        finder
+            .files(command, launch)
+            .map_err(|error| format!("{error:#}"))
+    };
+
+    let (mut answers, mut report) = (Vec::new(), CheckReport::default());
+    if args.machine.names_gpus() {
+        report = CheckReport::of_commands(&scenario, &commands, find);
+        for checked in &report.launches {
+            answers.push((
+                checked.name.clone(),
+                on_one_machine(checked, commands.len() > 1),
             ));
         }
-        return print::several(&model, &report.rows, &launches);
+    } else {
+        for (place, command) in commands.iter().enumerate() {
+            let files = || find(command, &command.parse(scenario.launch.engine).launch);
+            let name = command
+                .name
+                .clone()
+                .unwrap_or_else(|| format!("launch {}", place + 1));
+            answers.push((name, on_each_machine(&scenario, command, &files)));
+        }
     }
-    let checked = report.launch.with_context(|| report.faults.join(" "))?;
-    let mut text = print::launch(&model, &checked);
-    if let Some(better) = report.better.filter(|better| better.is_better) {
-        let outcome = better.outcome;
-        text += &format!(
-            "\n# A better plan ({}; {}):\n{}\n",
-            outcome.verdict.key(),
-            outcome.placement,
-            better.line
-        );
+    if answers.len() == 1 {
+        return answers.remove(0).1;
     }
-    Answer::new(text, &checked.figures, checked.figures.fits)
+    Ok(of_several(answers, report.worst, report.together))
 }

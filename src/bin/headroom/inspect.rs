@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let model = load::subject(&args.model, None, None)?.model;
+    let model = load::subject(&args.model, None, None, false)?.model;
     let inspection = Inspection::of(&model, args.engine);
     let mut table = terminal::table(&[]);
     table.add_row(["Name".into(), terminal::plain(&inspection.name)]);

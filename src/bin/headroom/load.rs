@@ -7,10 +7,12 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::executor::block_on;
-use headroom::gguf::{ShardName, is_model_file_name};
-use headroom::hub::{self, Hub, PARALLEL_READS, RemoteFile, RepositoryFile, Source};
-use headroom::model::Projector;
-use headroom::scenario::{self, Subject};
+use headroom::gguf::{FileGroup, ShardName, check_part_number, is_model_file_name};
+use headroom::hub::{self, Hub, PARALLEL_READS, RemoteFile, RepositoryFile, Sidecar, Source};
+use headroom::launch::{Launch, Word};
+use headroom::memory::adapter_paths;
+use headroom::model::{Adapter, Projector};
+use headroom::scenario::{self, Repository, Subject};
 use headroom::{Header, HeaderReader, Model, merge_shards};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -91,6 +93,47 @@ impl Remote {
         }))
     }
 
+    /// With every GGUF file of its main branch, as `-hf` sees them.
+    pub fn whole_repository(name: &str) -> Result<(Self, Vec<RemoteFile>)> {
+        ensure!(
+            RepositoryFile::is_repository_name(name),
+            "-hf takes owner/repo, or owner/repo:QUANT"
+        );
+        let folder = RepositoryFile {
+            repository: name.into(),
+            revision: RepositoryFile::MAIN.into(),
+            path: String::new(),
+        };
+        let (network, hub) = (Network::new(), network::hub()?);
+        let files = block_on(hub::list_folder(&network, &hub, &folder))?;
+        Ok((
+            Self {
+                network,
+                hub,
+                source: Source::Folder {
+                    folder,
+                    quantization: None,
+                },
+            },
+            files,
+        ))
+    }
+
+    /// Reads and merges the parts of one model.
+    pub fn read(&self, files: &[RemoteFile], group: FileGroup) -> Result<scenario::File> {
+        let read_part = |index: &usize| part(&files[*index].path, self.header(&files[*index])?);
+        let parts: Result<_> = in_parallel(&group.files, read_part).into_iter().collect();
+        let origin = files[group.files[0]].origin.clone();
+        Ok(scenario::File {
+            header: merge_shards(&group.path, parts?)?,
+            origin: origin.map(|file| RepositoryFile {
+                path: group.path.clone(),
+                ..file
+            }),
+            path: group.path,
+        })
+    }
+
     pub fn files(&self) -> Result<Vec<RemoteFile>> {
         Ok(block_on(hub::list(&self.network, &self.hub, &self.source))?)
     }
@@ -101,13 +144,66 @@ impl Remote {
     }
 }
 
-/// No shell has expanded the `~` of a command that came as one word.
-fn in_home(path: &str) -> String {
-    let expanded = path
-        .strip_prefix("~/")
-        .zip(std::env::home_dir())
-        .map(|(rest, home)| home.join(rest));
-    expanded.map_or(path.into(), |path| path.to_string_lossy().into_owned())
+/// No shell has expanded the home folder in a command that came as one word.
+pub fn in_home(path: &str) -> String {
+    match (Word::path(path), std::env::home_dir()) {
+        (Word::InHome(rest), Some(home)) => format!("{}{rest}", home.display()),
+        _ => path.to_owned(),
+    }
+}
+
+/// A text file, or standard input for `-`. It reads one byte beyond `limit`, for the reader to refuse.
+pub fn text(name: &str, limit: usize) -> Result<String> {
+    let source: Box<dyn Read> = if name == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(File::open(name).with_context(|| name.to_owned())?)
+    };
+    // PowerShell's > writes UTF-16.
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    let decoder = decoder
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(source);
+    let mut bytes = Vec::new();
+    decoder
+        .take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| name.to_owned())?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// One part of a model, which must be the part that its name says.
+pub fn part(path: &str, header: Header) -> Result<Header> {
+    check_part_number(path, &header)?;
+    Ok(header)
+}
+
+pub fn local_file(path: &str) -> Result<scenario::File> {
+    let named = local_header(path)?;
+    if named.metadata.int("split.count") <= Some(1) {
+        return Ok(scenario::File {
+            header: merge_shards(path, vec![named])?,
+            path: path.into(),
+            origin: None,
+        });
+    }
+    let paths = ShardName::siblings(path);
+    let mut parts = vec![part(path, named)?];
+    for other in paths
+        .iter()
+        .filter(|other| *other != path && Path::new(other).exists())
+    {
+        parts.push(part(
+            other,
+            local_header(other).with_context(|| other.clone())?,
+        )?);
+    }
+    Ok(scenario::File {
+        header: merge_shards(path, parts)?,
+        path: paths[0].clone(),
+        origin: None,
+    })
 }
 
 /// A whole model or projector, from any one of its shards.
@@ -116,69 +212,65 @@ pub fn file(text: &str) -> Result<scenario::File> {
     let read = || match Remote::named(text)? {
         Some(remote) => {
             let files = remote.files()?;
-            let group = hub::choose_model(&files, &remote.source)?;
-            let parts: Result<_> = in_parallel(&group.files, |index| remote.header(&files[*index]))
-                .into_iter()
-                .collect();
-            let origin = files[group.files[0]]
-                .origin
-                .clone()
-                .map(|file| RepositoryFile {
-                    path: group.path.clone(),
-                    ..file
-                });
-            Ok(scenario::File {
-                header: merge_shards(&group.path, parts?)?,
-                path: group.path,
-                origin,
-            })
+            remote.read(&files, hub::choose_model(&files, &remote.source)?)
         }
-        None => {
-            let mut parts = vec![local_header(text)?];
-            let paths = ShardName::siblings(text);
-            for path in paths
-                .iter()
-                .filter(|path| *path != text && Path::new(path).exists())
-            {
-                parts.push(local_header(path).with_context(|| path.clone())?);
-            }
-            let is_split = parts[0].metadata.int("split.count") > Some(1);
-            let path = if is_split { paths[0].as_str() } else { text };
-            parts.truncate(if is_split { paths.len() } else { 1 });
-            Ok(scenario::File {
-                header: merge_shards(text, parts)?,
-                path: path.into(),
-                origin: None,
-            })
-        }
+        None => local_file(text),
     };
-    read().map_err(|error: anyhow::Error| anyhow!("{text}: {error:#}"))
+    read().map_err(|error| anyhow!("{text}: {error:#}"))
 }
 
-pub fn subject(name: &str, projector: Option<&str>, draft: Option<&str>) -> Result<Subject> {
-    let scenario::File {
-        path,
-        header,
-        origin,
-    } = file(name)?;
+/// The MTP head that `-hf` would fetch for a model that has no MTP blocks itself.
+fn mtp_head(name: &str, model: &RepositoryFile) -> Result<Option<scenario::File>> {
+    let (remote, files) = Remote::whole_repository(&model.repository)?;
+    let tag = Repository::of(name).tag.filter(|_| !name.contains("://"));
+    let head = hub::best_sidecar(&hub::paths_of(&files), &model.path, Sidecar::Mtp, tag);
+    let group = head.and_then(|path| hub::group_of(&files, path));
+    group.map(|group| remote.read(&files, group)).transpose()
+}
+
+pub fn subject(
+    name: &str,
+    projector: Option<&str>,
+    draft: Option<&str>,
+    uses_mtp: bool,
+) -> Result<Subject> {
+    let main = file(name)?;
     let mut loaded = Subject {
-        model: Model::new(&path, header).context(path)?,
-        origin,
+        model: Model::new(&main.path, main.header).context(main.path)?,
+        origin: main.origin,
         projector_origin: None,
         draft_origin: None,
     };
-    if let Some(scenario::File {
-        path,
-        header,
-        origin,
-    }) = projector.map(file).transpose()?
-    {
-        loaded.model.projector = Some(Projector::new(&path, header).context(path)?);
-        loaded.projector_origin = origin;
+    if let Some(found) = projector.map(file).transpose()? {
+        loaded.model.projector =
+            Some(Projector::new(&found.path, found.header).context(found.path)?);
+        loaded.projector_origin = found.origin;
     }
-    if let Some(draft) = draft.map(|name| subject(name, None, None)).transpose()? {
-        loaded.model.draft = Some(Box::new(draft.model));
-        loaded.draft_origin = draft.origin;
+    let draft = match (draft, &loaded.origin) {
+        (Some(name), _) => Some(file(name)?),
+        (None, Some(origin)) if uses_mtp && loaded.model.summary().mtp_blocks == 0 => {
+            mtp_head(name, origin)?
+        }
+        (None, _) => None,
+    };
+    if let Some(found) = draft {
+        loaded.model.draft = Some(Box::new(
+            Model::new(&found.path, found.header).context(found.path)?,
+        ));
+        loaded.draft_origin = found.origin;
     }
     Ok(loaded)
+}
+
+/// The LoRA adapters that a launch names and that are on this disk. A launch that lacks one is not sized in full.
+pub fn adapters(
+    launch: &Launch,
+    open: impl Fn(&str) -> Result<scenario::File>,
+) -> Result<Vec<Adapter>> {
+    let files = adapter_paths(launch)
+        .into_iter()
+        .filter_map(|path| open(path).ok());
+    files
+        .map(|file| Adapter::new(&file.path, file.header).context(file.path))
+        .collect()
 }

@@ -4,6 +4,7 @@ mod answer;
 mod check;
 mod hardware;
 mod inspect;
+mod launch_files;
 mod load;
 mod network;
 mod options;
@@ -12,6 +13,7 @@ mod print;
 mod run;
 mod scan;
 mod terminal;
+mod this_machine;
 
 use std::process::ExitCode;
 
@@ -26,11 +28,12 @@ Examples:
   headroom plan model.gguf --gpu 3090 --gpu 3090 --ctx 64k --ram 64GiB
   headroom plan unsloth/Qwen3-8B-GGUF:Q4_K_M --gpu 4090
   headroom check --gpu 4090 -- -m model.gguf -c 65536 -ngl 999
+  headroom check --gpu 4090 -- compose.yaml
   headroom scan ~/models --gpu 5090 --format csv
   headroom run model.gguf -- --temp 0.6
 
 Exit status: 0 fits, 1 does not fit, 2 bad input or flags that the engine would refuse.
-Environment: HF_TOKEN, HF_ENDPOINT, LLAMA_SERVER, NO_COLOR.";
+Environment: HF_TOKEN, MODEL_ENDPOINT or HF_ENDPOINT, LLAMA_SERVER, NO_COLOR.";
 
 /// Reads a GGUF file's header and tells you how to run that model with llama.cpp on your hardware.
 #[derive(Parser)]
@@ -61,7 +64,22 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// A warning about the options comes first, as `run` does not return.
 fn answer(cli: &Cli) -> anyhow::Result<Answer> {
+    let warnings = match &cli.command {
+        Command::Plan(args) => args.machine.warnings(),
+        Command::Check(args) => args.machine.warnings(),
+        Command::Scan(args) => args.machine.warnings(),
+        Command::Run(args) => args.machine.warnings(),
+        _ => Vec::new(),
+    };
+    terminal::warn(&warnings);
+    let mut answer = carry_out(cli)?;
+    answer.add_warnings(&warnings);
+    Ok(answer)
+}
+
+fn carry_out(cli: &Cli) -> anyhow::Result<Answer> {
     match &cli.command {
         Command::Inspect(args) => inspect::run(args),
         Command::Plan(args) => plan::run(args),
@@ -80,7 +98,7 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
 
 fn fail(message: &str, as_json: bool) -> ExitCode {
     if !as_json || terminal::print(&format!("{:#}\n", json!({"error": message}))).is_err() {
-        terminal::tell(&format!("error: {message}"));
+        format!("error: {message}").lines().for_each(terminal::tell);
     }
     ExitCode::from(2)
 }
@@ -107,13 +125,13 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     match answer(&cli) {
-        Ok(Answer { text, json, fits }) => {
+        Ok(Answer { text, json, status }) => {
             match terminal::print(&if cli.json {
                 format!("{json:#}\n")
             } else {
                 text
             }) {
-                Ok(()) => ExitCode::from(u8::from(!fits)),
+                Ok(()) => ExitCode::from(status as u8),
                 Err(error) => fail(&format!("cannot write the answer: {error}"), false),
             }
         }

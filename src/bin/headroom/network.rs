@@ -4,7 +4,7 @@ use std::io::Read;
 
 use std::time::Duration;
 
-use headroom::hub::{Body, Http, Hub, HubError, Reply, Request, origin_of};
+use headroom::hub::{Body, Http, Hub, HubError, Reply, Request, is_same_origin, resolve};
 
 const MAX_REDIRECTS: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -16,9 +16,15 @@ pub struct Network(ureq::Agent);
 
 pub struct Stream(ureq::BodyReader<'static>);
 
+/// The mirror that llama.cpp would use (`common_get_model_endpoint`).
+pub fn endpoint() -> Option<String> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    variable("MODEL_ENDPOINT").or_else(|| variable("HF_ENDPOINT"))
+}
+
 pub fn hub() -> Result<Hub, HubError> {
-    let variable = |name| std::env::var(name).unwrap_or_default();
-    Hub::new(&variable("HF_ENDPOINT"), &variable("HF_TOKEN"))
+    let token = std::env::var("HF_TOKEN").unwrap_or_default();
+    Hub::new(&endpoint().unwrap_or_default(), &token)
 }
 
 impl Network {
@@ -44,12 +50,12 @@ impl Http for Network {
 
     // Redirects are followed here, as the client's own rule for the token ignores the port.
     async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
-        let mut url = request.url.replace(' ', "%20");
+        let mut url = resolve(&request.url, "")?;
         for _ in 0..MAX_REDIRECTS {
             let authorization = request
                 .authorization
                 .as_ref()
-                .filter(|_| origin_of(&url) == origin_of(&request.url));
+                .filter(|_| is_same_origin(&url, &request.url));
             let headers = [
                 ("range", request.range.as_ref()),
                 ("authorization", authorization),
@@ -67,10 +73,7 @@ impl Http for Network {
             let header =
                 |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
             match header("location").filter(|_| response.status().is_redirection()) {
-                Some(path) if path.starts_with('/') => {
-                    url = format!("{}{path}", origin_of(&url).unwrap_or_default())
-                }
-                Some(target) => url = target,
+                Some(target) => url = resolve(&url, &target)?,
                 None => {
                     let reply = Reply::new(response.status().as_u16(), url, &header);
                     return Ok((reply, Stream(response.into_body().into_reader())));

@@ -2,17 +2,22 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use headroom::hardware::{GpuSpec, System};
-use headroom::launch::{Flag, LoadMode, MAX_GPUS};
+use headroom::launch::{Flag, Launch, LoadMode, MAX_GPUS, Speculation};
 use headroom::plan::DEFAULT_CONTEXT;
-use headroom::scenario::{Hardware, LaunchChoices, MachineChoice, Scenario, Subject, fields};
+use headroom::scenario::{
+    Hardware, LaunchChoices, Local, MachineChoice, Scenario, Subject, fields,
+};
 use headroom::units::NumberError;
 use headroom::{Bytes, CacheType, Engine, Tokens};
 
-use crate::{load, terminal};
+use crate::{load, network};
 
 /// What one `--gpu` or `--vram` names. The two share one list, which keeps their order.
 #[derive(Clone)]
-struct Named(Vec<GpuSpec>);
+struct Named {
+    specs: Vec<GpuSpec>,
+    warning: Option<String>,
+}
 
 /// The builds of llama.cpp whose memory Headroom knows.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -23,15 +28,15 @@ enum Backend {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
 struct CardOptions {
-    /// A card, matched loosely (4090, "RTX 4090") or as NAME@MIB; repeat it for several cards in one machine
-    #[arg(long, value_name = "NAME", value_parser = |name: &str| GpuSpec::parse(name).map(Named))]
+    /// A card, matched loosely (4090, 2x3090), or NAME@MIB for its exact memory; repeat it for several, in nvidia-smi's order
+    #[arg(long, value_name = "NAME", value_parser = |name: &str| GpuSpec::parse(name).map(|specs| Named { specs, warning: None }))]
     gpu: Vec<Named>,
-    /// A card by the memory that CUDA sees on it; repeats likewise
+    /// A card by the memory that CUDA sees on it, or as it is sold (24GB); repeats likewise
     #[arg(long, value_name = "MIB", value_parser = card_of_size)]
     vram: Vec<Named>,
 }
 
-struct Cards(Vec<GpuSpec>);
+struct Cards(Vec<Named>);
 
 impl clap::FromArgMatches for Cards {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
@@ -42,9 +47,7 @@ impl clap::FromArgMatches for Cards {
             .chain(places("vram").zip(vram))
             .collect();
         cards.sort_by_key(|(place, _)| *place);
-        Ok(Self(
-            cards.into_iter().flat_map(|(_, named)| named.0).collect(),
-        ))
+        Ok(Self(cards.into_iter().map(|(_, named)| named).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
@@ -77,7 +80,7 @@ pub struct MachineOptions {
     #[arg(long, value_name = "MIB")]
     reserve: Option<Bytes>,
     /// The RAM that llama.cpp may use, such as 32768 or 64GiB [default: 32768]
-    #[arg(long, value_name = "MIB", value_parser = memory)]
+    #[arg(long, value_name = "MIB")]
     pub ram: Option<Bytes>,
     /// The RAM's measured speed (STREAM triad)
     #[arg(long, value_name = "GB/S", value_parser = fields::bandwidth)]
@@ -90,38 +93,50 @@ pub struct MachineOptions {
     pub engine: Engine,
 }
 
-/// No machine has under 256 MiB, so such a number was probably meant as GiB.
-fn memory(text: &str) -> Result<Bytes, NumberError> {
-    if text.parse::<u8>().is_ok_and(|number| number > 0) {
-        terminal::tell(&format!(
-            "warning: {text} means {text} MiB. For gigabytes, write {text}GiB."
-        ));
-    }
-    text.parse()
-}
-
 fn card_of_size(text: &str) -> Result<Named, NumberError> {
     let (spec, warning) = GpuSpec::parse_size(text)?;
-    if let Some(warning) = warning {
-        terminal::tell(&format!("warning: {warning}"));
-    }
-    Ok(Named(vec![spec]))
+    Ok(Named {
+        specs: vec![spec],
+        warning,
+    })
 }
 
 impl MachineOptions {
+    /// About sizes that were probably meant as gigabytes.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<String> = self
+            .cards
+            .0
+            .iter()
+            .filter_map(|named| named.warning.clone())
+            .collect();
+        if let Some(mib @ 1..256) = self.ram.map(Bytes::whole_mib) {
+            warnings.push(format!(
+                "{mib} means {mib} MiB. For gigabytes, write {mib}GiB."
+            ));
+        }
+        warnings
+    }
+
     pub fn names_gpus(&self) -> bool {
         self.no_gpu || !self.cards.0.is_empty()
     }
 
     /// The machine that the options describe, with no card if they name none.
     pub fn choice(&self) -> Result<MachineChoice> {
+        let gpus: Vec<GpuSpec> = self
+            .cards
+            .0
+            .iter()
+            .flat_map(|named| named.specs.clone())
+            .collect();
         ensure!(
-            self.cards.0.len() <= MAX_GPUS,
+            gpus.len() <= MAX_GPUS,
             "llama.cpp takes at most {MAX_GPUS} GPUs"
         );
         let default = MachineChoice::default();
         Ok(MachineChoice {
-            gpus: self.cards.0.clone(),
+            gpus,
             ram: self.ram.unwrap_or(default.ram),
             ram_bandwidth_gb_s: self.ram_bandwidth,
             system: self.system.unwrap_or_default(),
@@ -143,6 +158,10 @@ impl MachineOptions {
                 engine: self.engine,
                 ..LaunchChoices::default()
             },
+            local: Local {
+                endpoint: network::endpoint(),
+                ..Local::default()
+            },
             ..Scenario::default()
         })
     }
@@ -151,9 +170,9 @@ impl MachineOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Wishes")]
 pub struct WishOptions {
-    /// The context in tokens; 128k works, and 0 is the trained length
-    #[arg(long, short, visible_alias = "ctx-size", value_name = "N", default_value_t = DEFAULT_CONTEXT)]
-    ctx: Tokens,
+    /// The context in tokens; 128k works, and 0 is the trained length [default: 128000]
+    #[arg(long, short, visible_alias = "ctx-size", value_name = "N")]
+    ctx: Option<Tokens>,
     /// Allow a context beyond the trained length, with YaRN
     #[arg(long)]
     extend: bool,
@@ -163,10 +182,10 @@ pub struct WishOptions {
     /// As in llama-server [default: the engine's]
     #[arg(long, value_name = "TYPE")]
     cache_type_v: Option<CacheType>,
-    /// How the weights load: mapped, loaded or locked
-    #[arg(long, value_name = "MODE", default_value = "mapped")]
+    /// How the weights load: mapped, loaded or locked [default: mapped]
+    #[arg(long, value_name = "MODE")]
     #[arg(value_parser = |key: &str| LoadMode::from_key(key).ok_or("it takes mapped, loaded or locked"))]
-    load_mode: LoadMode,
+    load_mode: Option<LoadMode>,
     /// Draft with the model's MTP blocks
     #[arg(long)]
     mtp: bool,
@@ -182,6 +201,7 @@ impl WishOptions {
         if !faults.is_empty() {
             bail!(faults.join(" "));
         }
+        let flags = Flag::without_presets(engine, flags);
         if let Some(flag) = flags
             .iter()
             .find(|flag| ["--model", "--hf-repo", "--model-url"].contains(&&*flag.name))
@@ -191,20 +211,41 @@ impl WishOptions {
         Ok(flags)
     }
 
+    /// Whether the plan's own flags or an option take the place of a flag that llama-server inherits.
+    fn overrides(&self, flag: &Flag) -> bool {
+        match flag.name.as_str() {
+            "--model" | "--n-gpu-layers" | "--fit" => true,
+            "--ctx-size" => self.ctx.is_some(),
+            "--cache-type-k" => self.cache_type_k.is_some(),
+            "--cache-type-v" => self.cache_type_v.is_some(),
+            "--load-mode" => self.load_mode.is_some(),
+            _ => false,
+        }
+    }
+
     pub fn scenario(&self, machine: &MachineOptions) -> Result<Scenario> {
+        self.scenario_after(Vec::new(), machine)
+    }
+
+    /// With `inherited` flags below those after `--`.
+    pub fn scenario_after(
+        &self,
+        mut inherited: Vec<Flag>,
+        machine: &MachineOptions,
+    ) -> Result<Scenario> {
+        inherited.retain(|flag| !self.overrides(flag));
+        inherited.extend(self.flags(machine.engine)?);
         let mut launch = LaunchChoices {
             engine: machine.engine,
-            context: self.ctx,
+            context: self.ctx.unwrap_or(DEFAULT_CONTEXT),
             extends_context: self.extend,
             cache_type_k: self.cache_type_k,
             cache_type_v: self.cache_type_v,
-            load_mode: self.load_mode,
+            load_mode: self.load_mode.unwrap_or_default(),
             uses_mtp: self.mtp,
             ..LaunchChoices::default()
         };
-        launch
-            .take_flags(self.flags(machine.engine)?)
-            .map_err(|why| anyhow!(why))?;
+        launch.take_flags(inherited).map_err(|why| anyhow!(why))?;
         Ok(Scenario {
             launch,
             ..machine.scenario()?
@@ -235,10 +276,14 @@ impl ModelOptions {
                 .map(Flag::value)
         };
         let projector = flagged("--mmproj").or(self.mmproj.as_deref());
-        load::subject(
-            &self.model,
-            projector,
-            flagged("--model-draft").or(self.draft.as_deref()),
-        )
+        let draft = flagged("--model-draft").or(self.draft.as_deref());
+        let uses_mtp = launch.uses_mtp
+            || flagged("--spec-type").is_some_and(|kinds| kinds.contains(Speculation::MTP));
+        let mut subject = load::subject(&self.model, projector, draft, uses_mtp)?;
+        let mut flagged = Launch::new(launch.engine);
+        flagged.apply(launch.flags.clone());
+        subject.model.adapters =
+            load::adapters(&flagged, |path| load::local_file(&load::in_home(path)))?;
+        Ok(subject)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use headroom::export::Format;
 use headroom::plan::largest_context;
-use headroom::report::{Commands, Export, Figures, FitRow, LaunchReport, RowFigures, suggestions};
+use headroom::report::{Commands, Figures, FitRow, LaunchReport, RowFigures, suggestions};
 use headroom::scenario::{Scenario, Subject};
 use headroom::{Plan, Tokens};
 use serde::Serialize;
@@ -16,11 +16,14 @@ use crate::{print, terminal};
 pub struct Args {
     #[command(flatten)]
     model: ModelOptions,
-    /// Print the launch as sh, powershell, systemd, llama-swap, preset, claude-code, opencode, pi or build
+    /// Print the launch as sh, powershell, systemd, compose, llama-swap, preset, claude-code, opencode, pi or build
     #[arg(long, value_name = "FORMAT", value_parser = |key: &str| Format::from_key(key).ok_or("see --help for the formats"))]
     export: Option<Format>,
+    /// The program in the printed commands: the path of llama-server, or of llama for `llama serve`
+    #[arg(long, value_name = "PATH")]
+    llama_server: Option<String>,
     #[command(flatten)]
-    machine: MachineOptions,
+    pub machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -45,10 +48,11 @@ struct Exported<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let scenario = Scenario {
+    let mut scenario = Scenario {
         export: args.export,
         ..args.wishes.scenario(&args.machine)?
     };
+    scenario.local.program.clone_from(&args.llama_server);
     let subject = args.model.load(&scenario.launch)?;
     let is_for_one = args.machine.names_gpus();
     ensure!(
@@ -60,15 +64,17 @@ pub fn run(args: &Args) -> Result<Answer> {
         .into_iter()
         .collect::<Result<Vec<_>, _>>()?;
     match (args.export, is_for_one) {
-        (Some(_), _) => export(&scenario, &plans[0]),
+        (Some(format), _) => export(format, &scenario, &subject, &plans[0]),
         (None, true) => for_one(&scenario, &subject, &plans[0]),
         (None, false) => for_several(&scenario, &subject, plans),
     }
 }
 
-fn export(scenario: &Scenario, plan: &Plan) -> Result<Answer> {
-    let text = Export::of(scenario, plan)
-        .text
+/// A repository's files are not on this disk, so the export has llama-server fetch them.
+fn export(format: Format, scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer> {
+    let job = Commands::downloads(scenario, subject).fetching(&scenario.job(plan, None));
+    let text = job
+        .and_then(|job| format.write(&job, &scenario.machine()))
         .map_err(|why| anyhow!(why))?;
     for warning in plan.warnings() {
         terminal::tell(&format!("warning: {warning}"));
@@ -101,7 +107,7 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
         .collect();
     let commands = Commands::of(scenario, subject, plan);
 
-    let mut text = print::launch(model, &report);
+    let mut text = print::launch(model.stem(), &report);
     if let Some(tokens) = row.largest_context {
         let each = row
             .largest_chat
@@ -113,18 +119,22 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
         );
     }
     text += &terminal::list("advice", advice.iter().copied());
-    if let Some((fetching, download)) = commands.fetching.as_ref().zip(commands.download.as_ref()) {
-        text += &format!(
-            "\n# Let llama-server fetch it:\n{fetching}\n\n# Or download it, and then:\n{download}"
-        );
+    if let Some(fetching) = &commands.fetching {
+        text += &format!("\n# Let llama-server fetch it:\n{fetching}\n");
     }
+    if let Some(download) = &commands.download {
+        text += &format!("\n# Or download it, and then:\n{download}");
+    }
+    let fetching = Commands::downloads(scenario, subject).fetching(&scenario.job(plan, None));
     text += &format!("\n{}\n", line(&commands));
     let json = Planned {
         figures: &report.figures,
         largest_context: row.largest_context,
         advice: &advice,
         download: commands.download.as_ref(),
-        hub_argv: Commands::fetching_job(&scenario.job(plan, None), subject)
+        hub_argv: fetching
+            .ok()
+            .filter(|_| commands.download.is_some())
             .map(|job| job.launch.argv()),
     };
     Answer::new(text, json, plan.verdict.fits())
@@ -144,7 +154,7 @@ fn for_several(scenario: &Scenario, subject: &Subject, plans: Vec<Plan>) -> Resu
         launches.push(launch);
         rows.push(FitRow::of(choice, &Ok(plan), None));
     }
-    let mut answer = print::several(&subject.model, &rows, &launches)?;
+    let mut answer = print::several(subject.model.stem(), &rows, &launches)?;
     answer.text += &lines;
     Ok(answer)
 }

@@ -1,8 +1,8 @@
 //! Reports as text for a terminal.
 
 use comfy_table::{Cell, CellAlignment};
+use headroom::Bytes;
 use headroom::report::{Breakdown, FitRow, LaunchReport};
-use headroom::{Bytes, Model};
 use serde::Serialize;
 
 use crate::answer::Answer;
@@ -31,11 +31,11 @@ fn breakdown(breakdown: &Breakdown) -> String {
 }
 
 /// The outcome, the breakdown, the speed and the warnings.
-pub fn launch(model: &Model, report: &LaunchReport) -> String {
+pub fn launch(name: &str, report: &LaunchReport) -> String {
     let outcome = &report.outcome;
     let mut text = format!(
         "{} on {}: {}.\nRuns: {}. {}; {}.\n\n{}\n",
-        plain(model.stem()),
+        plain(name),
         plain(&report.machine),
         outcome.balance,
         outcome.grade.label(),
@@ -69,11 +69,7 @@ struct NamedLaunch<'a> {
 }
 
 /// A row for each machine, then each warning once.
-pub fn several(
-    model: &Model,
-    rows: &[FitRow],
-    launches: &[LaunchReport],
-) -> anyhow::Result<Answer> {
+pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> anyhow::Result<Answer> {
     let mut table = terminal::table(&[
         "GPU",
         "Runs",
@@ -108,7 +104,7 @@ pub fn several(
     }
     let text = format!(
         "{}, {}; {}\n\n{}\n{}",
-        plain(model.stem()),
+        plain(name),
         launches[0].outcome.context,
         rows[0].machine.rest,
         terminal::render(&table),

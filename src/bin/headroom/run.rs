@@ -3,14 +3,16 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use headroom::Model;
-use headroom::export::{DEFAULT_PROGRAM, posix_line};
+use headroom::export::{COMBINED_PROGRAM, DEFAULT_PROGRAM, Job, Shell, command_line};
+use headroom::launch::Flag;
 use headroom::report::{Commands, Figures, LaunchReport};
+use headroom::scenario::Subject;
 use serde::Serialize;
 
 use crate::answer::Answer;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
-use crate::{hardware, print, terminal};
+use crate::this_machine::{Inherited, ThisMachine};
+use crate::{print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,11 +24,11 @@ pub struct Args {
     /// Start even if the plan does not fit
     #[arg(long)]
     force: bool,
-    /// The llama-server to start
-    #[arg(long, value_name = "PATH", env = "LLAMA_SERVER", default_value = DEFAULT_PROGRAM)]
-    llama_server: String,
+    /// The llama-server to start, or the llama that has `serve` [default: whichever is on the PATH]
+    #[arg(long, value_name = "PATH", env = "LLAMA_SERVER")]
+    llama_server: Option<String>,
     #[command(flatten)]
-    machine: MachineOptions,
+    pub machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -38,16 +40,23 @@ struct NotStarted<'a> {
     command: &'a str,
 }
 
-fn require_whole_files(model: &Model) -> Result<()> {
-    let projector = model
-        .projector
-        .iter()
-        .map(|projector| (&projector.path, &projector.header));
-    let draft = model.draft.iter().map(|draft| (&draft.path, &draft.header));
-    for (path, header) in std::iter::once((&model.path, &model.header))
-        .chain(projector)
-        .chain(draft)
-    {
+/// llama-server fetches a repository's files itself.
+fn require_whole_files(subject: &Subject) -> Result<()> {
+    let model = &subject.model;
+    let mut files = vec![(&model.path, &model.header, &subject.origin)];
+    files.extend(
+        model
+            .projector
+            .iter()
+            .map(|file| (&file.path, &file.header, &subject.projector_origin)),
+    );
+    files.extend(
+        model
+            .draft
+            .iter()
+            .map(|file| (&file.path, &file.header, &subject.draft_origin)),
+    );
+    for (path, header, _) in files.into_iter().filter(|(_, _, origin)| origin.is_none()) {
         ensure!(
             std::path::Path::new(path).exists(),
             "{path} is no local file. Download it first."
@@ -61,46 +70,82 @@ fn require_whole_files(model: &Model) -> Result<()> {
     Ok(())
 }
 
+fn program(args: &Args) -> &str {
+    match &args.llama_server {
+        Some(named) => named.strip_suffix(" serve").unwrap_or(named),
+        None if which::which(DEFAULT_PROGRAM).is_err()
+            && which::which(COMBINED_PROGRAM).is_ok() =>
+        {
+            COMBINED_PROGRAM
+        }
+        None => DEFAULT_PROGRAM,
+    }
+}
+
+/// What llama-server inherits is not passed again: a second `--lora` would load twice, and a key would show.
+fn drop_inherited(job: &mut Job, inherited: &[Flag]) {
+    for flag in inherited
+        .iter()
+        .filter(|flag| flag.name.starts_with("--lora") || flag.holds_secret())
+    {
+        if let Some(place) = job.launch.kept.iter().position(|kept| kept == flag) {
+            job.launch.kept.remove(place);
+        }
+    }
+}
+
 pub fn run(args: &Args) -> Result<Answer> {
-    let mut scenario = args.wishes.scenario(&args.machine)?;
-    let loaded = args.model.load(&scenario.launch)?;
-    let program = &args.llama_server;
-    let ready = (which::which(program))
+    let inherited = Inherited::read(args.machine.engine)?;
+    let mut scenario = args
+        .wishes
+        .scenario_after(inherited.flags.clone(), &args.machine)?;
+    let subject = args.model.load(&scenario.launch)?;
+    let program = program(args);
+    let ready = which::which(program)
         .map_err(|_| {
             anyhow!("{program} is not found, or not executable. Name it with --llama-server PATH.")
         })
-        .and_then(|_| {
-            if loaded.origin.is_some() {
-                Ok(())
-            } else {
-                require_whole_files(&loaded.model)
-            }
-        });
+        .and_then(|_| require_whole_files(&subject));
     match ready {
         Err(error) if args.dry_run => terminal::tell(&format!("warning: {error}")),
         ready => ready?,
     }
 
-    let found = hardware::this_machine()?;
-    hardware::move_here(&mut scenario, &args.machine, &found)?;
-    scenario.local.program = Some(program.clone());
+    let here = ThisMachine::read()?;
+    let warnings = [
+        here.move_here(&mut scenario, &args.machine)?,
+        inherited.warnings,
+    ]
+    .concat();
+    scenario.local.program = Some(program.to_owned());
+    scenario.launch.environment.extend(inherited.environment);
     let machine = scenario.machine();
-    if machine.gpus.is_empty() && !found.gpus.is_empty() {
+    if machine.gpus.is_empty() && here.may_have_gpus() {
         // Left visible, a GPU would take part even at -ngl 0.
         scenario
             .launch
             .environment
             .push("CUDA_VISIBLE_DEVICES=".into());
     }
-    let plan = headroom::plan(&loaded.model, &machine, &scenario.wishes())?;
-    let job = scenario.job(&plan, scenario.pinning().as_ref());
-    let job = Commands::fetching_job(&job, &loaded).unwrap_or(job);
-    let report = LaunchReport::of(&plan, &machine);
-    print::launch(&loaded.model, &report)
+    let plan = headroom::plan(&subject.model, &machine, &scenario.wishes())?;
+    let job = Commands::downloads(&scenario, &subject)
+        .fetching(&scenario.job(&plan, scenario.pinning().as_ref()));
+    let mut job = job.map_err(|why| anyhow!(why))?;
+    drop_inherited(&mut job, &inherited.flags);
+    let mut report = LaunchReport::of(&plan, &machine);
+    report.figures.warnings.splice(0..0, warnings);
+    print::launch(subject.model.stem(), &report)
         .lines()
         .for_each(terminal::tell);
 
-    let (line, fits) = (posix_line(&job), plan.verdict.fits());
+    // Under WSL2 the system is Windows, and the shell is not.
+    let shell = if cfg!(windows) {
+        Shell::PowerShell
+    } else {
+        Shell::Posix
+    };
+    let line = command_line(&job, shell).unwrap_or_else(|why| format!("# {why}"));
+    let fits = plan.verdict.fits();
     if args.dry_run || !(fits || args.force) {
         if !args.dry_run {
             terminal::tell(
@@ -122,15 +167,12 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
     terminal::tell(&line);
     let taskset = job.cpu_list.iter().flat_map(|list| ["taskset", "-c", list]);
-    let words: Vec<&str> = taskset.chain([program.as_str()]).collect();
+    let words: Vec<&str> = taskset.chain([program]).chain(job.subcommand()).collect();
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).args(job.launch.argv());
-    command.envs(
-        job.launch
-            .environment
-            .iter()
-            .filter_map(|variable| variable.split_once('=')),
-    );
+    command
+        .args(&words[1..])
+        .args(job.launch.argv())
+        .envs(job.variables());
     Err(replace_with(command)).with_context(|| format!("cannot start {}", words[0]))
 }
 
@@ -140,7 +182,11 @@ fn replace_with(mut command: Command) -> std::io::Error {
     std::os::unix::process::CommandExt::exec(&mut command)
 }
 
+/// Windows cannot replace a process, so the tool waits and ends as the server does.
 #[cfg(not(unix))]
-fn replace_with(_: Command) -> std::io::Error {
-    std::io::ErrorKind::Unsupported.into()
+fn replace_with(mut command: Command) -> std::io::Error {
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
 }

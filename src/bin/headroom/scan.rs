@@ -7,7 +7,7 @@ use comfy_table::Cell;
 use glob::Pattern;
 use headroom::engine::CachePair;
 use headroom::gguf::group_shards;
-use headroom::hub::is_projector_name;
+use headroom::hub::{is_projector_name, is_sidecar_name};
 use headroom::model::Projector;
 use headroom::plan::compare;
 use headroom::report::{Comparison, ComparisonFormat, ComparisonTable, MachineLabel, column_title};
@@ -18,7 +18,8 @@ use strum::VariantArray;
 use crate::answer::Answer;
 use crate::load::{self, Remote};
 use crate::options::{MachineOptions, WishOptions};
-use crate::{hardware, terminal};
+use crate::terminal;
+use crate::this_machine::ThisMachine;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -43,7 +44,7 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Format,
     #[command(flatten)]
-    machine: MachineOptions,
+    pub machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -62,8 +63,16 @@ fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, R
         files.retain(|file| {
             !is_excluded(Path::new(&file.path), &args.exclude) && !is_projector_name(&file.path)
         });
+        if !files.iter().all(|file| is_sidecar_name(&file.path)) {
+            files.retain(|file| !is_sidecar_name(&file.path));
+        }
         return Ok(load::in_parallel(&files, |file| {
-            (file.path.clone(), remote.header(file))
+            (
+                file.path.clone(),
+                remote
+                    .header(file)
+                    .and_then(|header| load::part(&file.path, header)),
+            )
         }));
     }
     ensure!(
@@ -99,7 +108,9 @@ fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, R
     Ok(load::in_parallel(&paths, |path| {
         (
             path.clone(),
-            load::local_header(path).with_context(|| path.clone()),
+            load::local_header(path)
+                .and_then(|header| load::part(path, header))
+                .with_context(|| path.clone()),
         )
     }))
 }
@@ -184,8 +195,10 @@ pub fn run(args: &Args) -> Result<Answer> {
         }],
         (None, None) => scenario.comparison.pairs(engine),
     };
+    let mut warnings = Vec::new();
     if !args.machine.names_gpus() {
-        hardware::move_here(&mut scenario, &args.machine, &hardware::this_machine()?)?;
+        warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
+        terminal::warn(&warnings);
     }
     let mut skipped = Vec::new();
     let models = models(read_headers(args, &mut skipped)?, &mut skipped);
@@ -221,9 +234,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         Format::Json => write(ComparisonFormat::Json),
         Format::LlamaSwap => write(ComparisonFormat::LlamaSwap),
     };
-    Ok(Answer {
-        text,
-        json: comparison.json(None),
-        fits: comparison.best().is_some(),
-    })
+    let mut answer = Answer::new(text, comparison.json(None), comparison.best().is_some())?;
+    answer.add_warnings(&warnings);
+    Ok(answer)
 }

@@ -21,6 +21,12 @@ pub fn tell(line: &str) {
     writeln!(io::stderr(), "{}", plain(line)).ok();
 }
 
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        tell(&format!("warning: {warning}"));
+    }
+}
+
 pub fn plain(text: &str) -> String {
     text.chars()
         .map(|c| {

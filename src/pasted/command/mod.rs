@@ -115,19 +115,16 @@ impl Command {
         Ok(Self::read_all(text)?.swap_remove(0))
     }
 
-    /// The launch of words that a shell has already split, after these `NAME=value`.
-    pub fn of_words(environment: &[String], words: &[String]) -> Self {
-        let tokens = |words: &[String]| {
-            let token = |word: &String| match lead::assignment(word) {
-                Some((name, value)) => Token {
-                    text: format!("{name}={}", Syntax::Posix.text(value)),
-                    ..Token::of_value(word, Syntax::Posix)
-                },
-                None => Token::of_value(word, Syntax::Posix),
-            };
-            environment.iter().chain(words).map(token).collect()
+    /// The launch of words that a shell has already split.
+    pub fn of_words(words: &[String]) -> Self {
+        let token = |word: &String| match lead::assignment(word) {
+            Some((name, value)) => Token {
+                text: format!("{name}={}", Syntax::Posix.text(value)),
+                ..Token::of_value(word, Syntax::Posix)
+            },
+            None => Token::of_value(word, Syntax::Posix),
         };
-        let found = Script::new(Syntax::Posix).read_words(tokens(words));
+        let found = Script::new(Syntax::Posix).read_words(words.iter().map(token).collect());
         found.unwrap_or_else(|| Self {
             argv: words.to_vec(),
             written: Written {

@@ -1,7 +1,7 @@
 //! The launches of a file for `--models-preset`: one for each section.
 
 use super::lexer::Token;
-use super::shell::Script;
+use super::shell::{Script, syntax_of};
 use super::written::{Frame, Place, PresetFrame, Written};
 use super::{Command, MAX_LAUNCHES, too_many};
 use crate::engine::Engine;
@@ -47,11 +47,40 @@ pub fn is_preset(text: &str) -> bool {
 }
 
 /// The router's own command, which Headroom's export gives in a comment.
-fn router(text: &str) -> Option<Command> {
-    let line = text
-        .lines()
-        .find(|line| line.starts_with(';') && line.contains("--models-preset"))?;
-    Script::new(Syntax::Posix).read(&line[1..], 1).ok()?.pop()
+#[derive(Default)]
+struct Router {
+    comment: String,
+    command: Command,
+}
+
+impl Router {
+    fn in_comment(text: &str) -> Option<Self> {
+        let line = text
+            .lines()
+            .find(|line| line.starts_with(';') && line.contains("--models-preset"))?;
+        let command = Script::new(syntax_of(line[1..].trim_start()))
+            .read(&line[1..], 1)
+            .ok()?
+            .pop()?;
+        Some(Self {
+            comment: format!("{line}\n"),
+            command,
+        })
+    }
+
+    /// Relative paths start in the router's folder.
+    fn located(&self, mut words: Vec<String>) -> Vec<String> {
+        if let [flag, path] = &mut words[..]
+            && Flag::switch(flag).is_path()
+            && self.comment.contains("cd ~;")
+            && let Some(rest) = path
+                .strip_prefix('.')
+                .filter(|rest| rest.starts_with(['/', '\\']))
+        {
+            *path = format!("~{rest}");
+        }
+        words
+    }
 }
 
 pub fn read(text: &str) -> Result<Vec<Command>, String> {
@@ -77,18 +106,18 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
     let shared = shared
         .map(|section| section.entries.as_slice())
         .unwrap_or_default();
-    let router = router(text).unwrap_or_default();
+    let router = Router::in_comment(text).unwrap_or_default();
     let models = sections.iter().filter(|section| section.is_model());
     Ok(models
         .map(|section| launch(shared, section, &router))
         .collect())
 }
 
-fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Command) -> Command {
+fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> Command {
     let entries = [shared, &section.entries].concat();
     let mut command = Command {
         name: Some(section.name.clone()),
-        environment: router.environment.clone(),
+        environment: router.command.environment.clone(),
         ..Command::default()
     };
     let mut frame = PresetFrame {
@@ -116,7 +145,7 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Command) -> 
     let line = |entry: &PresetEntry| format!("{} = {}", entry.key, entry.value);
     let mut passed = Vec::new();
     for place in PresetEntry::in_effect(&entries) {
-        let words = entries[place].words();
+        let words = router.located(entries[place].words());
         if !words.is_empty() {
             passed.push(place);
             add(
@@ -142,7 +171,7 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Command) -> 
         "",
         Place::Router,
     );
-    for flag in Flag::split(Engine::default(), &router.argv).0 {
+    for flag in Flag::split(Engine::default(), &router.command.argv).0 {
         if is_for_router(&flag.name) && !flag.name.starts_with("--models-") {
             add(flag.words().cloned().collect(), "", Place::Router);
         }
@@ -160,6 +189,7 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Command) -> 
         };
         lines.push(line(entry));
     }
+    written.tail.clone_from(&router.comment);
     written.frame = Frame::Preset(frame);
     Command { written, ..command }
 }

@@ -226,9 +226,8 @@ impl Draft {
             }
             // A model of the router has the router's environment.
             (None, _) => {
-                self.written.tail += &format!(
-                    "; Start the router with: {entry} llama-server --models-preset models.ini\n"
-                );
+                self.written.tail +=
+                    &format!("; Start the router with {entry} in its environment.\n");
                 entry.to_owned()
             }
         }

@@ -34,6 +34,7 @@ pub fn syntax_of(text: &str) -> Syntax {
             || line.starts_with("& ")
             || line.starts_with("ps ") && line.contains('>')
             || line.contains("$env:")
+            || line.contains("; & ")
     };
     if any_line(&is_powershell) {
         Syntax::PowerShell

@@ -6,9 +6,9 @@ use super::lscpu::{self, Summary};
 use super::notes::Notes;
 use super::text::{Line, contains_any};
 use super::topology::Topology;
-use super::{PasteError, cpu_table};
+use super::{PasteError, cpu_table, windows};
 use crate::hardware::pinning::comma_separated;
-use crate::hardware::{Core, Pinning};
+use crate::hardware::{Core, CpuPreset, Pinning};
 
 const ASK_FOR_LIST: &str = "This text does not say which CPUs are the performance cores, so there \
     is no taskset list, and the thread count may include efficiency cores. Paste the output of \
@@ -21,14 +21,17 @@ pub(super) struct Processor {
     pub cores: Vec<Core>,
     pub name: Option<String>,
     pub extensions: Vec<&'static str>,
-    pub is_wsl: bool,
+    /// WSL2 counts as Windows.
+    pub is_windows: bool,
 }
 
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, PasteError> {
     let name = lscpu::model_name(lines);
     let lower_name = name.as_deref().unwrap_or("").to_ascii_lowercase();
     let flags = Flags::read(lines);
-    let summary = lscpu::read(lines)?;
+    let on_windows = windows::processors(lines);
+    let is_windows = on_windows.is_some();
+    let summary = lscpu::read(lines)?.or(on_windows);
     let mut count = summary.as_ref().and_then(Summary::fast_cores);
 
     let mut topology = cpu_table::read(lines, notes)?;
@@ -59,9 +62,31 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
             cores.clear();
         }
     }
+    // A chip's name gives its layout, if all of it is there.
+    let is_whole = |chip: &&CpuPreset| {
+        let cpus = chip
+            .cores()
+            .iter()
+            .map(|core| core.cpus.len() as u32)
+            .sum::<u32>();
+        summary
+            .as_ref()
+            .is_some_and(|summary| summary.cpus == cpus && summary.online == cpus)
+    };
+    let is_real = !is_hyper_v && !flags.show_hypervisor();
+    if let Some(chip) = CpuPreset::named_in(&lower_name)
+        .filter(is_whole)
+        .filter(|_| cores.is_empty() && is_real)
+    {
+        pinning = Some(Pinning::of_count(chip.fast_cores));
+        if !is_windows {
+            cores = chip.cores();
+            pinning = Some(chip.pinning());
+        }
+    }
     if is_wsl {
         notes.add("WSL2 invents its CPU layout, so taskset cannot select performance cores there.");
-    } else if cores.is_empty() && (pinning.is_some() || summary.is_some()) {
+    } else if !is_windows && cores.is_empty() && (pinning.is_some() || summary.is_some()) {
         notes.add(ASK_FOR_LIST);
     }
     note_numa(&cores, lscpu::numa_nodes(lines), notes);
@@ -70,7 +95,7 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
         cores,
         name,
         extensions: flags.extensions(),
-        is_wsl,
+        is_windows: is_windows || is_wsl,
     })
 }
 

@@ -38,6 +38,14 @@ impl FoundGpu {
         }
     }
 
+    pub(super) fn from_cuda(name: String, total_mib: u64, free_mib: Option<u64>) -> Self {
+        let used_mib = free_mib.and_then(|free| total_mib.checked_sub(free));
+        Self {
+            is_from_cuda: true,
+            ..Self::from_smi(name, total_mib, used_mib)
+        }
+    }
+
     /// The GPU with nothing on it but the system.
     pub fn gpu(&self, system: System) -> Gpu {
         let name = self

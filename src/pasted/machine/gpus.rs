@@ -2,7 +2,7 @@
 
 use super::notes::Notes;
 use super::text::{Line, contains_any};
-use super::{FoundGpu, MAX_GPUS, PasteError, gpu_csv, gpu_table, list_devices};
+use super::{FoundGpu, MAX_GPUS, PasteError, cuda_init, gpu_csv, gpu_table, list_devices};
 use crate::hardware::{Card, System, reserve};
 
 /// Every output may list every card.
@@ -40,9 +40,14 @@ pub(super) fn read(
     // The first mention wins: CUDA's order and totals are llama.cpp's, and CSV has whole names.
     let mut listings = Listings::default();
     list_devices::read(lines, &mut listings, notes);
+    listings.last_index = None;
+    cuda_init::read(lines, &mut listings);
     let csv_system = gpu_csv::read(lines, &mut listings, notes);
     listings.last_index = None;
     let table_system = gpu_table::read(lines, &mut listings, notes);
+    if listings.outputs.is_empty() {
+        cuda_init::read_names(lines, &mut listings, notes);
+    }
     if listings.outputs.iter().map(Vec::len).sum::<usize>() > MOST_MENTIONS {
         return Err(PasteError::TooManyGpus);
     }
@@ -122,8 +127,8 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
         .filter(|_| beyond_reserve.whole_mib() >= NOTABLE_MIB)
     {
         notes.add(format!(
-            "GPU {index} ({name}) has {used} MiB in use. Stop what holds it, such as a running \
-             llama-server, or add it to the reserve."
+            "GPU {index} ({name}) has {used} MiB in use, which a plan leaves free. If a running llama-server \
+             holds it, stop that, or say that it will be freed."
         ));
     }
 }

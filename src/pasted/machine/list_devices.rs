@@ -26,14 +26,10 @@ fn device(line: &Line) -> Option<(&str, FoundGpu)> {
     let (label, name) = description.rsplit_once(':')?;
     let (total, free) = memory.split_once(',')?;
     let total_mib = gpu_mib(total).filter(|total| *total > 0)?;
-    let gpu = FoundGpu {
-        name: line.as_printed(name.trim()),
+    let gpu = FoundGpu::from_cuda(
+        line.as_printed(name.trim()),
         total_mib,
-        used_mib: total_mib.checked_sub(gpu_mib(free)?),
-        card: None,
-        is_from_cuda: true,
-        drives_display: None,
-        uuid: None,
-    };
+        Some(gpu_mib(free)?),
+    );
     Some((label.trim_end().rsplit(' ').next()?, gpu))
 }

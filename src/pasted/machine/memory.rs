@@ -26,7 +26,9 @@ struct Unit {
 }
 
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
-    let ram = meminfo(lines).or_else(|| free(lines, notes))?;
+    let ram = meminfo(lines)
+        .or_else(|| super::windows::ram(lines))
+        .or_else(|| free(lines, notes))?;
     if !(1 << 20..=MOST_BYTES).contains(&ram.total.0) {
         notes.add(
             "The RAM total is not one that a machine can have. Paste the output of `free -m`.",

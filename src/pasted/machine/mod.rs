@@ -5,6 +5,7 @@
 mod cpu;
 mod cpu_table;
 mod cpuinfo;
+mod cuda_init;
 mod extensions;
 mod found_gpu;
 mod gpu_csv;
@@ -16,6 +17,7 @@ mod memory;
 mod notes;
 mod text;
 mod topology;
+mod windows;
 
 pub use found_gpu::FoundGpu;
 
@@ -39,6 +41,14 @@ pub fn paste_command(system: System) -> &'static str {
         System::LinuxHeadless | System::LinuxDesktop => PASTE_COMMAND,
         System::Windows => WINDOWS_PASTE_COMMAND,
     }
+}
+
+/// The part of that line which reads the CPU and the RAM.
+pub fn host_command(system: System) -> &'static str {
+    paste_command(system)
+        .split("; nvidia-smi")
+        .next()
+        .unwrap_or_default()
 }
 
 /// The longest text that is read. `/proc/cpuinfo` for 768 CPUs is just within it.
@@ -82,6 +92,24 @@ impl FoundMachine {
         }
         specs
     }
+
+    /// Leaves out the CPUs that a process may not use.
+    pub fn keep_to_cpus(&mut self, allowed: &[u32]) {
+        for core in &mut self.cores {
+            core.cpus.retain(|cpu| allowed.contains(cpu));
+        }
+        self.cores.retain(|core| !core.cpus.is_empty());
+        if !self.cores.iter().any(|core| core.fast) {
+            self.cores.iter_mut().for_each(|core| core.fast = true);
+        }
+        self.pinning = match &self.pinning {
+            Some(pinning) if self.cores.is_empty() => {
+                Some(Pinning::of_count(pinning.threads.min(allowed.len() as u32)))
+            }
+            Some(_) => Some(Pinning::of_cores(&self.cores)),
+            None => None,
+        };
+    }
 }
 
 /// Why a paste gives nothing.
@@ -105,13 +133,13 @@ pub enum PasteError {
     /// The text is in none of the formats.
     #[error(
         "this is not the output of lscpu, /proc/cpuinfo, nvidia-smi, llama-server --list-devices, \
-         free or /proc/meminfo; paste it whole, with its header, or run: {PASTE_COMMAND}"
+         free, /proc/meminfo or Get-CimInstance; paste it whole, with its header, or run: {PASTE_COMMAND}"
     )]
     Unrecognised,
 }
 
 /// Reads the output of `lscpu` (plain, `-e`, `-p`), `/proc/cpuinfo`, `nvidia-smi` (table, CSV),
-/// `llama-server --list-devices`, `free` and `/proc/meminfo`.
+/// `llama-server --list-devices`, `ggml_cuda_init`, `free`, `/proc/meminfo` and `Get-CimInstance`.
 ///
 /// # Errors
 ///
@@ -147,7 +175,7 @@ pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
         gpus,
         ram_total: ram.map(|ram| ram.total),
         ram_available: ram.and_then(|ram| ram.available),
-        system: if cpu.is_wsl {
+        system: if cpu.is_windows {
             Some(System::Windows)
         } else {
             gpu_system

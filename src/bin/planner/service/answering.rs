@@ -76,9 +76,9 @@ impl<F: Fn(Reply)> Answering<F> {
             .await?;
         if scenario.view == View::Check {
             let has_text = !scenario.command.trim().is_empty();
-            self.send(Part::Check(
-                has_text.then(|| Box::new(CheckReport::of(scenario, model))),
-            ));
+            self.send(Part::Check(has_text.then(|| {
+                Box::new(CheckReport::of(scenario, &session.library.borrow()))
+            })));
         }
         self.send(Part::Link(link::encode(
             scenario,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::{StreamExt, stream};
 use gloo::file::Blob;
 use gloo::file::futures::read_as_bytes;
-use headroom::gguf::{FileGroup, group_shards};
+use headroom::gguf::{FileGroup, check_part_number, group_shards};
 use headroom::hub::{self, Hub, HubError, PARALLEL_READS, RemoteFile, RepositoryFile};
 use headroom::link::MAX_FILES;
 use headroom::scenario::{File, Item};
@@ -117,11 +117,14 @@ fn item(
     headers: &[Result<Header, String>],
 ) -> Result<Item, String> {
     let path = group.path.clone();
-    let parts = group
+    let parts: Vec<Header> = group
         .files
         .iter()
         .map(|index| headers[*index].clone())
         .collect::<Result<_, _>>()?;
+    for (index, part) in group.files.iter().zip(&parts) {
+        check_part_number(inputs[*index].path(), part).map_err(|why| format!("{path}: {why}"))?;
+    }
     let header = merge_shards(&path, parts).map_err(|why| format!("{path}: {why}"))?;
     let origin = match &inputs[group.files[0]] {
         Input::Remote(_, file) => file.origin.clone().map(|origin| RepositoryFile {

@@ -1,0 +1,249 @@
+//! The machine that the tool runs on, and what a server started from here would inherit.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, bail};
+use headroom::Engine;
+use headroom::hardware::{BUS_ORDER, System, visible_places};
+use headroom::launch::{Flag, Setting, Variables, config_file_words};
+use headroom::pasted::{self, FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
+use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
+
+use crate::load;
+use crate::options::MachineOptions;
+
+/// The paste command's query, and the UUIDs that `CUDA_VISIBLE_DEVICES` may use.
+const GPU_QUERY: &str =
+    "--query-gpu=name,memory.total,memory.used,display_active,driver_model.current,uuid";
+
+pub struct ThisMachine {
+    pub found: FoundMachine,
+    /// What nvidia-smi said, if it is installed and failed.
+    gpu_failure: Option<String>,
+    allowed_cpus: Option<Vec<u32>>,
+}
+
+fn output(program: &str, arguments: &[&str]) -> std::io::Result<std::process::Output> {
+    Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+}
+
+/// The CPUs that this process may use, if `taskset` or a container has narrowed them.
+fn allowed_cpus(status: &str) -> Option<Vec<u32>> {
+    let list = status
+        .lines()
+        .find_map(|line| line.strip_prefix("Cpus_allowed_list:"))?;
+    let allowed = cpus_of(list)?;
+    let online =
+        cpus_of(&std::fs::read_to_string("/sys/devices/system/cpu/online").unwrap_or_default());
+    let is_narrowed = online.is_none_or(|online| online.iter().any(|cpu| !allowed.contains(cpu)));
+    is_narrowed.then_some(allowed)
+}
+
+/// A list such as `0-3,8`.
+fn cpus_of(list: &str) -> Option<Vec<u32>> {
+    let mut cpus = Vec::new();
+    for range in list.trim().split(',') {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        cpus.extend(first.parse::<u32>().ok()?..=last.parse().ok()?);
+    }
+    Some(cpus)
+}
+
+impl ThisMachine {
+    pub fn read() -> Result<Self> {
+        let host = if cfg!(windows) {
+            output(
+                "powershell",
+                &["-NoProfile", "-Command", host_command(System::Windows)],
+            )
+        } else {
+            let affinity = "grep Cpus_allowed_list /proc/self/status";
+            output(
+                "sh",
+                &[
+                    "-c",
+                    &format!("{}; {affinity}", host_command(System::LinuxHeadless)),
+                ],
+            )
+        };
+        let host = host.context("cannot read this machine")?;
+        let mut text = String::from_utf8_lossy(&host.stdout).into_owned();
+        let mut gpu_failure = None;
+        if let Ok(gpus) = output("nvidia-smi", &[GPU_QUERY, "--format=csv"]) {
+            let said = String::from_utf8_lossy(&[gpus.stdout, gpus.stderr].concat()).into_owned();
+            gpu_failure = (!gpus.status.success())
+                .then(|| said.trim().lines().next().unwrap_or("no output").to_owned());
+            text += &format!("\n{said}");
+        }
+        let found =
+            read_paste(&text).context("cannot read this machine, which takes Linux or Windows")?;
+        Ok(Self {
+            found,
+            gpu_failure,
+            allowed_cpus: allowed_cpus(&text),
+        })
+    }
+
+    /// Whether a GPU could take part in a launch that was planned without one.
+    pub fn may_have_gpus(&self) -> bool {
+        !self.found.gpus.is_empty() || self.gpu_failure.is_some()
+    }
+
+    pub fn failure_warning(&self) -> Option<String> {
+        let said = self.gpu_failure.as_ref()?;
+        Some(format!(
+            "nvidia-smi failed ({said}), so no GPU is counted. Mend the driver, or name the card with --gpu."
+        ))
+    }
+
+    /// The cards that `CUDA_VISIBLE_DEVICES` leaves, in its order.
+    fn take_cards(&self, choice: &mut MachineChoice, warnings: &mut Vec<String>) {
+        warnings.extend(self.failure_warning());
+        let mut specs = self.found.specs();
+        // A card keeps the desktop that it drives, wherever the list puts it.
+        if specs.iter().all(|spec| spec.drives_desktop.is_none()) {
+            for (place, spec) in specs.iter_mut().enumerate() {
+                spec.drives_desktop = Some(place == 0);
+            }
+        }
+        let Ok(list) = std::env::var("CUDA_VISIBLE_DEVICES") else {
+            choice.gpus = specs;
+            return;
+        };
+        let uuids: Vec<Option<&str>> = self
+            .found
+            .gpus
+            .iter()
+            .map(|gpu| gpu.uuid.as_deref())
+            .collect();
+        choice.gpus = visible_places(&list, &uuids)
+            .into_iter()
+            .map(|place| specs[place].clone())
+            .collect();
+        if !specs.is_empty() && choice.gpus.len() < list.split(',').count() {
+            warnings.push(format!(
+                "CUDA_VISIBLE_DEVICES={list} leaves {} of this machine's {} GPUs. It takes the numbers or UUIDs of nvidia-smi -L.",
+                choice.gpus.len(),
+                specs.len()
+            ));
+        }
+    }
+
+    /// Puts the scenario on this machine, with what is free on it now, and the options on top. Returns warnings.
+    pub fn move_here(
+        &self,
+        scenario: &mut Scenario,
+        options: &MachineOptions,
+    ) -> Result<Vec<String>> {
+        let (mut choice, mut warnings) = (options.choice()?, Vec::new());
+        if !options.names_gpus() {
+            choice.system = options.system.or(self.found.system).unwrap_or_default();
+            self.take_cards(&mut choice, &mut warnings);
+            // The numbers are nvidia-smi's, which CUDA follows only on request.
+            scenario
+                .launch
+                .environment
+                .extend((self.found.gpus.len() > 1).then(|| BUS_ORDER.to_owned()));
+        }
+        choice.ram = options
+            .ram
+            .or(self.found.ram_available)
+            .or(self.found.ram_total)
+            .unwrap_or(choice.ram);
+        let mut found = self.found.clone();
+        if let Some(allowed) = &self.allowed_cpus {
+            found.keep_to_cpus(allowed);
+        }
+        choice.cpu = CpuChoice::of_paste(&found).unwrap_or_default();
+        scenario.hardware = Hardware::new(vec![choice], 0);
+        Ok(warnings)
+    }
+}
+
+/// Follows `common_params_apply_system_config`.
+fn config_files() -> Vec<PathBuf> {
+    let folder = |name| {
+        std::env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let folders = if cfg!(windows) {
+        [folder("PROGRAMDATA"), folder("APPDATA")]
+    } else {
+        [
+            Some("/etc".into()),
+            folder("XDG_CONFIG_HOME").or_else(|| Some(std::env::home_dir()?.join(".config"))),
+        ]
+    };
+    let files = folders
+        .into_iter()
+        .flatten()
+        .map(|folder| folder.join("llama.cpp").join("config.ini"));
+    files.filter(|file| file.exists()).collect()
+}
+
+/// What llama-server reads before its arguments.
+#[derive(Default)]
+pub struct Inherited {
+    /// From `config.ini`, and then from the variables.
+    pub flags: Vec<Flag>,
+    /// Other `NAME=value` that change memory.
+    pub environment: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Inherited {
+    pub fn read(engine: Engine) -> Result<Self> {
+        let mut inherited = Self::default();
+        for file in config_files()
+            .into_iter()
+            .filter(|_| engine.quirks().reads_config_file)
+        {
+            let name = file.to_string_lossy();
+            let words = config_file_words(engine, &load::text(&name, MAX_TEXT_BYTES)?)
+                .map_err(|why| anyhow!("{name}: {why}"))?;
+            inherited.take(&name, Setting::split(engine, &words))?;
+        }
+        let entry = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            format!("{}={}", name.display(), value.display())
+        };
+        let variables =
+            Variables::read(engine, &std::env::vars_os().map(entry).collect::<Vec<_>>());
+        inherited.take("the environment", variables.settings)?;
+        inherited.warnings.extend(variables.warnings);
+        inherited.environment = variables
+            .others
+            .into_iter()
+            .filter(|entry| pasted::Command::changes_memory(entry))
+            .collect();
+        Ok(inherited)
+    }
+
+    fn take(&mut self, source: &str, settings: Vec<Setting>) -> Result<()> {
+        let mut names = Vec::new();
+        for Setting { flag, fault, .. } in settings {
+            if let Some(fault) = fault {
+                bail!("{source}: {}", fault.text);
+            }
+            if ["--hf-repo", "--model-url", "--docker-repo"].contains(&flag.name.as_str()) {
+                bail!(
+                    "{source} sets {}, so llama-server would load that model in place of this one. Unset it.",
+                    flag.name
+                );
+            }
+            names.extend((flag.name != "--hf-token").then(|| flag.name.clone()));
+            self.flags.push(flag);
+        }
+        if !names.is_empty() {
+            self.warnings.push(format!(
+                "llama-server also reads {} from {source}. The plan takes that into account.",
+                names.join(", ")
+            ));
+        }
+        Ok(())
+    }
+}

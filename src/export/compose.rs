@@ -1,0 +1,210 @@
+//! A Docker Compose file, with llama.cpp's own image (`.devops/cuda.Dockerfile`).
+
+use super::{Job, yaml};
+use crate::engine::Engine;
+use crate::gguf::is_model_file_name;
+use crate::hardware::Machine;
+use crate::launch::{Flag, Word};
+
+const IMAGE: &str = "ghcr.io/ggml-org/llama.cpp";
+/// The server writes to these.
+const OUTPUT_FLAGS: [&str; 4] = [
+    "--slot-save-path",
+    "--log-prompts-dir",
+    "--log-file",
+    "--lookup-cache-dynamic",
+];
+
+/// Compose expands `$NAME` in every value.
+fn escaped(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+/// A folder or file of the host that the container sees.
+#[derive(PartialEq)]
+struct Bind {
+    source: String,
+    is_read_only: bool,
+}
+
+#[derive(Default)]
+struct Binds(Vec<Bind>);
+
+fn target(place: usize) -> String {
+    if place == 0 {
+        "/models".into()
+    } else {
+        format!("/mount-{place}")
+    }
+}
+
+impl Binds {
+    /// Mounts `path`, and returns where the container finds it. A GGUF comes with its folder, for its other shards.
+    fn add(&mut self, flag: &Flag, path: &str) -> String {
+        let is_output = OUTPUT_FLAGS.contains(&flag.name.as_str());
+        let needs_folder = is_model_file_name(path)
+            || (is_output && !flag.name.ends_with("-path") && !flag.name.ends_with("-dir"));
+        let (outside, name) = match path.rfind(['/', '\\']) {
+            _ if !needs_folder => (path, String::new()),
+            Some(slash) => (&path[..slash.max(1)], format!("/{}", &path[slash + 1..])),
+            None => (".", format!("/{path}")),
+        };
+        let source = match Word::path(outside) {
+            Word::InHome(rest) => format!("~{}", escaped(rest)),
+            Word::Text(text) => escaped(text),
+        };
+        let bind = Bind {
+            source,
+            is_read_only: !is_output,
+        };
+        let place = self
+            .0
+            .iter()
+            .position(|other| *other == bind)
+            .unwrap_or_else(|| {
+                self.0.push(bind);
+                self.0.len() - 1
+            });
+        target(place) + &name
+    }
+
+    /// The flag with its files as the container sees them.
+    fn inside(&mut self, mut flag: Flag) -> Flag {
+        let is_list = flag.name.starts_with("--lora") || flag.name.starts_with("--control-vector");
+        let is_scaled = flag.name.ends_with("-scaled");
+        if !(flag.is_path() || is_scaled) {
+            return flag;
+        }
+        let mut items = Vec::new();
+        for item in flag.value().split(|c| c == ',' && is_list) {
+            let (path, scale) =
+                item.split_at(item.rfind(':').filter(|_| is_scaled).unwrap_or(item.len()));
+            items.push(self.add(&flag, path) + scale);
+        }
+        flag.values = vec![items.join(",")];
+        flag
+    }
+}
+
+fn image(job: &Job, machine: &Machine) -> Result<String, String> {
+    let engine = job.launch.engine;
+    if engine.build().is_fork {
+        return Err(format!(
+            "The {engine} engine has no published image. Build it, and use another export."
+        ));
+    }
+    let backend = if machine.gpus.is_empty() { "" } else { "-cuda" };
+    // An older build's images are tagged with its number.
+    let build = if engine == Engine::default() {
+        String::new()
+    } else {
+        format!("-{engine}")
+    };
+    Ok(format!("{IMAGE}:server{backend}{build}"))
+}
+
+/// The server listens on every address of the container, and the host publishes it only where the plan listens.
+fn ports(job: &Job) -> Result<Vec<String>, String> {
+    let port = job.launch.port();
+    let publish = |host: &str| match host.parse::<std::net::IpAddr>() {
+        Ok(address) => Ok(format!(
+            "{}:{port}",
+            std::net::SocketAddr::new(address, port)
+        )),
+        Err(_) if host == "localhost" => Ok(format!("127.0.0.1:{port}:{port}")),
+        Err(_) => Err(format!(
+            "Docker publishes a port on an IP address, and --host {host} is none."
+        )),
+    };
+    let hosts: Vec<&str> = job.launch.hosts().collect();
+    if hosts.is_empty() {
+        Ok(vec![publish("localhost")?])
+    } else {
+        hosts.into_iter().map(publish).collect()
+    }
+}
+
+pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, String> {
+    let mut lines = vec![
+        format!("image: {}", image(job, machine)?),
+        "command: [".into(),
+    ];
+    let mut binds = Binds::default();
+    let mut flags = job.launch.flags();
+    flags.retain(|flag| flag.name != "--host" && flag.name != "--port");
+    flags.extend([
+        Flag::with("--host", &"0.0.0.0"),
+        Flag::with("--port", &job.launch.port()),
+    ]);
+    for flag in flags {
+        // With a repository for the draft, this names a file within it.
+        let is_remote =
+            flag.name == "--model-draft" && job.launch.value_of("--spec-draft-hf").is_some();
+        let flag = if is_remote { flag } else { binds.inside(flag) };
+        let words: Vec<String> = flag
+            .words()
+            .map(|word| yaml::string(&escaped(word)))
+            .collect();
+        lines.push(format!("  {},", words.join(", ")));
+    }
+    lines.push("  ]".into());
+    lines.push(format!(
+        "ports: {}",
+        yaml::list(ports(job)?.iter().map(String::as_str))
+    ));
+
+    let downloads = [
+        "--hf-repo",
+        "--model-url",
+        "--mmproj-url",
+        "--spec-draft-hf",
+    ]
+    .iter()
+    .any(|name| job.launch.value_of(name).is_some());
+    lines.push("volumes:".into());
+    for (place, bind) in binds.0.iter().enumerate() {
+        let (source, target) = (yaml::string(&bind.source), target(place));
+        lines.push(format!(
+            "  - {{type: bind, source: {source}, target: {target}, read_only: {}}}",
+            bind.is_read_only
+        ));
+    }
+    if downloads {
+        lines.push("  - downloads:/root/.cache".into());
+    }
+    if !job.launch.environment.is_empty() {
+        let variables: Vec<String> = job
+            .launch
+            .environment
+            .iter()
+            .map(|entry| escaped(entry))
+            .collect();
+        lines.push(format!(
+            "environment: {}",
+            yaml::list(variables.iter().map(String::as_str))
+        ));
+    }
+    lines.extend(
+        job.cpu_list
+            .as_ref()
+            .map(|list| format!("cpuset: {}", yaml::string(list))),
+    );
+    lines.extend(
+        job.lock_limit_kib
+            .map(|kib| format!("ulimits: {{memlock: {}}}", kib.saturating_mul(1024))),
+    );
+    if !machine.gpus.is_empty() {
+        lines.push("deploy:".into());
+        lines.push("  resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu]}]}}".into());
+    }
+    lines.push("restart: unless-stopped".into());
+    let volumes = if downloads {
+        "volumes:\n  downloads:\n"
+    } else {
+        ""
+    };
+    Ok(format!(
+        "services:\n  llama-server:\n    {}\n{volumes}",
+        lines.join("\n    ")
+    ))
+}

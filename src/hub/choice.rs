@@ -1,0 +1,100 @@
+//! Which of a repository's files `-hf REPO:QUANT` loads. Follows `common/download.cpp`.
+
+use std::cmp::Reverse;
+
+use crate::gguf::{ShardName, file_name};
+
+/// What `-hf` tries when no quantization is named.
+const USUAL_QUANTIZATIONS: [&str; 2] = ["Q4_K_M", "Q8_0"];
+/// A file with one of these in its name is never taken for the model (`gguf_filename_is_model`).
+const NO_MODELS: [&str; 6] = ["mmproj", "mtp-", "dflash-", "eagle3-", "dspark-", "imatrix"];
+
+/// A file that llama.cpp fetches beside the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sidecar {
+    Projector,
+    Mtp,
+}
+
+pub fn is_sidecar_name(path: &str) -> bool {
+    NO_MODELS
+        .iter()
+        .any(|keyword| file_name(path).contains(keyword))
+}
+
+/// The tag is a whole token, so F16 is not in BF16.
+pub(super) fn has_tag(path: &str, tag: &str) -> bool {
+    let (path, tag) = (path.to_ascii_lowercase(), tag.to_ascii_lowercase());
+    let tag = tag.trim_end_matches(".gguf");
+    path.match_indices(tag).any(|(at, _)| {
+        (at == 0 || path[..at].ends_with(['-', '.', '/']))
+            && path[at + tag.len()..].starts_with(['.', '-'])
+    })
+}
+
+/// The first match in the order of the hub's listing. Follows `find_best_model`.
+pub fn best_model<'a>(paths: &[&'a str], tag: Option<&str>) -> Option<&'a str> {
+    let is_first_part = |path: &&str| ShardName::parse(path).is_none_or(|shard| shard.number == 1);
+    let models = || {
+        paths
+            .iter()
+            .copied()
+            .filter(|path| !is_sidecar_name(path))
+            .filter(is_first_part)
+    };
+    let with_tag = |tag: &str| models().find(|path| has_tag(path, tag));
+    match tag {
+        Some(tag) => with_tag(tag),
+        None => USUAL_QUANTIZATIONS
+            .into_iter()
+            .find_map(with_tag)
+            .or_else(|| models().next()),
+    }
+}
+
+/// The 4 of Q4_K_M, or the 16 of F16.
+fn bits_of_tag(tag: &str) -> u32 {
+    let mut numbers = tag.split(|c: char| !c.is_ascii_digit());
+    numbers.find_map(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// Follows `extract_quant_bits`.
+fn bits_of_file(path: &str) -> u32 {
+    let stem = ShardName::parse(path).map_or(path.trim_end_matches(".gguf"), |shard| shard.prefix);
+    let tag = stem.rsplit_once(['-', '.']).map(|(_, tag)| tag);
+    tag.filter(|tag| !tag.contains('/')).map_or(0, bits_of_tag)
+}
+
+/// The one in the nearest folder on the way to the model, then with the same tag, then with the nearest number of
+/// bits. Follows `find_best_sibling`.
+pub fn best_sidecar<'a>(
+    paths: &[&'a str],
+    model: &str,
+    sidecar: Sidecar,
+    tag: Option<&str>,
+) -> Option<&'a str> {
+    // A projector pairs with the model's file, and a draft with the tag.
+    let (keyword, tag) = match sidecar {
+        Sidecar::Projector => ("mmproj", None),
+        Sidecar::Mtp => ("mtp-", tag),
+    };
+    let bits = tag.map_or_else(|| bits_of_file(model), bits_of_tag);
+    let folder = |path: &'a str| &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+    let is_exact = |path: &str| {
+        tag.is_some_and(|tag| {
+            path.to_ascii_uppercase()
+                .contains(&format!("-{}.", tag.to_ascii_uppercase()))
+        })
+    };
+    let candidates = paths
+        .iter()
+        .copied()
+        .filter(|path| path.contains(keyword) && model.starts_with(folder(path)));
+    candidates.min_by_key(|path| {
+        (
+            Reverse(folder(path).len()),
+            !is_exact(path),
+            bits_of_file(path).abs_diff(bits),
+        )
+    })
+}

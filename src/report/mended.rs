@@ -1,0 +1,149 @@
+//! The user's own command, with the fewest changes that make it start, fit, and run as fast as a plan.
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use super::reasons::reason_for;
+use crate::engine::flags::FlagSpec;
+use crate::hardware::BUS_ORDER;
+use crate::launch::{Flag, Parsed, Setting};
+use crate::pasted::{Change, Command, Edit, EditKind};
+use crate::plan::{FlagChange, Improvement, Plan};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mended {
+    pub title: String,
+    /// In the form that it was pasted in.
+    pub text: String,
+    pub changes: Vec<Change>,
+    /// `None` without the model's file.
+    pub outcome: Option<Outcome>,
+}
+
+/// A setting, and the flags that are to stand in its place.
+struct Slot<'a> {
+    setting: &'a Setting,
+    flags: Vec<Flag>,
+    reasons: Vec<String>,
+}
+
+fn reason(change: &FlagChange) -> String {
+    let added = change
+        .flags
+        .first()
+        .map(|flag| reason_for(flag).map(|(text, _)| text));
+    let text = match added {
+        Some(Some(text)) => text,
+        Some(None) => "The plan needs it.",
+        None => "The plan does better without it.",
+    };
+    text.to_owned()
+}
+
+/// Puts the new flags in the place of the last old one, in its spelling. Returns those that have no such place.
+fn apply(slots: &mut [Slot], change: &FlagChange) -> Vec<Flag> {
+    let mut new = change.flags.clone();
+    let negated = FlagSpec::find_in_any_build(&change.name).and_then(|spec| spec.negates);
+    let is_it = |flag: &Flag| flag.name == change.name || Some(flag.name.as_str()) == negated;
+    for slot in slots.iter_mut().rev() {
+        let Some(old) = slot.flags.iter().find(|flag| is_it(flag)).cloned() else {
+            continue;
+        };
+        slot.flags.retain(|flag| !is_it(flag));
+        for mut flag in std::mem::take(&mut new) {
+            if flag.name == old.name {
+                flag.spelling.clone_from(&old.spelling);
+            }
+            slot.flags.push(flag);
+        }
+        slot.reasons.push(reason(change));
+    }
+    new
+}
+
+fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
+    let mut slots: Vec<Slot> = parsed
+        .settings
+        .iter()
+        .map(|setting| Slot {
+            setting,
+            flags: setting.meant().to_vec(),
+            reasons: setting
+                .fault
+                .iter()
+                .map(|fault| fault.text.clone())
+                .collect(),
+        })
+        .collect();
+    let mut additions = Vec::new();
+    for change in changes {
+        for flag in apply(&mut slots, change) {
+            additions.push(Edit {
+                kind: EditKind::AddFlag(flag),
+                reason: reason(change),
+            });
+        }
+    }
+    let replacements = slots
+        .into_iter()
+        .filter(|slot| !slot.reasons.is_empty())
+        .map(|slot| Edit {
+            kind: EditKind::Replace {
+                origin: slot.setting.origin.clone(),
+                flags: slot.flags,
+            },
+            reason: slot.reasons.join(" "),
+        });
+    replacements.chain(additions).collect()
+}
+
+/// What mending has to go on.
+pub(super) struct Mending<'a> {
+    pub command: &'a Command,
+    pub parsed: &'a Parsed,
+    pub improvement: Option<Improvement>,
+    /// Whether its figures hold only with the cards in nvidia-smi's order.
+    pub needs_device_order: bool,
+}
+
+impl Mending<'_> {
+    /// `size` gives the plan of a text. The outcome is that of the mended text as it reads back, so it cannot
+    /// promise what the text does not do.
+    pub fn finish(
+        self,
+        machine_name: &str,
+        size: impl Fn(&Command) -> Option<Plan>,
+    ) -> Option<Mended> {
+        if !self.parsed.is_understood {
+            return None;
+        }
+        let changes = self
+            .improvement
+            .as_ref()
+            .map_or(&[][..], |better| &better.changes);
+        let mut edits = edits(self.parsed, changes);
+        if self.needs_device_order {
+            edits.push(Edit {
+                kind: EditKind::AddVariable(BUS_ORDER.to_owned()),
+                reason: "Numbers the cards as nvidia-smi does. CUDA would put the fastest first."
+                    .into(),
+            });
+        }
+        let rewritten = self.command.rewritten(&edits);
+        if rewritten.changes.is_empty() {
+            return None;
+        }
+        let plan = Command::read(&rewritten.text)
+            .ok()
+            .and_then(|command| size(&command));
+        Some(Mended {
+            title: match self.improvement {
+                Some(_) => format!("A better plan on {machine_name}"),
+                None => "The command, mended".into(),
+            },
+            text: rewritten.text,
+            changes: rewritten.changes,
+            outcome: plan.as_ref().map(Outcome::of),
+        })
+    }
+}

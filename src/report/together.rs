@@ -1,0 +1,104 @@
+//! What several launches need when they are all loaded at once.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::figures::gpu_name;
+use crate::hardware::{Machine, gpu};
+use crate::memory::Footprint;
+use crate::units::Bytes;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub needed: Bytes,
+    pub capacity: Bytes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Together {
+    pub text: String,
+    pub fits: bool,
+    /// Named as in a launch that sees every card.
+    pub devices: BTreeMap<String, Budget>,
+}
+
+/// One server's memory.
+pub(super) struct Share {
+    pub footprint: Footprint,
+    /// For each GPU that it sees, the place among the machine's.
+    pub places: Vec<usize>,
+    pub is_certain: bool,
+}
+
+impl Together {
+    /// `launches` counts those that could not be sized too.
+    pub(super) fn of(machine: &Machine, shares: &[&Share], launches: usize) -> Self {
+        let empty = |card: &crate::hardware::Gpu| Budget {
+            needed: Bytes::ZERO,
+            capacity: card.total,
+        };
+        let mut gpus: Vec<Budget> = machine.gpus.iter().map(empty).collect();
+        let mut host = Budget {
+            needed: Bytes::ZERO,
+            capacity: machine.ram,
+        };
+        for share in shares {
+            host.needed += share.footprint.host.needed();
+            for (used, place) in share
+                .footprint
+                .gpus
+                .iter()
+                .zip(&share.places)
+                .filter(|(used, _)| !used.total().is_zero())
+            {
+                // The desktop is paid for once, but each server has a CUDA context of its own.
+                let card = &machine.gpus[*place];
+                let context = Bytes::mib(gpu::context_mib(card.card, card.total.whole_mib()));
+                let reserve = if gpus[*place].needed.is_zero() {
+                    used.reserve
+                } else {
+                    used.reserve.min(context)
+                };
+                gpus[*place].needed += used.needed().saturating_sub(used.reserve) + reserve;
+            }
+        }
+
+        let mut needs: Vec<String> = gpus
+            .iter()
+            .zip(&machine.gpus)
+            .map(|(budget, card)| {
+                format!(
+                    "{} of the {} on the {}",
+                    budget.needed, budget.capacity, card.name
+                )
+            })
+            .collect();
+        needs.push(format!("{} of the {} of RAM", host.needed, host.capacity));
+        let has_room = gpus
+            .iter()
+            .chain([&host])
+            .all(|budget| budget.needed <= budget.capacity);
+        let is_certain = shares.len() == launches && shares.iter().all(|share| share.is_certain);
+        let conclusion = match (has_room, is_certain) {
+            (true, true) => "They fit together.",
+            (true, false) => "That is not all that they need, as some cannot be sized in full.",
+            (false, _) => "They do not fit together, so load fewer at a time.",
+        };
+        let mut devices = BTreeMap::from([("Host".to_owned(), host)]);
+        devices.extend(
+            gpus.into_iter()
+                .enumerate()
+                .map(|(place, budget)| (gpu_name(place), budget)),
+        );
+        Self {
+            text: format!(
+                "Loaded together, these {} launches need {}. {conclusion}",
+                shares.len(),
+                needs.join(", and ")
+            ),
+            fits: has_room && is_certain,
+            devices,
+        }
+    }
+}
