@@ -25,6 +25,10 @@ const TOP_K_HISTOGRAM: u64 = 256 * 4;
 
 /// An operation of the graph whose kernel needs temporaries.
 #[derive(Clone, Copy, Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a block has only a few, and a Box would not be Copy"
+)]
 pub enum Operation {
     MulMat(MulMat),
     FlashAttention(FlashAttention),
