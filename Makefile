@@ -62,7 +62,7 @@ test-oracle: tool setup-model
 		tests/oracle/score.py memory target/release/headroom --corpus tests/$${set%:*} --cases $${set#*:} || exit 1; \
 	done
 	for gpu in pascal ada; do tests/oracle/score.py plans target/release/headroom --gpu $$gpu --count 30 || exit 1; done
-	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines -- --ignored --test-threads 1
+	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines --test tuning -- --ignored --test-threads 1
 
 bench: build setup-browser
 	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser

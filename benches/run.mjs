@@ -1,11 +1,11 @@
 // Measures each speed and size target beside its peer, and exits with 1 if one is missed.
 
-import { execFileSync } from "node:child_process";
-import { existsSync, linkSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { cpus, homedir } from "node:os";
 import { join } from "node:path";
 import { MODELS, materialize, ROOT, TOOL } from "../tests/web/support/setup.mjs";
-import { medianMs } from "./measure.mjs";
+import { medianMs, quantile } from "./measure.mjs";
 import { measurePage } from "./page.mjs";
 
 const ORACLE = process.env.ORACLE_HOME ?? join(homedir(), ".cache/llama-oracle");
@@ -47,9 +47,55 @@ async function planners() {
   const words = ["-m", MOE, "-c", "128000", "-ctk", "q8_0", "-ctv", "q8_0"];
   const fit = join(ORACLE, "b9222/bin/llama-fit-params");
   const theirs = await medianMs(5, () => execFileSync(fit, words, { env, stdio: "ignore" }));
-  const ours = await medianMs(101, () => execFileSync(TOOL, ["plan", MOE, "--ctx", "128000"], { stdio: "ignore" }));
-  const figures = `${ours.toFixed(1)} ms against ${theirs.toFixed(0)} ms: ${(theirs / ours).toFixed(0)} times as fast`;
-  report("`headroom plan`, five cards, against `llama-fit-params`, one", figures, "100 times", theirs / ours >= 100);
+  for (const [what, options, target] of /** @type {const} */ ([
+    ["`headroom plan`, five cards, against `llama-fit-params`, one", [], 100],
+    ["`headroom plan --goal chat`, one card, against the same", ["--gpu", "2080ti", "--goal", "chat"], 20],
+    ["`headroom plan --goal agent`, one card, against the same", ["--gpu", "2080ti", "--goal", "agent"], 20],
+  ])) {
+    const ours = await toolMs(["plan", MOE, "--ctx", "128000", ...options]);
+    const gain = theirs / ours;
+    const figures = `${ours.toFixed(1)} ms against ${theirs.toFixed(0)} ms: ${gain.toFixed(0)} times as fast`;
+    report(what, figures, `${target} times`, gain >= target);
+  }
+}
+
+/** @type {(words: string[]) => Promise<number>} It throws unless the launch fits. */
+const toolMs = (words) => medianMs(101, () => execFileSync(TOOL, words, { stdio: "ignore" }));
+
+async function patterns() {
+  const matrices = ["up_exps", "gate_exps", "down_exps", "up_shexp"];
+  const rules = Array.from({ length: 128 }, (_, index) => `blk\\.${index >> 2}\\.ffn_${matrices[index % 4]}=CPU`);
+  const flags = ["-c", "32768", "-ngl", "999", "-ot", rules.join(",")];
+  const plan = await toolMs(["plan", MOE, "--gpu", "2080ti", "--", ...flags]);
+  const check = await toolMs(["check", "--gpu", "2080ti", "--", "-m", MOE, ...flags]);
+  const figures = `${plan.toFixed(1)} ms against ${check.toFixed(1)} ms: ${(plan / check).toFixed(1)} times`;
+  report("`headroom plan` with 128 `-ot` patterns, against `check`", figures, "3 times", plan / check <= 3);
+}
+
+/** Both turns are Headroom's estimates, on RTX 3090s with the recorded memory. Returns a table row for each launch. */
+function turnsAgainstFit() {
+  /** @type {{engine: string, free_mib: number[], argv: string[]}[]} */
+  const cases = readFileSync(join(ROOT, "tests/fixtures/fit.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const rows = cases.map(({ argv, free_mib }) => `| \`${argv.slice(1).join(" ")}\` | ${free_mib.join(" + ")} |`);
+  for (const goal of ["chat", "agent"]) {
+    const gains = cases.map(({ engine, free_mib, argv }, index) => {
+      const cards = free_mib.flatMap((mib) => ["--gpu", `3090@${mib}`]);
+      const options = ["--json", "--goal", goal, "--engine", engine, "--reserve", "0", "--ram", "128GiB", ...cards];
+      const { stdout } = spawnSync(TOOL, ["check", ...options, "--", ...argv], { cwd: MODELS, encoding: "utf8" });
+      /** @type {Record<"fitted" | "tuned", {turn_seconds: number}>} */
+      const { fitted, tuned } = JSON.parse(stdout);
+      rows[index] += ` ${tuned.turn_seconds.toFixed(1)} against ${fitted.turn_seconds.toFixed(1)} |`;
+      return fitted.turn_seconds / tuned.turn_seconds;
+    });
+    const [least, median, most] = [0, 0.5, 1].map((share) => quantile(gains, share));
+    const figures = `median ${median.toFixed(2)} times as fast, from ${least.toFixed(2)} to ${most.toFixed(2)}`;
+    const what = `The estimated ${goal} turn against \`--fit\`'s, ${cases.length} launches`;
+    report(what, figures, "none 2% slower", least >= 1 / 1.02);
+  }
+  return rows;
 }
 
 /** @type {(count: number) => string} A folder of so many models, which repeats the same ten. */
@@ -80,6 +126,8 @@ console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`)
 console.log("| What | Measured | Target | |\n|---|---|---|---|");
 parsers();
 await planners();
+await patterns();
+const turns = turnsAgainstFit();
 await scans(few, many);
 const page = await measurePage(many);
 const frame = `median ${page.slider.median.toFixed(1)} ms, 95% within ${page.slider.high.toFixed(1)} ms`;
@@ -92,3 +140,5 @@ for (const [what, { longTasks }] of /** @type {const} */ ([
   report(`Main-thread tasks over 50 ms ${what}`, tasks, "none", longTasks.length === 0);
 }
 report("Up to the first answer, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "750 kB", page.bytes <= 750_000);
+console.log("\n| Launch | Free MiB | Chat turn, s | Agent turn, s |\n|---|---|---|---|");
+console.log(turns.join("\n"));

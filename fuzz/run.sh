@@ -2,14 +2,18 @@
 # Seeds each fuzz target and runs it for SECONDS. A finding is left in fuzz/artifacts/TARGET/.
 set -eu
 
-seconds=${1:?usage: fuzz/run.sh SECONDS [gguf|hardware|command|link]...}
+seconds=${1:?usage: fuzz/run.sh SECONDS [gguf|hardware|command|link|log]...}
 shift
-[ $# -gt 0 ] || set -- gguf hardware command link
+[ $# -gt 0 ] || set -- gguf hardware command link log
 cd "$(dirname "$0")/.."
 cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
 
 seed_gguf() {
     find tests/oracle/models tests/corpus/models -name '*.gguf' ! -name '*-of-*' -size -50k -exec cp {} "$1" \;
+}
+
+seed_log() {
+    cp fuzz/seeds/log/* "$1"
 }
 
 seed_hardware() {

@@ -9,14 +9,18 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use headroom::gguf::ShardName;
-use headroom::hardware::Card;
+use headroom::hardware::{Card, Correction};
 use headroom::launch::{Launch, Override};
 use headroom::memory::Layout;
-use headroom::speed::{self, Speed, TYPICAL_RAM_GB_S, Tuning};
+use headroom::speed::{
+    self, Constants, Limit, Sample, Speed, TYPICAL_RAM_GB_S, Workload, correction_for,
+};
 use headroom::{Bytes, Machine, Model, Tokens};
 use runs::{Run, Use, launch, machine, model};
 
 const TARGET: f64 = 0.20;
+const PREFILL_TARGET: f64 = 0.25;
+const MEASURED_TARGET: f64 = 0.12;
 
 static RUNS: LazyLock<Vec<Run>> = LazyLock::new(runs::read);
 
@@ -34,75 +38,88 @@ static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
         .collect()
 });
 
+/// Estimates over measured speeds.
+#[derive(Default)]
+struct Ratios {
+    decode: Vec<f64>,
+    prefill: Vec<f64>,
+    uses_mtp: bool,
+}
+
 /// The chosen runs, each estimated by a fit that saw no run of its group.
-fn held_out(
-    is_chosen: fn(&Run) -> bool,
-    group: fn(&Run) -> &'static str,
-) -> Vec<(&'static Run, Speed)> {
-    let groups: BTreeSet<&str> = RUNS
-        .iter()
-        .filter(|run| is_chosen(run))
-        .map(group)
-        .collect();
-    let estimate_group = |name: &'static str| {
-        let tuning = fit::fit(RUNS.iter().filter(|run| group(run) != name));
-        let members = RUNS
-            .iter()
-            .filter(move |run| is_chosen(run) && group(run) == name);
-        members.map(move |run| (run, run.workload.speed(&tuning)))
+fn held_out(is_chosen: fn(&Run) -> bool, group: fn(&Run) -> &'static str) -> Ratios {
+    let chosen = || RUNS.iter().filter(|run| is_chosen(run));
+    let mut ratios = Ratios {
+        uses_mtp: chosen().all(|run| run.series.starts_with("mtp")),
+        ..Ratios::default()
     };
-    groups.into_iter().flat_map(estimate_group).collect()
+    for name in chosen().map(group).collect::<BTreeSet<_>>() {
+        let constants = fit::fit(RUNS.iter().filter(|run| group(run) != name));
+        for run in chosen().filter(|run| group(run) == name) {
+            ratios.decode.extend(run.decode_ratio(&constants));
+            ratios.prefill.extend(run.prefill_ratio(&constants));
+        }
+    }
+    ratios
 }
 
 struct Score {
     median: f64,
     in_range: f64,
+    target: f64,
 }
 
 fn score(
     label: &str,
-    estimates: &[(&Run, Speed)],
-    measured: fn(&Run) -> Option<f64>,
+    ratios: &[f64],
+    uses_mtp: bool,
+    target: f64,
     side: fn(Speed) -> f64,
 ) -> Score {
-    let (mut errors, mut in_range) = (Vec::new(), 0);
-    for (run, speed) in estimates {
-        let Some(measured) = measured(run) else {
-            continue;
-        };
-        let (low, high) = speed.range();
-        errors.push((side(*speed) / measured - 1.0).abs());
-        in_range += usize::from((side(low)..=side(high)).contains(&measured));
-    }
+    let is_in_range = |ratio: &&f64| {
+        let (decode, prefill) = (**ratio, **ratio);
+        let (low, high) = Speed { decode, prefill }.range(uses_mtp);
+        (side(low)..=side(high)).contains(&1.0)
+    };
+    let in_range = ratios.iter().filter(is_in_range).count();
+    let mut errors: Vec<f64> = ratios.iter().map(|ratio| (ratio - 1.0).abs()).collect();
     errors.sort_by(f64::total_cmp);
     let count = errors.len();
     let median = (errors[(count - 1) / 2] + errors[count / 2]) / 2.0;
     let [middle, worst] = [median, errors[count - 1]].map(|error| error * 100.0);
     println!(
-        "{label:<44} {count:>2} runs, median {middle:4.1}%, worst {worst:4.1}%, {in_range:>2} in the range"
+        "{label:<48} {count:>2} runs, median {middle:4.1}%, worst {worst:4.1}%, {in_range:>2} in the range"
     );
     Score {
         median,
+        target,
         in_range: in_range as f64 / count as f64,
     }
 }
 
-fn score_decode(label: &str, estimates: &[(&Run, Speed)]) -> Score {
-    score(
-        &format!("decode, {label}"),
-        estimates,
-        |run| Some(run.decode),
-        |speed| speed.decode,
-    )
-}
-
-fn score_prefill(label: &str, estimates: &[(&Run, Speed)]) -> Score {
-    score(
-        &format!("prefill, {label}"),
-        estimates,
-        |run| run.prefill,
-        |speed| speed.prefill,
-    )
+impl Ratios {
+    fn scores(&self, label: &str) -> Vec<Score> {
+        let mut scores = Vec::new();
+        if !self.decode.is_empty() {
+            scores.push(score(
+                &format!("decode, {label}"),
+                &self.decode,
+                self.uses_mtp,
+                TARGET,
+                |it| it.decode,
+            ));
+        }
+        if !self.prefill.is_empty() {
+            scores.push(score(
+                &format!("prefill, {label}"),
+                &self.prefill,
+                self.uses_mtp,
+                PREFILL_TARGET,
+                |it| it.prefill,
+            ));
+        }
+        scores
+    }
 }
 
 fn estimate(model: &Model, launch: &Launch, machine: &Machine, depth: u64) -> Speed {
@@ -118,42 +135,32 @@ fn estimate(model: &Model, launch: &Launch, machine: &Machine, depth: u64) -> Sp
 }
 
 #[test]
-fn held_out_errors_meet_the_target() {
+fn every_held_out_score_meets_the_target() {
     let is_all_gpu = |run: &Run| run.usage == Use::Score && !run.is_offloaded;
-    let by_card = held_out(is_all_gpu, |run| run.card);
-    let by_series = held_out(is_all_gpu, |run| run.series);
-    let offloaded = held_out(
-        |run| run.usage == Use::Score && run.is_offloaded,
-        |run| run.series,
-    );
-    let stand_ins = held_out(
-        |run| run.usage == Use::Fit && run.prefill.is_some(),
-        |run| run.card,
-    );
-
-    let decode = [
-        score_decode("all on the GPU, card left out", &by_card),
-        score_decode("all on the GPU, series left out", &by_series),
-        score_decode("offloaded, series left out", &offloaded),
+    let is_offloaded = |run: &Run| matches!(run.usage, Use::Score | Use::Check) && run.is_offloaded;
+    let is_mtp = |run: &Run| run.series.starts_with("mtp");
+    let is_busy = |run: &Run| run.usage == Use::Gain && !run.series.starts_with("mtp");
+    let scores = [
+        held_out(is_all_gpu, |run| run.card).scores("all on the GPU, card left out"),
+        held_out(is_all_gpu, |run| run.model).scores("all on the GPU, model left out"),
+        held_out(is_offloaded, |run| run.series).scores("experts in RAM, series left out"),
+        held_out(|run| run.usage == Use::Fit, |run| run.card)
+            .scores("stand-in models, card left out"),
+        held_out(is_mtp, |run| run.card).scores("gain by MTP, card left out"),
+        held_out(is_busy, |run| run.series).scores("busy slots, series left out"),
     ];
-    let prefill = [
-        score_prefill("all on the GPU, card left out", &by_card),
-        score_prefill("all on the GPU, series left out", &by_series),
-        score_prefill("stand-in models, card left out", &stand_ins),
-    ];
-    assert!(decode.iter().all(|score| score.median <= TARGET));
-    for [by_card, _, others] in [decode, prefill] {
-        assert!(by_card.in_range >= 0.9 && others.in_range >= 0.9);
+    for score in scores.iter().flatten() {
+        assert!(score.median <= score.target && score.in_range >= 0.9);
     }
 }
 
 #[test]
 fn the_shipped_constants_are_the_fit_to_all_runs() {
-    let (mut fitted, mut shipped) = (fit::fit(RUNS.iter()), Tuning::FITTED);
+    let (mut fitted, mut shipped) = (fit::fit(RUNS.iter()), Constants::FITTED);
     println!("{fitted:.3?}");
-    for (fitted, shipped) in fit::constants(&mut fitted)
+    for (fitted, shipped) in fit::fields(&mut fitted)
         .into_iter()
-        .zip(fit::constants(&mut shipped))
+        .zip(fit::fields(&mut shipped))
     {
         assert!(
             (*shipped / *fitted - 1.0).abs() < 0.005,
@@ -164,23 +171,17 @@ fn the_shipped_constants_are_the_fit_to_all_runs() {
 
 #[test]
 fn it_follows_depth_partial_offload_and_a_cache_in_ram() {
-    let all_series = RUNS.chunk_by(|a, b| a.series == b.series);
-    for series in all_series.filter(|runs| runs[0].usage != Use::Score && runs.len() > 1) {
+    let constants = &fit::fit(RUNS.iter());
+    let is_trend =
+        |runs: &&[Run]| !matches!(runs[0].usage, Use::Score | Use::Gain) && runs.len() > 1;
+    for series in RUNS.chunk_by(|a, b| a.series == b.series).filter(is_trend) {
         let first = &series[0];
-        let decode_ratio = |run: &Run| run.workload.speed(&Tuning::FITTED).decode / run.decode;
-        let decode_drift = |run: &Run| match run.usage {
-            Use::Ratio => decode_ratio(run) / decode_ratio(first),
-            _ => fit::decode_after(first, run, &Tuning::FITTED) / run.decode,
-        };
-        let prefill_ratio =
-            |run: &Run| Some(run.workload.speed(&Tuning::FITTED).prefill / run.prefill?);
-        let prefill_drift = |run: &Run| Some(prefill_ratio(run)? / prefill_ratio(first)?);
-        let drifts = series
-            .iter()
-            .map(decode_drift)
-            .chain(series.iter().filter_map(prefill_drift));
+        let prefill_drift =
+            |run: &Run| Some(run.prefill_ratio(constants)? / first.prefill_ratio(constants)?);
+        let drifts = series.iter().filter_map(|run| run.decode_ratio(constants));
+        let drifts = drifts.chain(series.iter().filter_map(prefill_drift));
         let worst = drifts.map(|drift| (drift - 1.0).abs()).fold(0.0, f64::max);
-        let level = decode_ratio(first);
+        let level = first.decode.as_ref().unwrap().ratio();
         println!(
             "trend, {:<18} worst {:4.1}%, first decode is {level:.2} of measured",
             first.series,
@@ -193,15 +194,52 @@ fn it_follows_depth_partial_offload_and_a_cache_in_ram() {
 #[test]
 fn a_card_without_tensor_cores_is_within_the_range() {
     let run = RUNS.iter().find(|run| run.card == "tesla-p40").unwrap();
-    let estimates = [(run, run.workload.speed(&Tuning::FITTED))];
-    assert_eq!(
-        score_decode("Tesla P40, never fitted", &estimates).in_range,
-        1.0
-    );
-    assert_eq!(
-        score_prefill("Tesla P40, never fitted", &estimates).in_range,
-        1.0
-    );
+    let ratios = Ratios {
+        decode: run.decode.iter().map(Sample::ratio).collect(),
+        prefill: run.prefill.iter().map(Sample::ratio).collect(),
+        uses_mtp: false,
+    };
+    let scores = ratios.scores("Tesla P40, never fitted");
+    assert!(scores.len() == 2 && scores.iter().all(|score| score.in_range == 1.0));
+}
+
+/// Each run in turn is the measurement, with constants that have seen no run of its card.
+#[test]
+fn one_measured_run_predicts_the_others_of_its_series() {
+    let (mut before, mut after) = (Ratios::default(), Ratios::default());
+    let machines = RUNS.chunk_by(|a, b| (a.series, a.card) == (b.series, b.card));
+    for runs in machines.filter(|runs| runs.len() > 2 && runs[0].usage != Use::Gain) {
+        let constants = fit::fit(RUNS.iter().filter(|run| run.card != runs[0].card));
+        let unseen = |sample: &Option<Sample>| {
+            let mut sample = sample.clone()?;
+            sample.workload.constants = constants;
+            Some(sample)
+        };
+        for measured in runs {
+            let samples: Vec<Sample> = [&measured.decode, &measured.prefill]
+                .into_iter()
+                .filter_map(unseen)
+                .collect();
+            let corrections = [Correction::NONE, correction_for(&samples, Correction::NONE)];
+            for (ratios, correction) in [&mut before, &mut after].into_iter().zip(corrections) {
+                for other in runs.iter().filter(|other| !std::ptr::eq(*other, measured)) {
+                    ratios
+                        .decode
+                        .extend(unseen(&other.decode).map(|it| it.ratio_with(correction)));
+                    ratios
+                        .prefill
+                        .extend(unseen(&other.prefill).map(|it| it.ratio_with(correction)));
+                }
+            }
+        }
+    }
+    for (before, after) in before
+        .scores("not measured")
+        .iter()
+        .zip(after.scores("one run measured"))
+    {
+        assert!(after.median <= MEASURED_TARGET && after.median < before.median);
+    }
 }
 
 /// Every way in which attention can run: the last pair of cache types has no CUDA kernel.
@@ -341,14 +379,41 @@ fn sliding_layers_stop_growing_at_their_window() {
 }
 
 #[test]
-fn speculation_changes_nothing() {
+fn mtp_speeds_up_decode_on_a_gpu_and_costs_a_little_prefill() {
     let (model, machine) = (
         model("Qwen3.6-35B-A3B-MTP-Q4_K_M.gguf"),
         machine(&["rtx-5090"], None),
     );
     let [plain, drafting] =
         ["", "--spec-type draft-mtp"].map(|flags| estimate(&model, &launch(flags), &machine, 4096));
-    assert_eq!(plain, drafting);
+    assert!(
+        (1.1..2.0).contains(&(drafting.decode / plain.decode)),
+        "{drafting:?} {plain:?}"
+    );
+    assert!(
+        (0.9..1.0).contains(&(drafting.prefill / plain.prefill)),
+        "{drafting:?} {plain:?}"
+    );
+}
+
+#[test]
+fn the_limit_is_what_an_expert_would_name() {
+    let machine = machine(&["rtx-3090"], None);
+    let limits = |name, flags, depth| {
+        let (model, launch) = (model(name), launch(flags));
+        let workload = Workload::of(&Layout::new(&model, &launch, &machine));
+        [
+            workload.token_time(1, Tokens(depth)),
+            workload.prompt_time(512, Tokens(depth)),
+        ]
+        .map(|time| time.limit())
+    };
+    let (dense, moe) = ("Qwen2.5-Coder-14B-Q4_K_M.gguf", "Qwen3-30B-A3B-Q4_K_M.gguf");
+    assert_eq!(limits(dense, "", 0), [Limit::Vram, Limit::Gpu]);
+    assert_eq!(limits(dense, "", 131_072), [Limit::Attention; 2]);
+    assert_eq!(limits(dense, "-nkvo", 32_768)[0], Limit::Pcie);
+    assert_eq!(limits(dense, "--device none", 0), [Limit::Ram, Limit::Cpu]);
+    assert_eq!(limits(moe, "-ncmoe 48", 0), [Limit::Ram, Limit::Pcie]);
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub struct Quirks {
     pub draft_follows_main_devices: bool,
     /// MTP blocks are loaded only with `--spec-type draft-mtp` (`nextn_flags` in `llama-model.cpp`).
     pub loads_mtp_on_request: bool,
+    /// `--fit` leaves room for the projector and the draft (`common_fit_extra_model`).
+    pub fit_counts_companions: bool,
     /// YaRN with a new scale resets the trained context, and with it a slot's cap (`llama_init_from_model`).
     pub yarn_lifts_slot_cap: bool,
     /// A slot's context is cut to the trained context (`n_ctx_slot` in `server-context.cpp`).
@@ -192,6 +194,7 @@ pub(super) const CURRENT: Quirks = Quirks {
     has_block_drafters: true,
     draft_follows_main_devices: true,
     loads_mtp_on_request: true,
+    fit_counts_companions: true,
     yarn_lifts_slot_cap: true,
     caps_slots: true,
     further_weight_types: &["Q2_0", "F8_E4M3"],
@@ -246,6 +249,7 @@ pub(super) const B9222: Quirks = Quirks {
     has_block_drafters: false,
     draft_follows_main_devices: false,
     loads_mtp_on_request: false,
+    fit_counts_companions: false,
     yarn_lifts_slot_cap: false,
     caps_slots: true,
     further_weight_types: &[],

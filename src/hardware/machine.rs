@@ -1,6 +1,6 @@
 //! Everything about a machine that memory and speed depend on.
 
-use super::{Card, CardError, Gpu, System};
+use super::{Card, CardError, Correction, Gpu, System};
 use crate::units::Bytes;
 
 /// The hardware to plan for.
@@ -21,6 +21,9 @@ pub struct Machine {
     /// Replaces the whole reserve of each card.
     #[doc(hidden)]
     pub reserve: Option<Bytes>,
+    /// What a measurement has shown of its speeds.
+    #[doc(hidden)]
+    pub correction: Option<Correction>,
 }
 
 impl Default for Machine {
@@ -31,6 +34,7 @@ impl Default for Machine {
             ram_bandwidth_gb_s: None,
             system: System::default(),
             reserve: None,
+            correction: None,
         }
     }
 }

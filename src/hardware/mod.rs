@@ -3,6 +3,7 @@
 mod card;
 mod card_name;
 mod catalogue;
+mod correction;
 mod cpu_layout;
 pub(crate) mod gpu;
 mod gpu_spec;
@@ -15,6 +16,7 @@ mod visible;
 
 pub use card::Card;
 pub use card_name::CardError;
+pub use correction::Correction;
 pub use cpu_layout::{CPU_PRESETS, CpuLayout, CpuPreset};
 pub use gpu::Gpu;
 pub use gpu_spec::{GpuSpec, GpuSpecError};

@@ -154,11 +154,9 @@ impl Placement {
             Slot::Block(block) => slots[block],
             Slot::Output => slots[count - 1],
         };
+        let overridden = overridden(model, overrides);
         let by_rule = |index: usize| {
-            let device = overrides
-                .iter()
-                .find_map(|rule| overridden(rule, model, index));
-            device.filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)))
+            overridden[index].filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)))
         };
         let has_patterns = overrides
             .iter()
@@ -172,7 +170,6 @@ impl Placement {
         for weight in &model.weights {
             weights.push(match weight.slot {
                 Slot::Block(block) if block >= loaded_blocks => None,
-                slot if !has_patterns && weight.role.group() == Group::Rest => Some(by_slot(slot)),
                 slot => by_rule(weights.len()).or(Some(by_slot(slot))),
             });
         }
@@ -212,23 +209,33 @@ impl Placement {
     }
 }
 
-fn overridden(rule: &Override, model: &Model, index: usize) -> Option<Device> {
-    let weight = &model.weights[index];
-    let covers = |group, blocks: u32| {
-        weight.role.group() == group
-            && matches!(weight.slot, Slot::Block(block) if block < blocks as usize)
-    };
-    match rule {
-        Override::Experts(blocks) => covers(Group::Experts, *blocks).then_some(Device::Host),
-        Override::AllExperts => covers(Group::Experts, u32::MAX).then_some(Device::Host),
-        Override::FeedForward(blocks) => {
-            covers(Group::FeedForward, *blocks).then_some(Device::Host)
+/// Each weight's device by the first rule that matches it.
+fn overridden(model: &Model, rules: &[Override]) -> Vec<Option<Device>> {
+    let mut devices = vec![None; model.weights.len()];
+    for rule in rules {
+        let (group, blocks) = match rule {
+            Override::Experts(blocks) => (Group::Experts, *blocks),
+            Override::AllExperts => (Group::Experts, u32::MAX),
+            Override::FeedForward(blocks) => (Group::FeedForward, *blocks),
+            Override::Pattern(pattern) => {
+                let target = pattern
+                    .gpu
+                    .map_or(Device::Host, |gpu| Device::Gpu(gpu as u8));
+                for index in model
+                    .tensors_matching(pattern.to_string(), |name| pattern.matches(name))
+                    .iter()
+                {
+                    devices[*index].get_or_insert(target);
+                }
+                continue;
+            }
+        };
+        for (weight, device) in model.weights.iter().zip(&mut devices) {
+            let is_early = matches!(weight.slot, Slot::Block(block) if block < blocks as usize);
+            if is_early && weight.role.group() == group {
+                device.get_or_insert(Device::Host);
+            }
         }
-        Override::Pattern(pattern) if pattern.matches(&model.header.tensors[index].name) => Some(
-            pattern
-                .gpu
-                .map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)),
-        ),
-        Override::Pattern(_) => None,
     }
+    devices
 }

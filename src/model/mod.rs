@@ -4,6 +4,7 @@ mod adapter;
 mod architectures;
 mod error;
 mod loops;
+mod matches;
 mod mtp;
 mod projector;
 mod role;
@@ -61,6 +62,7 @@ pub struct Model {
     pub(crate) expert_groups: u64,
     may_2026_states: Vec<LayerState>,
     states: Vec<LayerState>,
+    matches: matches::Matches,
 }
 
 impl Model {
@@ -118,6 +120,7 @@ impl Model {
             path: path.into(),
             header,
             projector: None,
+            matches: matches::Matches::default(),
             draft: None,
             adapters: Vec::new(),
             architecture_name: name,

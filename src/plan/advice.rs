@@ -17,7 +17,9 @@ const WORTHWHILE_PREFILL_GAIN: f64 = 1.3;
 const KEPT_DECODE_SHARE: f64 = 0.95;
 const SHORTEST_USEFUL_CHAT: u64 = 4096;
 const SMALL_UBATCH: u32 = 256;
-const LARGE_UBATCH: u32 = 2048;
+const LARGE_UBATCHES: [u32; 2] = [2048, 1024];
+/// No advice makes the goal's turn longer than this, which is within the estimate's error.
+const KEPT_TURN: f64 = 1.02;
 /// RAM is bought in modules of at least this size.
 const RAM_STEP: Bytes = Bytes::mib(8192);
 
@@ -28,6 +30,8 @@ pub enum Change {
     Cache(CachePair),
     Ubatch(u32),
     Ram(Bytes),
+    /// Draft with the model's MTP blocks.
+    Mtp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +41,16 @@ pub enum Benefit {
     FasterDecode(f64),
     FasterPrefill(f64),
     MorePreciseCache,
+}
+
+impl Benefit {
+    fn gain(self) -> f64 {
+        match self {
+            Self::Fits => f64::INFINITY,
+            Self::FasterDecode(gain) | Self::FasterPrefill(gain) => gain,
+            Self::MorePreciseCache => 1.0,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +68,7 @@ struct Adviser<'a> {
     current: &'a Plan,
 }
 
-/// What would make a plan fit or generate faster, the best first; then what it could have for next to nothing.
+/// What would make a plan fit or run faster, and what it could have for next to nothing. The largest gain is first.
 pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan) -> Vec<Advice> {
     let adviser = Adviser {
         model,
@@ -69,7 +83,9 @@ pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan)
     advice.sort_by(|a, b| b.plan.speeds[1].decode.total_cmp(&a.plan.speeds[1].decode));
     advice.extend(adviser.more_ram());
     advice.extend(adviser.larger_ubatch());
+    advice.extend(adviser.mtp());
     advice.extend(adviser.more_precise_cache());
+    advice.sort_by(|a, b| b.benefit.gain().total_cmp(&a.benefit.gain()));
     advice
 }
 
@@ -87,10 +103,15 @@ impl Adviser<'_> {
                     .extend([Flag::with("-b", &batch), Flag::with("-ub", &tokens)]);
             }
             Change::Ram(ram) => machine.ram = ram,
+            Change::Mtp => wishes.uses_mtp = true,
         }
         plan(self.model, &machine, &wishes)
             .ok()
             .filter(|plan| plan.verdict.fits())
+    }
+
+    fn keeps_turn(&self, plan: &Plan) -> bool {
+        plan.turn().seconds() <= KEPT_TURN * self.current.turn().seconds()
     }
 
     fn bits(&self, pair: CachePair) -> f64 {
@@ -110,7 +131,7 @@ impl Adviser<'_> {
                 changes.push(Change::Cache(*pair));
             }
         }
-        if launch.ubatch > SMALL_UBATCH {
+        if launch.ubatch > SMALL_UBATCH && launch.projector.is_none() {
             changes.push(Change::Ubatch(SMALL_UBATCH));
         }
         changes
@@ -142,7 +163,7 @@ impl Adviser<'_> {
         let gain = plan.speeds[1].decode / self.current.speeds[1].decode;
         let benefit = if !self.current.verdict.fits() {
             Benefit::Fits
-        } else if gain >= WORTHWHILE_GAIN {
+        } else if gain >= WORTHWHILE_GAIN && self.keeps_turn(&plan) {
             Benefit::FasterDecode(gain)
         } else {
             return None;
@@ -163,21 +184,38 @@ impl Adviser<'_> {
         self.if_it_helps(Change::Ram(Bytes(ram)))
     }
 
+    /// The largest that costs next to nothing in generation.
     fn larger_ubatch(&self) -> Option<Advice> {
-        if !self.current.verdict.fits() || self.current.launch.ubatch >= LARGE_UBATCH {
-            return None;
+        let current = self.current;
+        for tokens in LARGE_UBATCHES {
+            if !current.verdict.fits() || current.launch.ubatch >= tokens {
+                break;
+            }
+            let change = Change::Ubatch(tokens);
+            let Some(plan) = self.after(change) else {
+                continue;
+            };
+            let gain = plan.speeds[0].prefill / current.speeds[0].prefill;
+            if gain < WORTHWHILE_PREFILL_GAIN {
+                break;
+            }
+            if plan.speeds[1].decode >= KEPT_DECODE_SHARE * current.speeds[1].decode {
+                return Some(Advice {
+                    change,
+                    benefit: Benefit::FasterPrefill(gain),
+                    plan,
+                });
+            }
         }
-        let change = Change::Ubatch(LARGE_UBATCH);
-        let plan = self.after(change)?;
-        let gain = plan.speeds[0].prefill / self.current.speeds[0].prefill;
-        let keeps_decode =
-            plan.speeds[1].decode >= KEPT_DECODE_SHARE * self.current.speeds[1].decode;
-        let benefit = Benefit::FasterPrefill(gain);
-        (gain >= WORTHWHILE_PREFILL_GAIN && keeps_decode).then_some(Advice {
-            change,
-            benefit,
-            plan,
-        })
+        None
+    }
+
+    fn mtp(&self) -> Option<Advice> {
+        let is_open = self.model.can_draft_with_mtp(self.wishes.engine)
+            && self.current.verdict.fits()
+            && !self.current.launch.speculation.is_on()
+            && !self.wishes.forbids_mtp;
+        is_open.then(|| self.if_it_helps(Change::Mtp))?
     }
 
     fn more_precise_cache(&self) -> Option<Advice> {
@@ -201,7 +239,7 @@ impl Adviser<'_> {
             let plan = self.after(change)?;
             let keeps_placement = plan.blocks == current.blocks
                 && plan.launch.projector_on_gpu == current.launch.projector_on_gpu;
-            keeps_placement.then_some(Advice {
+            (keeps_placement && self.keeps_turn(&plan)).then_some(Advice {
                 change,
                 benefit: Benefit::MorePreciseCache,
                 plan,

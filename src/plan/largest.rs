@@ -1,6 +1,6 @@
 //! The largest context that keeps a kind of placement.
 
-use super::search::{Choice, Search, least};
+use super::search::{Choice, Search, card_lists, least};
 use super::verdict::ram_slack;
 use super::{Tier, Wishes, base, plan};
 use crate::hardware::Machine;
@@ -24,6 +24,11 @@ pub(super) fn largest_in_tier(
     if machine.gpus.is_empty() {
         return None;
     }
+    // Tuning never makes a plan that fits into one that does not, and the defaults are far quicker to plan.
+    let wishes = &Wishes {
+        goal: None,
+        ..wishes.clone()
+    };
     let most = if wishes.extends_context {
         wishes.context.max(model.trained_context)
     } else {
@@ -35,24 +40,47 @@ pub(super) fn largest_in_tier(
             .is_ok_and(|plan| plan.verdict.fits() && plan.tier <= tier)
     };
     // A whole plan for each step of the search would be slow, so that is left for when the bound does not hold.
-    let bound = if wishes.fixes_placement() {
-        base.context
-    } else {
-        vram_bound(
-            &Search {
-                model,
-                machine,
-                base: &base,
-                keeps_projector: wishes.keeps_projector(),
-            },
-            tier,
-        )?
-    };
-    largest_up_to(bound, holds)
+    if wishes.fixes_placement() {
+        return largest_up_to(fixed_bound(model, machine, &base)?, holds);
+    }
+    let mut bound = None;
+    for cards in card_lists(machine, !model.is_unsafe_to_spread(wishes.engine))
+        .iter()
+        .rev()
+    {
+        let search = Search {
+            model,
+            machine,
+            base: &base,
+            keeps_projector: wishes.keeps_projector(),
+            cards,
+            goal: None,
+            is_optimistic: false,
+        };
+        if bound != Some(base.context) {
+            bound = bound.max(vram_bound(&search, tier, bound));
+        }
+    }
+    largest_up_to(bound?, holds)
 }
 
-/// The largest context at which the cards hold the most frugal placement of the tier.
-fn vram_bound(search: &Search, tier: Tier) -> Option<Tokens> {
+/// The largest context at which memory holds a launch that the user has placed.
+fn fixed_bound(model: &Model, machine: &Machine, base: &Launch) -> Option<Tokens> {
+    largest_up_to(base.context, |context| {
+        let launch = Launch {
+            context,
+            ..base.clone()
+        };
+        let layout = Layout::new(model, &launch, machine);
+        let floor = layout.floor();
+        floor.fits_vram()
+            && floor.host.at_start() <= floor.host.capacity
+            && layout.complete(floor).fits_vram()
+    })
+}
+
+/// The largest context at which the cards hold the most frugal placement of the tier, if it is above `known`.
+fn vram_bound(search: &Search, tier: Tier, known: Option<Tokens>) -> Option<Tokens> {
     let mut choice = search.all_on_gpu();
     if tier == Tier::WeightsInRam {
         // As many weights leave as RAM can take.
@@ -69,7 +97,7 @@ fn vram_bound(search: &Search, tier: Tier) -> Option<Tokens> {
         });
         choice.blocks_out = movable - kept.map_or(0, |(kept, ())| kept);
     }
-    largest_up_to(search.base.context, |context| {
+    let holds = |context| {
         let base = Launch {
             context,
             ..search.base.clone()
@@ -80,7 +108,11 @@ fn vram_bound(search: &Search, tier: Tier) -> Option<Tokens> {
         }
         .attempt(choice)
         .is_some()
-    })
+    };
+    if known.is_some_and(|known| !holds(Tokens(known.0 + CELL_PADDING))) {
+        return None;
+    }
+    largest_up_to(search.base.context, holds)
 }
 
 /// Searches in steps of the KV cache's padding.

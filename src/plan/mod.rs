@@ -4,20 +4,22 @@ mod advice;
 mod base;
 mod compare;
 mod fewest_changes;
+mod fitted;
 mod goal;
 mod largest;
 mod notes;
 mod places;
 mod ram;
 mod search;
-
+mod tune;
 mod verdict;
 mod wishes;
 
 pub use advice::{Advice, Benefit, Change, advise};
 pub use compare::{Row, USABLE_DECODE, best_of_each_model, best_pick, compare};
 pub use fewest_changes::{FlagChange, Improvement, improve};
-pub use goal::Goal;
+pub use fitted::{fitted, tuned_instead_of};
+pub use goal::{Goal, Turn};
 pub use largest::largest_context;
 pub use notes::{Note, Topic};
 pub use places::BlockPlace;
@@ -30,7 +32,7 @@ use crate::hardware::Machine;
 use crate::launch::{Flag, Launch};
 use crate::memory::{Abort, Footprint, Layout, refusal};
 use crate::model::Model;
-use crate::speed::{self, Speed};
+use crate::speed::{self, Speed, Workload};
 use crate::units::{Bytes, Tokens};
 use places::Places;
 
@@ -66,27 +68,29 @@ pub struct Plan {
     #[doc(hidden)]
     pub knows_speed: bool,
     #[doc(hidden)]
+    pub workload: Workload,
+    /// Whose turn its times are for.
+    #[doc(hidden)]
+    pub goal: Goal,
+    #[doc(hidden)]
     pub notes: Vec<Note>,
 }
 
 /// The fastest launch that fits the machine, or else the one that comes nearest.
 pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, Refusal> {
-    let (base, mut notes) = base::launch_for(model, machine, wishes)?;
-    let (mut launch, footprint) = match wishes.fixes_placement() {
-        true => (base.clone(), Layout::new(model, &base, machine).footprint()),
-        false => search::Search {
-            model,
-            machine,
-            base: &base,
-            keeps_projector: wishes.keeps_projector(),
-        }
-        .best(),
-    };
-    let footprint = ram::fit_into_ram(model, machine, wishes, &mut launch, footprint, &mut notes);
+    let tune::Placed {
+        launch,
+        footprint,
+        mut notes,
+    } = tune::best(model, machine, wishes)?;
     let layout = Layout::new(model, &launch, machine);
     let mut plan = assess(&layout, Some(footprint), false)?;
     notes.append(&mut plan.notes);
-    Ok(Plan { notes, ..plan })
+    Ok(Plan {
+        notes,
+        goal: wishes.goal.unwrap_or_default(),
+        ..plan
+    })
 }
 
 /// What exactly these `llama-server` arguments need. The model is the one given here, whatever `-m` names.
@@ -128,6 +132,7 @@ fn assess(
         blocks,
         other_weights_in_ram,
     } = Places::of(layout);
+    let workload = Workload::of(layout);
     Ok(Plan {
         verdict,
         launch: layout.launch.clone(),
@@ -138,7 +143,9 @@ fn assess(
         blocks,
         other_weights_in_ram,
         has_experts: layout.main.model.has_experts(),
-        speeds: [Tokens(0), context].map(|depth| speed::estimate(layout, depth)),
+        speeds: [Tokens(0), context].map(|depth| workload.speed(depth)),
+        workload,
+        goal: Goal::default(),
         knows_speed: speed::is_known(layout),
     })
 }
@@ -160,6 +167,22 @@ impl Plan {
     /// With an empty and with a full context, where that can be told.
     pub fn speed(&self) -> Option<[Speed; 2]> {
         (self.knows_speed && self.verdict.fits()).then_some(self.speeds)
+    }
+
+    pub fn turn(&self) -> Turn {
+        self.goal.turn(&self.workload, self.context)
+    }
+
+    /// Each chat's tokens per second while all slots generate, with their contexts as full as the goal has them.
+    pub fn busy_decode(&self) -> Option<f64> {
+        let slots = u64::from(self.launch.slots);
+        let share = if self.launch.unified {
+            Tokens(self.launch.context.max(self.context).0 / slots).min(self.context)
+        } else {
+            self.context
+        };
+        let time = self.workload.token_time(slots, self.goal.depth(share));
+        (slots > 1).then(|| 1.0 / time.seconds())
     }
 
     /// Whether its weights and caches follow rules that are checked against llama-server.

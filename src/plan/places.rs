@@ -13,6 +13,8 @@ pub struct BlockPlace {
     pub attention: Device,
     /// Of its experts, or its dense feed-forward weights.
     pub feed_forward: Device,
+    /// Only some of those weights are there, and the others with the layer.
+    pub is_divided: bool,
     /// Of its KV cache or recurrent state; `None` if it keeps neither.
     pub state: Option<Device>,
 }
@@ -35,20 +37,31 @@ impl Places {
                 layer,
                 attention: layer,
                 feed_forward: layer,
+                is_divided: false,
                 state: keeps_state.then(|| context.state_device(block)),
             }
         };
         let mut blocks: Vec<BlockPlace> = context.blocks().map(place).collect();
         let mut other_weights_in_ram = Bytes::ZERO;
         let model = context.model;
+        let movable = if model.has_experts() {
+            Group::Experts
+        } else {
+            Group::FeedForward
+        };
+        let mut keeps_matrix = vec![false; blocks.len()];
         for (index, weight) in model.weights.iter().enumerate() {
             let (Slot::Block(block), Some(device)) = (weight.slot, placement.weights[index]) else {
                 continue;
             };
-            let Some(place) = blocks.get_mut(block).filter(|place| place.layer != device) else {
+            let Some(place) = blocks.get_mut(block) else {
                 continue;
             };
             let is_matrix = weight.shape[1] > 1;
+            if place.layer == device {
+                keeps_matrix[block] |= is_matrix && weight.role.group() == movable;
+                continue;
+            }
             if weight.role.group() != Group::Rest {
                 place.feed_forward = device;
             } else if is_matrix && !model.header.tensors[index].name.contains("ffn_") {
@@ -56,6 +69,9 @@ impl Places {
             } else if !device.is_gpu() {
                 other_weights_in_ram += weight.size;
             }
+        }
+        for (place, keeps_matrix) in blocks.iter_mut().zip(keeps_matrix) {
+            place.is_divided = keeps_matrix && place.feed_forward != place.layer;
         }
         if let Some((output, Device::Host)) = placement.output
             && placement.slots.last().is_some_and(|device| device.is_gpu())

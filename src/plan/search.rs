@@ -3,16 +3,22 @@
 //! Each step looks for the least in a range that does not depend on the card, so more VRAM never gives a worse plan.
 
 mod bisect;
+mod cards;
+mod part;
 mod split;
 
 pub use bisect::least;
+pub use cards::card_lists;
 
-use super::BlockPlace;
+use super::places::Places;
+use super::{BlockPlace, Goal};
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
 use crate::memory::{Footprint, GpuUse, Layout};
 use crate::model::{Group, Model};
 use crate::speed;
+use crate::units::Bytes;
+use part::Part;
 
 /// The kinds of placement, from the best down.
 #[derive(
@@ -49,11 +55,17 @@ impl Tier {
     }
 }
 
+pub fn tier_of(layout: &Layout) -> Tier {
+    Tier::of(layout, &Places::of(layout).blocks)
+}
+
 /// A point in the space that is searched.
 #[derive(Clone, Copy)]
 pub struct Choice {
     /// The blocks whose experts or feed-forward weights are in RAM.
     pub blocks_out: u32,
+    /// The last of those blocks has only this part in RAM.
+    pub part: Option<Part>,
     /// The layers that are wholly in RAM.
     pub layers_out: u32,
     pub cache_on_gpu: bool,
@@ -61,13 +73,24 @@ pub struct Choice {
     pub op_offload: bool,
 }
 
-pub type Found = (Launch, Footprint);
+pub struct Found {
+    pub launch: Launch,
+    pub footprint: Footprint,
+    /// `None` where the search did not place it.
+    pub choice: Option<Choice>,
+}
 
 pub struct Search<'a> {
     pub model: &'a Model,
     pub machine: &'a Machine,
     pub base: &'a Launch,
     pub keeps_projector: bool,
+    /// The GPUs to use, in their order.
+    pub cards: &'a [usize],
+    /// With a goal, its turn decides between kinds of placement, and a layer may be divided.
+    pub goal: Option<Goal>,
+    /// Compute buffers count as nothing. That is quick, and gives a launch that no real one beats.
+    pub is_optimistic: bool,
 }
 
 impl Search<'_> {
@@ -83,8 +106,7 @@ impl Search<'_> {
         let found = self
             .attempt(with_projector)
             .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
-            .or_else(|| self.fewest_blocks_out(all, 1, self.movable_blocks()))
-            .or_else(|| self.attention_in_ram(all));
+            .or_else(|| self.partly_in_ram(all));
         if let Some(found) = found {
             return found;
         }
@@ -102,6 +124,7 @@ impl Search<'_> {
             self.base.projector_on_gpu && (self.keeps_projector || self.base.projector.is_none());
         Choice {
             blocks_out: 0,
+            part: None,
             layers_out: 0,
             cache_on_gpu: true,
             projector_on_gpu,
@@ -131,12 +154,62 @@ impl Search<'_> {
         }
     }
 
+    fn partly_in_ram(&self, all: Choice) -> Option<Found> {
+        let weights_in_ram = self.fewest_blocks_out(all, 1, self.movable_blocks());
+        // An expert is rarely read, so it is always the best thing to move. A dense model's weights are all read for
+        // each token, while a cache that is mostly empty is not: moving that may be cheaper.
+        if self.goal.is_none() || self.model.has_experts() {
+            return weights_in_ram.or_else(|| self.attention_in_ram(all));
+        }
+        let others = self.better(self.attention_in_ram(all), self.whole_layers_out(all));
+        self.better(weights_in_ram, others)
+    }
+
+    /// A plain `-ngl`, and then as much of one more layer as fits.
+    fn whole_layers_out(&self, choice: Choice) -> Option<Found> {
+        let slots = self.model.layers.len() as u32 + 1;
+        let (count, found) = self.fewest_out(1, slots, &|layers_out| Choice {
+            layers_out,
+            ..choice
+        })?;
+        let one_more = Choice {
+            layers_out: count - 1,
+            ..choice
+        };
+        let with_more = self.fewest_blocks_out(one_more, count, self.movable_blocks());
+        self.better(Some(found), with_more)
+    }
+
+    /// With a goal, what is left of the cards takes part of the last block whose weights are in RAM.
+    fn with_part(&self, found: Found) -> Found {
+        let is_divisible = |choice: &Choice| choice.blocks_out > choice.layers_out;
+        let Some(choice) = found
+            .choice
+            .filter(is_divisible)
+            .filter(|_| self.goal.is_some())
+        else {
+            return found;
+        };
+        let headroom = |card: &usize| found.footprint.gpus[*card].headroom();
+        let room: Bytes = self.cards.iter().map(headroom).sum();
+        for part in Part::ALL {
+            let rest = part.rest(self.model, choice.blocks_out - 1);
+            let part = Some(part);
+            if rest.is_some_and(|rest| rest <= room)
+                && let Some(fuller) = self.attempt(Choice { part, ..choice })
+            {
+                return fuller;
+            }
+        }
+        found
+    }
+
     fn fewest_blocks_out(&self, choice: Choice, low: u32, high: u32) -> Option<Found> {
         self.fewest_out(low, high, &|blocks_out| Choice {
             blocks_out,
             ..choice
         })
-        .map(|(_, found)| found)
+        .map(|(_, found)| self.with_part(found))
     }
 
     /// The least count in `low..=high` whose choice fits.
@@ -147,15 +220,16 @@ impl Search<'_> {
         choice: &dyn Fn(u32) -> Choice,
     ) -> Option<(u32, Found)> {
         let attempt = &mut |count| self.attempt(choice(count));
-        if self.machine.gpus.len() > 1 || low >= high {
+        if self.cards.len() > 1 || self.is_optimistic || low >= high {
             return least(low, high, attempt);
         }
+        let card = self.cards[0];
         // Compute buffers hardly change with the count, so known ones tell where a replay is worth its time.
         let promises = |count, known: &GpuUse| {
             let floor = Layout::new(self.model, &self.launch(choice(count)), self.machine)
                 .vram_floor()
                 .gpus
-                .remove(0);
+                .remove(card);
             let extra = floor.extra.max(known.extra);
             GpuUse {
                 compute: known.compute,
@@ -173,16 +247,17 @@ impl Search<'_> {
         let sketch = Layout::new(self.model, &self.launch(choice(high - 1)), self.machine)
             .sketch()
             .gpus
-            .remove(0);
+            .remove(card);
         let guess = least(low, high, |count| promises(count, &sketch).then_some(()))
             .map_or(high, |it| it.0);
-        let (mut count, mut found) =
-            (guess..=high).find_map(|count| Some((count, attempt(count)?)))?;
+        let mut near = guess..=high.min(guess + 1);
+        let nearby = near.find_map(|count| Some((count, attempt(count)?)));
+        let (mut count, mut found) = nearby.or_else(|| least(guess + 2, high, &mut *attempt))?;
         // The compute buffer holds a copy of the largest weight in RAM, so it differs at both ends of the range: at
         // the top that is the output, and at 0 there is none.
         while count <= guess
             && count > low
-            && (count == high || count == 1 || promises(count - 1, &found.1.gpus[0]))
+            && (count == high || count == 1 || promises(count - 1, &found.footprint.gpus[card]))
         {
             let Some(better) = attempt(count - 1) else {
                 break;
@@ -217,7 +292,7 @@ impl Search<'_> {
                         high,
                     )
                 })
-                .or(Some(found))
+                .or_else(|| Some(self.with_part(found)))
         };
         // A fork without CPU kernels would silently keep a turbo cache in RAM as q8_0.
         let changes_type = self
@@ -235,14 +310,16 @@ impl Search<'_> {
         )
     }
 
-    /// Whichever fits RAM and is faster with a full context; of equals, the first.
+    /// Whichever fits RAM and is faster, in the goal's turn or else with a full context; of equals, the first.
     fn better(&self, first: Option<Found>, second: Option<Found>) -> Option<Found> {
-        let rank = |(launch, footprint): &Found| {
-            let layout = Layout::new(self.model, launch, self.machine);
-            (
-                footprint.host.at_start() <= footprint.host.capacity,
-                speed::estimate(&layout, launch.context).decode,
-            )
+        let rank = |found: &Found| {
+            let layout = Layout::new(self.model, &found.launch, self.machine);
+            let speed = match self.goal {
+                Some(goal) => 1.0 / goal.seconds(&layout),
+                None => speed::estimate(&layout, found.launch.context).decode,
+            };
+            let host = &found.footprint.host;
+            (host.at_start() <= host.capacity, speed)
         };
         match (first, second) {
             (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) {
@@ -267,72 +344,68 @@ impl Search<'_> {
                 launch.speculation.draft_devices = Some(Devices::Listed(Vec::new()));
             }
         }
-        let footprint = Layout::new(self.model, &launch, self.machine).footprint();
-        (launch, footprint)
+        let layout = Layout::new(self.model, &launch, self.machine);
+        Found {
+            footprint: self.complete(&layout, layout.floor()),
+            launch,
+            choice: None,
+        }
     }
 
     pub fn launch(&self, choice: Choice) -> Launch {
         let slots = self.model.layers.len() as u32 + 1;
-        let rule = if self.model.has_experts() {
-            Override::Experts
-        } else {
-            Override::FeedForward
-        };
-        Launch {
+        let whole_blocks = choice.blocks_out - u32::from(choice.part.is_some());
+        let mut overrides = Vec::new();
+        if whole_blocks > choice.layers_out {
+            overrides.push(if self.model.has_experts() {
+                Override::Experts(whole_blocks)
+            } else {
+                Override::FeedForward(whole_blocks)
+            });
+        }
+        overrides.extend(choice.part.map(|part| part.rule(self.model, whole_blocks)));
+        let mut launch = Launch {
             gpu_layers: Some(if choice.layers_out == 0 {
                 ALL_LAYERS
             } else {
                 slots - choice.layers_out
             }),
-            overrides: Vec::from_iter(
-                (choice.blocks_out > choice.layers_out).then(|| rule(choice.blocks_out)),
-            ),
+            overrides,
             cache_on_gpu: choice.cache_on_gpu,
             projector_on_gpu: choice.projector_on_gpu,
             op_offload: choice.op_offload,
             ..self.base.clone()
+        };
+        match self.cards {
+            all if all.iter().copied().eq(0..self.machine.gpus.len()) => {}
+            [only] => (launch.single_gpu, launch.main_gpu) = (true, *only),
+            some => launch.devices = Devices::Listed(some.to_vec()),
         }
+        launch
     }
 
     /// The launch for a choice, if it fits every card.
     pub fn attempt(&self, choice: Choice) -> Option<Found> {
-        let launch = self.launch(choice);
-        if self.machine.gpus.len() == 1 {
-            return self.measure(launch);
-        }
-        // A model that the fastest card can hold alone gains nothing from the others.
-        let speed_and_size = |gpu: &usize| {
-            let gpu = &self.machine.gpus[*gpu];
-            (gpu.card.map(|card| card.bandwidth_gb_s), gpu.total)
+        let mut launch = self.launch(choice);
+        let footprint = if self.cards.len() == 1 {
+            let layout = Layout::new(self.model, &launch, self.machine);
+            let floor = Some(layout.floor()).filter(Footprint::fits_vram)?;
+            self.complete(&layout, floor)
+        } else {
+            self.split_across_cards(&mut launch)?
         };
-        let main_gpu = (0..self.machine.gpus.len())
-            .rev()
-            .max_by_key(speed_and_size)?;
-        if self.model.is_unsafe_to_spread(launch.engine) {
-            return self.measure(Launch {
-                single_gpu: true,
-                main_gpu,
-                ..launch
-            });
-        }
-        let is_whole = choice.blocks_out == 0 && choice.layers_out == 0 && choice.cache_on_gpu;
-        let alone = is_whole.then(|| {
-            self.measure(Launch {
-                single_gpu: true,
-                main_gpu,
-                ..launch.clone()
-            })
-        });
-        alone
-            .flatten()
-            .or_else(|| split::across_cards(self.model, self.machine, launch))
+        footprint.starts().then_some(Found {
+            launch,
+            footprint,
+            choice: Some(choice),
+        })
     }
 
-    fn measure(&self, launch: Launch) -> Option<Found> {
-        let layout = Layout::new(self.model, &launch, self.machine);
-        let footprint = Some(layout.floor())
-            .filter(Footprint::fits_vram)
-            .map(|floor| layout.complete(floor))?;
-        footprint.starts().then_some((launch, footprint))
+    fn complete(&self, layout: &Layout, floor: Footprint) -> Footprint {
+        if self.is_optimistic {
+            floor
+        } else {
+            layout.complete(floor)
+        }
     }
 }

@@ -40,6 +40,7 @@ fn in_words(advice: &Advice) -> String {
         (Change::Ubatch(tokens), _) => {
             format!("Use a ubatch of {tokens}, which reads prompts more slowly")
         }
+        (Change::Mtp, _) => "Draft with the model's MTP blocks (--mtp)".into(),
         (Change::Ram(ram), _) => {
             return format!("With {ram} of RAM it fits. So may a smaller quantization.");
         }

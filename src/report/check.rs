@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::mended::Mending;
 use super::together::Share;
-use super::{FitRow, LaunchReport, Mended, Together};
+use super::{FitRow, FittedReport, LaunchReport, Mended, Together};
 use crate::engine::Engine;
 use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
-use crate::launch::{Fault, Flag, Launch, Parsed, variable};
+use crate::launch::{Fault, Flag, Launch, Parsed, Setting, variable};
 use crate::pasted::Command;
 use crate::plan::{Note, Plan, Refusal, Topic, Verdict, check_launch, improve};
 use crate::scenario::{LaunchFiles, Library, Scenario};
@@ -24,6 +24,8 @@ pub struct CheckedLaunch {
     pub rows: Vec<FitRow>,
     /// On the chosen machine.
     pub launch: Option<LaunchReport>,
+    /// Where llama.cpp's `--fit` steps in there. Its words come before the verdict.
+    pub fitted: Option<FittedReport>,
     pub mended: Option<Mended>,
 }
 
@@ -202,7 +204,11 @@ impl CheckedLaunch {
                 .cautions
                 .push(format!("The figures are those of {subject}."));
         }
-        let running = &cut.as_ref().unwrap_or(&parsed).launch;
+        let Parsed {
+            launch: running,
+            settings,
+            ..
+        } = cut.as_ref().unwrap_or(&parsed);
         for choice in scenario.hardware.machines() {
             checked.rows.push(FitRow::of(
                 choice,
@@ -212,7 +218,18 @@ impl CheckedLaunch {
         }
         let (seen, plan) = sizer.plan(&machine, running);
         let share = match plan {
-            Ok(plan) => {
+            Ok(mut plan) => {
+                plan.goal = scenario.launch.goal.unwrap_or_default();
+                let mut flags = settings.iter().flat_map(Setting::meant);
+                let is_context_open = flags.all(|flag| flag.name != "--ctx-size");
+                let loaded = files.loaded_by(running);
+                checked.fitted = FittedReport::of(
+                    scenario,
+                    &seen.machine,
+                    &files.model,
+                    &loaded,
+                    is_context_open,
+                );
                 let mut report = LaunchReport::of(&plan, &seen.machine);
                 report.figures.argv = running.argv();
                 checked.launch = Some(report);

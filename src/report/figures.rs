@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::memory::{GpuUse, HostUse};
 use crate::plan::{Plan, Verdict};
-use crate::speed::Speed;
+use crate::speed::{Limit, Speed};
 use crate::units::{Bytes, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,15 @@ pub struct Figures {
     pub devices: BTreeMap<String, Device>,
     pub speed: Option<Speed>,
     pub speed_at_full_context: Option<Speed>,
+    /// The goal's turn, and the part of it before the first token.
+    pub turn_seconds: Option<f64>,
+    pub first_token_seconds: Option<f64>,
+    /// What takes the most of that turn.
+    pub limit: Option<Limit>,
+    /// Each chat's tokens per second while all of several slots generate.
+    pub decode_when_busy: Option<f64>,
+    /// The share of MTP's drafted tokens that the speeds take to be accepted.
+    pub draft_acceptance: Option<f64>,
     pub warnings: Vec<String>,
 }
 
@@ -98,6 +107,9 @@ impl Figures {
                 prefill: to_hundredths(speed.prefill),
             })
         });
+        let turn = plan.knows_speed.then(|| plan.turn());
+        let to_thousandths = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
+        let mtp = plan.workload.mtp.as_ref().filter(|_| plan.knows_speed);
         Self {
             fits: plan.verdict.fits(),
             verdict: plan.verdict,
@@ -106,6 +118,14 @@ impl Figures {
             devices,
             speed,
             speed_at_full_context,
+            turn_seconds: turn.map(|turn| to_thousandths(turn.seconds())),
+            first_token_seconds: turn.map(|turn| to_thousandths(turn.reading.seconds())),
+            limit: turn.map(|turn| (turn.reading + turn.writing).limit()),
+            decode_when_busy: plan
+                .busy_decode()
+                .filter(|_| plan.knows_speed)
+                .map(to_hundredths),
+            draft_acceptance: mtp.map(|mtp| to_hundredths(mtp.accepted_share())),
             warnings: plan.warnings().map(Into::into).collect(),
         }
     }

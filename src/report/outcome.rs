@@ -121,7 +121,11 @@ fn placement(plan: &Plan) -> String {
             parts.push(format!("{weights} of {moved} of {on_gpu} layers in RAM"));
         }
     }
-    if !plan.other_weights_in_ram.is_zero() {
+    let divided = count(|block| block.is_divided && !block.feed_forward.is_gpu());
+    if let Some(moved) = parts.last_mut().filter(|_| divided > 0) {
+        *moved += &format!(" ({divided} in part)");
+    }
+    if plan.other_weights_in_ram.whole_mib() > 0 {
         parts.push(format!(
             "{} of other weights in RAM",
             plan.other_weights_in_ram

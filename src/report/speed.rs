@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::hardware::Correction;
 use crate::plan::Plan;
-use crate::speed::Speed;
+use crate::speed::{Limit, Speed, Time};
 use crate::units::grouped;
 
 const SLOWEST_SHOWN: f64 = 0.1;
@@ -16,8 +17,8 @@ pub struct SpeedRange {
 }
 
 impl SpeedRange {
-    fn of(speed: Speed) -> Self {
-        let (low, high) = speed.range();
+    fn of(speed: Speed, plan: &Plan) -> Self {
+        let (low, high) = speed.range(plan.workload.mtp.is_some());
         Self {
             decode: range(low.decode, high.decode),
             prefill: range(low.prefill, high.prefill),
@@ -33,18 +34,104 @@ pub struct SpeedReport {
     pub when_full: String,
     pub empty: SpeedRange,
     pub full: SpeedRange,
+    /// The wait for the first token of the goal's turn, such as "2.4 s".
+    pub first_token: String,
+    /// The whole of that turn.
+    pub turn: String,
+    /// Sentences on that turn, what limits it, busy slots and MTP, and last on what the figures rest.
+    pub details: Vec<String>,
 }
 
 impl SpeedReport {
     /// `None` unless the launch fits, on cards of the catalogue.
     pub fn of(plan: &Plan) -> Option<Self> {
         let [empty, full] = plan.speed()?;
+        let turn = plan.turn();
         Some(Self {
             about: format!("about {}", rounded(empty.decode)),
             when_full: format!("{} when full", rounded(full.decode)),
-            empty: SpeedRange::of(empty),
-            full: SpeedRange::of(full),
+            empty: SpeedRange::of(empty, plan),
+            full: SpeedRange::of(full, plan),
+            first_token: seconds(turn.reading.seconds()),
+            turn: seconds(turn.seconds()),
+            details: details(plan),
         })
+    }
+}
+
+fn details(plan: &Plan) -> Vec<String> {
+    let turn = plan.turn();
+    let mut details = vec![
+        format!(
+            "The first token comes after about {}, and a whole {} turn takes about {}: {} tokens in and {} out, after {}.",
+            seconds(turn.reading.seconds()),
+            plan.goal,
+            seconds(turn.seconds()),
+            grouped(turn.prompt_tokens),
+            turn.answer_tokens,
+            grouped(turn.depth.0),
+        ),
+        format!(
+            "Generating is limited by {}, and reading the prompt by {}.",
+            limit(turn.writing),
+            limit(turn.reading)
+        ),
+    ];
+    if let Some(each) = plan.busy_decode() {
+        let slots = plan.launch.slots;
+        details.push(format!(
+            "With all {slots} slots busy, each chat gets about {} tokens per second, and all together {}.",
+            rounded(each),
+            rounded(each * f64::from(slots)),
+        ));
+    }
+    if let Some(mtp) = &plan.workload.mtp {
+        let without = plan.goal.turn(&plan.workload.without_mtp(), plan.context);
+        let gain = without.writing.seconds() / turn.writing.seconds();
+        let effect = if gain >= 1.05 {
+            format!("makes generating about {gain:.1} times as fast")
+        } else {
+            "gains nothing here".into()
+        };
+        let percent = mtp.accepted_share() * 100.0;
+        details.push(format!(
+            "MTP {effect}, at an assumed draft acceptance of {percent:.0}%. Code is accepted more often, and prose less."
+        ));
+    } else if plan.launch.speculation.is_on() {
+        details.push(
+            "What the draft gains is not counted: it depends on how often it is right.".into(),
+        );
+    }
+    details.push(if plan.workload.correction == Correction::NONE {
+        "These are estimates from the hardware's specifications. A measurement corrects them."
+            .into()
+    } else {
+        "These are estimates, corrected by a measurement of this machine.".into()
+    });
+    details
+}
+
+fn limit(time: Time) -> String {
+    let name = match time.limit() {
+        Limit::Ram => "RAM bandwidth",
+        Limit::Cpu => "the CPU's arithmetic",
+        Limit::Vram => "VRAM bandwidth",
+        Limit::Gpu => "the GPU's arithmetic",
+        Limit::Pcie => "the PCIe link",
+        Limit::Attention => "attention over the context",
+        Limit::Overhead => "the fixed cost of each layer",
+    };
+    format!(
+        "{name} ({:.0}% of its time)",
+        time.share(time.limit()) * 100.0
+    )
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    if seconds < 100.0 {
+        format!("{} s", rounded(seconds.max(SLOWEST_SHOWN)))
+    } else {
+        format!("{} min", rounded(seconds / 60.0))
     }
 }
 

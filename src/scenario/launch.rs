@@ -117,12 +117,16 @@ impl LaunchChoices {
         if !faults.is_empty() {
             return Err(faults.join(" "));
         }
+        // A batch alone leaves the ubatch to the goal.
+        let sets_ubatch = flags.iter().any(|flag| flag.name == "--ubatch-size");
         for flag in flags {
             match flag.name.as_str() {
                 "--ctx-size" => self.context = launch.context,
                 "--cache-type-k" => self.cache_type_k = Some(launch.cache.k),
                 "--cache-type-v" => self.cache_type_v = Some(launch.cache.v),
-                "--batch-size" => self.batch.get_or_insert_default().logical = launch.batch,
+                "--batch-size" if sets_ubatch || self.goal.is_none() => {
+                    self.batch.get_or_insert_default().logical = launch.batch
+                }
                 "--ubatch-size" => self.batch.get_or_insert_default().physical = launch.ubatch,
                 _ => self.flags.push(flag),
             }

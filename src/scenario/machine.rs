@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CpuChoice;
 use super::fields::count_in;
-use crate::hardware::{Card, GpuSpec, Machine, System, expected_read_gb_s};
+use crate::hardware::{Card, Correction, GpuSpec, Machine, System, expected_read_gb_s};
 use crate::units::Bytes;
 
 pub const MAX_MACHINES: usize = 24;
@@ -48,6 +48,8 @@ pub struct MachineChoice {
     pub ram_channels: u32,
     /// A measured speed, which wins over the kind of RAM.
     pub ram_bandwidth_gb_s: Option<f64>,
+    /// From a measured run. It holds for these cards and this RAM only.
+    pub correction: Option<Correction>,
     pub cpu: CpuChoice,
     /// It came from a piece of advice, and is no machine that the user has. It is shared, but never stored.
     pub is_what_if: bool,
@@ -63,6 +65,7 @@ impl Default for MachineChoice {
             ram_kind: None,
             ram_channels: 2,
             ram_bandwidth_gb_s: None,
+            correction: None,
             cpu: CpuChoice::Unknown,
             is_what_if: false,
         }
@@ -81,6 +84,23 @@ impl MachineChoice {
             ram_bandwidth_gb_s: self.ram_bandwidth_gb_s.or(expected),
             system: self.system,
             reserve: self.reserve,
+            correction: self.correction,
+        }
+    }
+
+    /// Applies an edit. A measurement does not outlast the parts that it measured.
+    fn edit(&mut self, edit: impl FnOnce(&mut Self)) {
+        let parts = |choice: &Self| {
+            let cards = choice.gpus.iter().map(|gpu| gpu.card.clone());
+            (
+                cards.collect::<Vec<_>>(),
+                choice.machine().ram_bandwidth_gb_s,
+            )
+        };
+        let (parts_before, correction_before) = (parts(self), self.correction);
+        edit(self);
+        if parts(self) != parts_before && self.correction == correction_before {
+            self.correction = None;
         }
     }
 
@@ -128,6 +148,7 @@ impl Hardware {
     pub fn presets(like: &MachineChoice) -> Self {
         let with_card = |card| MachineChoice {
             gpus: vec![GpuSpec::of_card(card)],
+            correction: None,
             ..like.clone()
         };
         Self::new(Card::defaults().map(with_card).into(), 0)
@@ -148,7 +169,7 @@ impl Hardware {
     /// A what-if machine that the user edits has become one of theirs.
     pub fn edit_chosen(&mut self, edit: impl FnOnce(&mut MachineChoice)) {
         let machine = &mut self.machines[self.chosen];
-        edit(machine);
+        machine.edit(edit);
         machine.is_what_if = false;
     }
 
@@ -192,12 +213,14 @@ impl Hardware {
             .iter_mut()
             .filter(|machine| !machine.is_what_if)
         {
-            let gpus = std::mem::take(&mut machine.gpus);
-            *machine = MachineChoice {
-                gpus,
-                is_what_if: false,
-                ..like.clone()
-            };
+            machine.edit(|machine| {
+                *machine = MachineChoice {
+                    gpus: machine.gpus.clone(),
+                    correction: machine.correction,
+                    is_what_if: false,
+                    ..like.clone()
+                };
+            });
             machine.set_system(like.system);
         }
     }
@@ -237,6 +260,18 @@ mod tests {
             hardware.remove(0);
         }
         assert_eq!(hardware.chosen().machine().name(), "RTX 5090");
+    }
+
+    #[test]
+    fn a_measurement_outlasts_more_ram_but_not_another_card() {
+        let mut hardware = Hardware::default();
+        hardware.edit_chosen(|machine| machine.correction = Some(Correction::NONE));
+        hardware.edit_chosen(|machine| machine.ram = Bytes::mib(65_536));
+        hardware.make_all_like_chosen();
+        let is_measured = |machine: &MachineChoice| machine.correction.is_some();
+        assert!(is_measured(hardware.chosen()) && !is_measured(&hardware.machines()[1]));
+        hardware.edit_chosen(|machine| machine.gpus.clear());
+        assert!(!is_measured(hardware.chosen()));
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub mod fields;
 mod launch;
 mod launch_files;
 mod library;
+mod log;
 mod machine;
 mod server;
 
@@ -14,6 +15,7 @@ pub use cpu::{Cpu, CpuChoice};
 pub use launch::{Batch, LaunchChoices};
 pub use launch_files::{LaunchFiles, Repository};
 pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject};
+pub use log::cards_in;
 pub use machine::{Hardware, MAX_MACHINES, MachineChoice, RamKind};
 pub use server::{Local, ServerChoices};
 
@@ -142,6 +144,7 @@ impl Scenario {
                     physical: tokens,
                 });
             }
+            Change::Mtp => self.launch.uses_mtp = true,
             Change::Ram(ram) => self.hardware.add(MachineChoice {
                 ram,
                 is_what_if: true,

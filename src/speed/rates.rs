@@ -1,112 +1,95 @@
-//! How fast each device and the link between them work, and so how long a pass takes.
+//! The specifications of the devices that a launch uses, in bytes and operations a second.
 
-use super::Tuning;
-use super::work::{Load, Pass};
-use crate::hardware::Card;
+use super::Constants;
+use crate::hardware::{Card, Gpu};
 use crate::memory::Layout;
 
 /// A desktop with two channels, between DDR4-3200 and DDR5-5600. It stands for RAM whose speed is not given.
 pub const TYPICAL_RAM_GB_S: f64 = 35.0;
 
-/// It stands for a card that is not in the catalogue.
-const MID_RANGE_CARD: &str = "rtx-4070";
-
-/// Operations a second on a desktop CPU of about eight cores. Assumed: no measured run depends on them.
-const CPU_MATRIX_RATE: f64 = 600e9;
-const CPU_ATTENTION_RATE: f64 = 150e9;
-
 /// A bandwidth below this is a slip of the keyboard.
 const SLOWEST_RAM_GB_S: f64 = 0.1;
 
-/// A card's specifications, in bytes and operations a second.
-#[derive(Clone, Copy, Debug)]
-struct Peak {
-    bandwidth: f64,
-    fp32: f64,
-    link: f64,
-    has_tensor_cores: bool,
+/// It stands for a card that is not in the catalogue.
+const MID_RANGE_CARD: &str = "rtx-4070";
+
+const VOLTA: (u8, u8) = (7, 0);
+const ADA: (u8, u8) = (8, 9);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GpuRates {
+    pub bandwidth: f64,
+    /// PCIe, in one direction.
+    pub link: f64,
+    pub(super) fp32: f64,
+    /// The clock cycles of all multiprocessors together, where they have tensor cores.
+    tensor_cycles: Option<f64>,
+    /// The most tokens for which the vector kernel attends to a quantized cache (`ggml_cuda_get_best_fattn_kernel`).
+    pub(super) vector_attention_tokens: u64,
 }
 
-impl Peak {
-    fn of(card: &Card) -> Self {
+impl GpuRates {
+    pub fn of(gpu: &Gpu) -> Self {
+        let card = gpu.card.or_else(|| Card::by_id(MID_RANGE_CARD));
+        let card = card.expect("the mid-range card is in the catalogue");
+        let clock = f64::from(card.boost_mhz) * 1e6;
+        // The GTX 16 series is Turing without them.
+        let has_tensor_cores = card.compute_capability >= VOLTA && !card.id.starts_with("gtx");
         Self {
             bandwidth: f64::from(card.bandwidth_gb_s) * 1e9,
-            fp32: 2.0 * f64::from(card.cuda_cores) * f64::from(card.boost_mhz) * 1e6,
             link: card.pcie_gb_s() * 1e9,
-            // The GTX 16 series is Turing without them.
-            has_tensor_cores: card.compute_capability >= (7, 0) && !card.id.starts_with("gtx"),
-        }
-    }
-
-    fn seconds(&self, load: &Load, tuning: &Tuning) -> f64 {
-        let matrix_rate = self.fp32
-            * if self.has_tensor_cores {
-                tuning.tensor_core_gain
+            fp32: 2.0 * f64::from(card.cuda_cores) * clock,
+            tensor_cycles: has_tensor_cores.then(|| f64::from(card.multiprocessors()) * clock),
+            vector_attention_tokens: if (VOLTA..ADA).contains(&card.compute_capability) {
+                1
             } else {
-                1.0
-            };
-        load.bytes / (self.bandwidth * tuning.vram_share)
-            + (load.dense_operations + load.attention_operations) / matrix_rate
-            + load.expert_operations / (matrix_rate * tuning.expert_share)
-            + load.quantized_attention_operations / (self.fp32 * tuning.quantized_attention_share)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Hardware {
-    /// The GPUs in use, in llama.cpp's order, each with its index in the machine.
-    gpus: Vec<(usize, Peak)>,
-    ram_bandwidth: f64,
-}
-
-impl Hardware {
-    pub fn of(layout: &Layout) -> Self {
-        let peak = |gpu: &usize| {
-            let card = layout.machine.gpus[*gpu]
-                .card
-                .or_else(|| Card::by_id(MID_RANGE_CARD));
-            (
-                *gpu,
-                Peak::of(card.expect("the mid-range card is in the catalogue")),
-            )
-        };
-        let ram_gb_s = layout
-            .machine
-            .ram_bandwidth_gb_s
-            .filter(|speed| speed.is_finite() && *speed > 0.0);
-        Self {
-            gpus: layout.main.placement.gpus.iter().map(peak).collect(),
-            ram_bandwidth: ram_gb_s.unwrap_or(TYPICAL_RAM_GB_S).max(SLOWEST_RAM_GB_S) * 1e9,
+                2
+            },
         }
     }
 
-    /// The devices take turns, so their times add up.
-    pub fn seconds(&self, pass: &Pass, tuning: &Tuning) -> f64 {
-        // RAM is never taken to outrun a card, so that a weight always gains by moving to one.
-        let vram_rates = self
-            .gpus
-            .iter()
-            .map(|(_, peak)| peak.bandwidth * tuning.vram_share);
-        let ram_rate = vram_rates.fold(self.ram_bandwidth * tuning.ram_gain, f64::min);
-        let link_rate = |share: f64| {
-            self.gpus
-                .first()
-                .map_or(ram_rate, |(_, peak)| ram_rate.min(peak.link * share))
-        };
+    /// Of quantized matrix products with many tokens.
+    pub(super) fn matrix_rate(&self, constants: &Constants) -> f64 {
+        match self.tensor_cycles {
+            Some(cycles) => cycles * constants.operations_per_cycle,
+            None => self.fp32,
+        }
+    }
+}
 
-        let on_gpus: f64 = self
-            .gpus
-            .iter()
-            .map(|(gpu, peak)| peak.seconds(&pass.gpus[*gpu], tuning))
-            .sum();
-        let on_cpu = pass.host.bytes / ram_rate
-            + (pass.host.dense_operations + pass.host.expert_operations) / CPU_MATRIX_RATE
-            + (pass.host.attention_operations + pass.host.quantized_attention_operations)
-                / CPU_ATTENTION_RATE;
-        let on_link = pass.staged_bytes / link_rate(tuning.staging_share)
-            + pass.crossing_bytes / link_rate(tuning.cache_link_share);
-        let waiting = pass.blocks as f64 * tuning.block_microseconds
-            + f64::from(pass.handoffs) * tuning.handoff_microseconds;
-        on_gpus + on_cpu + on_link + waiting * 1e-6
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Rates {
+    /// One for each of the machine's GPUs.
+    pub gpus: Vec<GpuRates>,
+    ram_bandwidth: f64,
+    /// Of the cards in use.
+    least_vram_bandwidth: f64,
+    /// Of the first card in use, to which llama.cpp sends what is in RAM.
+    link: f64,
+}
+
+impl Rates {
+    pub fn of(layout: &Layout) -> Self {
+        let gpus: Vec<GpuRates> = layout.machine.gpus.iter().map(GpuRates::of).collect();
+        let in_use = || layout.main.placement.gpus.iter().map(|gpu| gpus[*gpu]);
+        let ram_gb_s = layout.machine.ram_bandwidth_gb_s;
+        let ram_gb_s = ram_gb_s.filter(|speed| speed.is_finite() && *speed > 0.0);
+        Self {
+            ram_bandwidth: ram_gb_s.unwrap_or(TYPICAL_RAM_GB_S).max(SLOWEST_RAM_GB_S) * 1e9,
+            least_vram_bandwidth: in_use().fold(f64::MAX, |least, gpu| least.min(gpu.bandwidth)),
+            link: in_use().next().map_or(f64::MAX, |gpu| gpu.link),
+            gpus,
+        }
+    }
+
+    /// RAM is never taken to outrun a card, so that a weight always gains by moving to one.
+    pub fn ram(&self, constants: &Constants) -> f64 {
+        let vram = self.least_vram_bandwidth * constants.vram_share;
+        vram.min(self.ram_bandwidth * constants.ram_gain)
+    }
+
+    /// What crosses PCIe is first read from RAM.
+    pub fn link(&self, share_of_peak: f64, constants: &Constants) -> f64 {
+        self.ram(constants).min(self.link * share_of_peak)
     }
 }

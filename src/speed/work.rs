@@ -1,243 +1,207 @@
-//! What each device reads and computes in one pass through the model.
+//! What a `llama_context` keeps on each device, summed so that a ubatch of any size can be timed at once.
 
-use super::rates::Hardware;
-use super::{Speed, Tuning};
-use crate::memory::{Context, Device, LayerCache, Layout};
+use crate::memory::{Context, Device, LayerCache};
 use crate::model::{Cache, Group, Role, Slot, Weight};
-use crate::units::Tokens;
 
-/// From this many tokens on, CUDA takes over the operations whose weights are in RAM.
-const SMALLEST_OFFLOADED_BATCH: u64 = 32;
-
-/// CUDA's one-token attention kernel, which uses no tensor cores, takes heads up to this size.
+/// CUDA's vector kernel for attention takes heads up to this size (`ggml_cuda_get_best_fattn_kernel`).
 const LARGEST_VECTOR_HEAD: u64 = 256;
 
-/// One device's part in a pass. A multiplication with its addition is two operations.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Load {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Matrices {
     pub bytes: f64,
-    pub dense_operations: f64,
-    pub expert_operations: f64,
-    pub attention_operations: f64,
-    pub quantized_attention_operations: f64,
+    /// The parameters. Each takes a multiplication and an addition for each token.
+    pub values: f64,
 }
 
-/// One batch through the model: a single token for decode, a whole ubatch for prefill.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Pass {
-    pub tokens: u64,
-    pub blocks: usize,
-    pub host: Load,
+/// The weights that one device stores.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Weights {
+    /// Those that every token passes through.
+    pub dense: Matrices,
+    pub experts: Matrices,
+    /// Those that make logits.
+    pub output: Matrices,
+    /// The f32 inputs and outputs of their products, for one token.
+    pub activation_bytes: f64,
+}
+
+/// Attention in one layer. Sizes are for one cell of the KV cache.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Attention {
+    /// Where `-ngl` puts the layer.
+    pub home: Device,
+    pub bytes: f64,
+    /// Of the f16 copy that flash attention makes of a quantized cache, outside the vector kernel.
+    pub copy_bytes: f64,
+    pub operations: f64,
+    pub heads: f64,
+    /// The most cells that a token sees.
+    pub reach: u64,
+    pub suits_vector_kernel: bool,
+}
+
+/// One sequence's recurrent state in one layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct State {
+    pub home: Device,
+    pub bytes: f64,
+}
+
+/// So many layers that are alike.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Alike<T> {
+    pub layer: T,
+    pub count: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Work {
+    pub in_ram: Weights,
     /// One for each of the machine's GPUs.
-    pub gpus: Vec<Load>,
-    /// Weights copied from RAM to the first GPU.
-    pub staged_bytes: f64,
-    /// Caches and recurrent states that cross PCIe.
-    pub crossing_bytes: f64,
-    pub handoffs: u32,
-    /// The share of a block's experts that some token of the batch is routed to.
-    experts_touched: f64,
-    /// The GPU that computes with the weights in RAM.
-    stage: Option<Device>,
+    pub on_gpus: Vec<Weights>,
+    pub attention: Vec<Alike<Attention>>,
+    pub states: Vec<Alike<State>>,
+    pub layers: usize,
+    /// The layers with a matrix in RAM.
+    pub cpu_layers: usize,
+    /// The share of a layer's experts that one token is routed to.
+    pub routed_share: f64,
+    /// The GPU that takes over from the CPU in a large ubatch, unless `--no-op-offload` is set.
+    pub helper: Option<Device>,
+    /// `--no-kv-offload`. Layers that are in RAM anyway pay for it too, so that moving one to a GPU is never a loss.
+    pub keeps_cache_in_ram: bool,
+    pub flash_attention: bool,
+    /// Flash attention is on, and falls back to the CPU.
+    pub lacks_kernel: bool,
 }
 
-/// A launch's work on its hardware: all that its speed depends on but the fitted constants.
-#[derive(Clone, Debug)]
-pub struct Workload {
-    hardware: Hardware,
-    decode: Pass,
-    prefill: Pass,
-}
+impl Work {
+    pub fn of(context: &Context, gpus: usize) -> Self {
+        let has_gpu = !context.placement.gpus.is_empty();
+        let mut work = Self {
+            in_ram: Weights::default(),
+            on_gpus: vec![Weights::default(); gpus],
+            attention: Vec::new(),
+            states: Vec::new(),
+            layers: context.blocks().len(),
+            cpu_layers: 0,
+            routed_share: match context.model.experts {
+                0 => 1.0,
+                experts => (context.model.experts_used as f64 / experts as f64).min(1.0),
+            },
+            helper: context.placement.first_gpu().filter(|_| context.op_offload),
+            keeps_cache_in_ram: has_gpu && !context.cache_on_gpu,
+            flash_attention: context.flash_attention,
+            lacks_kernel: has_gpu && context.flash_attention && context.lacks_kernel(),
+        };
+        work.add_weights(context);
+        work.add_caches(context);
+        work
+    }
 
-impl Workload {
-    pub fn new(layout: &Layout, depth: Tokens) -> Self {
-        let context = &layout.main;
-        let mut passes = [1, context.ubatch.max(1)].map(|tokens| Pass::new(layout, tokens));
-
-        for (weight, device) in weights_in_use(context) {
-            passes
-                .iter_mut()
-                .for_each(|pass| pass.add_weight(context, weight, device));
+    /// For another quantization of the same model.
+    pub fn scale_weights(&mut self, factor: f64) {
+        for weights in self.on_gpus.iter_mut().chain([&mut self.in_ram]) {
+            weights.dense.bytes *= factor;
+            weights.experts.bytes *= factor;
+            weights.output.bytes *= factor;
         }
-        let caches = context.layer_caches();
-        let lacks_kernel = context.flash_attention && context.lacks_kernel();
+    }
+
+    fn weights_on(&mut self, device: Device) -> &mut Weights {
+        match device.gpu() {
+            Some(gpu) => &mut self.on_gpus[gpu],
+            None => &mut self.in_ram,
+        }
+    }
+
+    /// A token looks up one row of an embedding table, so those do not count. The output is read once.
+    fn add_weights(&mut self, context: &Context) {
+        let (model, placement, blocks) = (context.model, &context.placement, context.blocks());
+        let mut uses_cpu = vec![false; model.layers.len()];
+        for (weight, device) in model.weights.iter().zip(&placement.weights) {
+            let (Slot::Block(block), Some(device)) = (weight.slot, *device) else {
+                continue;
+            };
+            let is_copy_of_outer = matches!(weight.role, Role::MtpEmbedding | Role::MtpOutput);
+            if !blocks.contains(&block) || is_copy_of_outer {
+                continue;
+            }
+            let [inputs, outputs, ..] = weight.shape;
+            let weights = self.weights_on(device);
+            let products = if weight.role.group() == Group::Experts {
+                weights.experts.add(weight);
+                model.experts_used
+            } else {
+                weights.dense.add(weight);
+                1
+            };
+            if outputs > 1 {
+                weights.activation_bytes += 4.0 * (inputs + outputs) as f64 * products as f64;
+                uses_cpu[block] |= !device.is_gpu();
+            }
+        }
+        self.cpu_layers = uses_cpu.into_iter().filter(|uses| *uses).count();
+        if let Some((index, device)) = placement.output {
+            self.weights_on(device).output.add(&model.weights[index]);
+        }
+    }
+
+    fn add_caches(&mut self, context: &Context) {
+        let (caches, states) = (context.layer_caches(), context.states());
         for block in context.blocks() {
-            let state = context.states()[block];
-            let owner = match state.attention.map(|attention| attention.cache) {
+            let owner = match states[block].attention.map(|attention| attention.cache) {
                 Some(Cache::SharedWith(owner)) => owner,
                 _ => block,
             };
-            for pass in &mut passes {
-                if let Some(cache) = &caches[owner] {
-                    pass.add_attention(
-                        context,
-                        cache,
-                        context.placement.slots[owner],
-                        depth,
-                        lacks_kernel,
-                    );
-                }
-                if state.recurrent.is_some() {
-                    let bytes =
-                        context.recurrent_state(block).0 as f64 / context.state_copies() as f64;
-                    pass.add_recurrent_state(context, bytes, context.placement.slots[block]);
-                }
+            if let Some(cache) = &caches[owner] {
+                let home = context.placement.slots[owner];
+                count(&mut self.attention, Attention::of(context, cache, home));
+            }
+            if states[block].recurrent.is_some() {
+                let state = State {
+                    home: context.placement.slots[block],
+                    bytes: context.recurrent_state(block).0 as f64 / context.state_copies() as f64,
+                };
+                count(&mut self.states, state);
             }
         }
-        let [decode, prefill] = passes;
-        Self {
-            hardware: Hardware::of(layout),
-            decode,
-            prefill,
-        }
-    }
-
-    pub fn speed(&self, tuning: &Tuning) -> Speed {
-        let rate = |pass: &Pass| pass.tokens as f64 / self.hardware.seconds(pass, tuning);
-        Speed {
-            decode: rate(&self.decode),
-            prefill: rate(&self.prefill),
-        }
     }
 }
 
-/// A token looks up one row of each input table, and never enters an MTP block.
-fn weights_in_use<'a>(context: &'a Context) -> impl Iterator<Item = (&'a Weight, Device)> {
-    let (weights, placement, trunk) =
-        (&context.model.weights, &context.placement, context.blocks());
-    let placed = weights
-        .iter()
-        .zip(&placement.weights)
-        .filter_map(|(weight, device)| Some((weight, (*device)?)));
-    let used = placed.filter(move |(weight, _)| match weight.slot {
-        Slot::Input => false,
-        Slot::Block(block) => trunk.contains(&block),
-        Slot::Output => true,
-    });
-    let output = placement
-        .output
-        .map(|(index, device)| (&weights[index], device));
-    used.chain(output.filter(|(weight, _)| weight.role == Role::TokenEmbedding))
-}
-
-fn experts_routed_to(context: &Context) -> f64 {
-    match context.model.experts {
-        0 => 1.0,
-        experts => context.model.experts_used as f64 / experts as f64,
+fn count<T: PartialEq>(groups: &mut Vec<Alike<T>>, layer: T) {
+    match groups.iter_mut().find(|group| group.layer == layer) {
+        Some(group) => group.count += 1.0,
+        None => groups.push(Alike { layer, count: 1.0 }),
     }
 }
 
-/// Whether `--no-kv-offload` keeps the state from a GPU. Blocks that are in RAM anyway are charged for it too, so
-/// that moving one to the GPU never looks like a loss.
-fn state_stays_in_ram(context: &Context) -> bool {
-    !context.cache_on_gpu && !context.placement.gpus.is_empty()
+impl Matrices {
+    fn add(&mut self, weight: &Weight) {
+        self.bytes += weight.size.0 as f64;
+        self.values += weight.values() as f64;
+    }
 }
 
-impl Pass {
-    fn new(layout: &Layout, tokens: u64) -> Self {
-        let context = &layout.main;
-        let is_offloaded = context.op_offload && tokens >= SMALLEST_OFFLOADED_BATCH;
-        Self {
-            tokens,
-            blocks: context.blocks().len(),
-            gpus: vec![Load::default(); layout.machine.gpus.len()],
-            experts_touched: 1.0
-                - (1.0 - experts_routed_to(context)).powi(tokens.try_into().unwrap_or(i32::MAX)),
-            stage: context.placement.first_gpu().filter(|_| is_offloaded),
-            ..Self::default()
-        }
-    }
-
-    fn load(&mut self, device: Device) -> &mut Load {
-        device
-            .gpu()
-            .map_or(&mut self.host, |gpu| &mut self.gpus[gpu])
-    }
-
-    /// The device that computes with what is stored on `home`.
-    fn worker(&self, home: Device) -> Device {
-        if home.is_gpu() {
-            home
-        } else {
-            self.stage.unwrap_or(home)
-        }
-    }
-
-    fn add_weight(&mut self, context: &Context, weight: &Weight, home: Device) {
-        // Only the last token of a prompt needs logits.
-        if !matches!(weight.slot, Slot::Block(_)) {
-            self.load(home).bytes += weight.size.0 as f64;
-            return;
-        }
-        let is_expert = weight.role.group() == Group::Experts;
-        let bytes = weight.size.0 as f64 * if is_expert { self.experts_touched } else { 1.0 };
-        // One token's arithmetic hides behind the read.
-        let operations = 2.0 * weight.values() as f64 * (self.tokens - 1) as f64;
-        let worker = self.worker(home);
-        if worker != home {
-            self.staged_bytes += bytes;
-        }
-        let load = self.load(worker);
-        load.bytes += bytes;
-        if is_expert {
-            load.expert_operations += operations * experts_routed_to(context);
-        } else {
-            load.dense_operations += operations;
-        }
-    }
-
-    fn add_attention(
-        &mut self,
-        context: &Context,
-        cache: &LayerCache,
-        home: Device,
-        depth: Tokens,
-        no_kernel: bool,
-    ) {
+impl Attention {
+    fn of(context: &Context, cache: &LayerCache, home: Device) -> Self {
         let attention = cache.attention;
-        let reach = attention.window.map_or(cache.stream_cells, |window| {
-            window.0.min(cache.stream_cells)
-        });
-        // On average a token also sees half of its own batch.
-        let cells = depth.0.saturating_add(self.tokens / 2).min(reach) as f64;
-        let bytes = cells * cache.cell_size().0 as f64;
         let (key, value) = context.head_sizes(attention);
-        let operations =
-            2.0 * attention.heads as f64 * (key + value) as f64 * cells * self.tokens as f64;
-
-        let falls_back = no_kernel && !context.placement.gpus.is_empty();
-        let is_pinned_to_cpu = state_stays_in_ram(context) && !context.flash_attention;
-        let worker = if falls_back || is_pinned_to_cpu {
-            Device::Host
-        } else {
-            self.worker(home)
-        };
-        let is_apart = falls_back || state_stays_in_ram(context);
-        self.handoffs += u32::from(is_apart);
-        let crosses = if falls_back {
-            context.cache_on_gpu
-        } else {
-            !is_pinned_to_cpu && (is_apart || worker != home)
-        };
-        if crosses {
-            self.crossing_bytes += bytes;
-        } else {
-            self.load(worker).bytes += bytes;
-        }
-        if self.tokens == 1 && cache.k.kind.is_quantized() && key <= LARGEST_VECTOR_HEAD {
-            self.load(worker).quantized_attention_operations += operations;
-        } else {
-            self.load(worker).attention_operations += operations;
-        }
-    }
-
-    /// The state is read, and written back.
-    fn add_recurrent_state(&mut self, context: &Context, bytes: f64, home: Device) {
-        if state_stays_in_ram(context) || self.worker(home) != home {
-            self.crossing_bytes += 2.0 * bytes;
-            self.handoffs += 1;
-        } else {
-            self.load(home).bytes += 2.0 * bytes;
+        let is_quantized = cache.k.kind.is_quantized() || cache.v.kind.is_quantized();
+        let copy = cache.f16_copy_of(cache.k) + cache.f16_copy_of(cache.v);
+        let window = attention.window.map_or(u64::MAX, |window| window.0);
+        Self {
+            home,
+            bytes: cache.cell_size().0 as f64,
+            copy_bytes: if is_quantized && context.flash_attention {
+                copy.0 as f64 / cache.cells as f64
+            } else {
+                0.0
+            },
+            operations: 2.0 * attention.heads as f64 * (key + value) as f64,
+            heads: attention.heads as f64,
+            reach: window.min(cache.stream_cells),
+            suits_vector_kernel: is_quantized && key <= LARGEST_VECTOR_HEAD,
         }
     }
 }

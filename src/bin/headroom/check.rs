@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use headroom::gguf::is_model_file_name;
 use headroom::pasted::{Command, MAX_TEXT_BYTES};
+use headroom::plan::Goal;
 use headroom::report::{CheckReport, CheckedLaunch, Figures, Mended, Together};
 use headroom::scenario::{LaunchFiles, Scenario};
 use serde::Serialize;
@@ -12,13 +13,19 @@ use serde_json::{Value, json};
 
 use crate::answer::{Answer, Status};
 use crate::launch_files::Finder;
-use crate::options::MachineOptions;
+use crate::measured::MeasuredOption;
+use crate::options::{MachineOptions, goal};
 use crate::{load, print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     pub machine: MachineOptions,
+    #[command(flatten)]
+    measured: MeasuredOption,
+    /// Whose turn to time: chat or agent [default: chat]
+    #[arg(long, value_parser = goal)]
+    goal: Option<Goal>,
     /// llama-server's flags; or, as one word, a whole command, the text of a file that has some, its path, or -
     #[arg(last = true, required = true, value_name = "LLAMA_SERVER_FLAGS")]
     words: Vec<String>,
@@ -31,6 +38,10 @@ struct Checked<'a> {
     figures: Figures,
     #[serde(skip_serializing_if = "Option::is_none")]
     mended: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fitted: Option<&'a Figures>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tuned: Option<&'a Figures>,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
 }
@@ -94,7 +105,14 @@ fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
         .figures
         .warnings
         .splice(0..0, checked.cautions.iter().cloned());
-    let mut text = print::launch(checked.name.trim_end_matches(".gguf"), &report);
+    let fitted = checked.fitted.as_ref();
+    let tuned = fitted.and_then(|fitted| fitted.ours.as_ref());
+    let mut text = fitted.map_or(String::new(), |fitted| {
+        format!("{}\n\nWithout that change:\n", fitted.lead)
+    });
+    text += &print::launch(checked.name.trim_end_matches(".gguf"), &report);
+    text.extend(fitted.map(|fitted| print::proposal(&fitted.launch)));
+    text.extend(tuned.map(print::proposal));
     text.extend(
         checked
             .mended
@@ -109,6 +127,8 @@ fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
     let json = Checked {
         figures: report.figures,
         mended,
+        fitted: fitted.map(|fitted| &fitted.launch.figures),
+        tuned: tuned.map(|tuned| &tuned.figures),
         name: is_named.then_some(&checked.name),
     };
     Answer::new(text, json, fits)
@@ -122,6 +142,7 @@ fn on_each_machine(
 ) -> Result<Answer> {
     let (mut scenario, files) = (scenario.clone(), files());
     let (mut launches, mut last) = (Vec::new(), CheckedLaunch::default());
+    let mut fitted = Vec::new();
     for place in 0..scenario.hardware.machines().len() {
         scenario.hardware.choose(place);
         last = CheckReport::of_commands(&scenario, std::slice::from_ref(command), |_, _| {
@@ -137,11 +158,26 @@ fn on_each_machine(
                 .figures
                 .warnings
                 .splice(0..0, last.cautions.iter().cloned());
+            fitted.extend(
+                last.fitted
+                    .take()
+                    .map(|report| (place, launch.machine.clone(), report)),
+            );
             launches.push(launch);
         }
     }
     let mut answer = print::several(last.name.trim_end_matches(".gguf"), &last.rows, &launches)?;
     answer.json["name"] = last.name.into();
+    let mut leads = String::new();
+    for (place, machine, report) in fitted {
+        leads += &format!("{machine}: {}\n", report.lead);
+        answer.json["machines"][place]["fitted"] = json!(report.launch.figures);
+    }
+    if !leads.is_empty() {
+        answer
+            .text
+            .insert_str(0, &format!("{leads}\nWithout those changes:\n"));
+    }
     Ok(answer)
 }
 
@@ -184,13 +220,21 @@ fn of_several(
 
 pub fn run(args: &Args) -> Result<Answer> {
     let (commands, folder) = commands(&args.words)?;
-    let scenario = args.machine.scenario()?;
+    let mut scenario = args.machine.scenario()?;
+    scenario.launch.goal = args.goal;
     let finder = Finder { folder };
     let find = |command: &Command, launch: &_| {
         finder
             .files(command, launch)
             .map_err(|error| format!("{error:#}"))
     };
+
+    if args.measured.is_given() {
+        let launch = commands[0].parse(scenario.launch.engine).launch;
+        let files = finder.files(&commands[0], &launch)?;
+        args.measured
+            .correct(&mut scenario, &files.model, &files.loaded_by(&launch))?;
+    }
 
     let (mut answers, mut report) = (Vec::new(), CheckReport::default());
     if args.machine.names_gpus() {

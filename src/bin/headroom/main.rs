@@ -2,10 +2,12 @@
 
 mod answer;
 mod check;
+mod explain;
 mod hardware;
 mod inspect;
 mod launch_files;
 mod load;
+mod measured;
 mod network;
 mod options;
 mod plan;
@@ -54,6 +56,8 @@ enum Command {
     Plan(plan::Args),
     /// Tell what an exact llama-server command needs
     Check(check::Args),
+    /// Tell from a llama-server log why it failed, or is slow
+    Explain(explain::Args),
     /// Compare every model of a folder or repository, by cache types
     Scan(scan::Args),
     /// Read this machine, or pasted output of lscpu, nvidia-smi and free
@@ -69,6 +73,7 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
     let warnings = match &cli.command {
         Command::Plan(args) => args.machine.warnings(),
         Command::Check(args) => args.machine.warnings(),
+        Command::Explain(args) => args.machine.warnings(),
         Command::Scan(args) => args.machine.warnings(),
         Command::Run(args) => args.machine.warnings(),
         _ => Vec::new(),
@@ -84,6 +89,7 @@ fn carry_out(cli: &Cli) -> anyhow::Result<Answer> {
         Command::Inspect(args) => inspect::run(args),
         Command::Plan(args) => plan::run(args),
         Command::Check(args) => check::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Scan(args) => scan::run(args),
         Command::Hardware(args) => hardware::run(args),
         Command::Run(args) => run::run(args),

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use headroom::hardware::{GpuSpec, System};
 use headroom::launch::{Flag, Launch, LoadMode, MAX_GPUS, Speculation};
-use headroom::plan::DEFAULT_CONTEXT;
+use headroom::plan::{DEFAULT_CONTEXT, Goal};
 use headroom::scenario::{
     Hardware, LaunchChoices, Local, MachineChoice, Scenario, Subject, fields,
 };
@@ -93,6 +93,10 @@ pub struct MachineOptions {
     pub engine: Engine,
 }
 
+pub fn goal(name: &str) -> Result<Goal, &'static str> {
+    name.trim().parse().map_err(|_| "it takes chat or agent")
+}
+
 fn card_of_size(text: &str) -> Result<Named, NumberError> {
     let (spec, warning) = GpuSpec::parse_size(text)?;
     Ok(Named {
@@ -173,6 +177,9 @@ pub struct WishOptions {
     /// The context in tokens; 128k works, and 0 is the trained length [default: 128000]
     #[arg(long, short, visible_alias = "ctx-size", value_name = "N")]
     ctx: Option<Tokens>,
+    /// Choose the ubatch, cache, MTP and placement for the shortest turn of a chat or an agent
+    #[arg(long, value_parser = goal)]
+    goal: Option<Goal>,
     /// Allow a context beyond the trained length, with YaRN
     #[arg(long)]
     extend: bool,
@@ -238,6 +245,7 @@ impl WishOptions {
         let mut launch = LaunchChoices {
             engine: machine.engine,
             context: self.ctx.unwrap_or(DEFAULT_CONTEXT),
+            goal: self.goal,
             extends_context: self.extend,
             cache_type_k: self.cache_type_k,
             cache_type_v: self.cache_type_v,

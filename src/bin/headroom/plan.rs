@@ -3,12 +3,15 @@
 use anyhow::{Result, anyhow, ensure};
 use headroom::export::Format;
 use headroom::plan::largest_context;
-use headroom::report::{Commands, Figures, FitRow, LaunchReport, RowFigures, suggestions};
+use headroom::report::{
+    Commands, Figures, FitRow, LaunchReport, RowFigures, bench_line, suggestions,
+};
 use headroom::scenario::{Scenario, Subject};
 use headroom::{Plan, Tokens};
 use serde::Serialize;
 
 use crate::answer::Answer;
+use crate::measured::MeasuredOption;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
 use crate::{print, terminal};
 
@@ -25,6 +28,8 @@ pub struct Args {
     #[command(flatten)]
     pub machine: MachineOptions,
     #[command(flatten)]
+    measured: MeasuredOption,
+    #[command(flatten)]
     wishes: WishOptions,
 }
 
@@ -34,6 +39,7 @@ struct Planned<'a> {
     figures: &'a Figures,
     largest_context: Option<Tokens>,
     advice: &'a [&'a str],
+    bench: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     download: Option<&'a String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,6 +60,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     };
     scenario.local.program.clone_from(&args.llama_server);
     let subject = args.model.load(&scenario.launch)?;
+    args.measured.correct_plan(&mut scenario, &subject.model)?;
     let is_for_one = args.machine.names_gpus();
     ensure!(
         is_for_one || args.export.is_none(),
@@ -119,6 +126,8 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
         );
     }
     text += &terminal::list("advice", advice.iter().copied());
+    let bench = bench_line(scenario, plan);
+    text += &terminal::list("measure it, for --measured", [bench.as_str()]);
     if let Some(fetching) = &commands.fetching {
         text += &format!("\n# Let llama-server fetch it:\n{fetching}\n");
     }
@@ -131,6 +140,7 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
         figures: &report.figures,
         largest_context: row.largest_context,
         advice: &advice,
+        bench: &bench,
         download: commands.download.as_ref(),
         hub_argv: fetching
             .ok()

@@ -2,7 +2,7 @@
 
 use comfy_table::{Cell, CellAlignment};
 use headroom::Bytes;
-use headroom::report::{Breakdown, FitRow, LaunchReport};
+use headroom::report::{Breakdown, FitRow, LaunchReport, Proposal};
 use serde::Serialize;
 
 use crate::answer::Answer;
@@ -48,10 +48,33 @@ pub fn launch(name: &str, report: &LaunchReport) -> String {
             "Estimated tokens per second: {} generating, {} reading with an empty context; {} and {} with a full one.\n",
             speed.empty.decode, speed.empty.prefill, speed.full.decode, speed.full.prefill,
         );
+        text.extend(speed.details.iter().map(|detail| format!("{detail}\n")));
     }
     text + &terminal::list(
         "warning",
         report.figures.warnings.iter().map(String::as_str),
+    )
+}
+
+/// All but the command is in comments, so that the whole block can be pasted.
+pub fn proposal(proposal: &Proposal) -> String {
+    let outcome = &proposal.outcome;
+    let speed = proposal.speed.as_ref().map_or(String::new(), |speed| {
+        format!(
+            "; {} tokens/s, first token after {}",
+            speed.about, speed.first_token
+        )
+    });
+    let line = proposal
+        .line
+        .clone()
+        .unwrap_or_else(|why| format!("# {why}"));
+    format!(
+        "\n# {}\n# {}; {}{speed}\n{}\n",
+        plain(&proposal.title),
+        outcome.balance,
+        outcome.placement,
+        plain(&line)
     )
 }
 

@@ -10,6 +10,7 @@ use headroom::scenario::Subject;
 use serde::Serialize;
 
 use crate::answer::Answer;
+use crate::measured::MeasuredOption;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
 use crate::this_machine::{Inherited, ThisMachine};
 use crate::{print, terminal};
@@ -29,6 +30,8 @@ pub struct Args {
     llama_server: Option<String>,
     #[command(flatten)]
     pub machine: MachineOptions,
+    #[command(flatten)]
+    measured: MeasuredOption,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -119,6 +122,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     .concat();
     scenario.local.program = Some(program.to_owned());
     scenario.launch.environment.extend(inherited.environment);
+    args.measured.correct_plan(&mut scenario, &subject.model)?;
     let machine = scenario.machine();
     if machine.gpus.is_empty() && here.may_have_gpus() {
         // Left visible, a GPU would take part even at -ngl 0.

@@ -4,7 +4,7 @@
 
 use super::cpu;
 use super::settings::{Reader, Writer, known, text_of};
-use crate::hardware::{Card, GpuSpec, System};
+use crate::hardware::{Card, Correction, GpuSpec, System};
 use crate::launch::MAX_GPUS;
 use crate::scenario::fields::{self, Read, parsed};
 use crate::scenario::{Hardware, MAX_MACHINES, MachineChoice};
@@ -34,7 +34,25 @@ fn write_card(gpu: &GpuSpec) -> String {
     }
 }
 
-fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 14] {
+/// The factors for VRAM, arithmetic, RAM and PCIe, joined by `+`.
+fn write_correction(correction: Correction) -> String {
+    correction
+        .factors()
+        .map(|factor| factor.to_string())
+        .join("+")
+}
+
+fn read_correction(text: &str) -> Read<Correction> {
+    let possible = 1.0 / Correction::MOST..=Correction::MOST;
+    let factor = |word: &str| word.parse().ok().filter(|factor| possible.contains(factor));
+    let factors: Option<Vec<f64>> = text.split('+').map(factor).collect();
+    let factors = factors.and_then(|factors| factors.try_into().ok());
+    factors
+        .map(Correction::of)
+        .ok_or("it takes four factors".into())
+}
+
+fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 15] {
     let [cpu, cores, pasted_cores] = cpu::write(&machine.cpu);
     let has_own_size = machine
         .gpus
@@ -68,6 +86,10 @@ fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 14] {
                     .any(|gpu| gpu.in_cuda_order)
                     .then_some(1),
             ),
+        ),
+        (
+            "measured",
+            text_of(machine.correction.map(write_correction)),
         ),
         ("what-if", text_of(machine.is_what_if.then_some(1))),
     ]
@@ -157,6 +179,7 @@ fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> Ma
         in_use,
         desktop,
         cuda_order,
+        measured,
         what_if,
     ] = &names;
 
@@ -195,6 +218,7 @@ fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> Ma
         cpu: reader
             .read(cpu, |choice| cpu::read(choice, &cores, &pasted_cores))
             .unwrap_or_default(),
+        correction: reader.read(measured, read_correction),
         is_what_if: reader.is_on(what_if),
     }
 }

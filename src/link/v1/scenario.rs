@@ -7,7 +7,7 @@ use crate::export::{Format, Shell};
 use crate::launch::LoadMode;
 use crate::link::Stored;
 use crate::model::Projector;
-use crate::pasted::shareable;
+use crate::pasted::{is_log, shareable};
 use crate::scenario::fields::{self, Read, count_in, parsed};
 use crate::scenario::{
     Batch, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
@@ -43,6 +43,9 @@ const SHELLS: [(&str, Shell); 2] = [("sh", Shell::Posix), ("powershell", Shell::
 
 /// Applied on reading too: a link that someone made by hand must not bring variables or paths into a command.
 fn without_secrets(command: &str) -> Read<String> {
+    if is_log(command) {
+        return Err("a link carries no log".into());
+    }
     shareable(command)
 }
 

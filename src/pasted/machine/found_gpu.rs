@@ -65,7 +65,7 @@ impl FoundGpu {
         self.gpu(system).with_in_use(self.held_by_others(system))
     }
 
-    pub(super) fn spec(&self, system: System) -> GpuSpec {
+    pub(crate) fn spec(&self, system: System) -> GpuSpec {
         let total_mib = self.cuda_total_mib(system);
         let usual_mib = self.card.map(|card| card.cuda_total_mib(system));
         GpuSpec {

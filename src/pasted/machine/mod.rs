@@ -20,6 +20,7 @@ mod topology;
 mod windows;
 
 pub use found_gpu::FoundGpu;
+pub(super) use text::clean as clean_line;
 
 use crate::hardware::{Core, GpuSpec, MAX_CPUS, Pinning, System};
 use crate::units::Bytes;

@@ -46,7 +46,7 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
         .collect()
 }
 
-fn clean(raw: &str) -> String {
+pub fn clean(raw: &str) -> String {
     let mut line = String::new();
     let mut chars = raw.chars();
     while let Some(c) = chars.next() {

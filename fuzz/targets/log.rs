@@ -1,0 +1,40 @@
+//! A server's log or a measurement, through to the explanation and the corrected machine.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use headroom::hardware::Correction;
+use headroom::launch::Launch;
+use headroom::pasted::is_log;
+use headroom::report::{Calibration, Explanation};
+use headroom::scenario::Scenario;
+use headroom::{Engine, Header, Model};
+
+static MODEL: LazyLock<Model> = LazyLock::new(|| {
+    let bytes = include_bytes!("../../tests/oracle/models/SmolLM3-3B-Q6_K.gguf");
+    Model::new("model.gguf", Header::parse(bytes).unwrap()).unwrap()
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let scenario = Scenario {
+        command: String::from_utf8_lossy(bytes).into(),
+        ..Scenario::default()
+    };
+    let text = &scenario.command;
+    assert_eq!(
+        Explanation::of(&scenario, Some(&MODEL)).is_ok(),
+        is_log(text)
+    );
+
+    let launch = Launch::new(Engine::Current);
+    if let Ok(calibration) = Calibration::of(text, &MODEL, &scenario.machine(), &launch) {
+        let possible = 1.0 / Correction::MOST..=Correction::MOST;
+        assert!(
+            calibration
+                .correction
+                .factors()
+                .iter()
+                .all(|factor| possible.contains(factor))
+        );
+    }
+});

@@ -1,0 +1,102 @@
+//! `headroom explain`
+
+use anyhow::{Result, anyhow};
+use comfy_table::{Cell, CellAlignment};
+use headroom::Engine;
+use headroom::pasted::{Log, MAX_LOG_BYTES};
+use headroom::plan::Goal;
+use headroom::report::Explanation;
+use headroom::scenario::{Hardware, Scenario, cards_in};
+use serde_json::json;
+
+use crate::answer::Answer;
+use crate::options::{MachineOptions, goal};
+use crate::terminal::{self, plain};
+use crate::{load, print};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// llama-server's log, or a part of it; - is standard input
+    #[arg(default_value = "-")]
+    file: String,
+    /// The model that it ran, to plan the way out
+    #[arg(long, short)]
+    model: Option<String>,
+    /// The projector that it ran with
+    #[arg(long, value_name = "FILE", requires = "model")]
+    mmproj: Option<String>,
+    /// Tune the way out for the shortest turn of a chat or an agent
+    #[arg(long, value_parser = goal)]
+    goal: Option<Goal>,
+    #[command(flatten)]
+    pub machine: MachineOptions,
+}
+
+/// The log's machine and settings, under what the options say. `None` where neither names a card.
+fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
+    let (given, mut scenario) = (args.machine.choice()?, args.machine.scenario()?);
+    scenario.hardware = Hardware::new(vec![given.clone()], 0);
+    scenario.launch.goal = args.goal;
+    scenario.take_log(log);
+    scenario.hardware.edit_chosen(|machine| {
+        if args.machine.names_gpus() {
+            machine.gpus = given.gpus;
+        }
+        machine.ram = args.machine.ram.unwrap_or(machine.ram);
+        machine.system = args.machine.system.unwrap_or(machine.system);
+        machine.reserve = given.reserve;
+    });
+    if args.machine.engine != Engine::default() {
+        scenario.launch.set_engine(args.machine.engine);
+    }
+    Ok((args.machine.names_gpus() || cards_in(log).is_some()).then_some(scenario))
+}
+
+fn in_words(explanation: &Explanation) -> String {
+    let mut text = format!("{}\n\n", plain(&explanation.cause));
+    if !explanation.facts.is_empty() {
+        let mut table = terminal::table(&[]);
+        for fact in &explanation.facts {
+            table.add_row([plain(&fact.label), plain(&fact.value)]);
+        }
+        text += &(terminal::render(&table) + "\n");
+    }
+    if !explanation.devices.is_empty() {
+        let mut table = terminal::table(&[
+            "MiB", "Model", "Context", "Compute", "Output", "Extra", "Total",
+        ]);
+        for (device, it) in &explanation.devices {
+            let sizes = [
+                it.model, it.context, it.compute, it.output, it.extra, it.total,
+            ];
+            let cells =
+                sizes.map(|size| Cell::new(size.whole_mib()).set_alignment(CellAlignment::Right));
+            table.add_row([Cell::new(plain(device))].into_iter().chain(cells));
+        }
+        text += &(terminal::render(&table) + "\n");
+    }
+    text += &terminal::list("advice", explanation.advice.iter().map(String::as_str));
+    text.extend(explanation.way_out.as_ref().map(print::proposal));
+    text
+}
+
+pub fn run(args: &Args) -> Result<Answer> {
+    let log = Log::read(&load::text(&args.file, MAX_LOG_BYTES)?).map_err(|why| anyhow!(why))?;
+    let load = |name: &str| load::subject(name, args.mmproj.as_deref(), None, false);
+    let model = args
+        .model
+        .as_deref()
+        .map(load)
+        .transpose()?
+        .map(|subject| subject.model);
+    let explanation = Explanation::of_log(&log, scenario(args, &log)?.as_ref(), model.as_ref());
+    let json = json!({
+        "failure": explanation.failure,
+        "devices": explanation.devices,
+        "cause": explanation.cause,
+        "advice": explanation.advice,
+        "facts": explanation.facts,
+        "plan": explanation.way_out.as_ref().map(|way_out| &way_out.figures),
+    });
+    Answer::new(in_words(&explanation), json, explanation.failure.is_none())
+}

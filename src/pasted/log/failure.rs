@@ -1,0 +1,219 @@
+//! The lines with which a server dies. One failure prints several, from the allocator up to the server, and each
+//! adds what it knows.
+
+use serde::{Deserialize, Serialize};
+
+use super::buffers::device_of;
+use super::{HOST, Log, Sign};
+use crate::pasted::scan::{after, between, count_after, mib_after, number_after};
+use crate::units::Bytes;
+
+const LONGEST_QUOTE: usize = 200;
+
+/// What the server was allocating.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// The weights, or anything before them.
+    Model,
+    /// The KV cache or the recurrent state.
+    Kv,
+    Compute,
+    /// Everything was allocated, and it failed while it computed.
+    Run,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    OutOfMemory,
+    /// One buffer is larger than the driver allows, however much memory is free.
+    BufferLimit,
+    /// The system ended it, nearly always for want of RAM.
+    Killed,
+    UnknownArchitecture(String),
+    UnknownFlag(String),
+    /// The flag, and what llama.cpp says of its value.
+    BadValue(String),
+    MissingFile,
+    IncompleteFile,
+    PortInUse,
+    NeedsFlashAttention,
+    /// The build has no code for this card.
+    NoKernelImage,
+    /// In llama.cpp's own words.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub fault: Fault,
+    pub stage: Stage,
+    pub device: Option<String>,
+    /// Of the allocation that failed.
+    pub size: Option<Bytes>,
+}
+
+const OUT_OF_MEMORY: [&str; 11] = [
+    "Malloc failed: out of memory",
+    " error: out of memory",
+    "ErrorOutOfDeviceMemory",
+    "ErrorOutOfMemory",
+    "_OUT_OF_DEVICE_MEMORY",
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    "Device memory allocation of size",
+    "insufficient memory (attempted",
+    ": failed to allocate",
+    ": unable to allocate",
+    "std::bad_alloc",
+];
+
+fn quote(text: &str) -> String {
+    text.chars().take(LONGEST_QUOTE).collect()
+}
+
+fn fault_in(line: &str) -> Option<Fault> {
+    let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
+    let is_killed = line.ends_with(" Killed") || line == "Killed" || line.contains(" Killed ./");
+    Some(
+        if has(&[
+            "exceeds device memory allocation limit",
+            "exceeds device buffer size limit",
+        ]) {
+            Fault::BufferLimit
+        } else if has(&OUT_OF_MEMORY) && !has(&["pinned memory"]) {
+            Fault::OutOfMemory
+        } else if is_killed || has(&["exited with code 137", "oom-kill"]) {
+            Fault::Killed
+        } else if let Some(name) = between(line, "unknown model architecture: '", "'") {
+            Fault::UnknownArchitecture(quote(name))
+        } else if let Some(flag) = after(line, "error: invalid argument: ")
+            .or_else(|| after(line, "error: unknown argument: "))
+        {
+            // What follows `=` may be a key.
+            Fault::UnknownFlag(quote(flag.split(['=', ' ']).next()?))
+        } else if let Some(text) = after(line, "error while handling argument ") {
+            Fault::BadValue(quote(text))
+        } else if has(&["failed to open GGUF file"]) {
+            Fault::MissingFile
+        } else if has(&["not within the file bounds"]) {
+            Fault::IncompleteFile
+        } else if has(&["couldn't bind HTTP server socket"]) {
+            Fault::PortInUse
+        } else if has(&["requires flash_attn", "requires Flash Attention"]) {
+            Fault::NeedsFlashAttention
+        } else if has(&["no kernel image is available"]) {
+            Fault::NoKernelImage
+        } else {
+            let markers = [
+                "error loading model: ",
+                "failed to initialize the context: ",
+                "CUDA error: ",
+                "ROCm error: ",
+                "GGML_ASSERT",
+                "failed to load model",
+                "failed to create context",
+                "Segmentation fault",
+            ];
+            let start = markers.iter().find_map(|marker| line.find(marker))?;
+            Fault::Other(quote(&line[start..]))
+        },
+    )
+}
+
+fn stage_in(line: &str) -> Option<Stage> {
+    let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
+    if has(&["error loading model"]) {
+        Some(Stage::Model)
+    } else if has(&["for kv cache", "for rs cache", "self-attention cache"]) {
+        Some(Stage::Kv)
+    } else if has(&["ggml_gallocr", "allocate compute"]) {
+        Some(Stage::Compute)
+    } else if has(&["CUDA error", "ROCm error", "kIOGPUCommandBuffer"]) {
+        Some(Stage::Run)
+    } else {
+        None
+    }
+}
+
+fn size_in(line: &str) -> Option<Bytes> {
+    let bytes = number_after(line, " of size ").map(|bytes| Bytes(bytes as u64));
+    let markers = ["allocating ", "attempted to allocate ", "buffer, size = "];
+    bytes.or_else(|| markers.iter().find_map(|marker| mib_after(line, marker)))
+}
+
+impl Log {
+    pub(super) fn read_failure(&mut self, line: &str) -> Option<()> {
+        if line.contains("retrying without pipeline parallelism") {
+            self.failure = None;
+            self.add_sign(Sign::PipelineRetry);
+            return Some(());
+        }
+        // `--fit` reports its own troubles, and the load goes on.
+        if line.contains("fit params to free device memory") || line.contains("failed to measure") {
+            return Some(());
+        }
+        let (device, fault) = (self.device_in(line), fault_in(line));
+        let Some(fault) = fault else {
+            let failure = self
+                .failure
+                .as_mut()
+                .filter(|_| line.contains("current device: "))?;
+            failure.device = failure.device.take().or(device);
+            return Some(());
+        };
+        let failure = self.failure.get_or_insert(Failure {
+            fault: fault.clone(),
+            stage: self.stage.unwrap_or(Stage::Model),
+            device: None,
+            size: None,
+        });
+        let is_more_exact = match fault {
+            Fault::Other(_) => false,
+            Fault::BufferLimit => true,
+            _ => matches!(failure.fault, Fault::Other(_)),
+        };
+        if !self.has_started {
+            failure.stage = stage_in(line).unwrap_or(failure.stage);
+        }
+        if matches!(fault, Fault::OutOfMemory | Fault::BufferLimit) {
+            failure.size = size_in(line).or(failure.size);
+            failure.device = device.or(failure.device.take());
+        }
+        if is_more_exact {
+            failure.fault = fault;
+        }
+        Some(())
+    }
+
+    fn device_in(&self, line: &str) -> Option<String> {
+        if let Some(device) = between(line, "to allocate ", " buffer").and_then(device_of) {
+            return Some(device.into());
+        }
+        let known = || {
+            self.buffers
+                .keys()
+                .chain(self.gpus.iter().map(|gpu| &gpu.device))
+        };
+        if let Some(number) =
+            count_after(line, "on device ").or_else(|| count_after(line, "current device: "))
+        {
+            // ROCm shares CUDA's code, and its messages.
+            let is_rocm = known().any(|device| device.starts_with("ROCm"))
+                || self.failure.as_ref().is_some_and(|_| line.contains("hip"));
+            Some(format!("{}{number}", if is_rocm { "ROCm" } else { "CUDA" }))
+        } else if line.contains("kIOGPU") || line.contains("ggml_metal") {
+            Some(
+                known()
+                    .find(|device| *device != HOST)
+                    .map_or("Metal", String::as_str)
+                    .into(),
+            )
+        } else {
+            let markers = ["ggml_backend_cpu", "ggml_aligned_malloc", "std::bad_alloc"];
+            markers
+                .iter()
+                .any(|marker| line.contains(marker))
+                .then(|| HOST.into())
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! `llama-bench`'s table, CSV, JSON and JSON lines. Each gives rows with the same fields.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{BenchSetup, MeasuredRun};
+use crate::launch::Flag;
+use crate::pasted::scan::{mib, number, number_after};
+use crate::speed::Test;
+use crate::units::{Bytes, Tokens};
+
+/// A setting's field, its title in the table (`get_field_display_name`), and llama-server's flag for it.
+const SETTINGS: [[&str; 3]; 12] = [
+    ["n_gpu_layers", "ngl", "-ngl"],
+    ["tensor_buft_overrides", "ot", "-ot"],
+    ["n_cpu_moe", "n_cpu_moe", "--n-cpu-moe"],
+    ["n_batch", "n_batch", "-b"],
+    ["n_ubatch", "n_ubatch", "-ub"],
+    ["type_k", "type_k", "-ctk"],
+    ["type_v", "type_v", "-ctv"],
+    ["flash_attn", "fa", "-fa"],
+    ["split_mode", "sm", "-sm"],
+    ["main_gpu", "main_gpu", "-mg"],
+    ["devices", "dev", "--device"],
+    ["tensor_split", "ts", "-ts"],
+];
+const SWITCHES: [[&str; 3]; 2] = [
+    ["no_kv_offload", "nkvo", "--no-kv-offload"],
+    ["no_op_offload", "nopo", "--no-op-offload"],
+];
+
+#[derive(Default)]
+struct Row(BTreeMap<String, String>);
+
+/// The runs, and the cards that they name.
+pub(super) fn read(lines: &[String]) -> (Vec<MeasuredRun>, Vec<String>) {
+    let mut rows = table_rows(lines);
+    rows.extend(csv_rows(lines));
+    rows.extend(json_rows(lines));
+    let cards = rows.last().and_then(|row| row.get(&["gpu_info"]));
+    let cards = cards
+        .into_iter()
+        .flat_map(|names| names.split(", "))
+        .map(Into::into);
+    (rows.iter().filter_map(Row::run).collect(), cards.collect())
+}
+
+fn table_rows(lines: &[String]) -> Vec<Row> {
+    let (mut titles, mut rows) = (Vec::new(), Vec::new());
+    for line in lines {
+        // A container's prefix may have a bar of its own, so cells are counted from the right.
+        let mut cells: Vec<&str> = line.trim_end_matches('|').split('|').collect();
+        if cells
+            .last()
+            .is_some_and(|cell| cell.trim().eq_ignore_ascii_case("t/s"))
+        {
+            titles = cells
+                .iter()
+                .map(|title| title.trim().to_ascii_lowercase())
+                .collect();
+            continue;
+        }
+        // The bars of an `-ot` pattern are not escaped.
+        let pattern;
+        if let Some(place) = titles.iter().position(|title| title == "ot")
+            && cells.len() > titles.len()
+        {
+            let pieces = place..=place + cells.len() - titles.len();
+            pattern = cells[pieces.clone()].join("|");
+            cells.splice(pieces, [pattern.as_str()]);
+        }
+        let fields = titles.iter().rev().zip(cells.iter().rev());
+        let row = Row(fields
+            .map(|(title, cell)| (title.clone(), cell.trim().into()))
+            .collect());
+        rows.extend(row.get(&["test"]).is_some().then_some(row));
+    }
+    rows
+}
+
+fn csv_rows(lines: &[String]) -> Vec<Row> {
+    let is_header =
+        |line: &String| line.contains("n_prompt") && line.contains("avg_ts") && !line.contains('{');
+    let Some(start) = lines.iter().position(is_header) else {
+        return Vec::new();
+    };
+    // A spreadsheet may have saved it with semicolons.
+    let delimiter = if lines[start].contains(';') {
+        b';'
+    } else {
+        b','
+    };
+    let text = lines[start..].join("\n");
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let titles = reader.headers().cloned().unwrap_or_default();
+    let mut rows = Vec::new();
+    for record in reader.records().flatten() {
+        let fields = titles.iter().zip(&record);
+        rows.push(Row(fields
+            .map(|(title, value)| (title.into(), value.into()))
+            .collect()));
+    }
+    rows
+}
+
+/// Each object by itself, as an interrupted run never closes its array.
+fn json_rows(lines: &[String]) -> Vec<Row> {
+    let text = lines.join("\n");
+    let mut rows = Vec::new();
+    for piece in text
+        .split_inclusive('}')
+        .filter(|piece| piece.contains("\"avg_ts\""))
+    {
+        let object = piece
+            .rfind('{')
+            .and_then(|start| serde_json::from_str(&piece[start..]).ok());
+        if let Some(Value::Object(fields)) = object {
+            let text_of =
+                |value: Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+            rows.push(Row(fields
+                .into_iter()
+                .map(|(name, value)| (name, text_of(value)))
+                .collect()));
+        }
+    }
+    rows
+}
+
+impl Row {
+    fn get(&self, names: &[&str]) -> Option<&str> {
+        let value = names.iter().find_map(|name| self.0.get(*name))?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    fn number(&self, names: &[&str]) -> Option<f64> {
+        number(self.get(names)?)
+    }
+
+    /// A count from its own field, or from a test's name such as `pp512 @ d4096`.
+    fn count(&self, field: &str, letters: &str) -> u64 {
+        let in_name = || number_after(&self.get(&["test"])?.to_ascii_lowercase(), letters);
+        self.number(&[field])
+            .or_else(in_name)
+            .map_or(0, |count| count as u32)
+            .into()
+    }
+
+    /// A test that both reads and generates has one speed for the two, which tells neither.
+    fn run(&self) -> Option<MeasuredRun> {
+        let depth = self.count("n_depth", "d");
+        let (test, depth) = match (self.count("n_prompt", "pp"), self.count("n_gen", "tg")) {
+            (prompt @ 1.., 0) => (Test::Prefill(prompt), depth),
+            (0, answer @ 1..) => (Test::Decode(1), depth + answer / 2),
+            _ => return None,
+        };
+        Some(MeasuredRun {
+            test,
+            depth: Tokens(depth),
+            tokens_per_second: self.number(&["avg_ts", "t/s"])?,
+            bench: Some(self.setup()),
+        })
+    }
+
+    fn setup(&self) -> BenchSetup {
+        let with_unit = |name: &str, large_unit: &str, step: f64| {
+            let is_large = self
+                .get(&[name])?
+                .to_ascii_uppercase()
+                .ends_with(large_unit);
+            Some(self.number(&[name])? * if is_large { step } else { 1.0 })
+        };
+        let weights = self
+            .number(&["model_size"])
+            .map(|bytes| Bytes(bytes as u64));
+        let millions = with_unit("params", "B", 1000.0);
+        BenchSetup {
+            model: self
+                .get(&["model_type", "model"])
+                .unwrap_or("a model")
+                .chars()
+                .take(80)
+                .collect(),
+            weights: weights.or(with_unit("size", "GIB", 1024.0).map(mib)),
+            parameters: self
+                .number(&["model_n_params"])
+                .or(millions.map(|count| count * 1e6)),
+            flags: self.flags(),
+            is_placed_by_fit: self
+                .number(&["fit_target", "fitt"])
+                .is_some_and(|mib| mib > 0.0),
+        }
+    }
+
+    fn flags(&self) -> Vec<Flag> {
+        let mut flags = Vec::new();
+        for [field, title, flag] in SETTINGS {
+            let value = match (flag, self.get(&[field, title])) {
+                (_, None | Some("auto" | "-1"))
+                | ("-ot", Some("none"))
+                | ("--n-cpu-moe", Some("0")) => continue,
+                ("-fa", Some("1" | "true")) => "on".into(),
+                ("-fa", Some("0" | "false")) => "off".into(),
+                ("-ot", Some(rules)) => rules.replace(';', ","),
+                ("-ts", Some(shares)) => shares.replace(',', ".").replace('/', ","),
+                ("--device", Some(devices)) => devices.replace('/', ","),
+                (_, Some(value)) => value.to_ascii_lowercase(),
+            };
+            flags.push(Flag::with(flag, &value));
+        }
+        for [field, title, flag] in SWITCHES {
+            if matches!(self.get(&[field, title]), Some("1" | "true")) {
+                flags.push(Flag::switch(flag));
+            }
+        }
+        if matches!(self.get(&["backends", "backend"]), Some("CPU" | "BLAS")) {
+            flags.push(Flag::with("--device", &"none"));
+        }
+        flags
+    }
+}

@@ -1,0 +1,91 @@
+//! What llama.cpp's `--fit` will make of a command, with Headroom's plan beside it.
+
+use serde::{Deserialize, Serialize};
+
+use super::speed::{rounded, seconds};
+use super::{Outcome, Proposal};
+use crate::hardware::Machine;
+use crate::launch::Launch;
+use crate::model::Model;
+use crate::plan::{Plan, Verdict, check_launch, fitted, tuned_instead_of};
+use crate::scenario::Scenario;
+
+/// A smaller difference between two estimates is no reason to change a command.
+const NOTABLE_GAIN: f64 = 1.05;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FittedReport {
+    /// What will happen, to be shown before the verdict on the command as it is written.
+    pub lead: String,
+    /// The launch that `--fit` arrives at.
+    pub launch: Proposal,
+    /// The same context and cache, tuned for the goal. Its title compares the two.
+    pub ours: Option<Proposal>,
+}
+
+impl FittedReport {
+    /// `None` where `--fit` changes nothing. `is_context_open` says that the command has no `-c`.
+    pub fn of(
+        scenario: &Scenario,
+        machine: &Machine,
+        model: &Model,
+        launch: &Launch,
+        is_context_open: bool,
+    ) -> Option<Self> {
+        let goal = scenario.launch.goal.unwrap_or_default();
+        let fitted = fitted(model, machine, launch, is_context_open)?;
+        let mut theirs = check_launch(model, machine, &fitted).ok()?;
+        theirs.goal = goal;
+        // Where Headroom cannot size the launch, it cannot follow `--fit` either.
+        if theirs.verdict == Verdict::Unknown {
+            return None;
+        }
+        let ours = tuned_instead_of(model, machine, &fitted, goal).ok();
+        let ours = ours.filter(|ours| ours.verdict.fits());
+        Some(Self {
+            lead: lead(&theirs),
+            ours: ours.map(|ours| Proposal::of(comparison(&ours, &theirs), scenario, &ours)),
+            launch: Proposal::of(
+                "What --fit arrives at (estimated)".into(),
+                scenario,
+                &theirs,
+            ),
+        })
+    }
+}
+
+fn lead(plan: &Plan) -> String {
+    let Outcome {
+        placement,
+        context,
+        balance,
+        ..
+    } = Outcome::of(plan);
+    let ending = match plan.speed() {
+        Some([empty, _]) => format!(
+            " It starts, and generates about {} tokens per second.",
+            rounded(empty.decode)
+        ),
+        None if plan.verdict.fits() => " It starts.".into(),
+        None if plan.verdict == Verdict::FromDisk => {
+            " It starts, but reads weights from disk.".into()
+        }
+        None => format!(" Even so, it may fail before its context is full. {balance}."),
+    };
+    format!("llama.cpp's --fit will adjust this launch, and run {context}; {placement}.{ending}")
+}
+
+fn comparison(ours: &Plan, theirs: &Plan) -> String {
+    let (goal, [own, other]) = (ours.goal, [ours, theirs].map(|plan| plan.turn().seconds()));
+    if theirs.speed().is_none() || ours.speed().is_none() {
+        format!("Headroom's plan for {goal}, which fits")
+    } else if other / own >= NOTABLE_GAIN {
+        format!(
+            "Headroom's plan for {goal}: a turn takes about {}, against {} with --fit",
+            seconds(own),
+            seconds(other)
+        )
+    } else {
+        format!("Headroom's plan for {goal}, which is no faster")
+    }
+}

@@ -1,0 +1,251 @@
+//! From a measurement to a corrected machine, and the command that makes one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::export::Shell;
+use crate::hardware::{Card, Correction, Machine};
+use crate::launch::{Devices, FlashAttention, Launch, Override, Syntax, Word};
+use crate::memory::Layout;
+use crate::model::Model;
+use crate::pasted::{BenchSetup, MeasuredRun, Measurement};
+use crate::plan::Plan;
+use crate::scenario::Scenario;
+use crate::speed::{Sample, Test, Workload, correction_for};
+use crate::units::Tokens;
+
+/// A file with MTP blocks has this share more parameters than the same model without them, at most.
+const SAME_PARAMETERS: f64 = 0.05;
+/// A run that is further than this from the corrected estimate is worth a word.
+const WELL_EXPLAINED: f64 = 1.25;
+const BENCH_PROMPT: u32 = 2048;
+const BENCH_ANSWER: u32 = 128;
+/// Filling a deeper context takes minutes, and tells no more.
+const DEEPEST_BENCH: Tokens = Tokens(16_384);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// For the chosen machine's `correction`.
+    pub correction: Correction,
+    /// What was read, and how it compares with the estimate.
+    pub text: String,
+}
+
+impl Calibration {
+    /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of `launch`.
+    pub fn of(
+        text: &str,
+        model: &Model,
+        machine: &Machine,
+        launch: &Launch,
+    ) -> Result<Self, String> {
+        let measurement = Measurement::read(text)?;
+        require_same_cards(&measurement, machine)?;
+        let (mut samples, mut refusal) = (Vec::new(), None);
+        for run in &measurement.runs {
+            match sample(run, model, machine, launch) {
+                Ok(sample) => samples.push(sample),
+                Err(why) => refusal = Some(why),
+            }
+        }
+        if samples.is_empty() {
+            return Err(refusal.unwrap_or_default());
+        }
+        let correction = correction_for(&samples, machine.correction.unwrap_or(Correction::NONE));
+        let mut text = comparison(&samples);
+        if measurement.runs[0].bench.is_none() {
+            text += " The timings are taken to be of this launch, with one chat at a time.";
+        }
+        if let Some(why) = refusal {
+            text += &format!(" Some runs are left out. {why}");
+        }
+        let is_off =
+            |sample: &Sample| sample.ratio_with(correction).ln().abs() > WELL_EXPLAINED.ln();
+        if samples.iter().any(is_off) {
+            text += " Some runs disagree with the others: look for a spill out of VRAM, or another program.";
+        }
+        Ok(Self { correction, text })
+    }
+}
+
+fn require_same_cards(measurement: &Measurement, machine: &Machine) -> Result<(), String> {
+    let measured: Vec<&Card> = measurement
+        .cards
+        .iter()
+        .filter_map(|name| Card::find(name).ok())
+        .collect();
+    // Cards that differ only in their memory print one name.
+    let is_alike = |a: &Card, b: &Card| {
+        (a.compute_capability, a.cuda_cores) == (b.compute_capability, b.cuda_cores)
+    };
+    let is_measured = |own: &Card| measured.iter().any(|card| is_alike(card, own));
+    let own: Vec<&Card> = machine.gpus.iter().filter_map(|gpu| gpu.card).collect();
+    match measured.first() {
+        Some(card) if !own.is_empty() && !own.iter().copied().any(is_measured) => Err(format!(
+            "This was measured on {}, and the machine is {}. A measurement holds only for its own machine.",
+            card.name,
+            machine.name()
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn sample(
+    run: &MeasuredRun,
+    model: &Model,
+    machine: &Machine,
+    launch: &Launch,
+) -> Result<Sample, String> {
+    Ok(Sample {
+        workload: match &run.bench {
+            Some(setup) => benched(setup, model, machine, launch)?,
+            None => Workload::of(&Layout::new(model, launch, machine)),
+        },
+        test: run.test,
+        depth: run.depth,
+        tokens_per_second: run.tokens_per_second,
+    })
+}
+
+fn benched(
+    setup: &BenchSetup,
+    model: &Model,
+    machine: &Machine,
+    own: &Launch,
+) -> Result<Workload, String> {
+    let parameters: f64 = model
+        .weights
+        .iter()
+        .map(|weight| weight.values() as f64)
+        .sum();
+    let measured_parameters = setup.parameters.unwrap_or(parameters);
+    if (measured_parameters / parameters - 1.0).abs() > SAME_PARAMETERS {
+        return Err(format!(
+            "This measures {}, not {}. Choose the model that was measured, or measure this one.",
+            setup.model,
+            model.stem()
+        ));
+    }
+    if setup.is_placed_by_fit {
+        return Err("With --fit-target, llama-bench does not say where it put the model. Measure without it.".into());
+    }
+    let mut launch = Launch {
+        context: Tokens::MAX,
+        slots: 1,
+        ..Launch::new(own.engine)
+    };
+    let faults = launch.apply(setup.flags.clone());
+    if !faults.is_empty() {
+        return Err(format!(
+            "Headroom cannot follow a setting of the measurement: {}",
+            faults.join(" ")
+        ));
+    }
+    let own_size = model.weight_bytes().0 as f64 * measured_parameters / parameters;
+    let size = setup
+        .weights
+        .filter(|size| !size.is_zero())
+        .map_or(own_size, |size| size.0 as f64);
+    Ok(Workload::of(&Layout::new(model, &launch, machine)).with_weights_scaled(size / own_size))
+}
+
+fn comparison(samples: &[Sample]) -> String {
+    let mut parts = Vec::new();
+    for (verb, is_decode) in [("generates", true), ("reads prompts", false)] {
+        let of_kind = samples
+            .iter()
+            .filter(|sample| matches!(sample.test, Test::Decode(_)) == is_decode);
+        let logarithms: Vec<f64> = of_kind
+            .map(|sample| -sample.ratio_with(Correction::NONE).ln())
+            .collect();
+        if !logarithms.is_empty() {
+            let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
+            parts.push(format!("{verb} at {:.0}%", mean * 100.0));
+        }
+    }
+    format!(
+        "This machine {} of the speed that its specifications suggest. Its estimates are corrected.",
+        parts.join(" and ")
+    )
+}
+
+/// The `llama-bench` command that measures a plan. That program has no MTP and no slots.
+pub fn bench_line(scenario: &Scenario, plan: &Plan) -> String {
+    let syntax = match scenario.shell() {
+        Shell::Posix => Syntax::Posix,
+        Shell::PowerShell => Syntax::PowerShell,
+    };
+    let launch = &plan.launch;
+    let path = syntax.word(Word::path(launch.model.as_deref().unwrap_or_default()));
+    let mut line = format!("llama-bench -m {path}");
+    let mut put = |flag: &str, value: &dyn ToString| {
+        line += &format!(" {flag} {}", syntax.text(&value.to_string()))
+    };
+    put_placement(launch, &mut put);
+    put("-ctk", &launch.cache.k);
+    put("-ctv", &launch.cache.v);
+    // Every build takes these two spellings.
+    put(
+        "-fa",
+        &u8::from(launch.flash_attention != FlashAttention::Off),
+    );
+    put("-b", &launch.batch);
+    put("-ub", &launch.ubatch);
+    if let Some(pinning) = scenario.pinning() {
+        put("-t", &pinning.threads);
+    }
+    // llama-bench sizes its context for the test, which must not outgrow the plan's.
+    let depth = plan.goal.depth(plan.context).min(DEEPEST_BENCH).0;
+    put(
+        "-p",
+        &u64::from(launch.ubatch.max(BENCH_PROMPT)).min(plan.context.0 - depth),
+    );
+    put("-n", &BENCH_ANSWER);
+    put("-d", &format!("0,{depth}"));
+    line
+}
+
+/// In llama-bench a comma separates runs, so lists have other separators.
+fn put_placement(launch: &Launch, put: &mut dyn FnMut(&str, &dyn ToString)) {
+    if let Some(layers) = launch.gpu_layers {
+        put("-ngl", &layers);
+    }
+    let mut patterns = Vec::new();
+    for rule in &launch.overrides {
+        match rule {
+            Override::Experts(blocks) => put("-ncmoe", blocks),
+            other => patterns.push(other.as_pattern()),
+        }
+    }
+    if !patterns.is_empty() {
+        put("-ot", &patterns.join(";"));
+    }
+    if let Devices::Listed(gpus) = &launch.devices {
+        let names: Vec<String> = gpus
+            .iter()
+            .map(|gpu| super::figures::gpu_name(*gpu))
+            .collect();
+        put(
+            "-dev",
+            &if gpus.is_empty() {
+                "none".into()
+            } else {
+                names.join("/")
+            },
+        );
+    }
+    if launch.single_gpu {
+        put("-sm", &"none");
+        put("-mg", &launch.main_gpu);
+    } else if let Some(mode) = launch.value_of("--split-mode") {
+        put("-sm", &mode);
+    }
+    if !launch.tensor_split.is_empty() {
+        put("-ts", &launch.tensor_split.join("/"));
+    }
+    if !launch.cache_on_gpu {
+        put("-nkvo", &1);
+    }
+    if !launch.op_offload {
+        put("-nopo", &1);
+    }
+}

@@ -1,0 +1,30 @@
+//! A launch that is put beside the user's own.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Figures, Outcome, SpeedReport};
+use crate::export::command_line;
+use crate::plan::Plan;
+use crate::scenario::Scenario;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub title: String,
+    pub outcome: Outcome,
+    pub speed: Option<SpeedReport>,
+    /// The command, or why the shell cannot hold it.
+    pub line: Result<String, String>,
+    pub figures: Figures,
+}
+
+impl Proposal {
+    pub fn of(title: String, scenario: &Scenario, plan: &Plan) -> Self {
+        Self {
+            title,
+            outcome: Outcome::of(plan),
+            speed: SpeedReport::of(plan),
+            line: command_line(&scenario.job(plan, None), scenario.shell()),
+            figures: Figures::of(plan),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The machine and the settings that a server's log shows.
+
+use super::{Batch, MachineChoice, Scenario};
+use crate::engine::{CacheType, Engine};
+use crate::hardware::{GpuSpec, System};
+use crate::launch::{MAX_GPUS, MAX_SLOTS};
+use crate::pasted::{Log, LoggedGpu};
+use crate::units::Tokens;
+
+/// The cards of a log, if it has any and Headroom can size them all.
+pub fn cards_in(log: &Log) -> Option<Vec<GpuSpec>> {
+    let cards: Vec<GpuSpec> = log
+        .gpus
+        .iter()
+        .map(LoggedGpu::spec)
+        .collect::<Option<_>>()?;
+    (1..=MAX_GPUS).contains(&cards.len()).then_some(cards)
+}
+
+impl Scenario {
+    /// Adds the log's machine as a row, and takes its settings. What the log does not say stays as it is.
+    pub fn take_log(&mut self, log: &Log) {
+        self.take_machine(log);
+        self.take_settings(log);
+    }
+
+    fn take_machine(&mut self, log: &Log) {
+        let (Some(gpus), chosen) = (cards_in(log), self.hardware.chosen()) else {
+            return;
+        };
+        let path = log.settings.model_path.as_deref().unwrap_or_default();
+        let system = match chosen.system {
+            _ if path.contains('\\') => System::Windows,
+            System::Windows if path.starts_with('/') => System::LinuxHeadless,
+            same => same,
+        };
+        let has_same_cards = gpus
+            .iter()
+            .map(|gpu| &gpu.card)
+            .eq(chosen.gpus.iter().map(|gpu| &gpu.card));
+        self.hardware.add(MachineChoice {
+            gpus,
+            system,
+            ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(chosen.ram),
+            reserve: None,
+            correction: chosen.correction.filter(|_| has_same_cards),
+            is_what_if: false,
+            ..chosen.clone()
+        });
+    }
+
+    pub fn take_settings(&mut self, log: &Log) {
+        let (launch, logged) = (&mut self.launch, &log.settings);
+        // A fork's log looks like that of the build that it started from.
+        if let Some(has_load_mode) = logged
+            .has_load_mode
+            .filter(|_| !launch.engine.build().is_fork)
+        {
+            let prints_so = |engine: &Engine| engine.quirks().has_load_mode == has_load_mode;
+            launch.set_engine(
+                Engine::ALL
+                    .into_iter()
+                    .find(prints_so)
+                    .unwrap_or(launch.engine),
+            );
+        }
+        if let Some(tokens) = logged.whole_context() {
+            launch.context = Tokens(tokens.into()).min(Tokens::MAX);
+        }
+        if let Some(slots) = logged.slots {
+            launch.slots = slots.clamp(1, MAX_SLOTS);
+            launch.splits_context = slots > 1 && logged.is_unified == Some(false);
+        }
+        let exists = |kind: &CacheType| kind.exists_in(launch.engine);
+        launch.cache_type_k = logged.cache_type_k.filter(exists).or(launch.cache_type_k);
+        launch.cache_type_v = logged.cache_type_v.filter(exists).or(launch.cache_type_v);
+        if let Some((batch, ubatch)) = logged.batch.zip(logged.ubatch) {
+            // The defaults are nobody's choice, so a goal may still change them.
+            let batch = format!("{batch}/{ubatch}").parse().ok();
+            launch.batch = batch.filter(|batch| *batch != Batch::default());
+        }
+    }
+}

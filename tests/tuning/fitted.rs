@@ -1,0 +1,135 @@
+//! Headroom's `--fit` against the real one's, which `scripts/record_fit.py` has recorded.
+
+use headroom::launch::{Flag, Launch};
+use headroom::plan::{Goal, check_launch, fitted, tuned_instead_of};
+use headroom::report::FittedReport;
+use headroom::{Bytes, Engine, Machine, Model};
+use serde::Deserialize;
+
+use crate::common::{model, projector, words};
+use crate::{MOE, scenario};
+
+const TOLERANCE: f64 = 0.05;
+
+#[derive(Deserialize)]
+struct Case {
+    engine: Engine,
+    free_mib: Vec<u64>,
+    argv: Vec<String>,
+    context: u64,
+    weights_mib: Vec<u64>,
+}
+
+/// The server adds the projector to the margin at its card's place among all devices (`load_model`). Real builds list
+/// the CPU last. The oracle lists it first, so there the second card gets it.
+fn as_on_the_oracle(model: &Model, machine: &Machine, mut launch: Launch) -> Launch {
+    if launch.projector.is_none() || !launch.engine.quirks().fit_counts_companions {
+        return launch;
+    }
+    let projector = check_launch(model, machine, &launch)
+        .unwrap()
+        .footprint
+        .gpus[0]
+        .extra
+        .whole_mib();
+    let margin: u64 = launch
+        .value_of("--fit-target")
+        .map_or(1024, |mib| mib.parse().unwrap());
+    launch.projector = None;
+    launch.kept.push(Flag::with(
+        "--fit-target",
+        &format!("{margin},{},{margin}", margin + projector),
+    ));
+    launch
+}
+
+#[test]
+fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
+    let (mut faults, mut worst) = (Vec::new(), 0.0);
+    for line in include_str!("../fixtures/fit.jsonl").lines() {
+        let case: Case = serde_json::from_str(line).unwrap();
+        let launch = Launch::parse(case.engine, &case.argv).launch;
+        let mut model = model(launch.model.as_ref().unwrap());
+        model.projector = launch.projector.as_deref().map(projector);
+        let cards: Vec<String> = case
+            .free_mib
+            .iter()
+            .map(|mib| format!("3090@{mib}"))
+            .collect();
+        let mut machine = scenario(&cards.join("+"), 0).machine();
+        machine.reserve = Some(Bytes::ZERO);
+        let launch = as_on_the_oracle(&model, &machine, launch);
+
+        let launch =
+            fitted(&model, &machine, &launch, !case.argv.contains(&"-c".into())).expect(line);
+        let mut theirs = check_launch(&model, &machine, &launch).unwrap();
+        let weights: Vec<u64> = theirs
+            .footprint
+            .gpus
+            .iter()
+            .map(|gpu| gpu.model.whole_mib())
+            .collect();
+        let error = |(own, real): (&u64, &u64)| own.abs_diff(*real) as f64 / (*real).max(1) as f64;
+        let most = weights
+            .iter()
+            .zip(&case.weights_mib)
+            .map(error)
+            .fold(0.0, f64::max);
+        let in_all = error((&weights.iter().sum(), &case.weights_mib.iter().sum()));
+        worst = in_all.max(worst);
+        if most > TOLERANCE {
+            println!("One card is {:.1}% off in {line}", most * 100.0);
+        }
+        if in_all > TOLERANCE || error((&launch.context.0, &case.context)) > TOLERANCE {
+            faults.push(format!("{line}\n  {weights:?} {}", launch.argv().join(" ")));
+        }
+        for goal in [Goal::Chat, Goal::Agent] {
+            theirs.goal = goal;
+            let ours = tuned_instead_of(&model, &machine, &launch, goal).unwrap();
+            let loss = ours.turn().seconds() / theirs.turn().seconds();
+            if !ours.verdict.fits() || (theirs.verdict.fits() && loss > 1.02) {
+                faults.push(format!(
+                    "{line}\n  {goal} {loss:.3} {}",
+                    ours.argv().join(" ")
+                ));
+            }
+        }
+    }
+    println!(
+        "The weights on the GPUs are off by at most {:.1}%.",
+        worst * 100.0
+    );
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn it_leaves_alone_what_fits_or_is_placed_and_the_words_lead_with_what_happens() {
+    let model = model(MOE);
+    let report = |cards, flags: &str| {
+        let launch = Launch::parse(Engine::Current, &words(flags)).launch;
+        let scenario = scenario(cards, 0);
+        FittedReport::of(
+            &scenario,
+            &scenario.machine(),
+            &model,
+            &launch,
+            !flags.contains("-c "),
+        )
+    };
+    for flags in ["-c 8192 --fit off", "-c 8192 -ngl 99", "-c 8192 -ncmoe 1"] {
+        assert_eq!(report("3060 12GB", flags), None, "{flags}");
+    }
+    assert_eq!(report("5090", "-c 8192"), None);
+    let lead = report("3060 12GB", "").unwrap().lead;
+    assert!(
+        lead.contains("run 4,096 tokens, shared by 4 chats; experts of")
+            && lead.contains("It starts"),
+        "{lead}"
+    );
+    assert!(
+        report("3060 12GB", "-c 0")
+            .unwrap()
+            .lead
+            .contains("262,144 tokens")
+    );
+}

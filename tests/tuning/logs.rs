@@ -1,0 +1,215 @@
+//! Reading and explaining logs. The texts are made up, in the formats of llama.cpp's source.
+
+use headroom::link;
+use headroom::pasted::{Fault, Log, MAX_LOG_BYTES, Sign, Stage, is_log};
+use headroom::report::Explanation;
+use headroom::{Bytes, Engine, Tokens};
+
+use crate::common::model;
+use crate::{CODER, scenario};
+
+const START: &str = "\
+ggml_cuda_init: found 1 CUDA devices (Total VRAM: 11909 MiB):
+  Device 0: NVIDIA GeForce RTX 3060, compute capability 8.6, VMM: yes, VRAM: 11909 MiB
+srv    load_model: loading model '/home/ada/secret/Qwen2.5-Coder-14B-Q4_K_M.gguf'
+llama_model_load_from_file_impl: using device CUDA0 (NVIDIA GeForce RTX 3060) (0000:01:00.0) - 10100 MiB free
+load_tensors: loading model tensors, this can take a while... (mmap = true, direct_io = false)
+load_tensors: offloaded 49/49 layers to GPU
+load_tensors:   CPU_Mapped model buffer size =   417.66 MiB
+load_tensors:        CUDA0 model buffer size =  8148.38 MiB
+llama_context: constructing llama_context
+llama_context: n_seq_max     = 1
+llama_context: n_ctx         = 32768
+llama_context: n_batch       = 2048
+llama_context: n_ubatch      = 512
+llama_context: flash_attn    = enabled
+";
+const NO_CACHE: &str = "\
+ggml_backend_cuda_buffer_type_alloc_buffer: allocating 6144.00 MiB on device 0: cudaMalloc failed: out of memory
+alloc_tensor_range: failed to allocate CUDA0 buffer of size 6442450944
+llama_init_from_model: failed to initialize the context: failed to allocate buffer for kv cache
+common_init_result: failed to create context with model '/home/ada/secret/Qwen2.5-Coder-14B-Q4_K_M.gguf'
+";
+const LISTENING: &str = "main: server is listening on http://127.0.0.1:8080\n";
+
+fn started(cache_mib: u32, splits: &str) -> String {
+    format!(
+        "{START}llama_kv_cache:      CUDA0 KV buffer size =  {cache_mib}.00 MiB
+llama_kv_cache: size = {cache_mib}.00 MiB ( 32768 cells,  48 layers,  1/1 seqs), K (q8_0): 1.00 MiB, V (q4_0): 1.00 MiB
+sched_reserve:      CUDA0 compute buffer size =   307.00 MiB
+sched_reserve: graph splits = {splits}
+{LISTENING}"
+    )
+}
+
+#[test]
+fn a_failure_has_its_stage_device_shortfall_and_a_way_out_for_the_free_memory() {
+    let mut scenario = scenario("5090", 1024);
+    scenario.command = format!("{START}{NO_CACHE}");
+    let explanation = Explanation::of(&scenario, Some(&model(CODER))).unwrap();
+    let failure = explanation.failure.unwrap();
+    assert_eq!(
+        (failure.stage, failure.device.as_deref()),
+        (Stage::Kv, Some("CUDA0"))
+    );
+    assert_eq!(
+        (failure.mib, failure.short_mib),
+        (Some(6144.0), Some(4192.38))
+    );
+
+    let figures = explanation.way_out.unwrap().figures;
+    let card = &figures.devices["CUDA0"];
+    let usable_mib = card.capacity.saturating_sub(card.reserve).whole_mib();
+    assert!((9900..10_100).contains(&usable_mib), "{usable_mib}");
+    assert!(figures.fits && figures.context == Tokens(32_768));
+
+    scenario.take_log(&Log::read(&scenario.command).unwrap());
+    assert_eq!(
+        (
+            scenario.machine().gpus[0].card.unwrap().id,
+            scenario.launch.engine
+        ),
+        ("rtx-3060-12gb", Engine::B9222)
+    );
+}
+
+#[test]
+fn timestamps_prefixes_colours_and_decimal_commas_change_nothing() {
+    for clean in [format!("{START}{NO_CACHE}"), started(1000, "2")] {
+        let led_by = |prefix: &str| {
+            clean
+                .lines()
+                .map(|line| format!("{prefix}{line}\n"))
+                .collect::<String>()
+        };
+        for text in [
+            led_by("0.01.234.567 I "),
+            led_by("llama-1  | 2026-10-01T08:00:00.123456789Z "),
+            led_by("Oct 01 08:00:00 box llama-server[812]: \u{1b}[32m"),
+            format!(
+                "\u{feff}ada@box:~$ llama-server -m a.gguf\r\n{}",
+                clean.replace('\n', "\r\n")
+            ),
+            clean
+                .replace(".38 MiB", ",38 MiB")
+                .replace(".00 MiB", ",00 MiB"),
+            format!("{clean}{clean}"),
+            format!("{clean}{START}"),
+        ] {
+            assert_eq!(
+                Log::read(&text).unwrap().failure,
+                Log::read(&clean).unwrap().failure,
+                "{text}"
+            );
+            assert_eq!(
+                Log::read(&text).unwrap().buffers,
+                Log::read(&clean).unwrap().buffers,
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_is_not_a_lack_of_vram_is_told_apart() {
+    let fault = |text: &str| {
+        Log::read(text)
+            .unwrap()
+            .failure
+            .map(|failure| failure.fault)
+    };
+    let limit = "ggml_vulkan: Device memory allocation of size 5000000000 failed.
+ggml_vulkan: Requested buffer size exceeds device memory allocation limit: ErrorOutOfDeviceMemory";
+    assert_eq!(fault(limit), Some(Fault::BufferLimit));
+    let unknown = "llama_model_load: error loading model: unknown model architecture: 'novel9'\nfailed to load model";
+    assert_eq!(
+        fault(unknown),
+        Some(Fault::UnknownArchitecture("novel9".into()))
+    );
+    assert_eq!(
+        fault("error: invalid argument: --key=hunter2"),
+        Some(Fault::UnknownFlag("--key".into()))
+    );
+    assert_eq!(fault(&format!("{START}Killed")), Some(Fault::Killed));
+
+    let pinned =
+        "ggml_cuda_host_malloc: failed to allocate 900.00 MiB of pinned memory: out of memory";
+    let retry = format!(
+        "{NO_CACHE}sched_reserve: compute buffer allocation failed, retrying without pipeline parallelism"
+    );
+    for (text, sign) in [
+        (pinned, Sign::UnpinnedMemory(Some(Bytes::mib(900)))),
+        (&retry, Sign::PipelineRetry),
+    ] {
+        let log = Log::read(text).unwrap();
+        assert_eq!((log.failure, log.signs), (None, vec![sign]));
+    }
+}
+
+#[test]
+fn a_failure_after_the_start_is_of_the_run() {
+    let late =
+        "CUDA error: out of memory\n  current device: 1, in function alloc at ggml-cuda.cu:527";
+    let failure = Log::read(&format!("{}{late}", started(1000, "2")))
+        .unwrap()
+        .failure
+        .unwrap();
+    assert_eq!(
+        (failure.stage, failure.device.as_deref(), failure.size),
+        (Stage::Run, Some("CUDA1"), None)
+    );
+}
+
+#[test]
+fn what_makes_it_slow_is_named_and_a_sound_log_has_nothing() {
+    let signs = |text: &str| Log::read(text).unwrap().signs;
+    assert_eq!(signs(&started(1000, "2")), []);
+    assert_eq!(signs(&started(1000, "98")), [Sign::AttentionOnCpu]);
+    assert_eq!(
+        signs(&started(1000, "146 (with bs=512), 98 (with bs=1)")),
+        []
+    );
+    let partial = started(1000, "98").replace("49/49", "40/49");
+    assert_eq!(
+        signs(&partial),
+        [Sign::LayersOnCpu {
+            on_cpu: 9,
+            layers: 49
+        }]
+    );
+    assert!(
+        matches!(&signs(&started(3000, "2"))[..], [Sign::Spill { size, .. }] if size.whole_mib() == 1355)
+    );
+}
+
+#[test]
+fn a_log_without_sizes_gets_the_flag_that_prints_them() {
+    let advice = |text: &str| {
+        Explanation::of_log(&Log::read(text).unwrap(), None, None)
+            .advice
+            .join(" ")
+    };
+    assert!(advice(LISTENING).contains("-lv 4") && !advice(&started(1000, "2")).contains("-lv 4"));
+}
+
+#[test]
+fn a_command_is_no_log_and_a_log_enters_no_link() {
+    let command =
+        "# It said: CUDA error: out of memory\nllama-server -m a.gguf -c 4096 --log-file x.log";
+    assert!(!is_log(command) && Log::read(command).unwrap_err().contains("not a log"));
+    assert!(
+        Log::read(&"\n".repeat(MAX_LOG_BYTES + 1))
+            .unwrap_err()
+            .contains("limit")
+    );
+
+    let mut scenario = scenario("5090", 1024);
+    let empty = link::encode(&scenario, &link::FileLines::of(&Default::default()));
+    scenario.command =
+        format!("$ llama-server -m /home/ada/secret/a.gguf --api-key hunter2\n{START}{NO_CACHE}");
+    assert!(is_log(&scenario.command));
+    assert_eq!(
+        link::encode(&scenario, &link::FileLines::of(&Default::default())),
+        empty
+    );
+}

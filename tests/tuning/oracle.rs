@@ -1,0 +1,115 @@
+//! Tuned plans on llama.cpp's own CUDA back end. `make test-oracle` runs these.
+
+use std::process::{Command, Output};
+
+use headroom::pasted::{Log, Stage};
+use headroom::plan::Goal::{Agent, Chat};
+use headroom::{Bytes, plan};
+
+use crate::common::{in_repository, model, words};
+use crate::{CODER, GLM, MOE, MTP, scenario};
+
+fn oracle(options: &str, argv: &[String]) -> Output {
+    let mut command = Command::new(in_repository("tests/oracle/oracle.py"));
+    command
+        .args(words(options))
+        .arg("--")
+        .args(argv)
+        .output()
+        .unwrap()
+}
+
+#[test]
+#[ignore = "it needs the oracle"]
+fn tuned_plans_hold_a_whole_chat_on_cards_of_just_that_size() {
+    let mut faults = Vec::new();
+    for (name, cards, kind, context, goal) in [
+        (GLM, "3090", "ampere", 32_768, Agent),
+        (GLM, "4090", "ada", 16_384, Chat),
+        (MOE, "1080 Ti", "pascal", 32_768, Agent),
+        (MTP, "3060 12GB", "ampere", 32_768, Chat),
+        (MTP, "5080", "blackwell", 32_768, Agent),
+        (CODER, "2080 Ti", "turing", 32_768, Chat),
+        (CODER, "4060", "ada", 16_384, Agent),
+        (
+            "Qwen3.6-27B-Q4_K_M.gguf",
+            "4060 + 4070",
+            "ada",
+            32_768,
+            Agent,
+        ),
+        (
+            "Qwen3-30B-A3B-Q4_K_M.gguf",
+            "3050 6GB + 3080 10GB",
+            "ampere",
+            16_384,
+            Chat,
+        ),
+        ("gemma-4-26B-A4B-Q4_K_M.gguf", "4070", "ada", 32_768, Agent),
+        ("gemma-3-12b-Q4_K_M.gguf", "3070", "ampere", 32_768, Chat),
+        (
+            "gpt-oss-20b-MXFP4_MOE.gguf",
+            "2070 Super",
+            "turing",
+            32_768,
+            Agent,
+        ),
+    ] {
+        let mut scenario = scenario(cards, context);
+        scenario.launch.goal = Some(goal);
+        let mut machine = scenario.machine();
+        machine.reserve = Some(Bytes::ZERO);
+        let plan = plan(&model(name), &machine, &scenario.wishes()).unwrap();
+        let sizes: String = machine
+            .gpus
+            .iter()
+            .map(|gpu| format!(" --free {}", gpu.total.whole_mib()))
+            .collect();
+        let output = oracle(&format!("log --chat --gpu {kind}{sizes}"), &plan.argv());
+        println!(
+            "{cards}, {goal}: {}: {}",
+            output.status,
+            plan.argv().join(" ")
+        );
+        if !plan.verdict.fits() || !output.status.success() {
+            faults.push(format!("{name} on {cards}"));
+        }
+    }
+    assert_eq!(faults, [""; 0]);
+}
+
+#[test]
+#[ignore = "it needs the oracle"]
+fn real_failures_are_read_at_each_stage() {
+    for engine in ["--gpu ada", "--engine b9222"] {
+        for (free_mib, stage) in [
+            (5000, Some(Stage::Model)),
+            (9000, Some(Stage::Kv)),
+            (9750, Some(Stage::Compute)),
+            (12_000, None),
+        ] {
+            let argv = words(&format!(
+                "-m {CODER} -c 8192 -ngl 999 -np 1 -ub 2048 --fit off"
+            ));
+            let text =
+                String::from_utf8(oracle(&format!("log {engine} --free {free_mib}"), &argv).stdout)
+                    .unwrap();
+            let log = Log::read(&text).unwrap();
+            assert_eq!(
+                log.failure.as_ref().map(|failure| failure.stage),
+                stage,
+                "{text}"
+            );
+            assert_eq!(
+                (log.gpus[0].free, log.signs),
+                (Some(Bytes::mib(free_mib)), Vec::new()),
+                "{text}"
+            );
+            assert!(
+                log.failure.is_none_or(
+                    |failure| failure.size.is_some() && failure.device.unwrap() == "CUDA0"
+                )
+            );
+        }
+    }
+}
