@@ -120,6 +120,28 @@ async function scans(few, many) {
   report("`headroom scan`, 200 models against 20", figures, "about 10 times", long / short <= 11);
 }
 
+async function suggestions() {
+  const machines = [
+    ["--gpu", "3060 laptop", "--ram", "16GiB"],
+    ["--gpu", "3060"],
+    ["--gpu", "2x3090", "--ram", "128GiB"],
+    ["--no-gpu"],
+  ];
+  let slowest = 0;
+  for (const machine of machines) {
+    for (const use of ["chat", "coding", "vision"]) {
+      const ms = await medianMs(3, () => spawnSync(TOOL, ["suggest", "--use", use, ...machine]));
+      slowest = Math.max(slowest, ms);
+    }
+  }
+  report(
+    "`headroom suggest`, the slowest of four machines by three uses",
+    `${slowest.toFixed(0)} ms`,
+    "1 s",
+    slowest <= 1000,
+  );
+}
+
 materialize();
 const [few, many] = [folderOf(20), folderOf(200)];
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
@@ -129,6 +151,7 @@ await planners();
 await patterns();
 const turns = turnsAgainstFit();
 await scans(few, many);
+await suggestions();
 const page = await measurePage(many);
 const frame = `median ${page.slider.median.toFixed(1)} ms, 95% within ${page.slider.high.toFixed(1)} ms`;
 report("Slider to redrawn table, Kimi-K2.6", frame, "50 ms", page.slider.high <= 50);

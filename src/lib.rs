@@ -77,7 +77,10 @@ pub mod export;
 pub mod scenario;
 
 #[doc(hidden)]
-pub mod report;
+pub mod link;
 
 #[doc(hidden)]
-pub mod link;
+pub mod shelf;
+
+#[doc(hidden)]
+pub mod report;

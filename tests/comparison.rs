@@ -3,7 +3,6 @@
 mod common;
 mod wording;
 
-use headroom::Wishes;
 use headroom::plan::compare;
 use headroom::report::{Comparison, ComparisonFormat};
 use headroom::scenario::{Column, Scenario, Selection, Sort};
@@ -34,22 +33,24 @@ const NAMES: [&str; 18] = [
 fn comparison_of(name: &str, pairs: usize) -> Comparison {
     let mut model = common::model("Llama-3.2-3B-Q5_K_M.gguf");
     model.path = format!("{name}.gguf");
-    let wishes = Wishes::default();
-    let mut comparison = Comparison {
-        machine: "RTX 4090".into(),
-        context: wishes.context,
-        ..Comparison::default()
-    };
-    let pairs = &wishes.engine.build().useful_pairs[..pairs];
+    let scenario = scenario();
+    let mut comparison = Comparison::new(&scenario);
+    let pairs = &scenario.launch.engine.build().useful_pairs[..pairs];
     comparison.add(
-        compare(&model, &common::machine(&["4090"]), &wishes, pairs),
+        compare(&model, &scenario.machine(), &scenario.wishes(), pairs),
         Selection::default(),
     );
     comparison
 }
 
+fn scenario() -> Scenario {
+    let mut scenario = Scenario::default();
+    scenario.hardware.choose(3);
+    scenario
+}
+
 fn written(name: &str, format: ComparisonFormat) -> String {
-    comparison_of(name, 1).write(format, &Scenario::default(), None)
+    comparison_of(name, 1).write(format, &scenario(), &[], None)
 }
 
 #[test]
@@ -63,10 +64,11 @@ fn the_files_follow_the_order_of_the_table() {
     );
     insta::assert_snapshot!(without_figures(&comparison.write(
         ComparisonFormat::Markdown,
-        &Scenario::default(),
+        &scenario(),
+        &[],
         sort
     )));
-    let json = comparison.json(sort);
+    let json = serde_json::to_value(comparison.figures(sort)).unwrap();
     assert_eq!(
         (&json["best"]["row"], &json["rows"][2]["cache_type_k"]),
         (&2.into(), &"f16".into())
@@ -87,7 +89,8 @@ fn csv_keeps_each_name_and_starts_no_formula() {
         } else {
             ""
         };
-        let cells = ["Model", "Context", "GPU layers", "Flags", "Best pick"]
+        assert!(records[0]["Flags"].starts_with("llama-server -m "));
+        let cells = ["Model", "Context", "GPU layers", "Machine", "Best pick"]
             .map(|title| records[0][title].as_str());
         assert_eq!(
             (records.len(), cells),
@@ -97,7 +100,7 @@ fn csv_keeps_each_name_and_starts_no_formula() {
                     &format!("{guard}{name}"),
                     "128000",
                     "28",
-                    "'-ngl 999",
+                    "RTX 4090, 32 GiB, Linux, headless",
                     "yes"
                 ]
             )
@@ -120,8 +123,58 @@ fn markdown_keeps_each_name_in_its_cell() {
             }
         }
         assert_eq!(
-            (cells[13].trim(), &*cells[25]),
-            (name.replace(char::is_control, " ").trim(), "-ngl 999")
+            (cells[14].trim(), &*cells[27]),
+            (name.replace(char::is_control, " ").trim(), "all on the GPU")
         );
     }
+}
+
+#[test]
+fn files_of_one_name_are_told_apart_and_exported_in_the_order_of_the_table() {
+    let scenario = scenario();
+    let (mut comparison, mut models) = (Comparison::new(&scenario), Vec::new());
+    for (path, name) in [
+        ("/m/a/x/model.gguf", "SmolLM3-3B-Q6_K.gguf"),
+        ("/m/b/x/model.gguf", "Qwen3-8B-Q5_K_M.gguf"),
+        ("/m/other.gguf", "Llama-3.2-3B-Q5_K_M.gguf"),
+    ] {
+        let mut model = common::model(name);
+        model.path = path.into();
+        let pairs = &scenario.launch.engine.build().useful_pairs[..2];
+        comparison.add(
+            compare(&model, &scenario.machine(), &scenario.wishes(), pairs),
+            Selection::default(),
+        );
+        models.push(model);
+    }
+    let sort = Some(Sort {
+        column: Column::Size,
+        is_descending: true,
+    });
+    let files = comparison.table(sort, 9).files;
+    let shown: Vec<_> = files
+        .iter()
+        .map(|file| (file.line.cell(Column::Model), file.other_pairs.len()))
+        .collect();
+    assert_eq!(shown, [("b/x/model", 1), ("a/x/model", 1), ("other", 1)]);
+    for format in [
+        ComparisonFormat::Markdown,
+        ComparisonFormat::Csv,
+        ComparisonFormat::Json,
+        ComparisonFormat::LlamaSwap,
+    ] {
+        let text = comparison.write(format, &scenario, &models, sort);
+        let places = ["/m/b/", "/m/a/", "/m/other"].map(|path| text.find(path).unwrap());
+        assert!(places.is_sorted() && text.contains("RTX 4090"), "{text}");
+    }
+    let card = comparison.write(ComparisonFormat::ModelCard, &scenario, &models, sort);
+    let lines: Vec<&str> = card.lines().collect();
+    assert!(
+        lines[0].contains("RTX 2080 Ti") && lines[0].contains("RTX 5090"),
+        "{card}"
+    );
+    assert!(
+        lines[2].starts_with("| other | ") && lines[2].matches("Fits: ").count() == 5,
+        "{card}"
+    );
 }

@@ -115,3 +115,51 @@ fn a_files_url_encodes_all_but_the_slashes_of_its_path() {
     );
     assert_eq!(parse(&url), Ok(Source::File(file)));
 }
+
+#[test]
+fn a_revision_may_follow_an_at_sign() {
+    let file = |revision, path| Source::File(place(revision, path));
+    for (ending, source) in [
+        ("", folder("main", "", None)),
+        ("@v2", folder("v2", "", None)),
+        ("@v2:Q8_0", folder("v2", "", Some("Q8_0"))),
+        (":Q8_0@v2", folder("v2", "", Some("Q8_0"))),
+        ("@refs/pr/7", folder("refs/pr/7", "", None)),
+        ("@refs%2Fpr%2F7/a/m.gguf", file("refs/pr/7", "a/m.gguf")),
+        ("/m@1.gguf", file("main", "m@1.gguf")),
+    ] {
+        for start in ["", "hf://", "hf://models/"] {
+            let text = format!("{start}owner/Repo-3.5{ending}");
+            assert_eq!(parse(&text), Ok(source.clone()), "{text}");
+        }
+    }
+    for text in [
+        "owner/repo@",
+        "hf://datasets/owner/repo",
+        "hf://buckets/owner/name",
+    ] {
+        assert_eq!(parse(text), Err(HubError::NotASource), "{text}");
+    }
+}
+
+#[test]
+fn a_name_is_searched_for_but_no_path_file_or_token() {
+    for (text, words) in [
+        (" gpt-oss-120b\n", "gpt-oss-120b"),
+        ("gpt-oss:120b", "gpt-oss 120b"),
+        ("Qwen3.6  27B", "Qwen3.6 27B"),
+    ] {
+        assert_eq!(headroom::hub::search_words(text).as_deref(), Some(words));
+    }
+    for text in [
+        "",
+        "a/b",
+        "m.gguf",
+        "..",
+        "C:\\m",
+        "hf_secret",
+        "https://a.b",
+    ] {
+        assert_eq!(headroom::hub::search_words(text), None, "{text}");
+    }
+}

@@ -35,7 +35,16 @@ pub struct Header {
     pub missing: Bytes,
 }
 
+/// Headroom's own key, which the shelf's headers have until they are read from the hub.
+pub const APPROXIMATE_KEY: &str = "headroom.approximate";
+
 impl Header {
+    /// Whether it was made from published hyperparameters, and not read from the file.
+    #[doc(hidden)]
+    pub fn is_approximate(&self) -> bool {
+        self.metadata.get(APPROXIMATE_KEY).is_some()
+    }
+
     /// Reads a header from the first bytes of a file, which is taken to be complete.
     pub fn parse(bytes: &[u8]) -> Result<Self, GgufError> {
         let mut reader = HeaderReader::new(None);

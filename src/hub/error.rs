@@ -1,10 +1,10 @@
-use super::Reply;
+use super::{PATIENCE, Reply};
 use crate::gguf::GgufError;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum HubError {
     #[error(
-        "this is no repository or link. Give owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file."
+        "this is no repository or link. Give a model's name, owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file."
     )]
     NotASource,
     #[error("the hub's endpoint \"{0}\" is no http or https URL.")]
@@ -23,10 +23,14 @@ pub enum HubError {
     Forbidden,
     #[error("the {0} was not found (404). Check its name.")]
     Missing(&'static str),
+    #[error("the rate limit is reached (429). Wait {}, or give a token, which has a higher limit.", wait_in_words(*.0))]
+    RateLimited(Option<u32>),
+    #[error("the server has stalled: it sent nothing for {} seconds. Try again.", PATIENCE.as_secs())]
+    Stalled,
     #[error(
-        "the rate limit is reached (429). Wait five minutes, or give a token, which has a higher limit."
+        "no GGUF repository has that in its name. Try fewer words, or give owner/repo or a link."
     )]
-    RateLimited,
+    NothingFound,
     #[error(
         "the server cannot be reached: you are offline, or it is down ({0}). A local file works without it."
     )]
@@ -51,7 +55,39 @@ pub enum HubError {
     Gguf(#[from] GgufError),
 }
 
+fn wait_in_words(seconds: Option<u32>) -> String {
+    seconds.map_or("five minutes".into(), |seconds| {
+        format!("{seconds} seconds")
+    })
+}
+
 impl HubError {
+    /// Whether every other file would fail alike, so that it is said once and nothing more is asked.
+    pub fn ends_reading(&self) -> bool {
+        use HubError::*;
+        matches!(
+            self,
+            Gated
+                | Private
+                | BadToken
+                | Forbidden
+                | RateLimited(_)
+                | Stalled
+                | Offline(_)
+                | Cors
+                | Cancelled
+        )
+    }
+
+    /// The seconds after which the same request may succeed. `None` if something has to change first.
+    pub fn retry_after(&self) -> Option<u32> {
+        match self {
+            Self::RateLimited(seconds) => Some(seconds.unwrap_or(0)),
+            Self::Stalled | Self::Offline(_) | Self::Dropped | Self::Status(_) => Some(0),
+            _ => None,
+        }
+    }
+
     pub(super) fn of_status(reply: &Reply, sent_token: bool) -> Self {
         match (reply.status, reply.error_code.as_str()) {
             (401 | 403, "GatedRepo") => Self::Gated,
@@ -65,7 +101,7 @@ impl HubError {
             (404, "RepoNotFound") => Self::Missing("repository"),
             (404, "RevisionNotFound") => Self::Missing("branch or revision"),
             (404, _) => Self::Missing("file or folder"),
-            (429, _) => Self::RateLimited,
+            (429, _) => Self::RateLimited(reply.wait_seconds),
             (status, _) => Self::Status(status),
         }
     }

@@ -29,15 +29,16 @@ pub async fn read_header(
             return Err(reader.cut_short().into());
         }
         let end = start + reader.next_chunk_size() as u64 - 1;
-        let request = hub.request(&url, Some(format!("bytes={start}-{end}")));
-        let sent_token = request.authorization.is_some();
-        let outcome = match http.get(request).await {
+        let outcome = match hub
+            .get(http, &url, Some(format!("bytes={start}-{end}")))
+            .await
+        {
             Ok((reply, body)) => {
                 let (first_byte, stated_length) = match reply.status {
                     206 => content_range(&reply),
                     200 => (Some(0), reply.content_length.parse().ok()),
                     416 => return Err(reader.cut_short().into()),
-                    _ => return Err(HubError::of_status(&reply, sent_token)),
+                    _ => return Err(hub.refusal(&url, &reply)),
                 };
                 if first_byte == Some(0) {
                     length = length.or(stated_length);

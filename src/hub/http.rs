@@ -20,6 +20,18 @@ pub struct Reply {
     pub link: String,
     pub error_code: String,
     pub error_message: String,
+    /// How long a rate limit lasts, if the hub says and CORS lets it through.
+    pub wait_seconds: Option<u32>,
+}
+
+/// The 55 of `"api";r=0;t=55`. Follows `parse_ratelimit_headers` of `huggingface_hub`.
+fn reset_of_limit(header: &str) -> Option<u32> {
+    let number = |name| {
+        header
+            .split(';')
+            .find_map(|part| part.trim().strip_prefix(name)?.parse().ok())
+    };
+    number("t=").filter(|_| number("r=") == Some(0))
 }
 
 impl Reply {
@@ -34,6 +46,8 @@ impl Reply {
             link: value("link"),
             error_code: value("x-error-code"),
             error_message: value("x-error-message"),
+            wait_seconds: reset_of_limit(&value("ratelimit"))
+                .or(value("retry-after").trim().parse().ok()),
         }
     }
 }
@@ -42,7 +56,10 @@ impl Reply {
 pub trait Http {
     type Body: Body;
 
-    /// Follows redirects, and passes `authorization` on to no other origin.
+    async fn wait(&self, time: std::time::Duration);
+
+    /// Follows redirects, and passes `authorization` on to no other origin. Here and in the body, a silence of
+    /// [`PATIENCE`](super::PATIENCE) is [`HubError::Stalled`].
     async fn get(&self, request: Request) -> Result<(Reply, Self::Body), HubError>;
 }
 

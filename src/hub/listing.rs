@@ -3,15 +3,12 @@
 use serde::Deserialize;
 
 use super::choice::has_tag;
+use super::pages::Pages;
 use super::source::decoded;
 use super::{
-    Body, Http, Hub, HubError, RepositoryFile, Sidecar, Source, best_model, best_sidecar,
-    is_sidecar_name, resolve,
+    Http, Hub, HubError, RepositoryFile, Sidecar, Source, best_model, best_sidecar, is_sidecar_name,
 };
 use crate::gguf::{FileGroup, ShardName, file_name, group_shards, is_model_file_name};
-
-const MAX_PAGES: usize = 200;
-const MAX_PAGE_BYTES: usize = 8 << 20;
 
 /// An item of the hub's list of a repository's files.
 #[derive(Deserialize)]
@@ -131,23 +128,8 @@ pub async fn list_folder(
     folder: &RepositoryFile,
 ) -> Result<Vec<RemoteFile>, HubError> {
     let mut files = Vec::new();
-    let mut url = folder.listing_url(&hub.endpoint);
-    for _ in 0..MAX_PAGES {
-        let request = hub.request(&url, None);
-        let sent_token = request.authorization.is_some();
-        let (reply, mut body) = http.get(request).await?;
-        if reply.status != 200 {
-            return Err(HubError::of_status(&reply, sent_token));
-        }
-        let mut page = Vec::new();
-        while let Some(bytes) = body.next_bytes().await? {
-            page.extend(bytes);
-            if page.len() > MAX_PAGE_BYTES {
-                return Err(HubError::BadReply(
-                    "a page of the list of files is over 8 MiB",
-                ));
-            }
-        }
+    let mut pages = Pages::starting_at(folder.listing_url(&hub.endpoint));
+    while let Some(page) = pages.next(http, hub).await? {
         let entries: Vec<TreeEntry> = serde_json::from_slice(&page)
             .map_err(|_| HubError::BadReply("it is no list of files"))?;
         for entry in entries {
@@ -161,20 +143,8 @@ pub async fn list_folder(
                 ));
             }
         }
-        match next_page(&reply.link) {
-            Some(next) => url = resolve(&url, next)?,
-            None => return Ok(files),
-        }
     }
-    Err(HubError::BadReply("the list of files has over 200 pages"))
-}
-
-fn next_page(link: &str) -> Option<&str> {
-    let links = link.split('<').filter_map(|entry| entry.split_once('>'));
-    links
-        .into_iter()
-        .find(|(_, relation)| relation.contains("next"))
-        .map(|(url, _)| url)
+    Ok(files)
 }
 
 /// The error that lists the models to choose from.

@@ -5,6 +5,8 @@ mod error;
 mod header;
 mod http;
 mod listing;
+mod pages;
+mod search;
 mod source;
 
 pub use choice::{Sidecar, best_model, best_sidecar, is_sidecar_name};
@@ -14,9 +16,14 @@ pub use http::{Body, Http, Reply, Request, is_same_origin, resolve};
 pub use listing::{
     RemoteFile, choose_model, group_of, is_projector_name, list, list_folder, paths_of, which_model,
 };
+pub use search::{FoundRepository, search, search_words};
 pub use source::{RepositoryFile, Source};
 
 pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+/// A server that has sent nothing for this long has stalled.
+pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(15);
+/// A rate limit that ends within so many seconds is waited out, once.
+const LONGEST_WAIT_SECONDS: u32 = 10;
 /// How many headers are read at once.
 pub const PARALLEL_READS: usize = 4;
 
@@ -45,6 +52,29 @@ impl Hub {
 
     pub fn endpoint(&self) -> &str {
         &self.endpoint
+    }
+
+    async fn get<H: Http>(
+        &self,
+        http: &H,
+        url: &str,
+        range: Option<String>,
+    ) -> Result<(Reply, H::Body), HubError> {
+        let (reply, body) = http.get(self.request(url, range.clone())).await?;
+        match reply.wait_seconds {
+            Some(seconds) if reply.status == 429 && seconds <= LONGEST_WAIT_SECONDS => {
+                drop(body);
+                http.wait(std::time::Duration::from_secs(seconds.into()))
+                    .await;
+                http.get(self.request(url, range)).await
+            }
+            _ => Ok((reply, body)),
+        }
+    }
+
+    /// Why the request for `url` got this reply.
+    fn refusal(&self, url: &str, reply: &Reply) -> HubError {
+        HubError::of_status(reply, self.request(url, None).authorization.is_some())
     }
 
     /// The one place that attaches the token.

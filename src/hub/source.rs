@@ -14,7 +14,14 @@ const HUB_HOSTS: [&str; 4] = [
     "www.hf.co/",
 ];
 /// Parts of the hub that hold no model repositories.
-const NO_OWNERS: [&str; 4] = ["datasets", "spaces", "collections", "api"];
+const NO_OWNERS: [&str; 6] = [
+    "datasets",
+    "spaces",
+    "kernels",
+    "buckets",
+    "collections",
+    "api",
+];
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const PATH: &AsciiSet = &SEGMENT.remove(b'/');
 
@@ -53,6 +60,18 @@ impl RepositoryFile {
             self.repository,
             self.revision_and_path()
         )
+    }
+
+    /// The whole repository at this revision, as [`Source::parse`] reads it.
+    pub fn repository_at_revision(&self) -> String {
+        match self.revision.as_str() {
+            Self::MAIN => self.repository.clone(),
+            revision => format!(
+                "{}@{}",
+                self.repository,
+                utf8_percent_encode(revision, SEGMENT)
+            ),
+        }
     }
 
     pub fn is_repository_name(text: &str) -> bool {
@@ -101,7 +120,10 @@ impl Source {
         match on_hub.or_else(|| after(&format!("{}/", hub.endpoint), text)) {
             Some(path) => Self::on_hub(path).or_else(|| Self::at_url(text)),
             None if http_url(text).is_some() => Some(Self::Url(text.into())),
-            None => Self::on_hub(after("hf://", text).unwrap_or(text)),
+            None => match after("hf://", text) {
+                Some(uri) => Self::on_hub(after("models/", uri).unwrap_or(uri)),
+                None => Self::on_hub(text),
+            },
         }
         .ok_or(HubError::NotASource)
     }
@@ -112,7 +134,24 @@ impl Source {
             .map(|_| Self::Url(text.into()))
     }
 
+    /// `owner/repo@revision/path`, as in `parse_hf_uri` of `huggingface_hub`. An `@` further on is part of a name.
+    fn at_revision(text: &str) -> Option<Self> {
+        let (repository, rest) = text.split_once('@')?;
+        let (rest, tag) = rest
+            .split_once(':')
+            .map_or((rest, String::new()), |(rest, tag)| {
+                (rest, format!(":{tag}"))
+            });
+        Self::on_hub(&format!("{repository}{tag}/tree/{rest}"))
+            .filter(|_| !rest.is_empty() && !rest.starts_with('/'))
+    }
+
     fn on_hub(text: &str) -> Option<Self> {
+        if text.split_once('@').is_some_and(|(before, _)| {
+            before.matches('/').count() == 1 && !before.contains(['?', '#'])
+        }) {
+            return Self::at_revision(text);
+        }
         let text = text.split('#').next()?;
         let (path, query) = text.split_once('?').unwrap_or((text, ""));
         let mut parts = path.trim_end_matches('/').splitn(4, '/');

@@ -79,6 +79,22 @@ pub fn encode(scenario: &Scenario, files: &FileLines) -> String {
     format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(packed))
 }
 
+/// As [`encode`], but of a repository it carries only the selected files. `all` is the library's lines.
+pub fn encode_short(scenario: &Scenario, library: &Library, all: &FileLines) -> String {
+    let Some((carried, selection)) = library.for_link(scenario.selection) else {
+        return encode(scenario, all);
+    };
+    let mut shared = Scenario {
+        selection,
+        ..scenario.clone()
+    };
+    shared.comparison.follows_pick = scenario.follows_pick();
+    if let Some(taken) = &mut shared.comparison.taken {
+        taken.selection = selection;
+    }
+    encode(&shared, &FileLines::of(&carried))
+}
+
 /// Whether a fragment is meant as a link, rather than as a place on the page.
 pub fn is_link(fragment: &str) -> bool {
     fragment

@@ -16,7 +16,7 @@ mod verdict;
 mod wishes;
 
 pub use advice::{Advice, Benefit, Change, advise};
-pub use compare::{Row, USABLE_DECODE, best_of_each_model, best_pick, compare};
+pub use compare::{Demands, Neighbours, Row, USABLE_DECODE, compare, leaves_ram, ram_for_system};
 pub use fewest_changes::{FlagChange, Improvement, improve};
 pub use fitted::{fitted, tuned_instead_of};
 pub use goal::{Goal, Turn};

@@ -1,141 +1,401 @@
-//! Several models by several cache types, as a table with a pick.
+//! Several files by several cache types, as a table with a pick.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::pick::{depth_in_words, reason, trade_in_words};
 use super::speed::rounded;
-use super::{Grade, Outcome};
-use crate::engine::CachePair;
-use crate::plan::{Row, USABLE_DECODE, best_pick};
-use crate::scenario::{Column, Selection, Sort};
-use crate::units::{Bytes, Tokens, grouped};
+use super::{Grade, MachineLabel, Outcome};
+use crate::export::{DEFAULT_PROGRAM, Job, Shell, command_line};
+use crate::plan::{Demands, Row};
+use crate::scenario::{Choice, Column, Scenario, Selection, Sort};
+use crate::units::{Bytes, grouped};
+
+#[derive(Clone, Debug)]
+pub(super) struct ComparedFile {
+    /// The files that it runs with.
+    selection: Selection,
+    /// Its places among the rows.
+    pub rows: Range<usize>,
+}
 
 /// The rows of a comparison, as far as they are worked out.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Comparison {
-    pub machine: String,
-    /// The context that was asked for.
-    pub context: Tokens,
-    pub rows: Vec<Row>,
-    /// For each row, the files that it runs.
-    pub selections: Vec<Selection>,
+    pub machine: MachineLabel,
+    pub demands: Demands,
+    pub(super) rows: Vec<Row>,
+    pub(super) files: Vec<ComparedFile>,
     /// A text for each file that could not be read.
     pub skipped: Vec<String>,
 }
 
+/// A file with one pair of cache types.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonLine {
     /// One for each [`Column`].
     pub cells: Vec<String>,
     pub grade: Option<Grade>,
     pub is_best: bool,
-    pub selection: Selection,
-    pub cache: CachePair,
+    pub choice: Choice,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileLines {
+    /// With its best pair.
+    pub line: ComparisonLine,
+    pub other_pairs: Vec<ComparisonLine>,
+}
+
+/// A file in the picture of size against speed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dot {
+    pub name: String,
+    pub quantization: String,
+    pub size_gib: f64,
+    pub speed: f64,
+    pub is_best: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pick {
     pub title: String,
     pub reason: String,
-    pub selection: Selection,
-    pub cache: CachePair,
+    pub choice: Choice,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonTable {
-    /// The first rows, in the chosen order.
-    pub lines: Vec<ComparisonLine>,
-    pub row_count: usize,
+    /// The first files, in the chosen order.
+    pub files: Vec<FileLines>,
+    pub file_count: usize,
     pub pick: Option<Pick>,
+    /// The faster and the better one, where there are such.
+    pub neighbours: Vec<Pick>,
+    pub dots: Vec<Dot>,
+    /// What the speeds are.
+    pub basis: String,
+}
+
+/// A name for each file. Equal names get as much of their folders as tells them apart, or else a number.
+pub(super) fn distinct_names(names_and_paths: &[(&str, &str)]) -> Vec<String> {
+    let folders =
+        |path: &str| -> Vec<String> { path.rsplit(['/', '\\']).skip(1).map(Into::into).collect() };
+    let mut names = Vec::new();
+    for (index, (name, path)) in names_and_paths.iter().enumerate() {
+        let (own, mut depth, mut number) = (folders(path), 0, 1);
+        for (other_index, (_, other)) in names_and_paths
+            .iter()
+            .enumerate()
+            .filter(|(_, (other, _))| other == name)
+        {
+            let other = folders(other);
+            if other != own {
+                depth = depth.max(1 + own.iter().zip(&other).take_while(|(a, b)| a == b).count());
+            } else if other_index < index {
+                number += 1;
+            }
+        }
+        let place: String = own
+            .iter()
+            .take(depth)
+            .rev()
+            .map(|folder| format!("{folder}/"))
+            .collect();
+        names.push(if number > 1 {
+            format!("{place}{name} ({number})")
+        } else {
+            format!("{place}{name}")
+        });
+    }
+    names
 }
 
 impl Comparison {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self {
+            machine: MachineLabel::of(scenario.hardware.chosen()),
+            demands: scenario.demands(),
+            rows: Vec::new(),
+            files: Vec::new(),
+            skipped: Vec::new(),
+        }
+    }
+
+    /// Takes one file's rows.
     pub fn add(&mut self, rows: Vec<Row>, selection: Selection) {
+        let start = self.rows.len();
         self.rows.extend(rows);
-        self.selections.resize(self.rows.len(), selection);
+        self.files.push(ComparedFile {
+            selection,
+            rows: start..self.rows.len(),
+        });
     }
 
     pub fn best(&self) -> Option<usize> {
-        best_pick(&self.rows, self.context)
+        self.demands.best_pick(&self.rows)
+    }
+
+    pub fn best_row(&self) -> Option<&Row> {
+        Some(&self.rows[self.best()?])
+    }
+
+    /// The row that stands for a file. `best` is the pick among all.
+    pub(super) fn best_of(&self, file: &ComparedFile, best: Option<usize>) -> usize {
+        let own = || {
+            file.rows.start
+                + self
+                    .demands
+                    .best_pick(&self.rows[file.rows.clone()])
+                    .unwrap_or(0)
+        };
+        best.filter(|best| file.rows.contains(best))
+            .unwrap_or_else(own)
+    }
+
+    /// One for each row.
+    pub(super) fn names(&self) -> Vec<String> {
+        let firsts = self.files.iter().map(|file| &self.rows[file.rows.start]);
+        let names = distinct_names(
+            &firsts
+                .map(|row| (&*row.name, &*row.path))
+                .collect::<Vec<_>>(),
+        );
+        self.files
+            .iter()
+            .zip(names)
+            .flat_map(|(file, name)| vec![name; file.rows.len()])
+            .collect()
+    }
+
+    fn choice(&self, row: usize) -> Choice {
+        Choice {
+            selection: self.file_of(row).selection,
+            cache: self.rows[row].cache,
+        }
     }
 
     pub fn pick(&self) -> Option<Pick> {
         let index = self.best()?;
         let row = &self.rows[index];
-        let plan = row.plan.as_ref().ok()?;
-        let (bits, context) = (row.summary.bits_per_weight, plan.context.in_words());
-        let basis = if plan.knows_speed {
-            "an estimate"
-        } else {
-            "supposing a mid-range card"
-        };
-        let reason = if plan.speeds[0].decode < USABLE_DECODE {
-            format!(
-                "None reaches {USABLE_DECODE} tokens per second ({basis}), and this is the fastest that fits {context}."
-            )
-        } else {
-            format!(
-                "It has the most bits per weight ({bits:.2}) of those that reach {context} at {USABLE_DECODE} tokens \
-                 per second or more ({basis})."
-            )
-        };
+        let better = self.demands.neighbours(&self.rows, row).better;
         Some(Pick {
-            title: format!("Best pick: {} with {}.", row.name, row.cache),
-            reason,
-            selection: self.selections[index],
-            cache: row.cache,
+            title: format!("Best pick: {} with {}.", self.names()[index], row.cache),
+            reason: reason(
+                row,
+                row.fitting_plan()?,
+                better.map(|index| &self.rows[index]),
+                &self.demands,
+            ),
+            choice: self.choice(index),
         })
     }
 
-    /// The places of the rows, in that order; without one, as they were added.
-    pub(super) fn order(&self, sort: Option<Sort>) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.rows.len()).collect();
-        if let Some(Sort {
-            column,
-            is_descending,
-        }) = sort
-        {
-            order.sort_by(|a, b| {
-                let (a, b) = (&self.rows[*a], &self.rows[*b]);
-                let order = compare_by(column, a, b);
-                (if is_descending {
-                    order.reverse()
-                } else {
-                    order
-                })
-                .then(a.path.cmp(&b.path))
-            });
-        }
-        order
+    pub fn neighbours(&self) -> Vec<Pick> {
+        let Some(pick) = self.best_row() else {
+            return Vec::new();
+        };
+        let (neighbours, names) = (self.demands.neighbours(&self.rows, pick), self.names());
+        let offer = |(kind, index): (&str, Option<usize>)| {
+            let row = &self.rows[index?];
+            Some(Pick {
+                title: format!("{kind}: {} with {}.", names[index?], row.cache),
+                reason: format!("{}.", trade_in_words(row, &self.demands)),
+                choice: self.choice(index?),
+            })
+        };
+        [
+            ("Faster", neighbours.faster),
+            ("More precise", neighbours.better),
+        ]
+        .into_iter()
+        .filter_map(offer)
+        .collect()
     }
 
-    pub fn table(&self, sort: Option<Sort>, most_lines: usize) -> ComparisonTable {
+    pub(super) fn basis(&self) -> String {
+        format!(
+            "Speeds are estimates, {}.",
+            depth_in_words(self.demands.goal)
+        )
+    }
+
+    /// The rows of each file. Files are in the order of their best rows; without a `sort`, as they were added.
+    pub(super) fn order(&self, sort: Option<Sort>) -> Vec<Vec<usize>> {
+        let in_order = |a: usize, b: usize| {
+            let Some(Sort {
+                column,
+                is_descending,
+            }) = sort
+            else {
+                return Ordering::Equal;
+            };
+            let (a, b) = (&self.rows[a], &self.rows[b]);
+            let order = self.compare_by(column, a, b);
+            (if is_descending {
+                order.reverse()
+            } else {
+                order
+            })
+            .then(a.path.cmp(&b.path))
+        };
         let best = self.best();
+        let mut leading: Vec<usize> = self
+            .files
+            .iter()
+            .map(|file| self.best_of(file, best))
+            .collect();
+        let sorted = |rows: &mut Vec<usize>| rows.sort_by(|a, b| in_order(*a, *b));
+        sorted(&mut leading);
+        let rows_of = |row: usize| {
+            let mut rows = self.file_of(row).rows.clone().collect();
+            sorted(&mut rows);
+            rows
+        };
+        leading.into_iter().map(rows_of).collect()
+    }
+
+    pub(super) fn file_of(&self, row: usize) -> &ComparedFile {
+        &self.files[self.files.partition_point(|file| file.rows.end <= row)]
+    }
+
+    pub fn table(&self, sort: Option<Sort>, most_files: usize) -> ComparisonTable {
+        let (best, names) = (self.best(), self.names());
         let line = |index: usize| {
             let row = &self.rows[index];
+            let cell = |column: &Column| match column {
+                Column::Model => names[index].clone(),
+                _ => self.cell_text(row, *column),
+            };
             ComparisonLine {
-                cells: Column::VARIANTS
-                    .iter()
-                    .map(|column| cell_text(row, *column))
-                    .collect(),
+                cells: Column::VARIANTS.iter().map(cell).collect(),
                 grade: row.plan.as_ref().ok().map(|plan| Outcome::of(plan).grade),
                 is_best: best == Some(index),
-                selection: self.selections[index],
-                cache: row.cache,
+                choice: self.choice(index),
             }
         };
+        let file_lines = |rows: Vec<usize>| {
+            let leading = self.best_of(self.file_of(rows[0]), best);
+            let others = rows.into_iter().filter(|row| *row != leading);
+            FileLines {
+                line: line(leading),
+                other_pairs: others.map(line).collect(),
+            }
+        };
+        let dot = |file: &ComparedFile| {
+            let index = self.best_of(file, best);
+            let row = &self.rows[index];
+            Some(Dot {
+                name: names[index].clone(),
+                quantization: row.summary.quantization.into(),
+                size_gib: row.summary.size.gib(),
+                speed: self.cell_number(row, Column::Speed)?,
+                is_best: best == Some(index),
+            })
+        };
         ComparisonTable {
-            lines: self
+            files: self
                 .order(sort)
                 .into_iter()
-                .take(most_lines)
-                .map(line)
+                .take(most_files)
+                .map(file_lines)
                 .collect(),
-            row_count: self.rows.len(),
+            file_count: self.files.len(),
             pick: self.pick(),
+            neighbours: self.neighbours(),
+            dots: self.files.iter().filter_map(dot).collect(),
+            basis: self.basis(),
         }
+    }
+
+    /// The cell as a number, in bytes for sizes.
+    pub(super) fn cell_number(&self, row: &Row, column: Column) -> Option<f64> {
+        let plan = row.plan.as_ref().ok();
+        Some(match column {
+            Column::Size => row.summary.size.0 as f64,
+            Column::BitsPerWeight => row.summary.bits_per_weight,
+            Column::Context => plan?.context.0 as f64,
+            Column::LargestContext => row.largest_context?.0 as f64,
+            Column::Vram => plan?.footprint.vram_needed().0 as f64,
+            Column::Ram => plan?.footprint.host.at_start().0 as f64,
+            Column::GpuLayers => plan?.layers_on_gpu() as f64,
+            Column::CpuLayers => (plan?.blocks.len() - plan?.layers_on_gpu()) as f64,
+            Column::Speed => self
+                .demands
+                .speed(plan.filter(|plan| plan.speed().is_some())?),
+            Column::Model | Column::Cache | Column::Verdict | Column::Flags | Column::Placement => {
+                return None;
+            }
+        })
+    }
+
+    /// The cell as people read it.
+    pub(super) fn cell_text(&self, row: &Row, column: Column) -> String {
+        match (column, self.cell_number(row, column), &row.plan) {
+            (Column::Model, ..) => row.name.clone(),
+            (Column::Cache, ..) => row.cache.to_string(),
+            (Column::Verdict, _, plan) => plan
+                .as_ref()
+                .map_or("refused", |plan| plan.verdict.key())
+                .into(),
+            (Column::Flags | Column::Placement, _, Err(refusal)) => refusal.to_string(),
+            (Column::Placement, _, Ok(plan)) if row.is_incomplete => {
+                format!("{}; still downloading", Outcome::of(plan).placement)
+            }
+            (Column::Placement, _, Ok(plan)) => Outcome::of(plan).placement,
+            // With the program in front, a spreadsheet does not take the first dash for a formula.
+            (Column::Flags, _, Ok(plan)) => {
+                command_line(&Job::new(plan, DEFAULT_PROGRAM, None), Shell::Posix)
+                    .unwrap_or_else(|why| why)
+            }
+            (Column::Size | Column::Vram | Column::Ram, Some(bytes), _) => {
+                Bytes(bytes as u64).to_string()
+            }
+            (Column::BitsPerWeight, Some(bits), _) => format!("{bits:.2}"),
+            (Column::Speed, Some(speed), _) => rounded(speed),
+            (_, Some(count), _) => grouped(count as u64),
+            (_, None, _) => "-".into(),
+        }
+    }
+
+    fn compare_by(&self, column: Column, a: &Row, b: &Row) -> Ordering {
+        let verdict = |row: &Row| {
+            row.plan
+                .as_ref()
+                .map(|plan| (plan.verdict, plan.tier))
+                .map_err(|_| ())
+        };
+        let number = |row| self.cell_number(row, column).unwrap_or(-1.0);
+        match column {
+            Column::Verdict | Column::Placement => verdict(a).cmp(&verdict(b)),
+            Column::Model | Column::Cache | Column::Flags => {
+                self.cell_text(a, column).cmp(&self.cell_text(b, column))
+            }
+            _ => number(a).total_cmp(&number(b)),
+        }
+    }
+}
+
+impl ComparisonLine {
+    /// The columns that a screen has room for. The exports have them all.
+    pub const SHOWN: [Column; 10] = [
+        Column::Model,
+        Column::Size,
+        Column::BitsPerWeight,
+        Column::Cache,
+        Column::Verdict,
+        Column::Placement,
+        Column::Vram,
+        Column::Ram,
+        Column::LargestContext,
+        Column::Speed,
+    ];
+
+    pub fn cell(&self, column: Column) -> &str {
+        &self.cells[column as usize]
     }
 }
 
@@ -154,59 +414,6 @@ pub fn column_title(column: Column) -> &'static str {
         Column::CpuLayers => "CPU layers",
         Column::Speed => "Tokens/s",
         Column::Flags => "Flags",
-    }
-}
-
-/// The cell as a number, in bytes for sizes.
-pub(super) fn cell_number(row: &Row, column: Column) -> Option<f64> {
-    let plan = row.plan.as_ref().ok();
-    Some(match column {
-        Column::Size => row.summary.size.0 as f64,
-        Column::BitsPerWeight => row.summary.bits_per_weight,
-        Column::Context => plan?.context.0 as f64,
-        Column::LargestContext => row.largest_context?.0 as f64,
-        Column::Vram => plan?.footprint.vram_needed().0 as f64,
-        Column::Ram => plan?.footprint.host.at_start().0 as f64,
-        Column::GpuLayers => plan?.layers_on_gpu() as f64,
-        Column::CpuLayers => (plan?.blocks.len() - plan?.layers_on_gpu()) as f64,
-        Column::Speed => plan?.speed()?[0].decode,
-        Column::Model | Column::Cache | Column::Verdict | Column::Flags => return None,
-    })
-}
-
-/// The cell as people read it.
-pub(super) fn cell_text(row: &Row, column: Column) -> String {
-    match (column, cell_number(row, column), &row.plan) {
-        (Column::Model, ..) => row.name.clone(),
-        (Column::Cache, ..) => row.cache.to_string(),
-        (Column::Verdict, _, plan) => plan
-            .as_ref()
-            .map_or("refused", |plan| plan.verdict.key())
-            .into(),
-        (Column::Flags, _, Err(refusal)) => refusal.to_string(),
-        (Column::Flags, _, Ok(plan)) => {
-            let flags = plan.placement_flags();
-            let words = flags.iter().flat_map(|flag| flag.words());
-            words.cloned().collect::<Vec<_>>().join(" ")
-        }
-        (Column::Size | Column::Vram | Column::Ram, Some(bytes), _) => {
-            Bytes(bytes as u64).to_string()
-        }
-        (Column::BitsPerWeight, Some(bits), _) => format!("{bits:.2}"),
-        (Column::Speed, Some(speed), _) => rounded(speed),
-        (_, Some(count), _) => grouped(count as u64),
-        (_, None, _) => "-".into(),
-    }
-}
-
-fn compare_by(column: Column, a: &Row, b: &Row) -> Ordering {
-    let verdict = |row: &Row| row.plan.as_ref().map(|plan| plan.verdict).map_err(|_| ());
-    let number = |row| cell_number(row, column).unwrap_or(-1.0);
-    match column {
-        Column::Verdict => verdict(a).cmp(&verdict(b)),
-        Column::Model | Column::Cache | Column::Flags => {
-            cell_text(a, column).cmp(&cell_text(b, column))
-        }
-        _ => number(a).total_cmp(&number(b)),
+        Column::Placement => "Placement",
     }
 }

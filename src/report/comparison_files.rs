@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::comparison::{cell_number, cell_text};
 use super::figures::to_hundredths;
-use super::{Comparison, Figures, column_title};
+use super::{Comparison, Figures, column_title, files_by_machines};
 use crate::engine::CacheType;
 use crate::export::llama_swap_fleet;
-use crate::plan::{Row, best_of_each_model};
+use crate::model::Model;
+use crate::plan::{Demands, Row};
 use crate::scenario::{Column, Scenario, Sort};
 use crate::units::{Bytes, Tokens};
 
@@ -18,6 +18,7 @@ pub enum ComparisonFormat {
     Csv,
     Json,
     LlamaSwap,
+    ModelCard,
 }
 
 impl ComparisonFormat {
@@ -27,6 +28,7 @@ impl ComparisonFormat {
             Self::Csv => "CSV",
             Self::Json => "JSON",
             Self::LlamaSwap => "llama-swap",
+            Self::ModelCard => "files by machines",
         }
     }
 
@@ -36,6 +38,7 @@ impl ComparisonFormat {
             Self::Csv => "comparison.csv",
             Self::Json => "comparison.json",
             Self::LlamaSwap => "llama-swap.yaml",
+            Self::ModelCard => "files-by-machines.md",
         }
     }
 }
@@ -45,6 +48,7 @@ impl ComparisonFormat {
 struct ComparisonFigures<'a> {
     rows: Vec<RowFigures<'a>>,
     best: Option<Best>,
+    neighbours: Vec<String>,
     machine: &'a str,
     skipped: &'a [String],
 }
@@ -56,7 +60,7 @@ struct Best {
 }
 
 #[derive(Serialize)]
-struct RowFigures<'a> {
+pub(super) struct RowFigures<'a> {
     #[serde(flatten)]
     launch: LaunchOrRefusal,
     name: &'a str,
@@ -68,6 +72,7 @@ struct RowFigures<'a> {
     largest_context: Option<Tokens>,
     gpu_layers: Option<usize>,
     cpu_layers: Option<usize>,
+    tokens_per_second: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +83,7 @@ enum LaunchOrRefusal {
 }
 
 impl<'a> RowFigures<'a> {
-    fn of(row: &'a Row) -> Self {
+    pub fn of(row: &'a Row, demands: &Demands) -> Self {
         let plan = row.plan.as_ref().ok();
         Self {
             launch: match &row.plan {
@@ -95,6 +100,10 @@ impl<'a> RowFigures<'a> {
             cache_type_k: row.cache.k,
             cache_type_v: row.cache.v,
             largest_context: row.largest_context,
+            tokens_per_second: row
+                .fitting_plan()
+                .filter(|plan| plan.knows_speed)
+                .map(|plan| to_hundredths(demands.speed(plan))),
             gpu_layers: plan.map(|plan| plan.layers_on_gpu()),
             cpu_layers: plan.map(|plan| plan.blocks.len() - plan.layers_on_gpu()),
         }
@@ -112,6 +121,11 @@ fn markdown_text(text: &str) -> String {
     text.char_indices().map(escape).collect()
 }
 
+pub(super) fn markdown_line(cells: &[String]) -> String {
+    let cells: Vec<String> = cells.iter().map(|cell| markdown_text(cell)).collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
 /// A spreadsheet would run a cell that starts like a formula.
 fn spreadsheet_text(text: String) -> String {
     let is_formula = text
@@ -124,99 +138,144 @@ fn is_size(column: Column) -> bool {
     matches!(column, Column::Size | Column::Vram | Column::Ram)
 }
 
-/// Sizes are MiB, so that a spreadsheet can compute with them.
-fn csv_cell(row: &Row, column: Column) -> String {
-    match (column, cell_number(row, column)) {
-        (Column::Model | Column::Cache | Column::Verdict | Column::Flags, _) => {
-            spreadsheet_text(cell_text(row, column))
-        }
-        (Column::BitsPerWeight | Column::Speed, Some(number)) => format!("{number:.2}"),
-        (_, Some(bytes)) if is_size(column) => format!("{:.0}", bytes / Bytes::mib(1).0 as f64),
-        (_, Some(count)) => format!("{count:.0}"),
-        (_, None) => String::new(),
-    }
-}
-
 impl Comparison {
+    /// `models` are the compared ones, which a table of files by machines plans again for each machine.
     pub fn write(
         &self,
         format: ComparisonFormat,
         scenario: &Scenario,
+        models: &[Model],
         sort: Option<Sort>,
     ) -> String {
         match format {
             ComparisonFormat::Markdown => self.markdown(sort),
             ComparisonFormat::Csv => self.csv(sort).expect("writing to memory cannot fail"),
-            ComparisonFormat::Json => format!("{:#}\n", self.json(sort)),
-            ComparisonFormat::LlamaSwap => {
-                let (plans, pinning) = (
-                    best_of_each_model(&self.rows, self.context),
-                    scenario.pinning(),
-                );
-                let jobs: Vec<_> = plans
-                    .iter()
-                    .map(|plan| scenario.job(plan, pinning.as_ref()))
-                    .collect();
-                llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
+            ComparisonFormat::Json => {
+                serde_json::to_string_pretty(&self.figures(sort)).expect("every key is a text")
+                    + "\n"
             }
+            ComparisonFormat::LlamaSwap => self.llama_swap(scenario, sort),
+            ComparisonFormat::ModelCard => files_by_machines(scenario, models),
         }
     }
 
-    pub fn json(&self, sort: Option<Sort>) -> serde_json::Value {
-        let (order, best) = (self.order(sort), self.best());
+    fn machine_in_words(&self) -> String {
+        format!("{}, {}", self.machine.name, self.machine.rest)
+    }
+
+    /// Each file that fits, with its best pair.
+    fn llama_swap(&self, scenario: &Scenario, sort: Option<Sort>) -> String {
+        let (best, names, pinning) = (self.best(), self.names(), scenario.pinning());
+        let mut jobs = Vec::new();
+        for rows in self.order(sort) {
+            let index = self.best_of(self.file_of(rows[0]), best);
+            if let Some(plan) = self.rows[index].fitting_plan() {
+                let mut job = scenario.job(plan, pinning.as_ref());
+                if scenario.server.alias.is_none() && !self.rows[index].path.contains(&names[index])
+                {
+                    job.name = names[index].clone();
+                }
+                jobs.push(job);
+            }
+        }
+        let machine = self.machine_in_words().replace(char::is_control, " ");
+        format!(
+            "# For {machine}.\n{}",
+            llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
+        )
+    }
+
+    pub fn figures(&self, sort: Option<Sort>) -> impl Serialize {
+        let (order, best) = (self.order(sort).concat(), self.best());
         let best_row = order.iter().position(|index| Some(*index) == best);
-        serde_json::json!(ComparisonFigures {
+        ComparisonFigures {
             rows: order
                 .iter()
-                .map(|index| RowFigures::of(&self.rows[*index]))
+                .map(|index| RowFigures::of(&self.rows[*index], &self.demands))
                 .collect(),
             best: best_row.zip(self.pick()).map(|(row, pick)| Best {
                 row,
-                reason: pick.reason
+                reason: pick.reason,
             }),
-            machine: &self.machine,
+            neighbours: self
+                .neighbours()
+                .iter()
+                .map(|other| format!("{} {}", other.title, other.reason))
+                .collect(),
+            machine: &self.machine.name,
             skipped: &self.skipped,
-        })
+        }
     }
 
     fn markdown(&self, sort: Option<Sort>) -> String {
         let line = |cell: &dyn Fn(Column) -> String| {
-            let cells: Vec<String> = Column::VARIANTS
-                .iter()
-                .map(|column| cell(*column))
-                .collect();
-            format!("| {} |\n", cells.join(" | "))
+            markdown_line(
+                &Column::VARIANTS
+                    .iter()
+                    .map(|column| cell(*column))
+                    .collect::<Vec<_>>(),
+            )
         };
-        let mut text = line(&|column| column_title(column).into()) + &line(&|_| "---".into());
-        for index in self.order(sort) {
-            text += &line(&|column| markdown_text(&cell_text(&self.rows[index], column)));
+        let (mut text, names) = (
+            line(&|column| column_title(column).into()) + &line(&|_| "---".into()),
+            self.names(),
+        );
+        for index in self.order(sort).concat() {
+            text += &line(&|column| match column {
+                Column::Model => names[index].clone(),
+                _ => self.cell_text(&self.rows[index], column),
+            });
         }
-        text += &format!("\nOn {}.", markdown_text(&self.machine));
-        if let Some(pick) = self.pick() {
+        text += &format!(
+            "\nOn {}. {}",
+            markdown_text(&self.machine_in_words()),
+            self.basis()
+        );
+        for pick in self.pick().into_iter().chain(self.neighbours()) {
             text += &format!(" {} {}", markdown_text(&pick.title), pick.reason);
         }
         text + "\n"
     }
 
+    /// Sizes are MiB, so that a spreadsheet can compute with them.
+    fn csv_cell(&self, row: &Row, name: &str, column: Column) -> String {
+        match (column, self.cell_number(row, column)) {
+            (Column::Model, _) => spreadsheet_text(name.into()),
+            (Column::Cache | Column::Verdict | Column::Flags | Column::Placement, _) => {
+                spreadsheet_text(self.cell_text(row, column))
+            }
+            (Column::BitsPerWeight | Column::Speed, Some(number)) => format!("{number:.2}"),
+            (_, Some(bytes)) if is_size(column) => format!("{:.0}", bytes / Bytes::mib(1).0 as f64),
+            (_, Some(count)) => format!("{count:.0}"),
+            (_, None) => String::new(),
+        }
+    }
+
     fn csv(&self, sort: Option<Sort>) -> Result<String, Box<dyn std::error::Error>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        let columns = || Column::VARIANTS.iter().copied();
-        let title = |column| {
+        let title = |column: &Column| {
             format!(
                 "{}{}",
-                column_title(column),
-                if is_size(column) { " (MiB)" } else { "" }
+                column_title(*column),
+                if is_size(*column) { " (MiB)" } else { "" }
             )
         };
-        writer.write_record(columns().map(title).chain(["Best pick".into()]))?;
-        let best = self.best();
-        for index in self.order(sort) {
-            let mark = if best == Some(index) { "yes" } else { "" };
-            writer.write_record(
-                columns()
-                    .map(|column| csv_cell(&self.rows[index], column))
-                    .chain([mark.into()]),
-            )?;
+        let mut titles: Vec<String> = Column::VARIANTS.iter().map(title).collect();
+        // Placement is the newest column, and goes after those that a spreadsheet may know by their places.
+        let best_column = Column::Placement as usize;
+        titles.insert(best_column, "Best pick".into());
+        titles.push("Machine".into());
+        writer.write_record(titles)?;
+        let (best, names) = (self.best(), self.names());
+        for index in self.order(sort).concat() {
+            let cell = |column: &Column| self.csv_cell(&self.rows[index], &names[index], *column);
+            let mut cells: Vec<String> = Column::VARIANTS.iter().map(cell).collect();
+            cells.insert(
+                best_column,
+                if best == Some(index) { "yes" } else { "" }.into(),
+            );
+            cells.push(spreadsheet_text(self.machine_in_words()));
+            writer.write_record(cells)?;
         }
         Ok(String::from_utf8(writer.into_inner()?)?)
     }

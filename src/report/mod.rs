@@ -16,17 +16,23 @@ mod measured;
 mod memory;
 mod mended;
 mod model;
+mod model_card;
 mod outcome;
+mod pick;
 mod proposal;
 mod reasons;
+mod shelf;
 mod speed;
 mod together;
 mod trade_offs;
+mod upgrades;
 
 pub use advice::{Suggestion, suggestions};
 pub use check::{CheckReport, CheckedLaunch};
 pub use commands::{Commands, Export, LabelledLine};
-pub use comparison::{Comparison, ComparisonLine, ComparisonTable, Pick, column_title};
+pub use comparison::{
+    Comparison, ComparisonLine, ComparisonTable, Dot, FileLines, Pick, column_title,
+};
 pub use comparison_files::ComparisonFormat;
 pub use explanation::{Explanation, FailureFigures, LoggedFact};
 pub use figures::Figures;
@@ -39,8 +45,11 @@ pub use measured::{Calibration, bench_line};
 pub use memory::{Breakdown, BreakdownLine, Lane, Part, VramBar};
 pub use mended::Mended;
 pub use model::{FileOption, ModelCard};
+pub use model_card::files_by_machines;
 pub use outcome::{Grade, Outcome};
 pub use proposal::Proposal;
+pub use shelf::{Offer, OtherFile, ShelfChoice, ShelfReport};
 pub use speed::{SpeedRange, SpeedReport};
 pub use together::Together;
 pub use trade_offs::{Chart, GridCell, GridRow, Series, SeriesKind, TradeOffs};
+pub use upgrades::{UpgradeReport, UpgradeRow};

@@ -1,8 +1,12 @@
-//! How several models are compared.
+//! What a model is chosen for, and how several are compared.
 
 use serde::{Deserialize, Serialize};
 
+use super::fields::Read;
+use super::{Scenario, Selection};
 use crate::engine::{CachePair, Engine};
+use crate::plan::{Change, Demands, Goal, USABLE_DECODE};
+use crate::units::parse_decimal;
 
 /// A column of the comparison.
 #[derive(
@@ -23,6 +27,7 @@ pub enum Column {
     CpuLayers,
     Speed,
     Flags,
+    Placement,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +51,145 @@ pub struct ComparisonChoices {
     /// Empty for the engine's useful pairs.
     pub pairs: Vec<CachePair>,
     pub sort: Sort,
+    pub purpose: Use,
+    /// The tokens per second that a pick must reach. `None` is [`USABLE_DECODE`].
+    pub least_speed: Option<f64>,
+    /// The same for an upgrade. `None` is the least speed, or else a good step up.
+    pub target_speed: Option<f64>,
+    /// The row of the comparison that last set the files and the cache types.
+    pub taken: Option<Choice>,
+    /// That row was the best pick, and gives way to the next one.
+    pub follows_pick: bool,
+}
+
+/// What a model is wanted for.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Use {
+    #[default]
+    Chat,
+    Coding,
+    Vision,
+    Embedding,
+}
+
+impl Use {
+    pub fn goal(self) -> Goal {
+        match self {
+            Self::Coding => Goal::Agent,
+            Self::Chat | Self::Vision | Self::Embedding => Goal::Chat,
+        }
+    }
+}
+
+/// A row of the comparison, as what it sets.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub selection: Selection,
+    pub cache: CachePair,
+}
+
+/// Reads tokens per second, with or without their unit.
+pub fn read_speed(text: &str) -> Read<f64> {
+    const UNITS: [&str; 7] = [
+        "tokens per second",
+        "tokens/s",
+        "tok/sec",
+        "tok/s",
+        "tk/s",
+        "t/s",
+        "tps",
+    ];
+    let text = text.trim().to_lowercase();
+    let number = UNITS
+        .iter()
+        .find_map(|unit| text.strip_suffix(unit))
+        .unwrap_or(&text);
+    let speed = parse_decimal(number.trim())
+        .ok()
+        .filter(|speed| (0.0..=100_000.0).contains(speed));
+    speed.ok_or("it takes tokens per second, from 0 to 100,000".into())
+}
+
+impl Scenario {
+    pub fn demands(&self) -> Demands {
+        Demands {
+            context: self.launch.context,
+            goal: self.launch.goal.unwrap_or_default(),
+            least_speed: self.comparison.least_speed.unwrap_or(USABLE_DECODE),
+        }
+    }
+
+    pub fn set_use(&mut self, purpose: Use) {
+        self.comparison.purpose = purpose;
+        self.launch.goal = Some(purpose.goal());
+    }
+
+    /// The cache types, if it was a row of the comparison that set them.
+    pub fn taken_cache(&self) -> Option<CachePair> {
+        let is_in_force = |pair: &CachePair| {
+            (self.launch.cache_type_k, self.launch.cache_type_v) == (Some(pair.k), Some(pair.v))
+        };
+        self.comparison
+            .taken
+            .map(|taken| taken.cache)
+            .filter(is_in_force)
+    }
+
+    /// Whether the commands are the best pick's, and the user has not changed its file or cache types since.
+    pub fn follows_pick(&self) -> bool {
+        let has_its_file = self
+            .comparison
+            .taken
+            .is_some_and(|taken| taken.selection.model == self.selection.model);
+        self.comparison.follows_pick && has_its_file && self.taken_cache().is_some()
+    }
+
+    /// The user's click on a row.
+    pub fn take(&mut self, choice: Choice, is_pick: bool) {
+        self.select(choice.selection);
+        self.apply(Change::Cache(choice.cache));
+        self.comparison.taken = Some(choice);
+        self.comparison.follows_pick = is_pick;
+    }
+
+    /// Takes a new best pick, but never in place of a file or cache types that the user has chosen.
+    pub fn follow(&mut self, pick: Choice) {
+        let has_own_cache = self
+            .launch
+            .cache_type_k
+            .or(self.launch.cache_type_v)
+            .is_some()
+            && self.taken_cache().is_none();
+        let keeps_projector =
+            pick.selection.projector.is_some() || self.selection.projector.is_none();
+        match self.selection.model {
+            None if has_own_cache => self.selection = pick.selection,
+            None => self.take(pick, true),
+            Some(_) if self.follows_pick() && keeps_projector => self.take(pick, true),
+            Some(_) => {}
+        }
+    }
+
+    /// Cache types that came with a row do not carry over to other files.
+    pub fn forget_choice(&mut self) {
+        if self.taken_cache().is_some() {
+            (self.launch.cache_type_k, self.launch.cache_type_v) = (None, None);
+        }
+        (self.comparison.taken, self.comparison.follows_pick) = (None, false);
+    }
 }
 
 impl ComparisonChoices {

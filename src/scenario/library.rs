@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Local;
-use crate::gguf::Header;
+use crate::gguf::{Header, file_name};
 use crate::hub::RepositoryFile;
 use crate::model::{Model, ModelError, Projector};
 
@@ -11,6 +11,11 @@ use crate::model::{Model, ModelError, Projector};
 const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 /// A draft is only of use when it is several times smaller than its model.
 const LEAST_DRAFT_RATIO: u64 = 4;
+
+/// An importance matrix is a GGUF file too. It is made for quantizing, and lies beside the models.
+pub fn is_importance_matrix(header: &Header) -> bool {
+    header.metadata.text("general.type") == Some("imatrix")
+}
 
 /// A model with its shards merged, or a projector.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,6 +115,8 @@ pub enum Intent {
     /// A folder or a repository, to choose from.
     Collection,
     Example,
+    /// A model of the shelf, with its projector if that is wanted.
+    Suggestion,
     /// For the model that is there.
     Companion,
 }
@@ -130,6 +137,17 @@ fn can_draft_for(draft: &Model, model: &Model) -> bool {
         && draft.summary().parameters <= model.summary().parameters / LEAST_DRAFT_RATIO
 }
 
+/// Whether two files are quantizations of one model, as far as their shapes tell.
+fn is_same_model(a: &Model, b: &Model) -> bool {
+    a.architecture_name == b.architecture_name
+        && a.embedding_length == b.embedding_length
+        && a.trunk_layers() == b.trunk_layers()
+}
+
+fn folder_of(path: &str) -> &str {
+    &path[..path.len() - file_name(path).len()]
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     pub items: Vec<Item>,
@@ -143,10 +161,16 @@ impl Library {
             .filter_map(|(index, item)| Some((index, item.model()?)))
     }
 
+    /// Without the MTP heads, which come with a repository's models and do not run alone.
+    fn whole_models(&self) -> impl Iterator<Item = usize> {
+        self.models()
+            .filter(|(_, model)| !model.is_mtp_head())
+            .map(|(index, _)| index)
+    }
+
     /// The models to choose from: all but the draft.
     pub fn candidates(&self, selection: Selection) -> Vec<usize> {
-        self.models()
-            .map(|(index, _)| index)
+        self.whole_models()
             .filter(|index| selection.draft != Some(*index))
             .collect()
     }
@@ -164,7 +188,9 @@ impl Library {
         let selected = selection
             .model
             .filter(|index| self.model(Some(*index)).is_some());
-        selected.or_else(|| self.models().next().map(|(index, _)| index))
+        selected
+            .or_else(|| self.whole_models().next())
+            .or_else(|| self.models().next().map(|(index, _)| index))
     }
 
     /// The selection with another model, and only those companions that suit it.
@@ -177,11 +203,11 @@ impl Library {
             .model(Some(index))
             .filter(|_| self.chosen(selection) != Some(index))
         {
-            if !self
-                .projector(selection.projector)
-                .is_some_and(|projector| projector.suits(model))
-            {
-                changed.projector = None;
+            let was_same = self
+                .model(self.chosen(selection))
+                .is_some_and(|before| is_same_model(before, model));
+            if !was_same {
+                changed.projector = selection.projector.and_then(|_| self.own_projector(model));
             }
             if !self
                 .model(selection.draft)
@@ -191,6 +217,49 @@ impl Library {
             }
         }
         changed
+    }
+
+    /// The projector in a model's folder. Its width alone does not tell whose it is, so the folder must hold no other model.
+    fn own_projector(&self, model: &Model) -> Option<usize> {
+        let is_beside = |path: &str| folder_of(path) == folder_of(&model.path);
+        if self
+            .models()
+            .any(|(_, other)| is_beside(&other.path) && !is_same_model(other, model))
+        {
+            return None;
+        }
+        let is_own = |projector: &Projector| is_beside(&projector.path) && projector.suits(model);
+        self.items
+            .iter()
+            .position(|item| item.projector().is_some_and(is_own))
+    }
+
+    /// What a link carries of a repository: only the selected files, as the others can be read again. `None` if
+    /// some file cannot.
+    pub fn for_link(&self, selection: Selection) -> Option<(Self, Selection)> {
+        if self.items.iter().any(|item| item.origin.is_none()) {
+            return None;
+        }
+        let mut items = Vec::new();
+        let mut carry = |index: Option<usize>| {
+            items.push(self.items.get(index?)?.clone());
+            Some(items.len() - 1)
+        };
+        let carried = Selection {
+            model: carry(self.chosen(selection)),
+            projector: carry(selection.projector),
+            draft: carry(selection.draft),
+            ..selection
+        };
+        Some((Self { items }, carried))
+    }
+
+    /// The repository and revision of a lone model, as `hub::Source` reads them.
+    pub fn rest_of_repository(&self) -> Option<String> {
+        let [index] = self.whole_models().collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(self.items[index].origin.as_ref()?.repository_at_revision())
     }
 
     /// The selected files, at their paths on the user's disk.

@@ -9,15 +9,17 @@ mod library;
 mod log;
 mod machine;
 mod server;
+mod upgrades;
 
-pub use comparison::{Column, ComparisonChoices, Sort};
+pub use comparison::{Choice, Column, ComparisonChoices, Sort, Use, read_speed};
 pub use cpu::{Cpu, CpuChoice};
 pub use launch::{Batch, LaunchChoices};
 pub use launch_files::{LaunchFiles, Repository};
-pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject};
+pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject, is_importance_matrix};
 pub use log::cards_in;
 pub use machine::{Hardware, MAX_MACHINES, MachineChoice, RamKind};
 pub use server::{Local, ServerChoices};
+pub use upgrades::{Upgrade, UpgradeKind};
 
 use serde::{Deserialize, Serialize};
 

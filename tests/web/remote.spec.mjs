@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
 import {
   button,
   command,
@@ -14,7 +14,8 @@ import {
   view,
 } from "./support/fixtures.mjs";
 import { TOKEN } from "./support/hub.mjs";
-import { listen, MODELS, TOOL } from "./support/setup.mjs";
+import { closedOrigin, read, tool, useHub } from "./support/remote.mjs";
+import { MODELS } from "./support/setup.mjs";
 
 const FILE = "Qwen3-8B-Q5_K_M.gguf";
 const FAILURES = [
@@ -25,32 +26,10 @@ const FAILURES = [
   ["acme/one/resolve/main/other.gguf", /file or folder was not found \(404\)/],
   ["acme/empty/resolve/main/empty.gguf", /file is empty/],
   ["acme/limited", /rate limit/],
+  ["acme/one@v9", /branch or revision was not found/],
   ["acme/dropping", /connection dropped/],
   ["acme/many:Q6_K", /name one of its files.*IQ3_S/],
 ];
-
-function tool(endpoint, words, token = "") {
-  const env = { ...process.env, HF_ENDPOINT: endpoint, HF_TOKEN: token, NO_PROXY: "127.0.0.1" };
-  return new Promise((done) => execFile(TOOL, ["--json", ...words], { env }, (_, output) => done(JSON.parse(output))));
-}
-
-async function closedOrigin() {
-  const { origin, close } = await listen(() => {});
-  close();
-  return origin;
-}
-
-async function useHub(page, endpoint, token = "") {
-  await open(page, "model");
-  await enter(page, "Hub endpoint", endpoint);
-  await field(page, "Token").fill(token);
-}
-
-async function read(page, source) {
-  await open(page, "model");
-  await field(page, "Hugging Face repository or URL").fill(source);
-  await page.getByRole("button", { name: "Read headers" }).click();
-}
 
 test("the tool scans a repository by its headers alone", async ({ hub }) => {
   const answer = await tool(hub.origin, ["scan", "acme/many", "--gpu", "4090", "--configs", "q8_0/q8_0"], TOKEN);
@@ -72,7 +51,9 @@ test("the tool plans a remote file as it does the local one", async ({ hub }) =>
   const remote = await tool(hub.origin, ["plan", "acme/many:q4_k_s", "--gpu", "4090"]);
   expect(remote.devices).toEqual(local.devices);
   expect(remote.warnings).toEqual([]);
-  expect(remote.download).toBe("hf download acme/many --local-dir . Qwen3.6-35B-A3B-Q4_K_S.gguf");
+  expect(remote.download).toBe(
+    `HF_ENDPOINT=${hub.origin} hf download acme/many --local-dir . Qwen3.6-35B-A3B-Q4_K_S.gguf`,
+  );
   expect(remote.hub_argv.join(" ")).toContain("-hf acme/many --hf-file Qwen3.6-35B-A3B-Q4_K_S.gguf --no-mmproj");
   const checked = await tool(hub.origin, ["check", "--gpu", "4090", "--", ...remote.hub_argv]);
   expect(checked.devices).toEqual(local.devices);
@@ -94,19 +75,61 @@ test("the tool names each failure", async ({ hub }) => {
   expect((await tool(await closedOrigin(), ["inspect", "acme/one"])).error).toMatch(/you are offline/);
 });
 
-test("the page compares a repository, and shares that without the token", async ({ app, hub, browser }) => {
+test("the tool searches by name, over several pages", async ({ hub }) => {
+  const { rows } = await tool(hub.origin, ["search", "GPT-OSS:120b"]);
+  expect(rows.map((row) => row.downloads)).toEqual([4000, 300, 20, 1]);
+  expect(rows[0].repository).toBe("by4000/gpt-oss-120b-GGUF");
+  expect((await tool(hub.origin, ["search", "nothing"])).error).toMatch(/no GGUF repository/);
+  expect((await tool(hub.origin, ["plan", "gpt-oss-120b"])).error).toMatch(/headroom search gpt-oss-120b/);
+});
+
+test("the tool takes a revision, MODEL_ENDPOINT and the token of hf auth login", async ({ hub }, info) => {
+  const words = ["plan", "hf://models/acme/one@v2", "--gpu", "4090"];
+  const planned = await tool("", words, "", { MODEL_ENDPOINT: `${hub.origin}/` });
+  expect(planned.download).toContain(`HF_ENDPOINT=${hub.origin} hf download acme/one`);
+  expect(planned.download).toContain("--revision=v2");
+
+  const HF_HOME = info.outputPath("home");
+  mkdirSync(HF_HOME);
+  writeFileSync(`${HF_HOME}/token`, `${TOKEN}\n`);
+  const gated = ["inspect", "acme/gated"];
+  expect((await tool("", gated, "", { HF_HOME, MODEL_ENDPOINT: hub.origin })).error).toMatch(/is gated/);
+  expect(hub.seen.tokensAtHub).toBe(0);
+  expect(await tool(hub.origin, gated, "", { HF_HOME })).toMatchObject({ layers: 36 });
+});
+
+test("the tool says a gate or a limit once and stops, and waits out a short limit", async ({ hub }) => {
+  const scan = async (name) => (await tool(hub.origin, ["scan", `acme/${name}`, "--gpu", "4090"])).error;
+  expect((await scan("gated-files")).match(/is gated/g)).toHaveLength(1);
+  expect(hub.seen.asked["gated-files resolve"]).toBeLessThanOrEqual(4);
+  expect((await scan("limited-files")).match(/Wait 55 seconds/g)).toHaveLength(1);
+  expect(hub.seen.asked["limited-files resolve"]).toBeLessThanOrEqual(6);
+  expect(await tool(hub.origin, ["inspect", "acme/briefly-limited"])).toMatchObject({ layers: 36 });
+});
+
+test("the tool names a stall, before an answer and within one, and does not ask again", async ({ hub }) => {
+  const answers = await Promise.all(
+    ["silent", "stalling"].map((name) => tool(hub.origin, ["inspect", `acme/${name}`])),
+  );
+  for (const { error } of answers) expect(error).toMatch(/has stalled/);
+  expect(hub.seen.asked).toMatchObject({ "silent tree": 1, "stalling resolve": 1 });
+});
+
+test("the page compares a repository, and shares one file of it without the token", async ({ app, hub, browser }) => {
   await useHub(app, hub.origin, TOKEN);
   await open(app, "machine");
   await enter(app, "RAM, in GiB", "24");
   await read(app, `${hub.origin}/acme/many/tree/main`);
   const rows = app.locator("#comparison tbody tr");
-  await expect(rows).toHaveCount(12);
-  await expect(app.locator("#errors")).toContainText("broken-Q2_K.gguf: this is an HTML page");
+  await expect(rows).toHaveCount(4);
+  await expect(app.locator("#errors .error")).toHaveText([/broken-Q2_K.gguf: this is an HTML page/]);
   await expect(app.locator(".pick")).toContainText("Best pick: Qwen3.6-35B-A3B-Q4_K_S");
-  await button(app, "Show its commands").click();
+  const [, k] = (await app.locator(".pick").innerText()).match(/with (\w+)\//) ?? [];
+  await view(app, "Fit");
   await expect(command(app)).toContainText("-m Qwen3.6-35B-A3B-Q4_K_S.gguf");
+  await expect(command(app)).toContainText(k);
   await expect(app.locator("#commands")).toContainText(
-    "hf download acme/many --local-dir . Qwen3.6-35B-A3B-Q4_K_S.gguf",
+    `HF_ENDPOINT=${hub.origin} hf download acme/many --local-dir . Qwen3.6-35B-A3B-Q4_K_S.gguf`,
   );
   await expect(app.locator("#commands")).toContainText("-hf acme/many --hf-file");
   expect(hub.seen).toMatchObject({ pages: 4, tokensElsewhere: 0 });
@@ -119,13 +142,56 @@ test("the page compares a repository, and shares that without the token", async 
   await app.locator("#comparison").getByRole("button", { name: "Size" }).click();
   await expect(rows.first()).toContainText("122B");
   await settled(app);
-  const [table, requests] = [await app.locator("#comparison table").innerText(), hub.seen.pages];
+  expect(app.url().length).toBeLessThan(2000);
+  const [best, requests] = [await app.locator("#comparison tr.chosen").innerText(), hub.seen.pages];
   const other = await openElsewhere(browser, app.url());
-  await expect(other.locator("#comparison tbody tr")).toHaveCount(12);
-  expect(await other.locator("#comparison table").innerText()).toBe(table);
+  await expect(other.locator("#comparison tbody tr")).toHaveText([best], { useInnerText: true });
   await expect(field(other, "Token")).toHaveValue("");
   await expect(field(other, "Hub endpoint")).toHaveValue("");
   expect(hub.seen.pages).toBe(requests);
+  await useHub(other, hub.origin);
+  await button(other, "Compare all files of acme/many").click();
+  await expect(other.locator("#comparison tbody tr")).toHaveCount(4);
+});
+
+test("the page searches by name, and reads the repository that is chosen", async ({ app, hub }) => {
+  await useHub(app, hub.origin);
+  await read(app, "gpt-oss-120b");
+  await expect(app.locator("#found li")).toHaveText([/by4000/, /by300/, /by20/, /by1\//]);
+  await read(app, "one");
+  await button(app, "acme/one").click();
+  await expect(command(app)).toContainText(FILE);
+  await expect(app.locator("#found")).toBeHidden();
+});
+
+test("the page says a gate or a limit once, and keeps the models that were there", async ({ app, hub }) => {
+  await pick(app, "phi-4");
+  await useHub(app, hub.origin);
+  await read(app, "acme/gated-files");
+  await expect(app.locator("#errors .error")).toHaveText([/is gated/]);
+  await expect(button(app, "Retry")).toBeHidden();
+  expect(hub.seen.asked["gated-files resolve"]).toBeLessThanOrEqual(4);
+  await read(app, "acme/limited-files");
+  await expect(app.locator("#errors .error")).toHaveText([/Wait 60 seconds/]);
+  await expect(button(app, "Retry")).toBeDisabled();
+  await expect(command(app)).toContainText("phi-4");
+  await read(app, "acme/briefly-limited");
+  await expect(command(app)).toContainText(FILE);
+});
+
+test("the page names a stall, before an answer and within one, and can retry", async ({ app, hub, browser, site }) => {
+  const other = await openElsewhere(browser, site);
+  for (const [page, source] of [
+    [other, "acme/stalling"],
+    [app, "acme/silent"],
+  ]) {
+    await useHub(page, hub.origin);
+    await read(page, source);
+  }
+  for (const page of [other, app])
+    await expect(page.locator("#errors")).toContainText("has stalled", { timeout: 40_000 });
+  await button(app, "Retry").click();
+  await expect(command(app)).toContainText(FILE);
 });
 
 test("the page copes with every way to serve a file, and names each failure", async ({ app, hub }) => {
@@ -137,7 +203,8 @@ test("the page copes with every way to serve a file, and names each failure", as
   const unreachable = [
     ["acme/no-cors", /CORS/],
     [`${await closedOrigin()}/model.gguf`, /you are offline/],
-    ["what is this", /no repository or link/],
+    ["what is this?", /no repository or link/],
+    ["no such model", /no GGUF repository has that/],
   ];
   for (const [source, message] of [...FAILURES, ...unreachable]) {
     await read(app, source);
@@ -168,9 +235,10 @@ test("a folder is compared and exported", async ({ app }) => {
   await app.getByLabel("Choose a folder").setInputFiles(MODELS);
   await expect(app.getByText("Reading headers")).toBeHidden();
   await enter(app, "Cache types, as K/V pairs", "f16/f16, Q8_0/f16");
-  await button(app, "Show all 48 rows").click();
-  await expect(app.locator("#comparison tbody tr")).toHaveCount(2 * 24);
+  await expect(app.locator("#comparison tbody tr")).toHaveCount(24);
   await expect(app.locator("#comparison")).toHaveAttribute("aria-busy", "false");
+  await app.locator("#comparison tbody [aria-expanded]").first().click();
+  await expect(app.locator("#comparison tbody tr")).toHaveCount(25);
   await expect(app.locator("#comparison table")).not.toContainText("mmproj");
   expect((await downloaded(app, "Download CSV")).trim().split("\n")).toHaveLength(1 + 2 * 24);
   expect(JSON.parse(await downloaded(app, "Download JSON")).rows).toHaveLength(2 * 24);

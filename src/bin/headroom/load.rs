@@ -3,12 +3,14 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures::executor::block_on;
 use headroom::gguf::{FileGroup, ShardName, check_part_number, is_model_file_name};
-use headroom::hub::{self, Hub, PARALLEL_READS, RemoteFile, RepositoryFile, Sidecar, Source};
+use headroom::hub::{
+    self, Hub, HubError, PARALLEL_READS, RemoteFile, RepositoryFile, Sidecar, Source,
+};
 use headroom::launch::{Launch, Word};
 use headroom::memory::adapter_paths;
 use headroom::model::{Adapter, Projector};
@@ -70,6 +72,8 @@ pub struct Remote {
     network: Network,
     hub: Hub,
     pub source: Source,
+    /// The error after which nothing more is asked.
+    pub halt: OnceLock<HubError>,
 }
 
 impl Remote {
@@ -90,6 +94,7 @@ impl Remote {
             network: Network::new(),
             hub,
             source,
+            halt: OnceLock::new(),
         }))
     }
 
@@ -110,6 +115,7 @@ impl Remote {
             Self {
                 network,
                 hub,
+                halt: OnceLock::new(),
                 source: Source::Folder {
                     folder,
                     quantization: None,
@@ -139,8 +145,16 @@ impl Remote {
     }
 
     pub fn header(&self, file: &RemoteFile) -> Result<Header> {
-        block_on(hub::read_header(&self.network, &self.hub, file))
-            .with_context(|| file.path.clone())
+        let header = match self.halt.get() {
+            Some(error) => Err(error.clone()),
+            None => block_on(hub::read_header(&self.network, &self.hub, file)),
+        };
+        if let Err(error) = &header
+            && error.ends_reading()
+        {
+            self.halt.get_or_init(|| error.clone());
+        }
+        header.with_context(|| file.path.clone())
     }
 }
 
@@ -206,6 +220,14 @@ pub fn local_file(path: &str) -> Result<scenario::File> {
     })
 }
 
+/// For a name that is no file. It is not searched for unasked, as it may be a mistyped path.
+pub fn search_hint(text: &str) -> String {
+    let words = hub::search_words(text).filter(|_| !Path::new(text).exists());
+    words
+        .map(|words| format!(". To find it on the hub: headroom search {words}"))
+        .unwrap_or_default()
+}
+
 /// A whole model or projector, from any one of its shards.
 pub fn file(text: &str) -> Result<scenario::File> {
     let text = &in_home(text);
@@ -214,7 +236,7 @@ pub fn file(text: &str) -> Result<scenario::File> {
             let files = remote.files()?;
             remote.read(&files, hub::choose_model(&files, &remote.source)?)
         }
-        None => local_file(text),
+        None => local_file(text).map_err(|error| anyhow!("{error:#}{}", search_hint(text))),
     };
     read().map_err(|error| anyhow!("{text}: {error:#}"))
 }

@@ -9,13 +9,17 @@ mod launch_files;
 mod load;
 mod measured;
 mod network;
+mod ollama;
 mod options;
 mod plan;
 mod print;
 mod run;
 mod scan;
+mod search;
+mod suggest;
 mod terminal;
 mod this_machine;
+mod upgrade;
 
 use std::process::ExitCode;
 
@@ -32,6 +36,7 @@ Examples:
   headroom check --gpu 4090 -- -m model.gguf -c 65536 -ngl 999
   headroom check --gpu 4090 -- compose.yaml
   headroom scan ~/models --gpu 5090 --format csv
+  headroom suggest --use coding --gpu 3060 --ctx 64k --min-speed 20
   headroom run model.gguf -- --temp 0.6
 
 Exit status: 0 fits, 1 does not fit, 2 bad input or flags that the engine would refuse.
@@ -60,6 +65,12 @@ enum Command {
     Explain(explain::Args),
     /// Compare every model of a folder or repository, by cache types
     Scan(scan::Args),
+    /// Suggest models for this machine, each with its file, download and launch
+    Suggest(suggest::Args),
+    /// Find a model's GGUF repositories on the hub, by downloads
+    Search(search::Args),
+    /// Find the smallest changes to a machine with which a model reaches a speed
+    Upgrade(upgrade::Args),
     /// Read this machine, or pasted output of lscpu, nvidia-smi and free
     Hardware(hardware::Args),
     /// Plan for this machine, then become the pinned llama-server
@@ -75,6 +86,8 @@ fn answer(cli: &Cli) -> anyhow::Result<Answer> {
         Command::Check(args) => args.machine.warnings(),
         Command::Explain(args) => args.machine.warnings(),
         Command::Scan(args) => args.machine.warnings(),
+        Command::Suggest(args) => args.machine.warnings(),
+        Command::Upgrade(args) => args.machine.warnings(),
         Command::Run(args) => args.machine.warnings(),
         _ => Vec::new(),
     };
@@ -91,6 +104,9 @@ fn carry_out(cli: &Cli) -> anyhow::Result<Answer> {
         Command::Check(args) => check::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Scan(args) => scan::run(args),
+        Command::Suggest(args) => suggest::run(args),
+        Command::Search(args) => search::run(args),
+        Command::Upgrade(args) => upgrade::run(args),
         Command::Hardware(args) => hardware::run(args),
         Command::Run(args) => run::run(args),
         Command::Completions { shell } => {

@@ -2,29 +2,47 @@
 
 use std::io::Read;
 
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
-use headroom::hub::{Body, Http, Hub, HubError, Reply, Request, is_same_origin, resolve};
+use headroom::hub::{Body, Http, Hub, HubError, PATIENCE, Reply, Request, is_same_origin, resolve};
+
+use crate::load::in_home;
 
 const MAX_REDIRECTS: usize = 10;
-const PATIENCE: Duration = Duration::from_secs(30);
-/// No answer that Headroom reads to its end is larger than a few MiB.
-const BODY_PATIENCE: Duration = Duration::from_secs(300);
 const READ_BYTES: usize = 64 << 10;
 
 pub struct Network(ureq::Agent);
 
-pub struct Stream(ureq::BodyReader<'static>);
+/// The client can limit only a whole body's time, and a slow line is no stall. So a thread reads, and this waits for it.
+pub struct Stream(Receiver<Result<Vec<u8>, HubError>>);
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
 
 /// The mirror that llama.cpp would use (`common_get_model_endpoint`).
 pub fn endpoint() -> Option<String> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     variable("MODEL_ENDPOINT").or_else(|| variable("HF_ENDPOINT"))
 }
 
+/// What `hf auth login` has stored (`HF_TOKEN_PATH` in `huggingface_hub`).
+fn stored_token() -> Option<String> {
+    let path = |name| variable(name).map(|path| PathBuf::from(in_home(&path)));
+    let cache = || path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let home = || path("HF_HOME").or_else(|| Some(cache()?.join("huggingface")));
+    let file = path("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?;
+    std::fs::read_to_string(file).ok()
+}
+
 pub fn hub() -> Result<Hub, HubError> {
-    let token = std::env::var("HF_TOKEN").unwrap_or_default();
-    Hub::new(&endpoint().unwrap_or_default(), &token)
+    let is_on = |value: String| ["1", "ON", "YES", "TRUE"].contains(&&*value.to_uppercase());
+    // `hf` knows nothing of MODEL_ENDPOINT, so its login was not given for that host.
+    let may_use_login = variable("MODEL_ENDPOINT").is_none()
+        && !variable("HF_HUB_DISABLE_IMPLICIT_TOKEN").is_some_and(is_on);
+    let token = variable("HF_TOKEN").or_else(|| may_use_login.then(stored_token)?);
+    Hub::new(&endpoint().unwrap_or_default(), &token.unwrap_or_default())
 }
 
 impl Network {
@@ -40,13 +58,17 @@ impl Network {
             .accept_encoding("identity")
             .timeout_connect(Some(PATIENCE))
             .timeout_recv_response(Some(PATIENCE))
-            .timeout_recv_body(Some(BODY_PATIENCE));
+            .timeout_resolve(Some(PATIENCE));
         Self(config.build().into())
     }
 }
 
 impl Http for Network {
     type Body = Stream;
+
+    async fn wait(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
 
     // Redirects are followed here, as the client's own rule for the token ignores the port.
     async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
@@ -68,6 +90,7 @@ impl Http for Network {
             });
             let response = call.call().map_err(|error| match error {
                 ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
+                ureq::Error::Timeout(_) => HubError::Stalled,
                 error => HubError::Offline(error.to_string()),
             })?;
             let header =
@@ -76,7 +99,7 @@ impl Http for Network {
                 Some(target) => url = resolve(&url, &target)?,
                 None => {
                     let reply = Reply::new(response.status().as_u16(), url, &header);
-                    return Ok((reply, Stream(response.into_body().into_reader())));
+                    return Ok((reply, Stream::of(response.into_body().into_reader())));
                 }
             }
         }
@@ -92,11 +115,32 @@ fn is_dropped(error: &std::io::Error) -> bool {
     )
 }
 
+impl Stream {
+    fn of(mut body: impl Read + Send + 'static) -> Self {
+        let (sender, receiver) = sync_channel(0);
+        std::thread::spawn(move || {
+            loop {
+                let mut bytes = vec![0; READ_BYTES];
+                let piece = match body.read(&mut bytes) {
+                    Ok(0) => return,
+                    Ok(count) => Ok(bytes[..count].to_vec()),
+                    Err(_) => Err(HubError::Dropped),
+                };
+                if sender.send(piece).is_err() {
+                    return;
+                }
+            }
+        });
+        Self(receiver)
+    }
+}
+
 impl Body for Stream {
     async fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, HubError> {
-        let mut bytes = vec![0; READ_BYTES];
-        let count = self.0.read(&mut bytes).map_err(|_| HubError::Dropped)?;
-        bytes.truncate(count);
-        Ok((count > 0).then_some(bytes))
+        match self.0.recv_timeout(PATIENCE) {
+            Ok(piece) => piece.map(Some),
+            Err(RecvTimeoutError::Disconnected) => Ok(None),
+            Err(RecvTimeoutError::Timeout) => Err(HubError::Stalled),
+        }
     }
 }

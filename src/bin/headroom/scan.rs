@@ -1,5 +1,6 @@
 //! `headroom scan`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -10,16 +11,15 @@ use headroom::gguf::group_shards;
 use headroom::hub::{is_projector_name, is_sidecar_name};
 use headroom::model::Projector;
 use headroom::plan::compare;
-use headroom::report::{Comparison, ComparisonFormat, ComparisonTable, MachineLabel, column_title};
-use headroom::scenario::{Column, Selection};
+use headroom::report::{Comparison, ComparisonFormat, ComparisonLine, column_title};
+use headroom::scenario::{Column, Selection, is_importance_matrix};
 use headroom::{Header, Model, merge_shards};
-use strum::VariantArray;
 
 use crate::answer::Answer;
 use crate::load::{self, Remote};
 use crate::options::{MachineOptions, WishOptions};
-use crate::terminal;
 use crate::this_machine::ThisMachine;
+use crate::{ollama, terminal};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -29,6 +29,8 @@ enum Format {
     Csv,
     Json,
     LlamaSwap,
+    /// Markdown, of files by machines; with no GPU named, five common cards
+    ModelCard,
 }
 
 #[derive(clap::Args)]
@@ -41,6 +43,9 @@ pub struct Args {
     /// The cache types to compare [default: the engine's useful pairs]
     #[arg(long, value_name = "K/V,K/V")]
     configs: Option<String>,
+    /// The tokens per second that the pick must reach, at the goal's depth [default: 10]
+    #[arg(long, value_name = "N", value_parser = headroom::scenario::read_speed)]
+    min_speed: Option<f64>,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Format,
     #[command(flatten)]
@@ -56,8 +61,19 @@ fn is_excluded(path: &Path, patterns: &[Pattern]) -> bool {
         .any(|part| patterns.iter().any(|pattern| pattern.matches_path(part)))
 }
 
-/// Each GGUF's path with its header, and what could not be listed.
-fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, Result<Header>)>> {
+/// What a search turns up besides the files.
+#[derive(Default)]
+struct Findings {
+    skipped: Vec<String>,
+    /// By path, for the files that Ollama has named by their hashes.
+    names: BTreeMap<String, String>,
+}
+
+/// Each GGUF's path with its header.
+fn read_headers(
+    args: &Args,
+    Findings { skipped, names }: &mut Findings,
+) -> Result<Vec<(String, Result<Header>)>> {
     if let Some(remote) = Remote::named(&args.source)? {
         let mut files = remote.files().with_context(|| args.source.clone())?;
         files.retain(|file| {
@@ -66,19 +82,24 @@ fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, R
         if !files.iter().all(|file| is_sidecar_name(&file.path)) {
             files.retain(|file| !is_sidecar_name(&file.path));
         }
-        return Ok(load::in_parallel(&files, |file| {
+        let headers = load::in_parallel(&files, |file| {
             (
                 file.path.clone(),
                 remote
                     .header(file)
                     .and_then(|header| load::part(&file.path, header)),
             )
-        }));
+        });
+        return match remote.halt.get() {
+            Some(error) => Err(error.clone()).context(args.source.clone()),
+            None => Ok(headers),
+        };
     }
     ensure!(
         Path::new(&args.source).exists(),
-        "{}: there is no such folder, and it is no repository",
-        args.source
+        "{}: there is no such folder, and it is no repository{}",
+        args.source,
+        load::search_hint(&args.source)
     );
     // llama-swap starts servers from its own folder.
     let root: PathBuf = std::path::absolute(&args.source)?;
@@ -101,10 +122,21 @@ fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, R
             {
                 paths.push(entry.path().to_string_lossy().into_owned());
             }
+            Ok(entry) if ollama::is_store(entry.path()) => {
+                names.extend(ollama::models(entry.path(), skipped))
+            }
             Ok(_) => {}
             Err(error) => skipped.push(error.to_string()),
         }
     }
+    if let Some(store) = root
+        .parent()
+        .filter(|store| root.ends_with("blobs") && ollama::is_store(store))
+    {
+        names.extend(ollama::models(store, skipped));
+    }
+    names.retain(|_, name| !is_excluded(Path::new(name), &args.exclude));
+    paths.extend(names.keys().cloned());
     Ok(load::in_parallel(&paths, |path| {
         (
             path.clone(),
@@ -115,7 +147,7 @@ fn read_headers(args: &Args, skipped: &mut Vec<String>) -> Result<Vec<(String, R
     }))
 }
 
-/// Split models count once, and projectors not at all. A bad file loses only its own model.
+/// Split models count once, and projectors and importance matrices not at all. A bad file loses only its own model.
 fn models(files: Vec<(String, Result<Header>)>, skipped: &mut Vec<String>) -> Vec<Model> {
     let groups = group_shards(
         &files
@@ -132,7 +164,7 @@ fn models(files: Vec<(String, Result<Header>)>, skipped: &mut Vec<String>) -> Ve
             .filter_map(|index| headers[*index].take())
             .collect::<Result<_>>()?;
         let header = merge_shards(&group.path, parts).with_context(|| group.path.clone())?;
-        (!Projector::is_one(&header))
+        (!Projector::is_one(&header) && !is_importance_matrix(&header))
             .then(|| Model::new(&group.path, header).context(group.path))
             .transpose()
     };
@@ -146,29 +178,46 @@ fn models(files: Vec<(String, Result<Header>)>, skipped: &mut Vec<String>) -> Ve
         .collect()
 }
 
-fn table(machine: &MachineLabel, comparison: &ComparisonTable) -> String {
-    let titles = Column::VARIANTS.iter().map(|column| column_title(*column));
-    let mut table = terminal::table(&[""].into_iter().chain(titles).collect::<Vec<_>>());
-    for line in &comparison.lines {
-        let mut cells = vec![Cell::new(if line.is_best { "*" } else { "" })];
-        for (column, text) in Column::VARIANTS.iter().zip(&line.cells) {
-            cells.push(match (column, line.grade) {
-                (Column::Verdict, Some(grade)) => terminal::graded(grade, text),
-                _ => Cell::new(terminal::plain(text)),
-            });
+/// A line for each file, with its best pair, unless the user has named the pairs.
+fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
+    let shown = comparison.table(None, usize::MAX);
+    let titles = ComparisonLine::SHOWN.map(column_title);
+    let mut table = terminal::table(&[&[""], &titles[..]].concat());
+    let mut command = String::new();
+    for file in &shown.files {
+        for line in [&file.line]
+            .into_iter()
+            .chain(file.other_pairs.iter().filter(|_| shows_all_pairs))
+        {
+            let mut cells = vec![Cell::new(if line.is_best { "*" } else { "" })];
+            cells.extend(
+                ComparisonLine::SHOWN.map(|column| match (column, line.grade) {
+                    (Column::Verdict, Some(grade)) => terminal::graded(grade, line.cell(column)),
+                    _ => Cell::new(terminal::plain(line.cell(column))),
+                }),
+            );
+            table.add_row(cells);
+            if line.is_best {
+                command = terminal::plain(line.cell(Column::Flags));
+            }
         }
-        table.add_row(cells);
     }
-    let pick = match &comparison.pick {
-        Some(pick) => format!("* {} {}", terminal::plain(&pick.title), pick.reason),
-        None => "Nothing here fits.".into(),
-    };
-    format!(
-        "{}, {}. Speeds are estimates.\n\n{}\n{pick}\n",
+    let machine = &comparison.machine;
+    let mut text = format!(
+        "{}, {}. {}\n\n{}\n",
         machine.name,
         machine.rest,
+        shown.basis,
         terminal::render(&table)
-    )
+    );
+    let Some(pick) = &shown.pick else {
+        return text + "Nothing here fits.\n";
+    };
+    text += &format!("* {} {}\n", terminal::plain(&pick.title), pick.reason);
+    for other in &shown.neighbours {
+        text += &format!("  {} {}\n", terminal::plain(&other.title), other.reason);
+    }
+    format!("{text}\n{command}\n")
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
@@ -195,13 +244,17 @@ pub fn run(args: &Args) -> Result<Answer> {
         }],
         (None, None) => scenario.comparison.pairs(engine),
     };
+    scenario.comparison.least_speed = args.min_speed;
     let mut warnings = Vec::new();
-    if !args.machine.names_gpus() {
+    if !args.machine.names_gpus() && !matches!(args.format, Format::ModelCard) {
         warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
         terminal::warn(&warnings);
     }
-    let mut skipped = Vec::new();
-    let models = models(read_headers(args, &mut skipped)?, &mut skipped);
+    let mut findings = Findings::default();
+    let headers = read_headers(args, &mut findings)?;
+    let Findings { mut skipped, names } = findings;
+    let mut models = models(headers, &mut skipped);
+    models.retain(|model| !model.is_mtp_head());
     if models.is_empty() {
         bail!(
             "{}: there is no GGUF model to compare. {}",
@@ -214,27 +267,26 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
 
     let (machine, wishes) = (scenario.machine(), scenario.wishes());
-    let mut comparison = Comparison {
-        machine: machine.name(),
-        context: wishes.context,
-        skipped,
-        ..Comparison::default()
-    };
-    for rows in load::in_parallel(&models, |model| compare(model, &machine, &wishes, &pairs)) {
+    let mut comparison = Comparison::new(&scenario);
+    comparison.skipped = skipped;
+    for mut rows in load::in_parallel(&models, |model| compare(model, &machine, &wishes, &pairs)) {
+        for row in &mut rows {
+            if let Some(name) = names.get(&row.path) {
+                row.name = name.clone();
+            }
+        }
         comparison.add(rows, Selection::default());
     }
-    let write = |format| comparison.write(format, &scenario, None);
+    let write = |format| comparison.write(format, &scenario, &models, None);
     let text = match args.format {
-        Format::Table => table(
-            &MachineLabel::of(scenario.hardware.chosen()),
-            &comparison.table(None, usize::MAX),
-        ),
+        Format::Table => table(&comparison, args.configs.is_some()),
+        Format::ModelCard => write(ComparisonFormat::ModelCard),
         Format::Markdown => write(ComparisonFormat::Markdown),
         Format::Csv => write(ComparisonFormat::Csv),
         Format::Json => write(ComparisonFormat::Json),
         Format::LlamaSwap => write(ComparisonFormat::LlamaSwap),
     };
-    let mut answer = Answer::new(text, comparison.json(None), comparison.best().is_some())?;
+    let mut answer = Answer::new(text, comparison.figures(None), comparison.best().is_some())?;
     answer.add_warnings(&warnings);
     Ok(answer)
 }

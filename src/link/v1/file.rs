@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use super::text::{escape, read_runs, unescape, write_runs};
 use crate::engine::TensorType;
-use crate::gguf::{Header, Tensor, Value, file_name, first_repeated_name, limits};
+use crate::gguf::{APPROXIMATE_KEY, Header, Tensor, Value, file_name, first_repeated_name, limits};
 use crate::hub::RepositoryFile;
 use crate::link::{LinkError, MAX_FILES, MAX_KEYS, MAX_TENSORS};
 use crate::scenario::File;
 use crate::units::Bytes;
 
-const GENERAL_KEYS: [&str; 4] = [
+const GENERAL_KEYS: [&str; 5] = [
+    APPROXIMATE_KEY,
     "general.architecture",
     "general.name",
     "general.type",

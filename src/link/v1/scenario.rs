@@ -10,8 +10,8 @@ use crate::model::Projector;
 use crate::pasted::{is_log, shareable};
 use crate::scenario::fields::{self, Read, count_in, parsed};
 use crate::scenario::{
-    Batch, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
-    ServerChoices, Sort, Tab, View,
+    Batch, Choice, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
+    ServerChoices, Sort, Tab, Use, View, read_speed,
 };
 use crate::units::Tokens;
 
@@ -24,7 +24,7 @@ const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u32 = 8080;
 
 /// `sort` holds a place in this list, so a new column goes at its end.
-const COLUMNS: [Column; 13] = [
+const COLUMNS: [Column; 14] = [
     Column::Model,
     Column::Size,
     Column::BitsPerWeight,
@@ -38,6 +38,7 @@ const COLUMNS: [Column; 13] = [
     Column::CpuLayers,
     Column::Speed,
     Column::Flags,
+    Column::Placement,
 ];
 const SHELLS: [(&str, Shell); 2] = [("sh", Shell::Posix), ("powershell", Shell::PowerShell)];
 
@@ -150,6 +151,12 @@ fn read_server(reader: &mut Reader) -> ServerChoices {
 fn write_comparison(writer: &mut Writer, comparison: &ComparisonChoices) {
     let pairs: Vec<String> = comparison.pairs.iter().map(CachePair::to_string).collect();
     writer.put("pairs", pairs.join(","));
+    writer.put_some(
+        "use",
+        Some(comparison.purpose).filter(|purpose| *purpose != Use::Chat),
+    );
+    writer.put_some("min-speed", comparison.least_speed);
+    writer.put_some("target-speed", comparison.target_speed);
     let sign = if comparison.sort.is_descending {
         "-"
     } else {
@@ -178,6 +185,12 @@ fn read_comparison(reader: &mut Reader, engine: Engine) -> ComparisonChoices {
             column: Column::Size,
             is_descending: false,
         }),
+        purpose: reader
+            .read("use", |name| known(name.parse().ok()))
+            .unwrap_or(Use::Chat),
+        least_speed: reader.read("min-speed", read_speed),
+        target_speed: reader.read("target-speed", read_speed),
+        ..ComparisonChoices::default()
     }
 }
 
@@ -226,6 +239,8 @@ pub fn write_shared(scenario: &Scenario) -> String {
             ..scenario.comparison
         },
     );
+    writer.switch("taken-cache", scenario.taken_cache().is_some());
+    writer.switch("follows-pick", scenario.follows_pick());
     let shell = SHELLS
         .iter()
         .find(|(_, shell)| Some(*shell) == scenario.shell);
@@ -259,6 +274,18 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<String>) {
         launch,
         ..Scenario::default()
     };
+
+    let cache = scenario
+        .launch
+        .cache_type_k
+        .zip(scenario.launch.cache_type_v);
+    if let Some((k, v)) = cache.filter(|_| reader.is_on("taken-cache")) {
+        let choice = Choice {
+            selection: scenario.selection,
+            cache: CachePair { k, v },
+        };
+        scenario.take(choice, reader.is_on("follows-pick"));
+    }
 
     // A link without a view opens on the one that shows what it carries.
     let models = files

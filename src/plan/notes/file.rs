@@ -52,6 +52,10 @@ impl Note {
             );
             notes.add(Topic::Vision, text);
         }
+        if model.header.is_approximate() {
+            let text = "This launch is approximate, and so is the file's name: the header is the shelf's, made from published hyperparameters. Read the real one, from the hub or from your download, before you rely on it.";
+            notes.add(Topic::Download, text.into());
+        }
         add_if_incomplete(&mut notes, &model.path, &model.header);
         if let Some(projector) = &model.projector {
             add_if_incomplete(&mut notes, &projector.path, &projector.header);

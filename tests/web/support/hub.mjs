@@ -8,6 +8,12 @@ import { listen, MODELS, ROOT } from "./setup.mjs";
 export const TOKEN = "hf_secret_token";
 export const CHUNK = 1 << 20;
 const PAGE = 3;
+const SHELVED = ["Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"];
+const CATALOGUE = [
+  { id: "acme/gpt-oss-120b", downloads: 9_000_000, tags: ["safetensors"] },
+  ...[20, 4000, 1, 300].map((downloads) => ({ id: `by${downloads}/gpt-oss-120b-GGUF`, downloads, tags: ["gguf"] })),
+  { id: "acme/one", downloads: 7, tags: ["gguf"] },
+];
 const PIECE = 1 << 15;
 
 const stored = (name) => ({
@@ -34,21 +40,51 @@ function repositories() {
   const quants = ["IQ3_S", "Q4_K_S", "Q8_0"].map((quant) => `Qwen3.6-35B-A3B-${quant}.gguf`);
   const many = {
     "README.md": text("# Many"),
+    "imatrix.gguf": text("never read"),
     "broken-Q2_K.gguf": text("<!doctype html><title>Not a model</title>"),
     ...Object.fromEntries(quants.map((name) => [name, withTokenizer(stored(name))])),
     ...Object.fromEntries(shards.map((name) => [`big ones/${name}`, stored(name)])),
     "mmproj-F16.gguf": stored("mmproj-Qwen3.6-35B-A3B-F16.gguf"),
   };
   const odd = ["one", "gated", "private", "forbidden", "limited", "ignoring", "flaky", "dropping", "no-cors", "slow"];
-  return { many, empty: { "empty.gguf": text("") }, ...Object.fromEntries(odd.map((name) => [name, one])) };
+  odd.push("silent", "stalling", "briefly-limited");
+  const several = ["many", "gated-files", "limited-files"];
+  return {
+    empty: { "empty.gguf": text("") },
+    ...Object.fromEntries(odd.map((name) => [name, one])),
+    ...Object.fromEntries(several.map((name) => [name, many])),
+    // Two of the shelf's repositories. Their files have other names and sizes than the shelf supposes.
+    "Qwen_Qwen3.6-35B-A3B-GGUF": {
+      ...Object.fromEntries(SHELVED.map((tag) => [`real-${tag}.gguf`, withTokenizer(stored(quants[1]))])),
+      "mmproj-real-bf16.gguf": text("not the one to take"),
+      "mmproj-real-f16.gguf": many["mmproj-F16.gguf"],
+    },
+    "Qwen3.5-122B-A10B-GGUF": Object.fromEntries(shards.map((name) => [`Q8_0/${name}`, stored(name)])),
+  };
 }
 
-function refusal(repository, token) {
+/** As `HfApi.list_models` asks: every word must be in the name, and `filter` is a tag. */
+function search(parameters) {
+  const words = (parameters.get("search") ?? "").toLowerCase().split(" ");
+  const has = (model) => words.every((word) => model.id.toLowerCase().includes(word));
+  const found = CATALOGUE.filter(
+    (model) => has(model) && parameters.getAll("filter").every((tag) => model.tags.includes(tag)),
+  );
+  return parameters.get("sort") === "downloads" ? found.sort((a, b) => b.downloads - a.downloads) : found;
+}
+
+/** `asked` counts the requests of this kind for the repository, this one included. */
+function refusal(repository, token, kind, asked) {
   if (token && token !== `Bearer ${TOKEN}`) return [401, { "x-error-message": "Invalid credentials in Authorization" }];
   if (repository === "gated" && !token) return [401, { "x-error-code": "GatedRepo" }];
   if (repository === "private" && !token) return [401, { "x-error-message": "Invalid username or password." }];
   if (repository === "forbidden") return [403, {}];
   if (repository === "limited") return [429, {}];
+  if (repository === "briefly-limited" && asked === 1) return [429, { "retry-after": "1" }];
+  // Anyone may list a gated repository, and the limits of the two kinds of request are separate.
+  if (repository === "gated-files" && kind === "resolve") return [token ? 403 : 401, { "x-error-code": "GatedRepo" }];
+  if (repository === "limited-files" && kind === "resolve" && asked > 2)
+    return [429, { ratelimit: '"resolvers";r=0;t=55', "retry-after": "60" }];
 }
 
 /** Answers a preflight, and says whether that was all. */
@@ -56,13 +92,16 @@ function allowOrigin(request, response) {
   if (request.url.includes("/no-cors/")) return false;
   response.setHeader("access-control-allow-origin", request.headers.origin ?? "*");
   response.setHeader("access-control-allow-headers", "authorization, range");
-  response.setHeader("access-control-expose-headers", "x-error-code, x-error-message, link, content-range");
+  response.setHeader(
+    "access-control-expose-headers",
+    "x-error-code, x-error-message, link, content-range, retry-after",
+  );
   return request.method === "OPTIONS" && response.writeHead(204).end();
 }
 
 export async function startHub() {
   const all = repositories();
-  const seen = { sent: new Map(), tokensAtHub: 0, tokensElsewhere: 0, pages: 0, open: 0, mostOpen: 0 };
+  const seen = { asked: {}, sent: new Map(), tokensAtHub: 0, tokensElsewhere: 0, pages: 0, open: 0, mostOpen: 0 };
   const find = (repository, path) => all[repository]?.[decodeURIComponent(path)];
 
   async function send(response, repository, path, [start, end]) {
@@ -71,6 +110,7 @@ export async function startHub() {
     const drops = repository === "dropping" || (repository === "flaky" && !seen.sent.has(key));
     for (let at = start; at <= end && !response.destroyed; at += PIECE) {
       if (drops && at > start) return response.destroy();
+      if (repository === "stalling" && at > start) return;
       const piece = Buffer.alloc(Math.min(PIECE, end + 1 - at));
       header.subarray(at).copy(piece);
       response.write(piece);
@@ -102,21 +142,31 @@ export async function startHub() {
     if (request.headers.authorization) seen.tokensAtHub += 1;
     if (allowOrigin(request, response)) return;
     const url = new URL(request.url, hub.origin);
-    const [, repository, kind, path = ""] = url.pathname.match(/\/acme\/([^/]+)\/(\w+)\/main\/?(.*)/) ?? [];
-    const refused = all[repository] ? refusal(repository, request.headers.authorization) : undefined;
+    const sendPage = (entries, extra = []) => {
+      const cursor = Number(url.searchParams.get("cursor"));
+      url.searchParams.set("cursor", String(cursor + PAGE));
+      if (cursor + PAGE < entries.length) response.setHeader("link", `<${url}>; rel="next"`);
+      seen.pages += 1;
+      response.end(JSON.stringify([...extra, ...entries.slice(cursor, cursor + PAGE)]));
+    };
+    if (url.pathname === "/api/models") return sendPage(search(url.searchParams));
+    const [, repository, kind, revision, path = ""] =
+      url.pathname.match(/\/([^/]+)\/(tree|resolve)\/([^/]+)\/?(.*)/) ?? [];
+    const asked = (seen.asked[`${repository} ${kind}`] ?? 0) + 1;
+    seen.asked[`${repository} ${kind}`] = asked;
+    if (repository === "silent" && asked === 1) return;
+    const refused = all[repository] ? refusal(repository, request.headers.authorization, kind, asked) : undefined;
     if (refused) return response.writeHead(...refused).end();
     if (!all[repository]) return response.writeHead(404, { "x-error-code": "RepoNotFound" }).end();
+    if (!["main", "v2"].includes(revision))
+      return response.writeHead(404, { "x-error-code": "RevisionNotFound" }).end();
     if (kind === "resolve") {
       if (!find(repository, path)) return response.writeHead(404, { "x-error-code": "EntryNotFound" }).end();
       return response.writeHead(302, { location: `${cdn.origin}/${repository}/${path}?signature=1` }).end();
     }
     const entries = Object.entries(all[repository]).filter(([name]) => name.startsWith(decodeURIComponent(path)));
-    const cursor = Number(url.searchParams.get("cursor"));
-    url.searchParams.set("cursor", String(cursor + PAGE));
-    if (cursor + PAGE < entries.length) response.setHeader("link", `<${url}>; rel="next"`);
-    seen.pages += 1;
-    const page = entries.slice(cursor, cursor + PAGE).map(([name, { size }]) => ({ type: "file", path: name, size }));
-    response.end(JSON.stringify([{ type: "directory", path: "folder.gguf", size: 0 }, ...page]));
+    const files = entries.map(([name, { size }]) => ({ type: "file", path: name, size }));
+    sendPage(files, [{ type: "directory", path: "folder.gguf", size: 0 }]);
   });
 
   /** The files of which more was sent than the header and one chunk. */

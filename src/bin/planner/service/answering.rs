@@ -9,7 +9,8 @@ use headroom::report::{
 use headroom::scenario::{Scenario, Subject, Tab, View};
 use headroom::{Plan, Refusal, link};
 
-use super::messages::{ChosenLaunch, Compared, Fit, Part, Question, Reply};
+use super::choosing::fetch_shelf;
+use super::messages::{ChosenLaunch, Compared, Fit, Part, Question, Reply, Shelved, Upgrades};
 use super::session::Session;
 
 /// After this long without another context, the slider is at rest. Until then only the table is worked out.
@@ -80,8 +81,9 @@ impl<F: Fn(Reply)> Answering<F> {
                 Box::new(CheckReport::of(scenario, &session.library.borrow()))
             })));
         }
-        self.send(Part::Link(link::encode(
+        self.send(Part::Link(link::encode_short(
             scenario,
+            &session.library.borrow(),
             &session.file_lines.borrow(),
         )));
 
@@ -101,9 +103,16 @@ impl<F: Fn(Reply)> Answering<F> {
                 self.send(Part::TradeOffs(planned.map(trade_offs)));
             }
         }
-        // Until a model is picked, the other views wait for the comparison's pick too.
-        if scenario.view == View::Choose || scenario.selection.model.is_none() {
+        // The other views follow the comparison's pick too, until the user picks for themselves.
+        if scenario.view == View::Choose
+            || scenario.selection.model.is_none()
+            || scenario.follows_pick()
+        {
             self.compare(scenario).await?;
+        }
+        if scenario.view == View::Choose {
+            self.suggest(scenario).await?;
+            self.look_for_upgrades(scenario, model.zip(plan)).await?;
         }
         Some(())
     }
@@ -131,6 +140,62 @@ impl<F: Fn(Reply)> Answering<F> {
         }
     }
 
+    async fn suggest(&self, scenario: &Scenario) -> Option<()> {
+        let failure = |why: String| Shelved {
+            problem: Some(why),
+            is_complete: true,
+            ..Shelved::default()
+        };
+        let choosing = &self.session.choosing;
+        if choosing.borrow().shelf.is_none() {
+            match fetch_shelf(&self.question.shelf_url).await {
+                Ok(shelf) => choosing.borrow_mut().shelf = Some(shelf),
+                Err(why) => {
+                    self.send(Part::Shelf(failure(why)));
+                    return Some(());
+                }
+            }
+        }
+        loop {
+            self.pause(0).await?;
+            let shelved = choosing
+                .borrow_mut()
+                .step(scenario)
+                .unwrap_or_else(|why| failure(why.to_string()));
+            let is_complete = shelved.is_complete;
+            self.send(Part::Shelf(shelved));
+            if is_complete {
+                return Some(());
+            }
+        }
+    }
+
+    async fn look_for_upgrades(
+        &self,
+        scenario: &Scenario,
+        planned: Option<(&headroom::Model, &Plan)>,
+    ) -> Option<()> {
+        loop {
+            self.pause(0).await?;
+            let upgrades = match planned {
+                Some((model, plan)) => self
+                    .session
+                    .upgrading
+                    .borrow_mut()
+                    .step(scenario, model, plan),
+                None => Upgrades {
+                    report: None,
+                    is_complete: true,
+                },
+            };
+            let is_complete = upgrades.is_complete;
+            self.send(Part::Upgrades(upgrades));
+            if is_complete {
+                return Some(());
+            }
+        }
+    }
+
     async fn compare(&self, scenario: &Scenario) -> Option<()> {
         let (comparing, library) = (&self.session.comparing, &self.session.library);
         comparing.borrow_mut().turn_to(scenario, &library.borrow());
@@ -142,7 +207,7 @@ impl<F: Fn(Reply)> Answering<F> {
                     Some(scenario.comparison.sort),
                     self.question.comparison_lines,
                 );
-                let table = comparing.borrow().comparison.table(sort, lines);
+                let table = comparing.borrow().table(sort, lines);
                 self.send(Part::Comparison(Compared { table, is_complete }));
                 shown_at = js_sys::Date::now();
             }

@@ -2,8 +2,8 @@
 
 use headroom::engine::CachePair;
 use headroom::plan::compare;
-use headroom::report::Comparison;
-use headroom::scenario::{Library, Local, Scenario, Selection};
+use headroom::report::{Comparison, ComparisonFormat, ComparisonTable};
+use headroom::scenario::{Library, Local, Scenario, Selection, Sort};
 use headroom::{Machine, Wishes};
 
 /// All that the rows depend on.
@@ -20,7 +20,7 @@ struct Inputs {
 pub struct Comparing {
     inputs: Inputs,
     models_done: usize,
-    pub comparison: Comparison,
+    comparison: Option<Comparison>,
 }
 
 impl Comparing {
@@ -42,17 +42,40 @@ impl Comparing {
             pairs,
         };
         if inputs != self.inputs {
-            let comparison = Comparison {
-                machine: inputs.machine.name(),
-                context: inputs.wishes.context,
-                ..Comparison::default()
-            };
             *self = Self {
                 inputs,
-                models_done: 0,
-                comparison,
+                ..Self::default()
             };
         }
+        // The least speed moves the pick, and no row.
+        self.comparison
+            .get_or_insert_with(|| Comparison::new(scenario))
+            .demands = scenario.demands();
+    }
+
+    pub fn table(&self, sort: Option<Sort>, most_files: usize) -> ComparisonTable {
+        self.comparison
+            .as_ref()
+            .map(|comparison| comparison.table(sort, most_files))
+            .unwrap_or_default()
+    }
+
+    pub fn write(
+        &self,
+        format: ComparisonFormat,
+        scenario: &Scenario,
+        library: &Library,
+    ) -> String {
+        let subjects = self
+            .inputs
+            .selections
+            .iter()
+            .filter_map(|selection| library.subject(*selection, &self.inputs.local));
+        let models: Vec<_> = subjects.map(|subject| subject.model).collect();
+        let write = |comparison: &Comparison| {
+            comparison.write(format, scenario, &models, Some(scenario.comparison.sort))
+        };
+        self.comparison.as_ref().map(write).unwrap_or_default()
     }
 
     /// Compares one more model. `None` if there is none left.
@@ -67,6 +90,7 @@ impl Comparing {
         let selection = *selections.get(self.models_done)?;
         let model = library.subject(selection, local)?.model;
         self.comparison
+            .as_mut()?
             .add(compare(&model, machine, wishes, pairs), selection);
         self.models_done += 1;
         Some(())

@@ -1,8 +1,13 @@
 //! HTTP for the hub, by `fetch`. The browser follows redirects, and drops the token at another origin.
 
+use std::pin::pin;
+use std::time::Duration;
+
 use futures::StreamExt;
+use futures::future::{Either, select};
 use gloo::net::http::{Method, RequestBuilder};
-use headroom::hub::{Body, Http, HubError, Reply, Request};
+use gloo::timers::future::sleep;
+use headroom::hub::{Body, Http, HubError, PATIENCE, Reply, Request};
 use js_sys::Uint8Array;
 use wasm_streams::ReadableStream;
 use wasm_streams::readable::IntoStream;
@@ -13,6 +18,13 @@ pub struct Fetch(pub AbortSignal);
 
 /// Dropping the stream cancels the transfer.
 pub struct Chunks(Option<IntoStream<'static>>);
+
+async fn unless_stalled<T>(work: impl Future<Output = T>) -> Result<T, HubError> {
+    match select(pin!(work), sleep(PATIENCE)).await {
+        Either::Left((outcome, _)) => Ok(outcome),
+        Either::Right(_) => Err(HubError::Stalled),
+    }
+}
 
 impl Fetch {
     fn request(&self, url: &str) -> RequestBuilder {
@@ -41,6 +53,10 @@ impl Fetch {
 impl Http for Fetch {
     type Body = Chunks;
 
+    async fn wait(&self, time: Duration) {
+        sleep(time).await;
+    }
+
     async fn get(&self, request: Request) -> Result<(Reply, Chunks), HubError> {
         let mut call = self.request(&request.url);
         if let Some(range) = &request.range {
@@ -49,8 +65,8 @@ impl Http for Fetch {
         if let Some(authorization) = &request.authorization {
             call = call.header("authorization", authorization);
         }
-        let Ok(response) = call.send().await else {
-            return Err(self.explain_failure(&request.url).await);
+        let Ok(response) = unless_stalled(call.send()).await? else {
+            return Err(unless_stalled(self.explain_failure(&request.url)).await?);
         };
         let reply = Reply::new(response.status(), response.url(), &|name| {
             response.headers().get(name)
@@ -71,9 +87,8 @@ impl Body for Chunks {
         let Some(stream) = &mut self.0 else {
             return Ok(None);
         };
-        let chunk = stream
-            .next()
-            .await
+        let chunk = unless_stalled(stream.next())
+            .await?
             .transpose()
             .map_err(|_| HubError::Dropped)?;
         Ok(chunk.map(|chunk| Uint8Array::new(&chunk).to_vec()))

@@ -1,8 +1,9 @@
 //! What passes between the page and its worker.
 
+use headroom::hub::FoundRepository;
 use headroom::report::{
     CheckReport, Commands, ComparisonFormat, ComparisonTable, Export, FitRow, LaunchReport,
-    ModelCard, PasteReport, Suggestion, TradeOffs,
+    ModelCard, PasteReport, ShelfChoice, ShelfReport, Suggestion, TradeOffs, UpgradeReport,
 };
 use headroom::scenario::{Arrival, Intent, Scenario, Selection};
 use serde::{Deserialize, Serialize};
@@ -32,13 +33,23 @@ pub struct LocalFile {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct HubAccess {
+    pub endpoint: String,
+    pub token: String,
+}
+
+#[derive(Serialize, Deserialize)]
 pub enum Source {
     Local(Vec<LocalFile>),
-    /// A repository or a URL, as it was typed.
+    /// A name to search for, a repository or a URL, as it was typed.
     Remote {
         text: String,
-        endpoint: String,
-        token: String,
+        access: HubAccess,
+    },
+    /// The shelf's own header stands in if the hub's cannot be read.
+    Shelf {
+        choice: ShelfChoice,
+        access: HubAccess,
     },
     /// Headers without weights, in this folder of the site.
     Examples {
@@ -62,6 +73,7 @@ pub struct Question {
     pub scenario: Scenario,
     /// How many lines of the comparison are wanted.
     pub comparison_lines: usize,
+    pub shelf_url: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +81,10 @@ pub enum Reply {
     Opened(Result<Box<Opened>, String>),
     Progress(Progress),
     Received(Arrival, Files),
+    /// After `Received`, for a name.
+    Found(Vec<FoundRepository>),
+    /// After `Received`: the same order may succeed in so many seconds.
+    MayRetry(u32),
     /// A part of the answer to the question of that number.
     Answer(u32, Box<Part>),
     Pasted(Result<PasteReport, String>),
@@ -83,6 +99,8 @@ pub struct Files {
     pub paths: Vec<String>,
     /// The places of the files that are models.
     pub models: Vec<usize>,
+    /// Where there may be more files of the one model.
+    pub rest_of_repository: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -111,6 +129,8 @@ pub enum Part {
     Advice(Vec<Suggestion>),
     TradeOffs(Option<TradeOffs>),
     Comparison(Compared),
+    Shelf(Shelved),
+    Upgrades(Upgrades),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -131,5 +151,19 @@ pub struct ChosenLaunch {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Compared {
     pub table: ComparisonTable,
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shelved {
+    pub report: ShelfReport,
+    pub problem: Option<String>,
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Upgrades {
+    /// `None` if llama-server would refuse the launch.
+    pub report: Option<UpgradeReport>,
     pub is_complete: bool,
 }

@@ -1,6 +1,7 @@
 //! The worker, and the messages that it takes and gives. The page includes this module for their types.
 
 mod answering;
+mod choosing;
 mod comparing;
 mod fetch;
 pub mod messages;
@@ -72,11 +73,10 @@ impl Worker for Planner {
                 reply(Reply::Pasted(report.map_err(|error| error.to_string())));
             }
             Request::WriteComparison(format, scenario) => {
-                let comparison = &session.comparing.borrow().comparison;
-                reply(Reply::Written(comparison.write(
+                reply(Reply::Written(session.comparing.borrow().write(
                     format,
                     &scenario,
-                    Some(scenario.comparison.sort),
+                    &session.library.borrow(),
                 )));
             }
         }

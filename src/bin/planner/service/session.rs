@@ -7,6 +7,7 @@ use headroom::report::LargestContexts;
 use headroom::scenario::{Item, Library, Scenario};
 use web_sys::{AbortController, AbortSignal};
 
+use super::choosing::{Choosing, Upgrading};
 use super::comparing::Comparing;
 use super::messages::{Files, Opened};
 
@@ -21,6 +22,8 @@ pub struct Session {
     pub answered: RefCell<Scenario>,
     pub largest_contexts: RefCell<LargestContexts>,
     pub comparing: RefCell<Comparing>,
+    pub choosing: RefCell<Choosing>,
+    pub upgrading: RefCell<Upgrading>,
     reading: RefCell<Option<AbortController>>,
 }
 
@@ -32,6 +35,7 @@ impl Session {
         self.file_lines.replace(FileLines::of(&library));
         self.largest_contexts.take();
         self.comparing.take();
+        self.upgrading.take();
         Files {
             edition: self.edition.get(),
             paths: library
@@ -39,6 +43,7 @@ impl Session {
                 .iter()
                 .map(|item| item.path().into())
                 .collect(),
+            rest_of_repository: library.rest_of_repository(),
             models: library.models().map(|(index, _)| index).collect(),
         }
     }
@@ -56,7 +61,12 @@ impl Session {
             }) => (Some(scenario), files, problems),
             None => Default::default(),
         };
-        for (file, path) in files.iter_mut().zip(paths) {
+        // A repository's file has its path in the link, which may have left others out.
+        for (file, path) in files
+            .iter_mut()
+            .zip(paths)
+            .filter(|(file, _)| file.origin.is_none())
+        {
             file.path = path;
         }
         let items = files.into_iter().map(Item::new).collect::<Result<_, _>>()?;

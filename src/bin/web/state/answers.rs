@@ -5,7 +5,9 @@ use headroom::report::{CheckReport, ComparisonFormat, Suggestion, TradeOffs};
 use leptos::prelude::*;
 
 use super::Page;
-use crate::planner::messages::{ChosenLaunch, Compared, Fit, Part, Question, Reply, Request};
+use crate::planner::messages::{
+    ChosenLaunch, Compared, Fit, Part, Question, Reply, Request, Shelved, Upgrades,
+};
 
 const POLL_MS: u32 = 10;
 
@@ -17,6 +19,8 @@ pub struct Answers {
     pub advice: RwSignal<Vec<Suggestion>>,
     pub trade_offs: RwSignal<Option<TradeOffs>>,
     pub comparison: RwSignal<Compared>,
+    pub shelf: RwSignal<Shelved>,
+    pub upgrades: RwSignal<Upgrades>,
     pub fragment: RwSignal<String>,
     /// The number of the newest question, and of the last ones that got their link and their advice.
     asked: RwSignal<u32>,
@@ -69,6 +73,7 @@ impl Page {
                 edition,
                 scenario,
                 comparison_lines,
+                shelf_url: super::remote::shelf_url(),
             })));
         });
     }
@@ -88,16 +93,14 @@ impl Page {
                 answers.advice.set(advice);
                 answers.advised.set(number);
             }
+            Part::Shelf(shelved) => answers.shelf.set(shelved),
+            Part::Upgrades(upgrades) => answers.upgrades.set(upgrades),
             Part::Comparison(compared) => {
-                let pick = compared
-                    .table
-                    .pick
-                    .as_ref()
-                    .filter(|_| compared.is_complete);
-                if let Some(pick) =
-                    pick.filter(|_| self.scenario.read_untracked().selection.model.is_none())
+                if let Some(pick) = &compared.table.pick
+                    && compared.is_complete
+                    && compared.table.file_count > 1
                 {
-                    self.edit(|scenario| scenario.selection = pick.selection);
+                    self.edit(|scenario| scenario.follow(pick.choice));
                 }
                 answers.comparison.set(compared);
             }

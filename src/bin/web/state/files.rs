@@ -17,12 +17,15 @@ impl Page {
                 self.progress.set(Some(progress))
             }
             Reply::Received(arrival, files) => self.take_files(arrival, files),
+            Reply::Found(found) => self.remote.found.set(found),
+            Reply::MayRetry(seconds) => self.remote.allow_retry(seconds),
             _ => {}
         })
     }
 
     pub fn read(self, source: Source, intent: Intent) {
         self.problems.set(Vec::new());
+        self.remote.clear();
         self.possible_draft.set(None);
         self.progress.set(Some(Progress::default()));
         let order = ReadOrder {
@@ -33,19 +36,6 @@ impl Page {
         if let Some(line) = &*self.reading_line.read_value() {
             line.send(Request::Read(order));
         }
-    }
-
-    pub fn read_remote(self, text: String) {
-        let built_in = option_env!("HEADROOM_HF_ENDPOINT").unwrap_or_default();
-        let endpoint = self.scenario().local.endpoint.unwrap_or(built_in.into());
-        self.read(
-            Source::Remote {
-                text,
-                endpoint,
-                token: self.token.get_untracked(),
-            },
-            Intent::Collection,
-        );
     }
 
     pub fn read_examples(self, names: &[&str]) {
@@ -73,6 +63,7 @@ impl Page {
                 scenario.select(arrival.selection);
                 if arrival.is_replacement {
                     scenario.launch.uses_mtp = false;
+                    scenario.forget_choice();
                     scenario.view = match scenario.view {
                         View::Check => View::Check,
                         _ if has_several => View::Choose,

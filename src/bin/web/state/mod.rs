@@ -4,7 +4,10 @@ mod answers;
 mod files;
 mod history;
 mod machines;
+mod remote;
 mod worker;
+
+pub use remote::{Retry, Wanted};
 
 use gloo::worker::WorkerBridge;
 use headroom::scenario::{Scenario, View};
@@ -47,6 +50,7 @@ pub struct Page {
     /// For the hub. It is in no link and no storage.
     pub token: RwSignal<String>,
     pub comparison_lines: RwSignal<usize>,
+    pub remote: remote::Remote,
     address: StoredValue<Address>,
     worker: Worker,
     reading_line: StoredValue<Option<WorkerBridge<Planner>>, LocalStorage>,
@@ -66,6 +70,7 @@ impl Page {
             is_borrowed: RwSignal::default(),
             is_opening: RwSignal::default(),
             token: RwSignal::default(),
+            remote: Default::default(),
             comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
             address: StoredValue::default(),
             worker: Worker::start(),

@@ -10,7 +10,7 @@ use web_sys::{DataTransfer, DragEvent, Event};
 
 use crate::io::dropped;
 use crate::planner::messages::Source;
-use crate::state::Page;
+use crate::state::{Page, Wanted};
 
 fn show_target(is_shown: bool) {
     body()
@@ -40,7 +40,9 @@ fn receive(page: Page, transfer: &DataTransfer) {
             )
         });
     } else if files.is_empty() {
-        page.read_remote(transfer.get_data("text/uri-list").unwrap_or_default());
+        page.fetch(Wanted::Named(
+            transfer.get_data("text/uri-list").unwrap_or_default(),
+        ));
     } else {
         page.read(Source::Local(files), Intent::Files);
     }

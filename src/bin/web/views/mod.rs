@@ -4,6 +4,7 @@ mod check;
 mod choose;
 mod drops;
 mod fit;
+mod hub_notices;
 mod notices;
 mod setup;
 
@@ -33,6 +34,7 @@ pub fn App() -> impl IntoView {
         <main aria-busy=move || (page.answers.is_pending() || page.is_opening.get()).to_string()>
             <SetupBar />
             <Notices />
+            <hub_notices::HubNotices />
             <Panels />
             {content}
         </main>

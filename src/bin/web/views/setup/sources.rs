@@ -9,7 +9,7 @@ use web_sys::HtmlInputElement;
 use crate::components::{Field, Labelled, labelled_as};
 use crate::io::dropped;
 use crate::planner::messages::Source;
-use crate::state::Page;
+use crate::state::{Page, Wanted};
 
 const EXAMPLES: [(&str, &[&str]); 3] = [
     (
@@ -67,7 +67,7 @@ pub fn RemoteForm() -> impl IntoView {
     let source = RwSignal::new(String::new());
     let read = move |event: SubmitEvent| {
         event.prevent_default();
-        page.read_remote(source.get_untracked());
+        page.fetch(Wanted::Named(source.get_untracked()));
     };
     view! {
         <div class="remote">
@@ -78,7 +78,7 @@ pub fn RemoteForm() -> impl IntoView {
                         required
                         autocapitalize="off"
                         spellcheck="false"
-                        placeholder="owner/repo, owner/repo:Q4_K_M, or a link"
+                        placeholder="A name to search for, owner/repo, or a link"
                         bind:value=source
                     />
                 </Labelled>

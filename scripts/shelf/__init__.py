@@ -1,0 +1,1 @@
+"""The shelf: the models that Headroom suggests, as the facts of their headers."""

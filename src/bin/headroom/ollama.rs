@@ -1,0 +1,97 @@
+//! Ollama keeps a model as a blob named by its hash, and its name as the path of a manifest.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+const MODEL_LAYER: &str = "application/vnd.ollama.image.model";
+/// What `ollama list` leaves out of a name.
+const USUAL_PREFIXES: [&str; 2] = ["registry.ollama.ai/", "library/"];
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+
+#[derive(Deserialize)]
+struct Manifest {
+    layers: Option<Vec<Layer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Layer {
+    media_type: String,
+    digest: String,
+}
+
+pub fn is_store(folder: &Path) -> bool {
+    folder.join("manifests").is_dir() && folder.join("blobs").is_dir()
+}
+
+/// `registry.ollama.ai/library/qwen3/8b` is `qwen3:8b`.
+fn name_of(manifest: &Path) -> Option<String> {
+    let parts: Vec<_> = manifest.iter().map(|part| part.to_string_lossy()).collect();
+    let (tag, model) = parts.split_last()?;
+    let name = format!("{}:{tag}", model.join("/"));
+    Some(
+        USUAL_PREFIXES
+            .iter()
+            .fold(&*name, |name, prefix| {
+                name.strip_prefix(prefix).unwrap_or(name)
+            })
+            .into(),
+    )
+}
+
+/// `None` for a model that runs in Ollama's cloud, and has no weights here.
+fn blob_of(store: &Path, manifest: &Path) -> anyhow::Result<Option<PathBuf>> {
+    anyhow::ensure!(
+        manifest.metadata()?.len() <= MAX_MANIFEST_BYTES,
+        "it is over 1 MiB"
+    );
+    let Manifest { layers } = serde_json::from_slice(&std::fs::read(manifest)?)?;
+    let Some(layer) = layers
+        .into_iter()
+        .flatten()
+        .find(|layer| layer.media_type == MODEL_LAYER)
+    else {
+        return Ok(None);
+    };
+    anyhow::ensure!(
+        layer
+            .digest
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == ':'),
+        "its digest is no hash"
+    );
+    Ok(Some(
+        store.join("blobs").join(layer.digest.replace(':', "-")),
+    ))
+}
+
+/// The name of each model, by the path of its blob. Of several names for one blob, the first counts.
+pub fn models(store: &Path, skipped: &mut Vec<String>) -> BTreeMap<String, String> {
+    let (manifests, mut names) = (store.join("manifests"), BTreeMap::new());
+    let entries = walkdir::WalkDir::new(&manifests)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    for entry in entries.filter(|entry| {
+        entry.file_type().is_file() && !entry.file_name().to_string_lossy().starts_with('.')
+    }) {
+        let name = entry
+            .path()
+            .strip_prefix(&manifests)
+            .ok()
+            .and_then(name_of)
+            .unwrap_or_default();
+        match blob_of(store, entry.path()) {
+            Ok(Some(blob)) => {
+                names
+                    .entry(blob.to_string_lossy().into_owned())
+                    .or_insert(name);
+            }
+            Ok(None) => {}
+            Err(why) => skipped.push(format!("{name}: Ollama's manifest cannot be read: {why}")),
+        }
+    }
+    names
+}

@@ -1,0 +1,115 @@
+//! `headroom suggest`
+
+use anyhow::Result;
+use headroom::report::{Offer, ShelfReport};
+use headroom::scenario::{Scenario, Use, read_speed};
+use headroom::shelf::{self, Shelf, Suggested, Suggesting};
+
+use crate::answer::Answer;
+use crate::options::{MachineOptions, WishOptions};
+use crate::this_machine::ThisMachine;
+use crate::{network, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the model is for: chat, coding, vision or embedding
+    #[arg(long = "use", value_name = "USE", default_value_t)]
+    #[arg(value_parser = |name: &str| name.parse::<Use>().map_err(|_| "it takes chat, coding, vision or embedding"))]
+    purpose: Use,
+    /// The tokens per second that it must reach, at the goal's depth [default: 10]
+    #[arg(long, value_name = "N", value_parser = read_speed)]
+    min_speed: Option<f64>,
+    #[command(flatten)]
+    pub machine: MachineOptions,
+    #[command(flatten)]
+    wishes: WishOptions,
+}
+
+/// What `headroom plan` needs to read the real header.
+fn exact_plan(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> String {
+    let mut line = format!(
+        "headroom plan {}:{}",
+        offer.choice.repository, offer.choice.quantization
+    );
+    if let Some(projector) = &suggested.subject.projector_origin {
+        line += &format!(" --mmproj {}/{}", projector.repository, projector.path);
+    }
+    format!("{line} --goal {}", scenario.demands().goal)
+}
+
+fn offer_text(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> String {
+    let Offer {
+        name,
+        size,
+        choice,
+        commands,
+        ..
+    } = offer;
+    let about = if offer.is_approximate { "about " } else { "" };
+    let mut lines = vec![
+        format!(
+            "{name}, {}, {about}{size}: {}, {}",
+            choice.quantization, offer.speed, offer.outcome.placement
+        ),
+        offer.reason.clone(),
+    ];
+    lines.extend(
+        offer
+            .others
+            .iter()
+            .map(|other| format!("{}, {}.", other.title, other.trade)),
+    );
+    lines.extend(commands.download.iter().map(|line| format!("$ {line}")));
+    lines.push(
+        commands
+            .plain
+            .clone()
+            .map_or_else(|why| why, |line| format!("$ {line}")),
+    );
+    if offer.is_approximate {
+        lines.push(format!(
+            "For the exact launch, add your options to: {}",
+            exact_plan(scenario, offer, suggested)
+        ));
+    }
+    lines
+        .iter()
+        .map(|line| terminal::plain(line))
+        .collect::<Vec<_>>()
+        .join("\n   ")
+}
+
+pub fn run(args: &Args) -> Result<Answer> {
+    let mut scenario = args.wishes.scenario(&args.machine)?;
+    let mut warnings = Vec::new();
+    if !args.machine.names_gpus() {
+        warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
+        terminal::warn(&warnings);
+    }
+    scenario.launch.goal.get_or_insert(args.purpose.goal());
+    scenario.comparison.purpose = args.purpose;
+    scenario.comparison.least_speed = args.min_speed;
+    scenario.local.endpoint = network::endpoint();
+
+    let found = Suggesting::new(&Shelf::read(shelf::BUILT_IN)?, &scenario)?.finish()?;
+    let report = ShelfReport::of(&scenario, &found);
+    let mut text = format!("{}:\n\n", report.title);
+    for (place, (offer, suggested)) in report.offers.iter().zip(&found).enumerate() {
+        text += &format!(
+            "{}. {}\n\n",
+            place + 1,
+            offer_text(&scenario, offer, suggested)
+        );
+    }
+    text += &report
+        .lack
+        .clone()
+        .unwrap_or_else(|| report.notes.join("\n"));
+    let mut answer = Answer::new(
+        text + "\n",
+        report.figures(&scenario, &found),
+        !found.is_empty(),
+    )?;
+    answer.add_warnings(&warnings);
+    Ok(answer)
+}

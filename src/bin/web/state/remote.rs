@@ -1,0 +1,84 @@
+//! Asks the hub for a name or for a model of the shelf, and asks again.
+
+use std::time::Duration;
+
+use headroom::hub::FoundRepository;
+use headroom::report::ShelfChoice;
+use headroom::scenario::Intent;
+use leptos::prelude::*;
+
+use super::Page;
+use crate::io::address;
+use crate::planner::messages::{HubAccess, Source};
+
+#[derive(Clone)]
+pub enum Wanted {
+    /// A name to search for, a repository or a URL, as it was typed.
+    Named(String),
+    Shelved(ShelfChoice),
+}
+
+/// Whether the last request is worth making again.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Retry {
+    #[default]
+    No,
+    /// The hub has asked for a wait, which is not over.
+    Later,
+    Now,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Remote {
+    pub found: RwSignal<Vec<FoundRepository>>,
+    pub retry: RwSignal<Retry>,
+    last: StoredValue<Option<Wanted>>,
+    /// It counts the requests, so that the end of an old wait changes nothing.
+    round: StoredValue<u32>,
+}
+
+impl Remote {
+    pub(super) fn clear(self) {
+        self.found.set(Vec::new());
+        self.retry.set(Retry::No);
+        *self.round.write_value() += 1;
+    }
+
+    pub(super) fn allow_retry(self, wait_seconds: u32) {
+        let round = self.round.get_value();
+        self.retry.set(Retry::Later);
+        let allow = move || {
+            if self.round.get_value() == round {
+                self.retry.set(Retry::Now);
+            }
+        };
+        set_timeout(allow, Duration::from_secs(wait_seconds.into()));
+    }
+}
+
+pub(super) fn shelf_url() -> String {
+    address::absolute("shelf.txt")
+}
+
+impl Page {
+    pub fn fetch(self, wanted: Wanted) {
+        let built_in = option_env!("HEADROOM_HF_ENDPOINT").unwrap_or_default();
+        let access = HubAccess {
+            endpoint: self.scenario().local.endpoint.unwrap_or(built_in.into()),
+            token: self.token.get_untracked(),
+        };
+        self.remote.last.set_value(Some(wanted.clone()));
+        match wanted {
+            Wanted::Named(text) => self.read(Source::Remote { text, access }, Intent::Collection),
+            Wanted::Shelved(choice) => {
+                self.read(Source::Shelf { choice, access }, Intent::Suggestion)
+            }
+        }
+    }
+
+    pub fn retry(self) {
+        if let Some(wanted) = self.remote.last.get_value() {
+            self.fetch(wanted);
+        }
+    }
+}

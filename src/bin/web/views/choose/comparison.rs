@@ -1,0 +1,175 @@
+//! The files that have been read, a row for each, with the pick among them.
+
+use headroom::engine::CachePair;
+use headroom::report::{ComparisonLine, FileLines, Pick, column_title};
+use headroom::scenario::{Choice, Column, View, fields};
+use leptos::prelude::*;
+
+use super::exports::Exports;
+use super::picture::SizeAndSpeed;
+use crate::components::{Field, GradeBadge, Scroller};
+use crate::state::{Page, Wanted};
+
+fn show_commands(page: Page, choice: Choice, is_pick: bool) {
+    page.show(View::Fit);
+    page.edit(|scenario| scenario.take(choice, is_pick));
+}
+
+fn joined(pairs: &[CachePair]) -> String {
+    pairs
+        .iter()
+        .map(CachePair::to_string)
+        .collect::<Vec<_>>()
+        .join(",")
+}
+
+#[component]
+pub fn ComparisonCard() -> impl IntoView {
+    let page = Page::current();
+    let compared = page.answers.comparison;
+    let files = Memo::new(move |_| compared.read().table.files.clone());
+    let file_count = move || compared.read().table.file_count;
+    let least_speed = page.watch(|scenario| scenario.demands().least_speed);
+    let picture = move || {
+        let dots = compared.read().table.dots.clone();
+        (dots.len() > 1).then(|| view! { <SizeAndSpeed dots least_speed=least_speed.get() /> })
+    };
+    let default_pairs = page.watch(|scenario| joined(scenario.launch.engine.build().useful_pairs));
+    view! {
+        <section class="card" id="comparison" aria-label="Comparison" aria-busy=move || (!compared.read().is_complete).to_string()>
+            <div class="picks"><div><Picks /> <OtherFiles /></div> {picture}</div>
+            <Scroller label="Files">
+                <table class="compared">
+                    <thead><tr>{ComparisonLine::SHOWN.map(|column| view! { <Title column /> })}</tr></thead>
+                    {move || files.get().into_iter().map(|lines| view! { <File lines /> }).collect_view()}
+                </table>
+            </Scroller>
+            <Show when=move || { file_count() > page.comparison_lines.get() }>
+                <button type="button" on:click=move |_| page.comparison_lines.set(usize::MAX)>"Show all " {file_count} " files"</button>
+            </Show>
+            <p class="hint">"Choose a name for its commands, or its cache types for the others. " {move || compared.read().table.basis.clone()}</p>
+            <div class="fields">
+                <Field
+                    label="Cache types, as K/V pairs"
+                    guide="quantizations.html#comparing"
+                    placeholder=default_pairs
+                    get=|scenario| joined(&scenario.comparison.pairs)
+                    set=|scenario, text| {
+                        let pairs = fields::optional(text, |list| CachePair::parse_list(list, scenario.launch.engine))?;
+                        scenario.comparison.pairs = pairs.unwrap_or_default();
+                        Ok(())
+                    }
+                />
+            </div>
+            <Exports />
+        </section>
+    }
+}
+
+#[component]
+fn Picks() -> impl IntoView {
+    let page = Page::current();
+    let neighbour = move |Pick {
+                              title,
+                              reason,
+                              choice,
+                          }| {
+        view! {
+            <p class="neighbour">
+                <button type="button" class="link" on:click=move |_| show_commands(page, choice, false)>{title}</button>
+                <small>{reason}</small>
+            </p>
+        }
+    };
+    move || {
+        let compared = page.answers.comparison.read();
+        match compared.table.pick.clone() {
+            _ if !compared.is_complete => view! { <p class="notice pick"><span class="spinner" /> <span>"Comparing…"</span></p> }.into_any(),
+            None => view! { <p class="notice pick">"None of these fits. Try a shorter context, or see the upgrades below."</p> }.into_any(),
+            Some(pick) => view! {
+                <p class="notice pick">
+                    <span><b>{pick.title}</b> " " {pick.reason}</span>
+                    <button type="button" class="primary" on:click=move |_| show_commands(page, pick.choice, true)>"Show its commands"</button>
+                </p>
+                {compared.table.neighbours.iter().cloned().map(neighbour).collect_view()}
+            }.into_any(),
+        }
+    }
+}
+
+/// A link carries one file of a repository, and the others are read only on request.
+#[component]
+fn OtherFiles() -> impl IntoView {
+    let page = Page::current();
+    move || {
+        let repository = page.files.read().rest_of_repository.clone()?;
+        let label = format!("Compare all files of {repository}");
+        Some(
+            view! { <p><button type="button" on:click=move |_| page.fetch(Wanted::Named(repository.clone()))>{label}</button></p> },
+        )
+    }
+}
+
+#[component]
+fn Title(column: Column) -> impl IntoView {
+    let page = Page::current();
+    let sort = page.watch(|scenario| scenario.comparison.sort);
+    let direction = move || {
+        (sort.get().column == column).then(|| {
+            if sort.get().is_descending {
+                "descending"
+            } else {
+                "ascending"
+            }
+        })
+    };
+    let toggle = move |_| {
+        page.edit(|scenario| scenario.comparison.sort = scenario.comparison.sort.toggled(column))
+    };
+    view! { <th scope="col" aria-sort=direction><button type="button" on:click=toggle>{column_title(column)}</button></th> }
+}
+
+#[component]
+fn File(lines: FileLines) -> impl IntoView {
+    let is_open = RwSignal::new(false);
+    let opener = (!lines.other_pairs.is_empty()).then_some(is_open);
+    let others = move || {
+        let shown = lines.other_pairs.iter().filter(|_| is_open.get());
+        shown
+            .map(|line| view! { <Line line=line.clone() is_other_pair=true opener=None /> })
+            .collect_view()
+    };
+    view! { <tbody><Line line=lines.line is_other_pair=false opener /> {others}</tbody> }
+}
+
+/// `opener` says whether the file's other cache types are shown.
+#[component]
+fn Line(
+    line: ComparisonLine,
+    is_other_pair: bool,
+    opener: Option<RwSignal<bool>>,
+) -> impl IntoView {
+    let page = Page::current();
+    let (choice, is_best) = (line.choice, line.is_best);
+    let cell = |column: Column| {
+        let (text, title) = (line.cell(column).to_string(), column_title(column));
+        match (column, line.grade, opener) {
+            (Column::Model, ..) => view! {
+                <th scope="row">
+                    <button type="button" class="link" on:click=move |_| show_commands(page, choice, is_best)>{text}</button>
+                    {is_best.then(|| view! { <span class="tag">"Best pick"</span> })}
+                </th>
+            }.into_any(),
+            (Column::Cache, _, Some(is_open)) => view! {
+                <td data-title=title>
+                    <button type="button" class="link" aria-expanded=move || is_open.get().to_string() on:click=move |_| is_open.set(!is_open.get_untracked())>
+                        {text}
+                    </button>
+                </td>
+            }.into_any(),
+            (Column::Verdict, Some(grade), _) => view! { <td data-title=title><GradeBadge grade text /></td> }.into_any(),
+            _ => view! { <td data-title=title>{text}</td> }.into_any(),
+        }
+    };
+    view! { <tr class:chosen=is_best class:other-pair=is_other_pair>{ComparisonLine::SHOWN.map(cell)}</tr> }
+}

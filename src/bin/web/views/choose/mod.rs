@@ -1,0 +1,71 @@
+//! Choose, for someone with a machine, a repository or a folder: which model or file to run.
+
+mod comparison;
+mod exports;
+mod picture;
+mod shelf;
+mod upgrades;
+
+use headroom::plan::USABLE_DECODE;
+use headroom::scenario::{Use, fields, read_speed};
+use leptos::prelude::*;
+use strum::VariantArray;
+
+use crate::components::{Field, Menu};
+use crate::state::{Page, Panel};
+use comparison::ComparisonCard;
+use shelf::ShelfCard;
+use upgrades::UpgradesCard;
+
+#[component]
+pub fn ChooseView() -> impl IntoView {
+    let page = Page::current();
+    view! {
+        <Demands />
+        <Show when=move || page.has_model()>
+            <ComparisonCard />
+            <UpgradesCard />
+        </Show>
+        <ShelfCard />
+        <p class="notice">
+            <span>"To compare other models, drop a folder of them, or search Hugging Face by name."</span>
+            <button type="button" on:click=move |_| page.panel.set(Some(Panel::Model))>"Choose models"</button>
+        </p>
+    }
+}
+
+#[component]
+fn Demands() -> impl IntoView {
+    let page = Page::current();
+    let uses = || {
+        Use::VARIANTS
+            .iter()
+            .map(|purpose| (*purpose, purpose.to_string()))
+            .collect()
+    };
+    let card = page.watch(|scenario| scenario.machine().name());
+    view! {
+        <section class="card demands" aria-label="What it is for">
+            <Menu
+                label="Use"
+                guide="choosing.html#the-shelf"
+                options=uses
+                get=|scenario| scenario.comparison.purpose
+                set=|scenario, purpose| scenario.set_use(purpose)
+            />
+            <Field
+                label="Least tokens/s"
+                guide="choosing.html#the-pick"
+                placeholder=USABLE_DECODE.to_string()
+                get=|scenario| fields::text_of(scenario.comparison.least_speed)
+                set=|scenario, text| fields::optional(text, read_speed).map(|speed| scenario.comparison.least_speed = speed)
+            />
+            <Show when=move || page.has_only_presets()>
+                <p class="hint">
+                    "The " {card} " is only an example. "
+                    <button type="button" class="link" on:click=move |_| super::setup::focus_card_search(page)>"Name your GPU"</button>
+                </p>
+            </Show>
+        </section>
+    }
+}

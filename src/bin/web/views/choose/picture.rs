@@ -1,0 +1,58 @@
+//! Each file's size against its speed, with the least speed as a line.
+
+use headroom::report::Dot;
+use leptos::prelude::*;
+
+/// The edges of the plot, in a picture of 400 by 196.
+const LEFT: f64 = 34.0;
+const RIGHT: f64 = 372.0;
+const TOP: f64 = 22.0;
+const BOTTOM: f64 = 174.0;
+/// With more dots than this, only the pick has a label.
+const MOST_LABELS: usize = 6;
+
+#[component]
+pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
+    let largest = 1.05 * dots.iter().fold(0.1, |most, dot| dot.size_gib.max(most));
+    let fastest = 1.1 * dots.iter().fold(0.1, |most, dot| dot.speed.max(most));
+    let x_at = move |size: f64| LEFT + (RIGHT - LEFT) * size / largest;
+    let y_at = move |speed: f64| BOTTOM - (BOTTOM - TOP) * speed / fastest;
+    let in_words = |dot: &Dot| {
+        format!(
+            "{}: {:.1} GiB, {:.0} tokens/s.",
+            dot.name, dot.size_gib, dot.speed
+        )
+    };
+    let all_in_words: Vec<String> = dots.iter().map(in_words).collect();
+
+    let rules = |share: f64| {
+        let (speed, size) = (share * fastest, share * largest);
+        view! {
+            <line class="rule" x1=LEFT x2=RIGHT y1=y_at(speed) y2=y_at(speed) />
+            <text x={LEFT - 6.0} y={y_at(speed) + 4.0} text-anchor="end">{format!("{speed:.*}", usize::from(fastest < 10.0))}</text>
+            <text x=x_at(size) y={BOTTOM + 16.0} text-anchor="middle">{format!("{size:.*} GiB", usize::from(largest < 10.0))}</text>
+        }
+    };
+    let floor = (least_speed < fastest).then(|| {
+        view! {
+            <line class="change" x1=LEFT x2=RIGHT y1=y_at(least_speed) y2=y_at(least_speed) />
+            <text x={LEFT + 4.0} y={y_at(least_speed) - 3.0}>"least speed"</text>
+        }
+    });
+    let mark = |dot: &Dot| {
+        let (x, y) = (x_at(dot.size_gib), y_at(dot.speed));
+        let label = (dot.is_best || dots.len() <= MOST_LABELS).then(|| dot.quantization.clone());
+        view! {
+            <circle class:best=dot.is_best cx=x cy=y r={if dot.is_best { 5 } else { 3 }} />
+            <text x=x y={y - 8.0} text-anchor="middle">{label}</text>
+        }
+    };
+    view! {
+        <svg class="chart dots" viewBox="0 0 400 196" role="img" aria-label=format!("Size against speed. {}", all_in_words.join(" "))>
+            <text x="0" y="10">"Tokens/s"</text>
+            {[0.0, 0.5, 1.0].map(rules)}
+            {floor}
+            {dots.iter().map(mark).collect_view()}
+        </svg>
+    }
+}

@@ -1,0 +1,67 @@
+//! The models of the shelf that suit the chosen machine.
+
+use headroom::report::{Offer, OtherFile};
+use leptos::prelude::*;
+
+use crate::components::{GradeBadge, GuideLink};
+use crate::state::{Page, Wanted};
+
+#[component]
+pub fn ShelfCard() -> impl IntoView {
+    let shelf = Page::current().answers.shelf;
+    let report = Memo::new(move |_| shelf.read().report.clone());
+    let is_busy = Memo::new(move |_| !shelf.read().is_complete);
+    let offers = move || report.get().offers.into_iter().enumerate();
+    let notes = move || {
+        let (report, problem) = (report.get(), shelf.read().problem.clone());
+        view! {
+            {problem.map(|why| view! { <p class="error">{why}</p> })}
+            {report.lack.map(|lack| view! { <p class="warning">{lack}</p> })}
+            <p class="hint">{report.notes.join(" ")} " " <GuideLink guide="choosing.html">"How it chooses"</GuideLink></p>
+        }
+    };
+    view! {
+        <section class="card" id="shelf" aria-label="Suggested models" aria-busy=move || is_busy.get().to_string()>
+            <h2>{move || Some(report.get().title).filter(|title| !title.is_empty()).unwrap_or("Suggested models".into())}</h2>
+            <ol class="offers">{move || offers().map(|(place, offer)| view! { <OfferItem offer is_first={place == 0} /> }).collect_view()}</ol>
+            <Show when=move || is_busy.get() fallback=notes>
+                <p class="notice"><span class="spinner" /> <span>"Going through the shelf…"</span></p>
+            </Show>
+        </section>
+    }
+}
+
+#[component]
+fn OfferItem(offer: Offer, is_first: bool) -> impl IntoView {
+    let page = Page::current();
+    let other = move |OtherFile {
+                          title,
+                          trade,
+                          choice,
+                      }| {
+        view! {
+            <li>
+                <button type="button" class="link" on:click=move |_| page.fetch(Wanted::Shelved(Clone::clone(&choice)))>{title}</button>
+                <small>{trade}</small>
+            </li>
+        }
+    };
+    let about = if offer.is_approximate { "about " } else { "" };
+    let file = format!(
+        "{}, {about}{} · {} · {}",
+        offer.choice.quantization, offer.size, offer.choice.repository, offer.released
+    );
+    let name = offer.name.clone();
+    view! {
+        <li>
+            <h3>{offer.name}</h3>
+            <small>{file}</small>
+            <p><GradeBadge grade=offer.outcome.grade /> " " <b>{offer.speed}</b> ", " {offer.outcome.placement}</p>
+            <p class="hint">{offer.reason}</p>
+            <ul>{offer.others.into_iter().map(other).collect_view()}</ul>
+            <button type="button" class:primary=is_first on:click=move |_| page.fetch(Wanted::Shelved(offer.choice.clone()))>
+                "Download and run" <span class="unseen">" " {name}</span>
+            </button>
+        </li>
+    }
+}

@@ -1,0 +1,67 @@
+//! A Markdown table of files by machines, for a repository's model card.
+
+use super::comparison::distinct_names;
+use super::comparison_files::markdown_line;
+use super::pick::{depth_in_words, speed_in_words};
+use super::{MachineLabel, Outcome};
+use crate::model::Model;
+use crate::plan::{Demands, Plan, Refusal};
+use crate::scenario::Scenario;
+
+fn cell(plan: &Result<Plan, Refusal>, demands: &Demands) -> String {
+    let Ok(plan) = plan else {
+        return "Refused".into();
+    };
+    let outcome = Outcome::of(plan);
+    if !plan.verdict.fits() {
+        return outcome.balance;
+    }
+    let mut text = format!("Fits: {}; {} cache", outcome.placement, plan.launch.cache);
+    if plan.context < demands.context {
+        text += &format!("; {}", plan.context.in_words());
+    }
+    if plan.knows_speed {
+        text += &format!("; {}", speed_in_words(plan, demands));
+    }
+    text
+}
+
+/// Each model, smallest first, on each of the scenario's machines.
+pub fn files_by_machines(scenario: &Scenario, models: &[Model]) -> String {
+    let mut scenario = scenario.clone();
+    scenario.forget_choice();
+    let demands = scenario.demands();
+    let mut models: Vec<&Model> = models.iter().collect();
+    models.sort_by_key(|model| model.weight_bytes());
+    let names = distinct_names(
+        &models
+            .iter()
+            .map(|model| (model.stem(), &*model.path))
+            .collect::<Vec<_>>(),
+    );
+
+    let mut titles = vec!["File".to_string(), "Size".into()];
+    let machines = scenario.hardware.machines().iter().map(MachineLabel::of);
+    titles.extend(machines.map(|label| format!("{}, {}", label.name, label.rest)));
+    let mut text = markdown_line(&titles) + &markdown_line(&vec!["---".into(); titles.len()]);
+    for (model, name) in models.into_iter().zip(names) {
+        let mut cells = vec![name, model.weight_bytes().to_string()];
+        cells.extend(
+            scenario
+                .plans(model)
+                .iter()
+                .map(|plan| cell(plan, &demands)),
+        );
+        text += &markdown_line(&cells);
+    }
+    let context = if demands.context.0 == 0 {
+        "the trained length".into()
+    } else {
+        demands.context.in_words()
+    };
+    text + &format!(
+        "\nWorked out by Headroom from the files' headers, for llama.cpp with a context of {context}. Speeds are \
+         estimates, {}.\n",
+        depth_in_words(demands.goal)
+    )
+}

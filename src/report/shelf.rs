@@ -1,0 +1,181 @@
+//! The models of the shelf that suit a machine.
+
+use serde::{Deserialize, Serialize};
+
+use super::comparison_files::RowFigures;
+use super::pick::{depth_in_words, reason, speed_in_words, trade_in_words};
+use super::{Commands, MachineLabel, Outcome};
+use crate::plan::ram_for_system;
+use crate::scenario::{Scenario, Use};
+use crate::shelf::{HALF_LIFE_MONTHS, Suggested};
+use crate::units::Bytes;
+
+/// A file of the shelf, to read from the hub.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShelfChoice {
+    pub repository: String,
+    pub quantization: String,
+    pub has_projector: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherFile {
+    /// Such as "Faster: Q4_K_M".
+    pub title: String,
+    pub trade: String,
+    pub choice: ShelfChoice,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub name: String,
+    pub released: String,
+    pub choice: ShelfChoice,
+    pub size: Bytes,
+    pub outcome: Outcome,
+    pub speed: String,
+    pub reason: String,
+    /// Its header is made from published hyperparameters.
+    pub is_approximate: bool,
+    pub commands: Commands,
+    pub others: Vec<OtherFile>,
+}
+
+impl Offer {
+    fn of(scenario: &Scenario, suggested: &Suggested) -> Option<Self> {
+        let Suggested {
+            shelved,
+            rows,
+            subject,
+            ..
+        } = suggested;
+        let (row, demands) = (&rows[suggested.best], scenario.demands());
+        let (plan, neighbours) = (row.fitting_plan()?, demands.neighbours(rows, row));
+        let choice = |index: usize| ShelfChoice {
+            repository: shelved.repository.clone(),
+            quantization: shelved.files[index].quantization.clone(),
+            has_projector: subject.model.projector.is_some(),
+        };
+        let other = |(kind, index): (&str, Option<usize>)| {
+            Some(OtherFile {
+                title: format!("{kind}: {}", shelved.files[index?].quantization),
+                trade: trade_in_words(&rows[index?], &demands),
+                choice: choice(index?),
+            })
+        };
+        let others = [
+            ("Faster", neighbours.faster),
+            ("More precise", neighbours.better),
+        ];
+        Some(Self {
+            name: shelved.name.clone(),
+            released: shelved.released.clone(),
+            choice: choice(suggested.best),
+            size: row.summary.size,
+            outcome: Outcome::of(plan),
+            speed: speed_in_words(plan, &demands),
+            reason: reason(
+                row,
+                plan,
+                neighbours.better.map(|index| &rows[index]),
+                &demands,
+            ),
+            is_approximate: subject.model.header.is_approximate(),
+            commands: Commands::of(scenario, subject, plan),
+            others: others.into_iter().filter_map(other).collect(),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ShelfReport {
+    /// What was asked for, as a heading.
+    pub title: String,
+    pub offers: Vec<Offer>,
+    /// What to do, if there is no offer.
+    pub lack: Option<String>,
+    /// How they are ordered, and how far to trust them.
+    pub notes: Vec<String>,
+}
+
+/// The JSON of `headroom suggest`. The keys are a stable interface.
+#[derive(Serialize)]
+pub struct ShelfFigures<'a> {
+    machine: String,
+    rows: Vec<OfferFigures<'a>>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct OfferFigures<'a> {
+    #[serde(flatten)]
+    row: RowFigures<'a>,
+    model: &'a str,
+    released: &'a str,
+    repository: &'a str,
+    quantization: &'a str,
+    approximate: bool,
+    download: Option<&'a str>,
+    reason: &'a str,
+}
+
+impl ShelfReport {
+    pub fn of(scenario: &Scenario, found: &[Suggested]) -> Self {
+        let (demands, machine) = (
+            scenario.demands(),
+            MachineLabel::of(scenario.hardware.chosen()),
+        );
+        let offers: Vec<Offer> = found
+            .iter()
+            .filter_map(|suggested| Offer::of(scenario, suggested))
+            .collect();
+        let mut notes = vec![format!(
+            "Larger and newer models come first: by parameters, halved for every {HALF_LIFE_MONTHS} months of age. \
+             Headroom has no measure of their quality."
+        )];
+        if offers.iter().any(|offer| offer.is_approximate) {
+            notes.push(
+                "Sizes, file names and launches are approximate until the real header is read: the shelf has them from \
+                 published hyperparameters."
+                    .into(),
+            );
+        }
+        let purpose = match scenario.comparison.purpose {
+            Use::Embedding => "embeddings".into(),
+            purpose => purpose.to_string(),
+        };
+        Self {
+            title: format!("For {purpose} on {}, {}", machine.name, machine.rest),
+            lack: offers.is_empty().then(|| {
+                format!(
+                    "No model on the shelf fits, leaves the system {} of RAM and reaches {} tokens/s {}. Try a shorter \
+                     context or a lower speed.",
+                    ram_for_system(scenario.machine().ram),
+                    demands.least_speed,
+                    depth_in_words(demands.goal)
+                )
+            }),
+            offers,
+            notes,
+        }
+    }
+
+    /// `found` is what this report was made of.
+    pub fn figures<'a>(&'a self, scenario: &Scenario, found: &'a [Suggested]) -> ShelfFigures<'a> {
+        let row = |(offer, suggested): (&'a Offer, &'a Suggested)| OfferFigures {
+            row: RowFigures::of(&suggested.rows[suggested.best], &scenario.demands()),
+            model: &offer.name,
+            released: &offer.released,
+            repository: &offer.choice.repository,
+            quantization: &offer.choice.quantization,
+            approximate: offer.is_approximate,
+            download: offer.commands.download.as_deref(),
+            reason: &offer.reason,
+        };
+        ShelfFigures {
+            machine: scenario.machine().name(),
+            rows: self.offers.iter().zip(found).map(row).collect(),
+            notes: &self.notes,
+        }
+    }
+}

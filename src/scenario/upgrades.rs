@@ -1,0 +1,161 @@
+//! The smallest changes to a machine with which a model reaches a speed.
+
+use serde::{Deserialize, Serialize};
+
+use super::{MachineChoice, RamKind};
+use crate::hardware::{Card, GpuSpec, expected_read_gb_s};
+use crate::launch::MAX_GPUS;
+use crate::model::Model;
+use crate::plan::{Demands, Plan, Wishes, leaves_ram, plan, ram_for_system};
+use crate::speed::TYPICAL_RAM_GB_S;
+use crate::units::Bytes;
+
+const RAM_SIZES_GIB: [u64; 13] = [16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536];
+/// Generation, MT/s and channels, slowest first. More than two channels take a workstation's or a server's board.
+const RAM_SPEEDS: [(&str, u32, u32); 6] = [
+    ("DDR4", 3200, 2),
+    ("DDR5", 5600, 2),
+    ("DDR5", 6400, 2),
+    ("DDR5", 5600, 4),
+    ("DDR5", 5600, 8),
+    ("DDR5", 5600, 12),
+];
+/// Common cards, by memory and then by its speed.
+const CARDS: [&str; 8] = [
+    "rtx-3060-12gb",
+    "rtx-5070",
+    "rtx-5060-ti-16gb",
+    "rtx-5070-ti",
+    "rtx-3090",
+    "rtx-5090",
+    "rtx-a6000",
+    "rtx-pro-6000",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantArray)]
+#[serde(rename_all = "kebab-case")]
+pub enum UpgradeKind {
+    MoreRam,
+    FasterRam,
+    SecondCard,
+    OtherCard,
+    SharedMemory,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Upgrade {
+    pub kind: UpgradeKind,
+    pub machine: MachineChoice,
+    pub plan: Plan,
+}
+
+fn ram_sizes() -> impl Iterator<Item = Bytes> {
+    RAM_SIZES_GIB.into_iter().map(|gib| Bytes::mib(gib * 1024))
+}
+
+impl UpgradeKind {
+    /// The machines of this kind, from the smallest change up.
+    fn steps(self, present: &MachineChoice) -> Vec<MachineChoice> {
+        let changed = |change: &dyn Fn(&mut MachineChoice)| {
+            let mut machine = MachineChoice {
+                is_what_if: true,
+                ..present.clone()
+            };
+            change(&mut machine);
+            // A measurement holds only for the cards and RAM that it was made with.
+            machine.correction.take_if(|_| self != Self::MoreRam);
+            machine
+        };
+        let cards = CARDS.into_iter().filter_map(Card::by_id);
+        let shares_ram = present
+            .gpus
+            .iter()
+            .filter_map(GpuSpec::known_card)
+            .any(|card| card.shares_ram);
+        match self {
+            Self::SharedMemory => shared_memory_machines(present),
+            // Such a machine has neither slots for RAM nor for cards.
+            _ if shares_ram => Vec::new(),
+            Self::MoreRam => ram_sizes()
+                .filter(|size| *size > present.ram)
+                .map(|size| changed(&|machine| machine.ram = size))
+                .collect(),
+            Self::FasterRam => {
+                let bandwidth = present
+                    .machine()
+                    .ram_bandwidth_gb_s
+                    .unwrap_or(TYPICAL_RAM_GB_S);
+                let faster = RAM_SPEEDS
+                    .into_iter()
+                    .filter(|(_, mts, channels)| expected_read_gb_s(*mts, *channels) > bandwidth);
+                faster
+                    .map(|(generation, megatransfers, channels)| {
+                        changed(&|machine| {
+                            machine.ram_kind = Some(RamKind {
+                                generation: generation.into(),
+                                megatransfers,
+                            });
+                            machine.ram_channels = channels;
+                            machine.ram_bandwidth_gb_s = None;
+                        })
+                    })
+                    .collect()
+            }
+            Self::SecondCard if !(1..MAX_GPUS).contains(&present.gpus.len()) => Vec::new(),
+            Self::SecondCard => cards
+                .map(|card| changed(&|machine| machine.gpus.push(GpuSpec::of_card(card))))
+                .collect(),
+            Self::OtherCard => cards
+                .map(|card| changed(&|machine| machine.gpus = vec![GpuSpec::of_card(card)]))
+                .collect(),
+        }
+    }
+
+    /// The first step that meets the demands. One that is short of RAM gets the RAM too.
+    pub fn smallest(
+        self,
+        model: &Model,
+        present: &MachineChoice,
+        wishes: &Wishes,
+        demands: &Demands,
+    ) -> Option<Upgrade> {
+        for mut machine in self.steps(present) {
+            let Ok(mut planned) = plan(model, &machine.machine(), wishes) else {
+                continue;
+            };
+            if !leaves_ram(&planned) && self != Self::SharedMemory {
+                let needed = planned.footprint.host.at_start();
+                machine.ram = ram_sizes().find(|size| needed + ram_for_system(*size) <= *size)?;
+                planned = plan(model, &machine.machine(), wishes).ok()?;
+            }
+            if planned.knows_speed && demands.are_met_by(&planned) {
+                return Some(Upgrade {
+                    kind: self,
+                    machine,
+                    plan: planned,
+                });
+            }
+            // Once all of it is in RAM, more makes nothing faster.
+            if self == Self::MoreRam && planned.verdict.fits() {
+                break;
+            }
+        }
+        None
+    }
+}
+
+fn shared_memory_machines(present: &MachineChoice) -> Vec<MachineChoice> {
+    let mut cards: Vec<&Card> = Card::all().iter().filter(|card| card.shares_ram).collect();
+    cards.sort_by_key(|card| (card.memory_gb, card.bandwidth_gb_s));
+    let machine = |card: &Card| MachineChoice {
+        gpus: vec![GpuSpec::of_card(card)],
+        ram: Bytes::mib(u64::from(card.memory_gb) * 1024),
+        is_what_if: true,
+        ..MachineChoice::default()
+    };
+    cards
+        .into_iter()
+        .map(machine)
+        .filter(|machine| machine.gpus != present.gpus)
+        .collect()
+}

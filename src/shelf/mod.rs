@@ -1,0 +1,118 @@
+//! The models that Headroom suggests, as the facts of their headers. `scripts/make_shelf.py` writes `shelf.txt`.
+//!
+//! An `M` line starts a model, and a `Q` line one of its files, whose lines are those that a link has for a file.
+
+mod suggesting;
+
+pub use suggesting::{HALF_LIFE_MONTHS, Suggested, Suggesting};
+
+use percent_encoding::percent_decode_str;
+
+use crate::link;
+use crate::scenario::{File, Item, Use};
+
+/// For the tool. The page fetches the same text when it is first needed.
+pub const BUILT_IN: &str = include_str!("shelf.txt");
+/// Stands in place of a quantization.
+const PROJECTOR: &str = "projector";
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("the shelf of models is damaged")]
+pub struct DamagedShelf;
+
+/// A file's tensors are spelt out only when it is tried, which most are not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShelvedFile {
+    /// Its tag, as in `-hf REPO:QUANT`.
+    pub quantization: String,
+    lines: String,
+}
+
+impl ShelvedFile {
+    pub fn file(&self) -> Result<File, DamagedShelf> {
+        let mut link = link::decode_text(&self.lines).map_err(|_| DamagedShelf)?;
+        link.files.pop().ok_or(DamagedShelf)
+    }
+
+    pub fn item(&self) -> Result<Item, DamagedShelf> {
+        Item::new(self.file()?).map_err(|_| DamagedShelf)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shelved {
+    pub name: String,
+    pub repository: String,
+    /// Such as `2026-04`.
+    pub released: String,
+    pub uses: Vec<Use>,
+    /// The smallest first.
+    pub files: Vec<ShelvedFile>,
+    pub projector: Option<ShelvedFile>,
+}
+
+impl Shelved {
+    fn read(text: &str) -> Option<Self> {
+        let mut sections = text.split("\nQ ");
+        let title: Vec<&str> = sections
+            .next()?
+            .trim_start_matches("M ")
+            .split(' ')
+            .collect();
+        let [repository, released, uses, name] = title[..] else {
+            return None;
+        };
+        let mut files = Vec::new();
+        for section in sections {
+            let (quantization, lines) = section.split_once('\n')?;
+            files.push(ShelvedFile {
+                quantization: quantization.into(),
+                lines: lines.into(),
+            });
+        }
+        let projector = files.pop_if(|file| file.quantization == PROJECTOR);
+        let shelved = Self {
+            name: percent_decode_str(name).decode_utf8_lossy().into_owned(),
+            repository: repository.into(),
+            released: released.into(),
+            uses: uses
+                .split(',')
+                .map(|name| name.parse().ok())
+                .collect::<Option<_>>()?,
+            files,
+            projector,
+        };
+        (!shelved.files.is_empty() && shelved.month().is_some()).then_some(shelved)
+    }
+
+    /// Of its release, counted from the year 0.
+    fn month(&self) -> Option<f64> {
+        let (year, month) = self.released.split_once('-')?;
+        Some(12.0 * f64::from(year.parse::<u16>().ok()?) + f64::from(month.parse::<u8>().ok()?))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shelf {
+    pub models: Vec<Shelved>,
+}
+
+impl Shelf {
+    pub fn read(text: &str) -> Result<Self, DamagedShelf> {
+        // Git on Windows may have changed the ends of the lines.
+        let models: Option<_> = text
+            .replace('\r', "")
+            .split("\nM ")
+            .map(Shelved::read)
+            .collect();
+        Ok(Self {
+            models: models.ok_or(DamagedShelf)?,
+        })
+    }
+
+    pub fn find(&self, repository: &str) -> Option<&Shelved> {
+        self.models
+            .iter()
+            .find(|model| model.repository == repository)
+    }
+}
