@@ -44,6 +44,9 @@ pub mod units;
 pub mod engine;
 
 #[doc(hidden)]
+pub mod backend;
+
+#[doc(hidden)]
 pub mod gguf;
 
 #[doc(hidden)]

@@ -151,7 +151,12 @@ fn the_shelf_is_near_the_published_sizes_and_errs_on_the_large_side() {
 
 #[test]
 fn every_suggestion_fits_and_meets_the_floor() {
-    let machines = [("3060 laptop", 16), ("3060 12GB", 32), ("", 16)];
+    let machines = [
+        ("3060 laptop", 16),
+        ("3060 12GB", 32),
+        ("M4 Pro", 24),
+        ("", 16),
+    ];
     for (cards, ram_gib) in machines {
         for (purpose, floor) in [
             (Use::Chat, 10.0),

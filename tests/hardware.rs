@@ -200,9 +200,8 @@ fn the_reserve_covers_what_a_loaded_model_holds_outside_its_buffers() {
 #[test]
 fn an_unknown_card_keeps_back_as_much_as_any_known_one_of_its_size() {
     for system in System::ALL {
-        for known in Card::all()
-            .iter()
-            .filter(|card| !card.shares_ram)
+        for known in Card::nvidia_cards()
+            .filter(|_| !system.is_macos())
             .map(|card| card.gpu(system))
         {
             assert!(
@@ -643,7 +642,7 @@ fn unusable_text_is_refused_with_its_cause() {
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n...\n9 9 3000").contains("Line 3"));
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n[snip]\n9 9 3000").contains("Line 3"));
     assert!(refusal("CPU MAXMHZ\n0 4000").contains("no CORE column"));
-    assert!(refusal("name, memory.total [MiB]\nNVIDIA GB10, [N/A]").contains("no memory.total"));
+    assert!(refusal("name, memory.total [MiB]\nNVIDIA A10, [N/A]").contains("no memory.total"));
 }
 
 proptest! {

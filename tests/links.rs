@@ -5,6 +5,7 @@ mod common;
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use common::writer::Gguf;
+use headroom::backend::Backend;
 use headroom::export::Shell;
 use headroom::hardware::{GpuSpec, System};
 use headroom::hub::RepositoryFile;
@@ -290,13 +291,17 @@ fn every_choice_comes_back() {
     (scenario.shell, scenario.export) = (Some(Shell::PowerShell), None);
     let mut gpus = GpuSpec::parse("4090@49000 + 3060 12GB").unwrap();
     (gpus[1].in_use, gpus[1].drives_desktop) = (Bytes::mib(900), Some(true));
+    gpus[0].bandwidth_gb_s = Some(900.5);
     scenario.hardware.add(MachineChoice {
         gpus,
+        backend: Some(Backend::Vulkan),
         system: System::Windows,
         ram: Bytes::mib(31_999),
         ..MachineChoice::default()
     });
     scenario.apply(Change::Ram(Bytes::mib(65_536)));
+    let mac = MachineChoice::default().with_gpus(GpuSpec::parse("M4 Max 128GB@120000").unwrap());
+    scenario.hardware.add(mac);
     assert_eq!(
         link::decode(&encode(&scenario, &files)).unwrap().scenario,
         scenario

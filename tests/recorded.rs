@@ -21,7 +21,7 @@ struct Case {
     tag: String,
     gpus: usize,
     flags: String,
-    /// The generation of card, where llama.cpp's own CUDA back end ran.
+    /// The kind of GPU, where llama.cpp's own back end ran.
     gpu: Option<String>,
     engine: Option<Engine>,
     devices: BTreeMap<String, Recorded>,
@@ -54,7 +54,10 @@ fn machine(case: &Case) -> Machine {
             Some("ampere") => machine.with_card("RTX 3090").unwrap(),
             Some("ada") => machine.with_card("RTX 4090").unwrap(),
             Some("blackwell") => machine.with_card("RTX 5090").unwrap(),
-            Some(other) => panic!("{other} is no CUDA card"),
+            Some("apple") => machine.with_card("M4 Max").unwrap(),
+            Some("radeon") => machine.with_card("RX 7900 XTX").unwrap(),
+            Some("strix-halo") => machine.with_card("Ryzen AI Max+ 395").unwrap(),
+            Some(other) => panic!("the oracle has no {other}"),
         };
         machine.gpus[index].total = ROOMY;
     }
@@ -102,9 +105,11 @@ fn assert_standards(file: &str, engine: Engine) {
         let footprint = footprint(&case, engine, &mut models);
         let (mut spare, mut is_close) = (0f64, true);
         for (device, real) in &case.devices {
-            let gpu = device
-                .strip_prefix("CUDA")
-                .map(|index| &footprint.gpus[index.parse::<usize>().unwrap()]);
+            let gpu = footprint
+                .gpus
+                .iter()
+                .find(|gpu| gpu.name.to_string() == *device);
+            assert!(gpu.is_some() || device == "Host", "{case:?}");
             let (model, context) = gpu
                 .map_or((footprint.host.model, footprint.host.context), |gpu| {
                     (gpu.model, gpu.context)
@@ -156,6 +161,16 @@ fn the_oracles_cases_on_b9222() {
 fn whole_chats_on_five_generations_of_cards() {
     assert_standards("oracle/cases/cuda", Engine::Current);
     assert_standards("corpus/cases/cuda", Engine::Current);
+}
+
+#[test]
+fn whole_chats_on_metal() {
+    assert_standards("oracle/cases/metal", Engine::Current);
+}
+
+#[test]
+fn whole_chats_on_vulkan() {
+    assert_standards("oracle/cases/vulkan", Engine::Current);
 }
 
 #[test]

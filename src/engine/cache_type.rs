@@ -194,7 +194,7 @@ impl CachePair {
     }
 
     /// f32 is cast to f16 before attention.
-    fn as_attention_reads(self) -> Self {
+    pub fn as_attention_reads(self) -> Self {
         let [k, v] = [self.k, self.v].map(|kind| if kind == F32 { F16 } else { kind });
         Self { k, v }
     }

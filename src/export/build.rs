@@ -11,29 +11,31 @@ const TURING: (u8, u8) = (7, 5);
 pub(super) fn lines(launch: &Launch, machine: &Machine) -> String {
     let build = launch.engine.build();
     let folder = build.repository.rsplit('/').next().unwrap_or_default();
-    let capabilities: Option<Vec<(u8, u8)>> = machine
+    let rules = machine.backend().rules();
+    let capabilities: Option<BTreeSet<(u8, u8)>> = machine
         .gpus
         .iter()
         .map(|gpu| Some(gpu.card?.compute_capability))
         .collect();
-    let mut options = String::new();
+    let capabilities = capabilities.filter(|_| rules.architectures_option.is_some());
+    let (mut setup, mut options) = ("", String::new());
     if !machine.gpus.is_empty() {
-        let distinct: BTreeSet<&(u8, u8)> = capabilities.iter().flatten().collect();
-        let names: Vec<String> = distinct
-            .iter()
-            .map(|(major, minor)| format!("{major}{minor}"))
-            .collect();
-        let architectures = if names.is_empty() {
-            "native".into()
-        } else {
-            super::quote(&names.join(";"))
-        };
-        options = format!(" -DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES={architectures}");
+        (setup, options) = (rules.build_setup, format!(" {}", rules.build_options));
+        if let Some(option) = rules.architectures_option {
+            let names: Vec<String> = capabilities
+                .iter()
+                .flatten()
+                .map(|(major, minor)| format!("{major}{minor}"))
+                .collect();
+            let list = if names.is_empty() {
+                "native".into()
+            } else {
+                super::quote(&names.join(";"))
+            };
+            options += &format!(" {option}={list}");
+        }
         options.extend(
-            launch
-                .cache
-                .build_option(launch.engine)
-                .map(|option| format!(" {option}")),
+            (rules.kernel_option)(launch.cache, launch.engine).map(|option| format!(" {option}")),
         );
     }
     let is_old = capabilities
@@ -46,7 +48,7 @@ pub(super) fn lines(launch: &Launch, machine: &Machine) -> String {
         if is_old {
             "# This card needs a CUDA 12 toolkit.\n"
         } else {
-            ""
+            setup
         },
         build.repository,
         build.commit,

@@ -93,7 +93,16 @@ fn image(job: &Job, machine: &Machine) -> Result<String, String> {
             "The {engine} engine has no published image. Build it, and use another export."
         ));
     }
-    let backend = if machine.gpus.is_empty() { "" } else { "-cuda" };
+    let backend = match machine.backend().rules().image {
+        _ if machine.gpus.is_empty() => "",
+        Some(ending) => ending,
+        None => {
+            return Err(format!(
+                "A container cannot use {}. Use the shell script.",
+                machine.backend()
+            ));
+        }
+    };
     // An older build's images are tagged with its number.
     let build = if engine == Engine::default() {
         String::new()
@@ -194,8 +203,7 @@ pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, String> {
             .map(|kib| format!("ulimits: {{memlock: {}}}", kib.saturating_mul(1024))),
     );
     if !machine.gpus.is_empty() {
-        lines.push("deploy:".into());
-        lines.push("  resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu]}]}}".into());
+        lines.push(machine.backend().rules().compose_devices.into());
     }
     lines.push("restart: unless-stopped".into());
     let volumes = if downloads {

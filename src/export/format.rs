@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::{Job, Shell, build, clients, compose, llama_swap, posix, powershell, preset, systemd};
-use crate::hardware::{Machine, System};
+use crate::hardware::Machine;
 
 #[derive(
     Clone,
@@ -95,19 +95,22 @@ impl Format {
             Self::ClaudeCode => "Run claude --settings with this file's path.",
             Self::Opencode => "Merge it into ~/.config/opencode/opencode.json.",
             Self::Pi => "Merge it into ~/.pi/agent/models.json.",
-            Self::Build => "It needs git, cmake and the CUDA toolkit.",
+            Self::Build => "It needs git, cmake and the GPU's toolkit.",
         }
     }
 
     /// The file's text, or why this format cannot hold the job.
     pub fn write(self, job: &Job, machine: &Machine) -> Result<String, String> {
         let mut job = job.clone();
-        // Windows has no taskset, and the CPU numbers of WSL2 select no cores.
-        job.cpu_list.take_if(|_| machine.system == System::Windows);
+        // Only Linux has taskset, and the CPU numbers of WSL2 select no cores.
+        job.cpu_list.take_if(|_| !machine.system.has_taskset());
         let job = &job;
         Ok(match self {
             Self::Shell => posix::script(job),
             Self::PowerShell => powershell::script(job)?,
+            Self::Systemd if machine.system.is_macos() => {
+                return Err("macOS has no systemd. Use the shell script.".into());
+            }
             Self::Systemd => systemd::unit(job),
             Self::LlamaSwap => llama_swap::file(job, machine.system)?,
             Self::Compose => compose::file(job, machine)?,

@@ -59,7 +59,7 @@ pub(super) fn file(job: &Job, system: System) -> Result<String, String> {
 pub fn llama_swap_fleet(jobs: &[Job], system: System) -> String {
     let syntax = match system {
         System::Windows => Syntax::LlamaSwapOnWindows,
-        System::LinuxHeadless | System::LinuxDesktop => Syntax::LlamaSwap,
+        _ => Syntax::LlamaSwap,
     };
     let largest_mib = jobs
         .iter()

@@ -120,8 +120,8 @@ pub enum Shell {
 impl Shell {
     pub fn of(system: System) -> Self {
         match system {
-            System::LinuxHeadless | System::LinuxDesktop => Self::Posix,
             System::Windows => Self::PowerShell,
+            _ => Self::Posix,
         }
     }
 }

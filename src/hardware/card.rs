@@ -1,10 +1,14 @@
-//! A model of graphics card: its specifications, and how much of its memory CUDA sees.
+//! A model of graphics card: its specifications, and how much of its memory llama.cpp sees.
 
 use std::num::NonZeroU32;
+use std::sync::LazyLock;
 
-use super::catalogue::{CARDS, DEFAULT_IDS};
-use super::{Gpu, System, reserve};
+use super::catalogue::{self, DEFAULT_IDS};
+use super::{Family, Gpu, Sharing, System, other_makers, reserve};
 use crate::units::Bytes;
+
+static CARDS: LazyLock<Vec<Card>> =
+    LazyLock::new(|| [catalogue::CARDS, other_makers::CARDS].concat());
 
 /// An entry of the catalogue.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,18 +17,23 @@ pub struct Card {
     pub id: &'static str,
     /// The name shown to people.
     pub name: &'static str,
-    /// The size on the box.
+    pub family: Family,
+    /// The size on the box. With shared RAM, the machine's usual RAM.
     pub memory_gb: u32,
-    /// The total that nvidia-smi prints.
+    /// The total that nvidia-smi prints; for another maker's card, the size on the box.
     pub smi_total_mib: u32,
-    /// The lowest total that CUDA reports on Linux, where a log shows one.
+    /// The lowest total that llama.cpp reports on Linux, where a log shows one.
     pub linux_total_mib: Option<NonZeroU32>,
     /// The same on Windows.
     pub windows_total_mib: Option<NonZeroU32>,
     /// Whether its memory is the machine's RAM, so that moving weights off the GPU frees nothing.
     pub shares_ram: bool,
-    /// Peak memory bandwidth.
+    /// The RAM that such a machine is sold with, the least first.
+    pub ram_sizes_gb: &'static [u32],
+    /// Peak memory bandwidth; 0 if it is unknown.
     pub bandwidth_gb_s: u32,
+    /// Peak arithmetic of another maker's GPU. NVIDIA's follows from the next three fields, which only they have.
+    pub f16_gflops: u32,
     /// FP32 cores.
     pub cuda_cores: u32,
     /// The rated boost clock. A laptop's depends on its power limit.
@@ -40,7 +49,14 @@ pub struct Card {
 impl Card {
     /// The whole catalogue, by family, newest first.
     pub fn all() -> &'static [Self] {
+        &CARDS
+    }
+
+    /// NVIDIA's cards with memory of their own.
+    pub fn nvidia_cards() -> impl Iterator<Item = &'static Self> {
         CARDS
+            .iter()
+            .filter(|card| card.family == Family::Nvidia && !card.shares_ram)
     }
 
     /// The card with exactly this id.
@@ -55,8 +71,15 @@ impl Card {
 
     /// This card in a machine that runs `system`.
     pub fn gpu(&'static self, system: System) -> Gpu {
-        let total = Bytes::mib(self.cuda_total_mib(system));
-        Gpu::new(self.name.to_owned(), total, Some(self), system)
+        let total = Bytes::mib(self.total_mib_on(system));
+        Gpu {
+            has_usual_limit: self.shares_ram,
+            ..Gpu::new(self.name.to_owned(), total, Some(self), system)
+        }
+    }
+
+    pub fn sharing(&self) -> Option<Sharing> {
+        self.shares_ram.then(|| self.family.sharing())
     }
 
     /// Whether the total on `system` is worked out from nvidia-smi's, for want of a log.
@@ -83,17 +106,24 @@ impl Card {
         self.cuda_cores / cores_in_each
     }
 
-    pub(crate) fn cuda_total_mib(&self, system: System) -> u64 {
-        match self.logged_total_mib(system) {
-            Some(total) => total.get().into(),
-            None => reserve::estimated_cuda_total_mib(self.smi_total_mib.into(), system),
+    pub(crate) fn total_mib_on(&self, system: System) -> u64 {
+        let nominal_mib = u64::from(self.smi_total_mib);
+        match (self.sharing(), self.logged_total_mib(system)) {
+            (Some(sharing), _) => sharing
+                .usual_limit(Bytes::mib(1024) * self.memory_gb.into(), system)
+                .whole_mib(),
+            (None, Some(total)) => total.get().into(),
+            _ if self.family == Family::Nvidia => {
+                reserve::estimated_cuda_total_mib(nominal_mib, system)
+            }
+            _ => nominal_mib - self.family.hidden_mib(nominal_mib),
         }
     }
 
     fn logged_total_mib(&self, system: System) -> Option<NonZeroU32> {
         match system {
-            System::LinuxHeadless | System::LinuxDesktop => self.linux_total_mib,
             System::Windows => self.windows_total_mib,
+            _ => self.linux_total_mib,
         }
     }
 }

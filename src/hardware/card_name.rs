@@ -1,10 +1,20 @@
 //! Finding a card by what people and drivers call it.
 
-use super::Card;
 use super::catalogue::USUAL_MEANINGS;
+use super::other_makers::{SOME_INTEGRATED_INTEL, SOME_INTEGRATED_RADEON};
+use super::{Card, Family};
 
 /// Words that tell no two cards of the catalogue apart.
-const FILLER: [&str; 17] = [
+const FILLER: &[&str] = &[
+    "apple",
+    "amd",
+    "radeon",
+    "instinct",
+    "intel",
+    "arc",
+    "graphics",
+    "jetson",
+    "rx",
     "nvidia",
     "geforce",
     "quadro",
@@ -22,6 +32,28 @@ const FILLER: [&str; 17] = [
     "sxm5",
     "sxm",
     "hbm3",
+];
+
+/// Parts of other names for a device: its code name, its GPU's, or its own without the series.
+const OTHER_NAMES: [(&str, &str); 18] = [
+    ("8050s", "ryzen-ai-max-385"),
+    ("max385", "ryzen-ai-max-385"),
+    ("max390", "ryzen-ai-max-385"),
+    ("8060s", "ryzen-ai-max-395"),
+    ("max395", "ryzen-ai-max-395"),
+    ("maxpro395", "ryzen-ai-max-395"),
+    ("strixhalo", "ryzen-ai-max-395"),
+    ("890m", "radeon-890m"),
+    ("780m", "radeon-780m"),
+    ("phoenix", "radeon-780m"),
+    ("r9700", "radeon-ai-pro-r9700"),
+    ("w7800", "radeon-pro-w7800"),
+    ("w7900", "radeon-pro-w7900"),
+    ("b50", "arc-pro-b50"),
+    ("b60", "arc-pro-b60"),
+    ("b70", "arc-pro-b70"),
+    ("spark", "gb10"),
+    ("thor", "jetson-agx-thor"),
 ];
 
 /// Endings that people leave off where only one card is meant.
@@ -54,13 +86,19 @@ pub enum CardError {
 struct Name {
     model: String,
     memory_gb: Option<u32>,
+    /// Of an Apple chip's GPU.
+    cores: Option<u32>,
     says_desktop: bool,
 }
 
 impl Name {
     fn new(text: &str) -> Self {
-        let mut text = text.to_ascii_lowercase();
-        let memory_gb = take_size(&mut text);
+        let mut text = text
+            .to_ascii_lowercase()
+            .replace("(r)", "")
+            .replace("(tm)", "");
+        let memory_gb = take_count(&mut text, "gb");
+        let cores = take_count(&mut text, "cores").or_else(|| take_count(&mut text, "core"));
         text.retain(char::is_alphanumeric);
         let says_desktop = text.contains("desktop");
         let model = FILLER
@@ -71,6 +109,7 @@ impl Name {
         Self {
             model,
             memory_gb,
+            cores,
             says_desktop,
         }
     }
@@ -78,17 +117,37 @@ impl Name {
     /// The cards of the named size whose model passes `test`.
     fn cards_where(&self, test: &dyn Fn(&str) -> bool) -> Vec<&'static Card> {
         let passes = |card: &&Card| {
-            let model = Self::new(card.name).model;
-            self.memory_gb.is_none_or(|size| size == card.memory_gb)
+            let Self { model, cores, .. } = Self::new(card.name);
+            self.suits_memory(card)
+                && self.cores.is_none_or(|wanted| cores == Some(wanted))
                 && !(self.says_desktop && model.ends_with("laptop"))
                 && test(&model)
         };
         Card::all().iter().filter(passes).collect()
     }
 
+    fn suits_memory(&self, card: &Card) -> bool {
+        self.memory_gb
+            .is_none_or(|size| size == card.memory_gb || card.ram_sizes_gb.contains(&size))
+    }
+
+    fn by_other_name(&self) -> Option<&'static Card> {
+        let (_, id) = OTHER_NAMES
+            .iter()
+            .find(|(part, _)| self.model.contains(part))?;
+        Card::by_id(id).filter(|card| self.suits_memory(card))
+    }
+
     /// The cards of exactly this model. "PCIe" counts only where the catalogue has such a card.
     fn exact_cards(&self) -> Vec<&'static Card> {
-        let cards = self.cards_where(&|model| model == self.model);
+        let mut cards = self.cards_where(&|model| model == self.model);
+        // A chip's bare name means its largest variant.
+        let cores = |card: &&Card| Self::new(card.name).cores;
+        let most_cores = cards.iter().filter_map(cores).max();
+        cards.retain(|card| cores(card) == most_cores);
+        if cards.is_empty() {
+            cards.extend(self.by_other_name());
+        }
         if !cards.is_empty() {
             return cards;
         }
@@ -122,19 +181,24 @@ impl Name {
     }
 }
 
-/// Removes a size such as "16gb" or "8 gb" from `text`.
-fn take_size(text: &mut String) -> Option<u32> {
-    let unit = text.rfind("gb")?;
-    let through_number = text[..unit].trim_end();
+/// Removes a number with its unit from `text`, such as "16gb", "8 gb" or "40-core".
+fn take_count(text: &mut String, unit: &str) -> Option<u32> {
+    let end = text.rfind(unit)?;
+    let through_number = text[..end].trim_end_matches([' ', '-']);
     let start = through_number
         .trim_end_matches(|c: char| c.is_ascii_digit())
         .len();
-    let size = through_number[start..]
+    let count = through_number[start..]
         .parse()
         .ok()
-        .filter(|size| *size < 1000)?;
-    text.replace_range(start..unit + "gb".len(), "");
-    Some(size)
+        .filter(|count| *count < 1000)?;
+    text.replace_range(start..end + unit.len(), "");
+    Some(count)
+}
+
+/// The RAM in a name such as "M4 Max 128GB".
+pub(super) fn named_gb(text: &str) -> Option<u32> {
+    Name::new(text).memory_gb
 }
 
 fn names(cards: &[&'static Card]) -> Vec<&'static str> {
@@ -153,7 +217,7 @@ impl Card {
     /// Where it means several cards or none. The error names the candidates.
     pub fn find(query: &str) -> Result<&'static Self, CardError> {
         let name = Name::new(query);
-        if let Some(card) = name.usual_meaning() {
+        if let Some(card) = name.usual_meaning().or(Self::by_id(query.trim())) {
             return Ok(card);
         }
         let mut cards = name.exact_cards();
@@ -203,13 +267,17 @@ impl Card {
             .strip_suffix("...")
             .or_else(|| printed.strip_suffix('…'));
         let name = Name::new(start.unwrap_or(printed));
+        if matches!(name.model.as_str(), "orin" | "thor") {
+            // CUDA names a Jetson by its chip alone.
+            let holds_total = |card: &&Self| u64::from(card.smi_total_mib) >= total_mib;
+            let jetsons = name.cards_where(&|model| model.contains(&name.model));
+            return jetsons.into_iter().rfind(holds_total);
+        }
         if !name.model.contains(|c: char| c.is_ascii_digit()) {
             return None;
         }
-        let has_that_memory = |card: &&Self| {
-            // ECC or the driver's own share moves a total by up to a tenth.
-            total_mib.abs_diff(card.smi_total_mib.into()) <= u64::from(card.smi_total_mib) / 10
-        };
+        let has_that_memory =
+            |card: &&Self| card.family == Family::Nvidia && card.may_have(total_mib);
         let mut cards = match start {
             Some(_) => name.cards_where(&|model| model.starts_with(&name.model)),
             None => name.exact_cards(),
@@ -224,5 +292,44 @@ impl Card {
             cards.retain(|card| Name::new(card.name).model.len() > name.model.len() + "...".len());
         }
         (cards.len() == 1).then(|| cards[0])
+    }
+
+    /// ECC or the driver's own share moves a total by up to a tenth. A limit on shared RAM can be anything.
+    fn may_have(&self, total_mib: u64) -> bool {
+        self.shares_ram
+            || total_mib.abs_diff(self.smi_total_mib.into()) <= u64::from(self.smi_total_mib) / 10
+    }
+
+    /// The GPU of any maker that a tool calls `printed`. Without a total, the name alone has to tell.
+    pub(crate) fn named_by_driver(
+        printed: &str,
+        total_mib: Option<u64>,
+        is_integrated: bool,
+    ) -> Option<&'static Self> {
+        let printed = printed.to_ascii_lowercase();
+        // Mesa adds the chip in brackets.
+        let name = Name::new(printed.split(" (").next()?);
+        let mut cards = name.exact_cards();
+        cards.retain(|card| {
+            total_mib.is_none_or(|total| card.may_have(total))
+                && (card.shares_ram || !is_integrated)
+        });
+        if let [card] = cards[..] {
+            return Some(card);
+        }
+        // Drivers give integrated GPUs no model, or one like 680M. A few new cards have none either.
+        let has_any = |parts: &[&str]| parts.iter().any(|part| printed.contains(part));
+        let is_nameless =
+            name.model.is_empty() && has_any(&["graphics"]) && !has_any(&["gfx12", "bmg"]);
+        let is_mobile_model =
+            name.model.len() == 4 && name.model.ends_with("0m") && has_any(&["radeon"]);
+        let is_integrated =
+            is_integrated || is_nameless || is_mobile_model || has_any(&["raphael", "uhd", "iris"]);
+        let id = if has_any(&["intel"]) {
+            SOME_INTEGRATED_INTEL
+        } else {
+            SOME_INTEGRATED_RADEON
+        };
+        Self::by_id(id).filter(|_| is_integrated && !has_any(&["apple", "nvidia"]))
     }
 }

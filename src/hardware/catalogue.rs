@@ -6,7 +6,7 @@
 
 use std::num::NonZeroU32;
 
-use super::Card;
+use super::{Card, Family};
 
 /// A row: id, name, nominal GB, the totals in MiB by [nvidia-smi, CUDA on Linux, CUDA on Windows]
 /// with 0 for "no log", [GB/s, CUDA cores, boost MHz], compute capability, (PCIe generation, lanes).
@@ -26,7 +26,10 @@ const fn card(
         smi_total_mib,
         linux_total_mib: NonZeroU32::new(linux_mib),
         windows_total_mib: NonZeroU32::new(windows_mib),
+        family: Family::Nvidia,
         shares_ram: false,
+        ram_sizes_gb: &[],
+        f16_gflops: 0,
         bandwidth_gb_s,
         cuda_cores,
         boost_mhz,
@@ -36,9 +39,10 @@ const fn card(
     }
 }
 
-const fn sharing_ram(card: Card) -> Card {
+const fn sharing_ram(ram_sizes_gb: &'static [u32], card: Card) -> Card {
     Card {
         shares_ram: true,
+        ram_sizes_gb,
         ..card
     }
 }
@@ -155,5 +159,12 @@ pub(super) static CARDS: &[Card] = &[
     // 22905 with ECC on.
     card("tesla-p40", "Tesla P40", 24, [24576, 24438, 0], [346, 3840, 1531], (6, 1), (3, 16)),
     // DGX Spark. nvidia-smi prints no total: this is the lowest that CUDA is seen to.
-    sharing_ram(card("gb10", "GB10", 128, [122564, 0, 0], [273, 6144, 2418], (12, 1), (5, 16))),
+    sharing_ram(&[64, 128], card("gb10", "GB10", 128, [122564, 0, 0], [273, 6144, 2418], (12, 1), (5, 16))),
+    // Jetson. Cores and clocks are unchecked.
+    sharing_ram(&[128], card("jetson-agx-thor", "Jetson AGX Thor", 128, [131072, 0, 0], [273, 2560, 1575], (11, 0), (4, 16))), // *
+    sharing_ram(&[64], card("jetson-agx-orin-64gb", "Jetson AGX Orin 64GB", 64, [65536, 0, 0], [205, 2048, 1300], (8, 7), (4, 16))), // *
+    sharing_ram(&[32], card("jetson-agx-orin-32gb", "Jetson AGX Orin 32GB", 32, [32768, 0, 0], [205, 1792, 930], (8, 7), (4, 16))), // *
+    sharing_ram(&[16], card("jetson-orin-nx-16gb", "Jetson Orin NX 16GB", 16, [16384, 0, 0], [102, 1024, 918], (8, 7), (4, 16))), // *
+    sharing_ram(&[8], card("jetson-orin-nx-8gb", "Jetson Orin NX 8GB", 8, [8192, 0, 0], [102, 1024, 765], (8, 7), (4, 16))), // *
+    sharing_ram(&[8], card("jetson-orin-nano-8gb", "Jetson Orin Nano 8GB", 8, [8192, 0, 0], [102, 1024, 625], (8, 7), (4, 16))), // *
 ];

@@ -1,27 +1,30 @@
 //! One GPU of a machine, as a memory budget.
 
-use super::{Card, System, reserve};
+use super::{Card, Sharing, System, reserve};
+use crate::backend::Backend;
 use crate::units::Bytes;
 
 /// Even the smallest unknown card is taken to have this many multiprocessors.
 const FEWEST_MULTIPROCESSORS: u32 = 24;
-
-/// With unified memory, the whole operating system lives in the GPU's total.
-const SHARED_RAM_SYSTEM_MIB: u64 = 10_240;
 
 /// A GPU and the part of it that llama.cpp's buffers cannot use.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gpu {
     /// The name shown to people.
     pub name: String,
-    /// The memory that CUDA sees.
+    /// The memory that the back end sees. With shared RAM, that is a limit.
     pub total: Bytes,
-    /// The CUDA context, small pools and the desktop.
+    /// The driver's context, small pools and the desktop.
     pub reserve: Bytes,
     /// The catalogue's entry, where the card is known.
     pub card: Option<&'static Card>,
     /// Whether its place among the machine's cards is CUDA's own, and not nvidia-smi's.
     pub in_cuda_order: bool,
+    pub backend: Backend,
+    /// Whether `total` is the system's own limit on shared RAM, and so follows the RAM.
+    pub has_usual_limit: bool,
+    /// Replaces the catalogue's bandwidth.
+    pub bandwidth_gb_s: Option<f64>,
 }
 
 impl Gpu {
@@ -41,24 +44,67 @@ impl Gpu {
         card: Option<&'static Card>,
         system: System,
     ) -> Self {
-        let total_mib = total.whole_mib();
-        let system_mib = match card {
-            Some(card) if card.shares_ram => SHARED_RAM_SYSTEM_MIB,
-            _ => reserve::system_mib(system, total_mib),
+        let backend = match card {
+            Some(card) => card.family.backends()[0],
+            None if system.is_macos() => Backend::Metal,
+            None => Backend::Cuda,
         };
-        let reserve = Bytes::mib(context_mib(card, total_mib) + system_mib);
-        Self {
+        let mut gpu = Self {
             name,
             total,
-            reserve,
+            reserve: Bytes::ZERO,
             card,
             in_cuda_order: false,
+            backend,
+            has_usual_limit: false,
+            bandwidth_gb_s: None,
+        };
+        gpu.reserve = gpu.context();
+        // Where the GPU has no memory apart, the desktop is in the system's share of the RAM.
+        if !matches!(gpu.sharing(), Some(Sharing::Whole | Sharing::WorkingSet)) {
+            gpu.reserve += Bytes::mib(reserve::system_mib(system, total.whole_mib()));
         }
+        gpu
+    }
+
+    pub fn runs(&self, backend: Backend) -> bool {
+        self.card
+            .is_none_or(|card| card.family.backends().contains(&backend))
+    }
+
+    pub(super) fn set_backend(&mut self, backend: Backend) {
+        let others = self.reserve.saturating_sub(self.context());
+        self.backend = backend;
+        self.reserve = others + self.context();
+    }
+
+    /// How it gets its part of the RAM, if it has no memory of its own.
+    pub fn sharing(&self) -> Option<Sharing> {
+        match self.card {
+            Some(card) => card.sharing(),
+            None => self
+                .backend
+                .rules()
+                .always_shares_ram
+                .then_some(Sharing::WorkingSet),
+        }
+    }
+
+    /// What a running llama.cpp holds outside its buffers on this GPU, known or not.
+    pub fn context(&self) -> Bytes {
+        let rules = self.backend.rules();
+        let multiprocessors = match self.card {
+            Some(card) => card.multiprocessors(),
+            None => most_multiprocessors(self.total.whole_mib()),
+        };
+        Bytes::mib(
+            rules.context_mib + rules.context_mib_per_multiprocessor * u64::from(multiprocessors),
+        )
     }
 
     /// The same GPU while other programs hold `in_use` of it.
     pub(crate) fn with_in_use(self, in_use: Bytes) -> Self {
-        let context = Bytes::mib(context_mib(self.card, self.total.whole_mib()));
+        let context = self.context();
         Self {
             // The desktop is both in the usual reserve and in what is in use, so they do not add.
             reserve: self.reserve.max(in_use + context),
@@ -72,18 +118,10 @@ impl Gpu {
     }
 }
 
-/// What a running llama.cpp holds outside its buffers on this card, known or not.
-pub(crate) fn context_mib(card: Option<&Card>, total_mib: u64) -> u64 {
-    let multiprocessors =
-        card.map_or_else(|| most_multiprocessors(total_mib), Card::multiprocessors);
-    reserve::context_mib(multiprocessors)
-}
-
 fn most_multiprocessors(total_mib: u64) -> u32 {
     // A tenth more takes in the cards of the same nominal size, with or without ECC.
     let size_class = total_mib + total_mib / 10;
-    Card::all()
-        .iter()
+    Card::nvidia_cards()
         .filter(|card| u64::from(card.smi_total_mib) <= size_class)
         .map(Card::multiprocessors)
         .fold(FEWEST_MULTIPROCESSORS, u32::max)

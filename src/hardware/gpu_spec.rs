@@ -23,6 +23,10 @@ pub struct GpuSpec {
     pub drives_desktop: Option<bool>,
     /// Whether its place in the list is CUDA's own (`--list-devices`), and not nvidia-smi's.
     pub in_cuda_order: bool,
+    /// The memory's peak speed, for a GPU that the catalogue lacks or has with other memory.
+    pub bandwidth_gb_s: Option<f64>,
+    /// The RAM in a name such as "M4 Max 128GB", until a machine takes it.
+    pub named_ram: Option<Bytes>,
 }
 
 /// Why a text describes no GPUs.
@@ -58,6 +62,28 @@ impl GpuSpec {
         Card::by_id(self.card.as_deref()?)
     }
 
+    /// The RAM of a machine that is built around this GPU.
+    pub fn usual_ram(&self) -> Option<Bytes> {
+        let card = self.known_card().filter(|card| card.shares_ram)?;
+        let gib = |size: &u32| Bytes::mib(1024) * (*size).into();
+        let usual = gib(&card.memory_gb);
+        // A limit that is given has to lie within the RAM.
+        let holding_limit = card
+            .ram_sizes_gb
+            .iter()
+            .map(gib)
+            .find(|ram| Some(*ram) > self.total && *ram >= usual);
+        self.named_ram.or(holding_limit).or(Some(usual))
+    }
+
+    fn named(card: &Card, name: &str) -> Self {
+        let gb = super::card_name::named_gb(name).filter(|_| card.ram_sizes_gb.len() > 1);
+        Self {
+            named_ram: gb.map(|gb| Bytes::mib(1024) * gb.into()),
+            ..Self::of_card(card)
+        }
+    }
+
     /// The memory budgets of one machine's cards.
     pub fn gpus(specs: &[Self], system: System) -> Vec<Gpu> {
         let desktop_is_named = specs.iter().any(|spec| spec.drives_desktop == Some(true));
@@ -82,6 +108,7 @@ impl GpuSpec {
         };
         Gpu {
             in_cuda_order: self.in_cuda_order,
+            bandwidth_gb_s: self.bandwidth_gb_s,
             ..idle.with_in_use(self.in_use)
         }
     }
@@ -89,7 +116,7 @@ impl GpuSpec {
     /// Reads `4090`, `NAME@MIB`, `2x3090`, `3090 x2`, or several of these joined by `+`.
     pub fn parse(text: &str) -> Result<Vec<Self>, GpuSpecError> {
         let mut specs = Vec::new();
-        for part in text.split('+') {
+        for part in without_plus_of_name(text).split('+') {
             let (count, name) = split_count(part);
             if count == 0 || count > MAX_GPUS - specs.len() {
                 return Err(GpuSpecError::Count);
@@ -101,14 +128,14 @@ impl GpuSpec {
 
     fn parse_one(text: &str) -> Result<Self, GpuSpecError> {
         let Some((name, size)) = text.split_once('@') else {
-            return Ok(Self::of_card(Card::find(text)?));
+            return Ok(Self::named(Card::find(text)?, text));
         };
         let card = Card::find(name)?;
         match Self::parse_size(size)? {
             (_, Some(warning)) => Err(GpuSpecError::NoUnit(warning)),
             (sized, None) => Ok(Self {
                 total: sized.total,
-                ..Self::of_card(card)
+                ..Self::named(card, name)
             }),
         }
     }
@@ -131,6 +158,7 @@ impl GpuSpec {
 
     /// What a half-typed text may mean, best first. Each suggestion is the cards to add.
     pub fn search(text: &str) -> Vec<Vec<Self>> {
+        let text = &without_plus_of_name(text);
         if text.contains(['+', '@']) {
             return Self::parse(text).into_iter().collect();
         }
@@ -138,7 +166,10 @@ impl GpuSpec {
         if !(1..=MAX_GPUS).contains(&count) {
             return Vec::new();
         }
-        let mut found: Vec<Self> = Card::search(name).into_iter().map(Self::of_card).collect();
+        let mut found: Vec<Self> = Card::search(name)
+            .into_iter()
+            .map(|card| Self::named(card, name))
+            .collect();
         match Self::parse_size(name) {
             Ok((sized, None)) if !unit_of(name).is_empty() => found.insert(0, sized),
             // A bare number is a size only where it is no card's name, nor a name that we lack.
@@ -152,6 +183,15 @@ impl GpuSpec {
         found.retain(|spec| spec.total != Some(Bytes::ZERO));
         found.into_iter().map(|spec| vec![spec; count]).collect()
     }
+}
+
+/// The + of "Ryzen AI Max+ 395" joins no two GPUs.
+fn without_plus_of_name(text: &str) -> String {
+    let mut text = text.to_owned();
+    while let Some(start) = text.to_ascii_lowercase().find("max+") {
+        text.remove(start + "max".len());
+    }
+    text
 }
 
 fn unit_of(size: &str) -> String {
@@ -188,11 +228,10 @@ fn split_count(text: &str) -> (usize, &str) {
 fn total_as_sold(on_the_box: Bytes) -> Bytes {
     let box_mib = on_the_box.whole_mib();
     let system = System::LinuxHeadless;
-    let least_known = Card::all()
-        .iter()
+    let least_known = Card::nvidia_cards()
         .filter(|card| u64::from(card.memory_gb) * 1024 == box_mib)
         .filter(|card| u64::from(card.smi_total_mib) >= box_mib - box_mib / 50)
-        .map(|card| card.cuda_total_mib(system))
+        .map(|card| card.total_mib_on(system))
         .min();
     Bytes::mib(least_known.unwrap_or_else(|| reserve::estimated_cuda_total_mib(box_mib, system)))
 }

@@ -1,15 +1,19 @@
 //! Everything about a machine that memory and speed depend on.
 
-use super::{Card, CardError, Correction, Gpu, System};
+use super::{Card, CardError, Correction, Family, Gpu, Sharing, System};
+use crate::backend::{Backend, DeviceName};
 use crate::units::Bytes;
 
 /// The hardware to plan for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Machine {
-    /// In CUDA's order. A machine may have none.
+    /// Those that llama.cpp uses, in its order. A machine may have none.
     #[doc(hidden)]
     pub gpus: Vec<Gpu>,
-    /// The RAM that llama.cpp may use.
+    /// The device number that an integrated GPU takes beside the cards, though llama.cpp does not use it.
+    #[doc(hidden)]
+    pub unused_device: Option<u8>,
+    /// The RAM that llama.cpp may use. Where a GPU shares it, all that is installed.
     #[doc(hidden)]
     pub ram: Bytes,
     /// The measured or expected read speed of the RAM, where it is known.
@@ -30,6 +34,7 @@ impl Default for Machine {
     fn default() -> Self {
         Self {
             gpus: Vec::new(),
+            unused_device: None,
             ram: Bytes::mib(32_768),
             ram_bandwidth_gb_s: None,
             system: System::default(),
@@ -48,16 +53,141 @@ impl Machine {
         }
     }
 
-    /// Adds a card of the catalogue, matched loosely: "4090" or "RTX 4090".
+    /// Adds a GPU of the catalogue, matched loosely: "4090", "RX 7900 XTX" or "M4 Max".
+    ///
+    /// For one that shares the RAM, the machine's RAM is all that is installed.
     pub fn with_card(mut self, name: &str) -> Result<Self, CardError> {
         self.gpus.push(Card::find(name)?.gpu(self.system));
-        Ok(self)
+        Ok(self.settled(None))
     }
 
     /// Adds a card by the memory that CUDA sees on it.
     pub fn with_vram(mut self, total: Bytes) -> Self {
         self.gpus.push(Gpu::of_size(total, self.system));
+        self.settled(None)
+    }
+
+    /// Puts all GPUs on one back end, by default their usual one, and works out what follows from that.
+    #[doc(hidden)]
+    pub fn settled(mut self, asked: Option<Backend>) -> Self {
+        // `llama_prepare_model_devices` takes integrated GPUs only where there is no card.
+        let has_card = self.gpus.iter().any(|gpu| gpu.sharing().is_none());
+        let is_unused =
+            |gpu: &Gpu| has_card && gpu.sharing().is_some_and(|it| it != Sharing::WorkingSet);
+        let unused = self
+            .gpus
+            .iter()
+            .position(is_unused)
+            .map(|place| (place, self.gpus.remove(place)));
+
+        let runs_on_all = |backend: &Backend| self.gpus.iter().all(|gpu| gpu.runs(*backend));
+        let known = self.gpus.iter().find_map(|gpu| gpu.card);
+        let usual = known.and_then(|card| card.family.backends().iter().copied().find(runs_on_all));
+        let backend = asked.or(usual).unwrap_or(self.backend());
+        for gpu in &mut self.gpus {
+            gpu.set_backend(backend);
+        }
+        if let Some((place, _)) = unused.filter(|(_, gpu)| gpu.runs(backend)) {
+            self.unused_device = Some(place as u8);
+        }
+        if known.is_some_and(|card| card.family == Family::AppleWithMatrixUnits) {
+            self.system = System::MacOs26;
+        } else if self.sharing() == Some(Sharing::WorkingSet) && !self.system.is_macos() {
+            self.system = System::MacOs;
+        }
+        let ram = self.ram;
+        self.with_ram(ram)
+    }
+
+    /// The same machine with other RAM, and the GPU's limit that comes with that.
+    #[doc(hidden)]
+    pub fn with_ram(mut self, ram: Bytes) -> Self {
+        self.ram = ram;
+        for gpu in self.gpus.iter_mut().filter(|gpu| gpu.has_usual_limit) {
+            gpu.total = gpu
+                .sharing()
+                .map_or(gpu.total, |sharing| sharing.usual_limit(ram, self.system));
+        }
         self
+    }
+
+    #[doc(hidden)]
+    pub fn backend(&self) -> Backend {
+        self.gpus.first().map(|gpu| gpu.backend).unwrap_or_default()
+    }
+
+    /// How its GPU shares the RAM, if it does.
+    #[doc(hidden)]
+    pub fn sharing(&self) -> Option<Sharing> {
+        self.gpus.first()?.sharing()
+    }
+
+    /// What comes off the installed RAM where a GPU shares it.
+    #[doc(hidden)]
+    pub fn system_share(&self) -> Bytes {
+        self.sharing().map_or(Bytes::ZERO, |sharing| {
+            sharing.system_share(self.ram, self.system)
+        })
+    }
+
+    /// The RAM that llama.cpp may use.
+    #[doc(hidden)]
+    pub fn usable_ram(&self) -> Bytes {
+        self.ram.saturating_sub(self.system_share())
+    }
+
+    /// Whether `--load-mode auto` maps the weights (`load_tensors`).
+    #[doc(hidden)]
+    pub fn maps_weights(&self) -> bool {
+        self.sharing().is_none() || self.backend().rules().maps_on_shared_ram
+    }
+
+    /// What llama.cpp calls the GPU at this place.
+    #[doc(hidden)]
+    pub fn device_name(&self, place: usize) -> DeviceName {
+        let place = place as u8;
+        DeviceName {
+            backend: self.backend(),
+            number: place + u8::from(self.unused_device.is_some_and(|unused| unused <= place)),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn place_of(&self, name: DeviceName) -> Option<usize> {
+        (0..self.gpus.len()).find(|place| self.device_name(*place) == name)
+    }
+
+    /// Why no build of llama.cpp runs on the machine as it is described.
+    #[doc(hidden)]
+    pub fn conflict(&self) -> Option<String> {
+        let backend = self.backend();
+        let unfit = self
+            .gpus
+            .iter()
+            .find_map(|gpu| gpu.card.filter(|_| !gpu.runs(backend)));
+        let is_apple = self.sharing() == Some(Sharing::WorkingSet);
+        if let Some(card) = unfit {
+            let builds: Vec<&str> = card
+                .family
+                .backends()
+                .iter()
+                .map(|it| it.rules().label)
+                .collect();
+            Some(format!(
+                "The {} does not run llama.cpp's {backend} build. It takes {}.",
+                card.name,
+                builds.join(" or ")
+            ))
+        } else if self.gpus.len() > 1 && self.gpus.iter().any(|gpu| gpu.sharing().is_some()) {
+            Some("A GPU that shares the machine's RAM is the only one that llama.cpp uses. Take the others out.".into())
+        } else if self.system.is_macos() && !self.gpus.is_empty() && !is_apple {
+            Some(format!(
+                "On macOS, Headroom plans for Apple's chips and Metal, not for the {} on {backend}.",
+                self.name()
+            ))
+        } else {
+            None
+        }
     }
 
     /// The machine by its GPUs, such as "RTX 3090 + 3 × Tesla P40" or "No GPU".

@@ -26,11 +26,16 @@ pub enum System {
     /// Windows, WSL2 included.
     #[strum(serialize = "windows")]
     Windows,
+    /// A macOS that may be older than 26, and so may give the GPU less of the RAM.
+    #[strum(to_string = "macos", serialize = "mac", serialize = "macos-15")]
+    MacOs,
+    #[strum(serialize = "macos-26")]
+    MacOs26,
 }
 
 impl System {
     /// Every system, in the order of a menu.
-    pub const ALL: [Self; 3] = *<Self as strum::VariantArray>::VARIANTS
+    pub const ALL: [Self; 5] = *<Self as strum::VariantArray>::VARIANTS
         .first_chunk()
         .unwrap();
 
@@ -45,7 +50,18 @@ impl System {
             Self::LinuxHeadless => "Linux, headless",
             Self::LinuxDesktop => "Linux desktop",
             Self::Windows => "Windows",
+            Self::MacOs => "macOS",
+            Self::MacOs26 => "macOS 26 or later",
         }
+    }
+
+    pub fn is_macos(self) -> bool {
+        matches!(self, Self::MacOs | Self::MacOs26)
+    }
+
+    /// Only Linux has it.
+    pub fn has_taskset(self) -> bool {
+        matches!(self, Self::LinuxHeadless | Self::LinuxDesktop)
     }
 
     /// The system with this key, in any letter case.

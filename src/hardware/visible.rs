@@ -42,7 +42,9 @@ impl Machine {
     /// Whether the cards differ, and their order is nvidia-smi's, which CUDA follows only on request.
     #[doc(hidden)]
     pub fn needs_device_order(&self) -> bool {
-        are_mixed(&self.gpus) && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
+        self.backend().rules().puts_fastest_first
+            && are_mixed(&self.gpus)
+            && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
     }
 
     /// The cards in CUDA's default order, as far as their speeds are known.
@@ -50,7 +52,9 @@ impl Machine {
     pub fn fastest_first(&self) -> Self {
         let speed = |gpu: &Gpu| gpu.card.map(|card| card.cuda_cores * card.boost_mhz);
         let mut sorted = self.clone();
-        if self.gpus.iter().all(|gpu| gpu.card.is_some()) {
+        if self.backend().rules().puts_fastest_first
+            && self.gpus.iter().all(|gpu| gpu.card.is_some())
+        {
             sorted.gpus.sort_by_key(|gpu| std::cmp::Reverse(speed(gpu)));
         }
         sorted
@@ -72,14 +76,35 @@ impl Machine {
             entries.sort_by_key(|entry| entry.parse::<usize>().ok());
             seen.narrow("NVIDIA_VISIBLE_DEVICES", &entries.join(","));
         }
-        if let Some(list) = variable(environment, "CUDA_VISIBLE_DEVICES") {
-            seen.narrow("CUDA_VISIBLE_DEVICES", list);
+        for name in self.backend().rules().visibility_variables {
+            if let Some(list) = variable(environment, name) {
+                let list = seen.without_unused_device(list);
+                seen.narrow(name, &list);
+            }
         }
         seen
     }
 }
 
 impl Visible {
+    /// The list as places among the cards. An integrated GPU that it names gets the number of its place in the list.
+    fn without_unused_device(&mut self, list: &str) -> String {
+        let Some(unused) = self.machine.unused_device.take() else {
+            return list.to_owned();
+        };
+        let mut places = Vec::new();
+        for entry in list.split(',') {
+            match entry.trim().parse::<u8>() {
+                Ok(number) if number == unused => {
+                    self.machine.unused_device = Some(places.len() as u8)
+                }
+                Ok(number) => places.push((number - u8::from(number > unused)).to_string()),
+                Err(_) => places.push(entry.to_owned()),
+            }
+        }
+        places.join(",")
+    }
+
     fn narrow(&mut self, name: &str, list: &str) {
         let gpus = &self.machine.gpus;
         let (present, named) = (gpus.len(), list.split(',').count());

@@ -1,7 +1,8 @@
 //! For each kind of fault, its message and the flags that were meant.
 
-use super::values::{gpu_number, truth};
+use super::values::truth;
 use super::{Fault, Flag, Launch, LoadMode, Setting};
+use crate::backend::DeviceName;
 use crate::engine::flags::{FlagSpec, other_program, successor};
 use crate::engine::{CacheType, Engine};
 use crate::units::{Bytes, Tokens};
@@ -219,7 +220,7 @@ fn with_valid_value(engine: Engine, flag: &Flag) -> Option<Flag> {
             String::from(if loose_truth(text)? { "on" } else { "off" })
         }
         "--tensor-split" => text.replace([':', ';', ' '], ","),
-        "--override-tensor" => upper_case_devices(text)?,
+        "--override-tensor" => devices_in_own_case(text)?,
         "--load-mode" => LoadMode::from_key(text)?.key().to_owned(),
         "--spec-type" if lower == "mtp" => super::Speculation::MTP.to_owned(),
         name if name.starts_with("--cache-type") => cache_type_name(&lower),
@@ -237,7 +238,7 @@ fn cache_type_name(text: &str) -> String {
     }
 }
 
-fn upper_case_devices(rules: &str) -> Option<String> {
+fn devices_in_own_case(rules: &str) -> Option<String> {
     let mut mended = Vec::new();
     for rule in rules
         .split(',')
@@ -245,9 +246,9 @@ fn upper_case_devices(rules: &str) -> Option<String> {
         .filter(|rule| !rule.is_empty())
     {
         let (pattern, device) = rule.split_once('=')?;
-        let device = device.trim().to_ascii_uppercase();
+        let mut device = device.trim().to_ascii_uppercase();
         if device != "CPU" {
-            gpu_number(&device)?;
+            device = DeviceName::parse(&device)?.to_string();
         }
         mended.push(format!("{}={device}", pattern.trim()));
     }

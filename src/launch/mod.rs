@@ -20,6 +20,7 @@ pub use quote::{Syntax, Word, powershell_literal};
 pub use setting::{Fault, Origin, Setting, is_flag};
 pub use variables::{Variables, variable};
 
+use crate::backend::DeviceName;
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::units::Tokens;
 
@@ -107,7 +108,7 @@ impl LoadMode {
 pub enum Devices {
     All,
     /// `--device`; empty for `none`.
-    Listed(Vec<usize>),
+    Listed(Vec<DeviceName>),
 }
 
 /// Drafting tokens ahead, with the model's own MTP blocks or with a second model.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::regex::Regex;
-use super::values::gpu_number;
+use crate::backend::DeviceName;
 
 const MAX_PATTERN_BYTES: usize = 2048;
 /// `std::regex` backtracks, and so does Headroom. This is three `.*` and 64 alternatives.
@@ -47,7 +47,7 @@ pub struct TensorPattern {
     text: String,
     regex: Arc<Regex>,
     /// `None` is RAM.
-    pub gpu: Option<usize>,
+    pub gpu: Option<DeviceName>,
 }
 
 impl PartialEq for TensorPattern {
@@ -67,9 +67,11 @@ impl TensorPattern {
                 "llama.cpp cuts a rule at its first =, so a pattern cannot have (?=".into(),
             );
         }
-        let gpu = gpu_number(device).filter(|_| device.starts_with("CUDA"));
+        let gpu = DeviceName::parse(device).filter(|name| name.to_string() == device);
         if gpu.is_none() && device != "CPU" {
-            return Err(format!("\"{device}\" is neither CPU nor a GPU like CUDA0"));
+            return Err(format!(
+                "\"{device}\" is neither CPU nor a GPU like CUDA0, Vulkan0 or MTL0"
+            ));
         }
         if pattern.len() > MAX_PATTERN_BYTES {
             return Err(format!(
@@ -107,7 +109,7 @@ impl TensorPattern {
 impl fmt::Display for TensorPattern {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.gpu {
-            Some(gpu) => write!(f, "{}=CUDA{gpu}", self.text),
+            Some(gpu) => write!(f, "{}={gpu}", self.text),
             None => write!(f, "{}=CPU", self.text),
         }
     }

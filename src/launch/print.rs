@@ -21,7 +21,7 @@ impl Flags {
         if let Devices::Listed(gpus) = devices {
             let names = gpus
                 .iter()
-                .map(|gpu| format!("CUDA{gpu}"))
+                .map(ToString::to_string)
                 .collect::<Vec<_>>()
                 .join(",");
             self.put(spelling, if gpus.is_empty() { &"none" } else { &names });

@@ -1,6 +1,7 @@
 //! The values of flags, read as `common/arg.cpp` reads them.
 
 use super::{ALL_LAYERS, Devices, MAX_GPUS};
+use crate::backend::DeviceName;
 use crate::engine::{CacheType, Engine};
 
 const SPECULATION_KINDS: [&str; 8] = [
@@ -62,24 +63,15 @@ pub(super) fn cache_type(text: &str, engine: Engine) -> Result<CacheType, String
     Err(why)
 }
 
-/// `ggml_backend_dev_by_name` ignores letter case.
-pub(super) fn gpu_number(device: &str) -> Option<usize> {
-    let number = device
-        .to_ascii_uppercase()
-        .strip_prefix("CUDA")?
-        .parse::<u8>();
-    number.ok().map(usize::from)
-}
-
 pub(super) fn devices(text: &str) -> Result<Devices, String> {
     let gpus = text
         .split(',')
         .filter(|_| text != "none")
         .take(MAX_GPUS)
-        .map(gpu_number)
+        .map(DeviceName::parse)
         .collect::<Option<_>>();
     gpus.map(Devices::Listed)
-        .ok_or_else(|| "Headroom sizes none, or CUDA devices such as CUDA0,CUDA1".into())
+        .ok_or_else(|| "Headroom sizes none, or GPUs such as CUDA0,CUDA1, Vulkan0 or MTL0".into())
 }
 
 pub(super) fn shares(text: &str) -> Result<Vec<String>, String> {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::{
-    Device, LayerCache, Placement, adapter_paths, compute, cuda, expert_cache, speculation,
+    Device, LayerCache, Placement, adapter_paths, compute, expert_cache, scratch, speculation,
 };
+use crate::backend::{Backend, Heads, Rules};
 use crate::engine::{CachePair, Engine, Kernel, Quirks, TensorType};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
@@ -17,6 +18,7 @@ pub const CELL_PADDING: u64 = 256;
 pub struct Context<'a> {
     pub model: &'a Model,
     pub engine: Engine,
+    pub backend: Backend,
     pub placement: Placement,
     /// It runs the MTP blocks instead of the trunk.
     pub is_mtp: bool,
@@ -94,10 +96,13 @@ impl<'a> Context<'a> {
         } else {
             0
         };
-        let has_host_buffer = !machine.gpus.is_empty() && launch.value_of("--no-host").is_none();
+        let has_host_buffer = !machine.gpus.is_empty()
+            && machine.backend().rules().has_host_buffer
+            && launch.value_of("--no-host").is_none();
         let context = Self {
             model,
             engine: launch.engine,
+            backend: machine.backend(),
             is_mtp: false,
             feeds_mtp,
             streams,
@@ -125,7 +130,7 @@ impl<'a> Context<'a> {
             cache: launch.cache,
             flash_attention: false,
             transposes_v: false,
-            fusing_gpus: cuda::fusing_gpus(machine),
+            fusing_gpus: scratch::fusing_gpus(machine),
             cache_on_gpu: launch.cache_on_gpu,
             full_window_cache: launch.full_window_cache,
             // The meta device of a tensor split takes no operation from the CPU.
@@ -209,6 +214,34 @@ impl<'a> Context<'a> {
         self.engine.quirks()
     }
 
+    pub fn rules(&self) -> &'static Rules {
+        self.backend.rules()
+    }
+
+    /// Whether its figures on this back end are compared with llama.cpp's.
+    pub fn is_verified(&self) -> bool {
+        self.placement.gpus.is_empty() || self.rules().verified_engines.contains(&self.engine)
+    }
+
+    /// How the back end runs flash attention with its cache types.
+    pub fn kernel(&self) -> Kernel {
+        (self.rules().attention_kernel)(self.cache, self.engine)
+    }
+
+    pub fn size_on_gpu(&self, weight: usize) -> Bytes {
+        let weight = &self.model.weights[weight];
+        if self.rules().pads_rows {
+            weight.size_on_gpu
+        } else {
+            weight.size
+        }
+    }
+
+    /// Whether `GET_ROWS` on a GPU reads this type.
+    pub fn looks_up(&self, kind: &TensorType) -> bool {
+        self.rules().looks_up_every_type || kind.has_get_rows_kernel(self.engine)
+    }
+
     /// The blocks that it computes.
     pub fn blocks(&self) -> Range<usize> {
         let trunk = self.model.trunk_layers();
@@ -227,6 +260,14 @@ impl<'a> Context<'a> {
         self.states()[self.blocks()]
             .iter()
             .filter_map(|state| state.attention)
+    }
+
+    /// Whether every layer with attention is on a GPU.
+    pub fn attends_on_gpus(&self) -> bool {
+        let mut blocks = self.blocks();
+        blocks.all(|block| {
+            self.states()[block].attention.is_none() || self.placement.slots[block].is_gpu()
+        })
     }
 
     /// A layer's cache and recurrent state follow the layer, unless they are all in RAM.
@@ -275,17 +316,20 @@ impl<'a> Context<'a> {
         )
     }
 
-    /// Whether CUDA runs flash attention for this layer. A fork is taken to be built with the kernels that it needs.
+    /// Whether the GPU runs flash attention for this layer. A fork is taken to be built with the kernels that it needs.
     pub fn has_kernel(&self, attention: Attention) -> bool {
-        let (k, v) = self.head_sizes(attention);
-        let has_size = (k == v && matches!(k, 40 | 64 | 72 | 80 | 96 | 112 | 128 | 256 | 512))
-            || matches!((k, v), (192, 128) | (320, 256) | (576, 512));
+        let (key_length, value_length) = self.head_sizes(attention);
+        let has_size = (self.rules().takes_heads)(Heads {
+            key_length,
+            value_length,
+            gqa_ratio: attention.heads / attention.kv_heads,
+        });
         let pair = if attention.latent {
             CachePair::both(self.cache.k)
         } else {
             self.cache
         };
-        match pair.kernel(self.engine) {
+        match (self.rules().attention_kernel)(pair, self.engine) {
             Kernel::Missing => false,
             Kernel::Optional => pair.has_turbo(),
             _ => has_size || pair.has_turbo(),
@@ -294,8 +338,7 @@ impl<'a> Context<'a> {
 
     /// Whether the GPU has no flash attention for some layer, which then runs on the CPU.
     pub fn lacks_kernel(&self) -> bool {
-        self.attentions()
-            .any(|layer| !self.has_kernel(layer) || needs_grouping(self, layer))
+        self.attentions().any(|layer| !self.has_kernel(layer))
     }
 
     pub fn is_repacked(&self, weight: usize) -> bool {
@@ -310,7 +353,7 @@ impl<'a> Context<'a> {
         let weights = &self.model.weights;
         let size = |index: usize, device: Device| match device {
             Device::Host => weights[index].size,
-            Device::Gpu(_) => weights[index].size_on_gpu,
+            Device::Gpu(_) => self.size_on_gpu(index),
         };
         for (index, device) in self.placement.weights.iter().enumerate() {
             if let Some(device) = *device {
@@ -328,8 +371,7 @@ impl<'a> Context<'a> {
         {
             let is_pinned = !self.placement.gpus.is_empty();
             let differs = |kind: &TensorType| {
-                (self.repacks && kind.is_repacked())
-                    || (is_pinned && !kind.has_get_rows_kernel(self.engine))
+                (self.repacks && kind.is_repacked()) || (is_pinned && !self.looks_up(kind))
             };
             if weights[index].kind.is_some_and(differs)
                 || self.placement.weights[index] != Some(device)
@@ -359,17 +401,6 @@ impl<'a> Context<'a> {
                 add,
             );
         }
-    }
-}
-
-/// CUDA's flash attention for the large and the unequal head sizes needs GQA (`gqa_opt_applies` in `fattn.cu`).
-fn needs_grouping(context: &Context, attention: Attention) -> bool {
-    let ratio = attention.heads / attention.kv_heads;
-    match context.head_sizes(attention).0 {
-        192 => !ratio.is_multiple_of(8),
-        320 => !ratio.is_multiple_of(32),
-        512 | 576 => ratio < 2,
-        _ => false,
     }
 }
 

@@ -1,11 +1,13 @@
 //! What a launch takes of each device.
 
 use super::Device;
+use crate::backend::DeviceName;
 use crate::hardware::Machine;
 use crate::units::Bytes;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GpuUse {
+    pub name: DeviceName,
     pub model: Bytes,
     pub context: Bytes,
     pub compute: Bytes,
@@ -13,9 +15,9 @@ pub struct GpuUse {
     pub extra: Bytes,
     /// The allowance for what is estimated.
     pub margin: Bytes,
-    /// What llama.cpp adds while it works: CUDA's pool of temporaries, and f16 copies of the KV cache.
+    /// What llama.cpp adds while it works: the back end's temporaries, and f16 copies of the KV cache.
     pub scratch: Bytes,
-    /// The CUDA context and the desktop.
+    /// The driver's context and the desktop.
     pub reserve: Bytes,
     pub capacity: Bytes,
 }
@@ -54,6 +56,8 @@ pub struct HostUse {
     /// The weights that the system may drop and read again from disk.
     pub evictable: Bytes,
     pub locked: Bytes,
+    /// What a GPU that shares the RAM needs of it.
+    pub shared: Bytes,
     pub capacity: Bytes,
 }
 
@@ -67,6 +71,7 @@ impl HostUse {
             .max(self.locked + self.context + self.compute + self.extra)
             + self.margin
             + self.reserve
+            + self.shared
     }
 
     /// The `ulimit -l` that locking needs, with room for page rounding.
@@ -120,6 +125,7 @@ impl Footprint {
             } else {
                 Bytes::ZERO
             },
+            name: machine.device_name(index),
             capacity: gpu.total,
             ..GpuUse::default()
         });
@@ -127,7 +133,7 @@ impl Footprint {
             abort: Abort::No,
             gpus: gpus.collect(),
             host: HostUse {
-                capacity: machine.ram,
+                capacity: machine.usable_ram(),
                 ..HostUse::default()
             },
         }

@@ -4,9 +4,8 @@ use super::{Context, Footprint, Layout};
 use crate::launch::LoadMode;
 use crate::units::Bytes;
 
-/// Estimates for the program with its tokenizer, and for CUDA's libraries on top.
+/// An estimate for the program with its tokenizer.
 const PROCESS: Bytes = Bytes::mib(256);
-const CUDA_LIBRARIES: Bytes = Bytes::mib(512);
 
 impl Context<'_> {
     /// One context checkpoint. It holds the memory that cannot be rolled back: a slot's recurrent state and its
@@ -51,7 +50,7 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
         + if main.placement.gpus.is_empty() {
             Bytes::ZERO
         } else {
-            CUDA_LIBRARIES
+            main.rules().libraries
         };
     host.checkpoints = main.checkpoint_size() * (main.slots * u64::from(launch.checkpoints));
     host.prompt_cache = match launch.cache_ram_mib {
@@ -60,6 +59,8 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
         None => host.capacity,
     };
     match launch.load_mode {
+        // An unset --load-mode reads as this one too, and does not map there.
+        LoadMode::Mapped if !layout.machine.maps_weights() => {}
         LoadMode::Mapped => host.evictable = host.model.saturating_sub(repacked(main)),
         LoadMode::Locked => host.locked = host.model,
         // The lock runs from the start of the file to the last tensor in RAM, which can be all of it.

@@ -3,13 +3,14 @@
 mod adapters;
 mod compute;
 mod context;
-mod cuda;
 mod expert_cache;
 mod footprint;
 mod graph_limit;
 mod host;
 mod kv_cache;
 mod placement;
+mod scratch;
+mod shared_ram;
 
 mod projector;
 mod recurrent_state;
@@ -61,6 +62,7 @@ impl<'a> Layout<'a> {
     pub fn floor(&self) -> Footprint {
         let mut footprint = self.vram_floor();
         host::add(self, &mut footprint);
+        shared_ram::charge_host(self, &mut footprint);
         footprint
     }
 
@@ -125,12 +127,7 @@ impl<'a> Layout<'a> {
     pub fn complete(&self, floor: Footprint) -> Footprint {
         let mut floor = self.with_buffers(floor, usize::MAX);
         floor.abort = floor.abort.max(split_limit::abort_in_other_graphs(self));
-        // A chip whose GPU memory is the machine's RAM can spend each byte only once.
-        for (gpu, used) in self.machine.gpus.iter().zip(&floor.gpus) {
-            if gpu.card.is_some_and(|card| card.shares_ram) {
-                floor.host.capacity = floor.host.capacity.min(used.headroom());
-            }
-        }
+        shared_ram::charge_host(self, &mut floor);
         floor
     }
 

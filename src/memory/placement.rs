@@ -45,7 +45,10 @@ fn used_gpus(devices: &Devices, main_gpu: Option<usize>, machine: &Machine) -> V
     let count = machine.gpus.len().min(MAX_GPUS);
     let gpus: Vec<usize> = match devices {
         Devices::All => (0..count).collect(),
-        Devices::Listed(listed) => listed.iter().copied().filter(|gpu| *gpu < count).collect(),
+        Devices::Listed(listed) => listed
+            .iter()
+            .filter_map(|name| machine.place_of(*name))
+            .collect(),
     };
     if let Some(main_gpu) = main_gpu {
         gpus.get(main_gpu).copied().into_iter().collect()
@@ -154,7 +157,7 @@ impl Placement {
             Slot::Block(block) => slots[block],
             Slot::Output => slots[count - 1],
         };
-        let overridden = overridden(model, overrides);
+        let overridden = overridden(model, machine, overrides);
         let by_rule = |index: usize| {
             overridden[index].filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)))
         };
@@ -166,10 +169,14 @@ impl Placement {
         } else {
             model.trunk_layers()
         };
+        // `weight_buft_supported` finds no GPU for a tensor that the back end cannot compute with.
+        let largest = machine.backend().rules().largest_tensor;
+        let is_too_large = |weight: &Weight| largest.is_some_and(|largest| weight.size > largest);
         let mut weights = Vec::with_capacity(model.weights.len());
         for weight in &model.weights {
             weights.push(match weight.slot {
                 Slot::Block(block) if block >= loaded_blocks => None,
+                _ if is_too_large(weight) => Some(Device::Host),
                 slot => by_rule(weights.len()).or(Some(by_slot(slot))),
             });
         }
@@ -178,7 +185,10 @@ impl Placement {
             .get(Role::TokenEmbedding)
             .filter(|_| model.rules().copies_embedding_as_output());
         let output = model.outer.get(Role::Output).or(tied);
-        let output = output.map(|at| (at, by_rule(at).unwrap_or(by_slot(Slot::Output))));
+        let output = output.map(|at| {
+            let kept = is_too_large(&model.weights[at]).then_some(Device::Host);
+            (at, kept.or(by_rule(at)).unwrap_or(by_slot(Slot::Output)))
+        });
         let is_away = |(weight, device): (&Weight, &Option<Device>)| {
             let is_mixer =
                 matches!(weight.slot, Slot::Block(_)) && weight.role.group() == Group::Rest;
@@ -210,7 +220,7 @@ impl Placement {
 }
 
 /// Each weight's device by the first rule that matches it.
-fn overridden(model: &Model, rules: &[Override]) -> Vec<Option<Device>> {
+fn overridden(model: &Model, machine: &Machine, rules: &[Override]) -> Vec<Option<Device>> {
     let mut devices = vec![None; model.weights.len()];
     for rule in rules {
         let (group, blocks) = match rule {
@@ -220,6 +230,7 @@ fn overridden(model: &Model, rules: &[Override]) -> Vec<Option<Device>> {
             Override::Pattern(pattern) => {
                 let target = pattern
                     .gpu
+                    .and_then(|name| machine.place_of(name))
                     .map_or(Device::Host, |gpu| Device::Gpu(gpu as u8));
                 for index in model
                     .tensors_matching(pattern.to_string(), |name| pattern.matches(name))

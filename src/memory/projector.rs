@@ -1,6 +1,7 @@
 //! The projector: its weights, and a compute buffer for each encoder.
 
 use super::{Device, Footprint, Layout};
+use crate::backend::DeviceName;
 use crate::launch::{Devices, FlashAttention, Launch};
 use crate::model::{Encoder, Projector};
 use crate::units::Bytes;
@@ -18,19 +19,15 @@ pub fn device(layout: &Layout) -> Option<Device> {
         (None, Devices::Listed(gpus)) if launch.engine.quirks().projector_follows_devices => {
             gpus.first().copied()
         }
-        (None, _) => Some(0),
+        (None, _) => Some(layout.machine.device_name(0)),
     };
-    let gpu = gpu.filter(|gpu| *gpu < layout.machine.gpus.len());
+    let gpu = gpu.and_then(|name| layout.machine.place_of(name));
     Some(gpu.map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)))
 }
 
 /// The GPU that `--mmproj-device` names.
-pub fn named_gpu(launch: &Launch) -> Option<usize> {
-    launch
-        .value_of("--mmproj-device")?
-        .strip_prefix("CUDA")?
-        .parse()
-        .ok()
+pub fn named_gpu(launch: &Launch) -> Option<DeviceName> {
+    DeviceName::parse(launch.value_of("--mmproj-device")?)
 }
 
 fn loaded<'a>(layout: &Layout<'a>) -> Option<&'a Projector> {

@@ -1,13 +1,18 @@
 //! Launches that llama-server refuses or aborts on, with any amount of memory. Each reason says the way round.
 
-use super::{Context, Layout, expert_cache, graph_limit, projector, speculation, turbo};
+use super::{
+    Context, LayerCache, Layout, expert_cache, graph_limit, projector, speculation, turbo,
+};
 use crate::engine::{CacheType, Engine, Kernel};
-use crate::launch::{Devices, Override};
+use crate::launch::{Devices, MAX_GPUS, Override};
 use crate::model::{Attention, Cache, Model, Mtp};
 
 pub fn refusal(layout: &Layout) -> Option<String> {
     let of_context = |context| model_refusal(context).or_else(|| cache_refusal(context));
-    device_refusal(layout)
+    layout
+        .machine
+        .conflict()
+        .or_else(|| device_refusal(layout))
         .or_else(|| split_refusal(layout))
         .or_else(|| companion_refusal(layout))
         .or_else(|| expert_cache::refusal(layout))
@@ -15,7 +20,7 @@ pub fn refusal(layout: &Layout) -> Option<String> {
 }
 
 fn device_refusal(layout: &Layout) -> Option<String> {
-    let (launch, count) = (layout.launch, layout.machine.gpus.len());
+    let (launch, machine) = (layout.launch, layout.machine);
     let listed = [&launch.devices, launch.draft_devices()].map(|devices| match devices {
         Devices::Listed(gpus) => &gpus[..],
         Devices::All => &[],
@@ -42,24 +47,43 @@ fn device_refusal(layout: &Layout) -> Option<String> {
                 .into(),
         );
     }
-    let main_gpu = launch.only_gpu().filter(|_| count > 0);
+    let main_gpu = launch
+        .only_gpu()
+        .filter(|_| !machine.gpus.is_empty())
+        .map(|place| machine.device_name(place.min(MAX_GPUS)));
     let absent = listed
         .concat()
         .into_iter()
         .chain(targets)
         .chain(main_gpu)
         .chain(projector::named_gpu(launch))
-        .find(|gpu| *gpu >= count)?;
-    Some(format!(
-        "The command names CUDA{absent}, and this machine has no such GPU. Add the card, or change the flag."
-    ))
+        .find(|name| machine.place_of(*name).is_none())?;
+    Some(
+        if absent.backend != machine.backend() && !machine.gpus.is_empty() {
+            format!(
+                "The command names {absent}, and this machine is described with the {} build, whose first GPU is {}. Choose the {} back end, or change the flag.",
+                machine.backend(),
+                machine.device_name(0),
+                absent.backend
+            )
+        } else if Some(absent.number) == machine.unused_device {
+            format!(
+                "The command names {absent}, which is the integrated GPU. The first card is {}. To plan for the integrated GPU, describe the machine with that alone.",
+                machine.device_name(0)
+            )
+        } else {
+            format!(
+                "The command names {absent}, and this machine has no such GPU. Add the card, or change the flag."
+            )
+        },
+    )
 }
 
 fn split_refusal(layout: &Layout) -> Option<String> {
     let (launch, main) = (layout.launch, &layout.main);
     let splits_rows =
         launch.value_of("--split-mode") == Some("row") && !main.placement.gpus.is_empty();
-    if splits_rows && !main.quirks().has_row_split {
+    if splits_rows && !main.quirks().has_row_split && main.rules().knows_rare_options {
         return Some(format!(
             "The {} engine cannot load a model with --split-mode row on CUDA. Use --split-mode layer or tensor.",
             launch.engine
@@ -193,7 +217,11 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
         ));
     }
     if pair.v.is_quantized() && !context.flash_attention {
-        return Some(match pair.kernel(engine) {
+        return Some(match context.kernel() {
+            Kernel::Missing if pair.k != pair.v && !context.placement.gpus.is_empty() => format!(
+                "{} has no flash attention for {pair}, and a quantized V cache needs it. Use one type for K and V, q8_0 or q4_0.",
+                context.backend
+            ),
             Kernel::Optional => format!(
                 "Flash attention has no kernel for {pair} in a default build, and a quantized V cache needs it. Use one type for K and V, q8_0 or q4_0."
             ),
@@ -202,6 +230,17 @@ pub fn cache_refusal(context: &Context) -> Option<String> {
                 pair.v
             ),
         });
+    }
+    if let Some(largest) = context.rules().largest_tensor {
+        let is_too_large = |cache: &LayerCache| {
+            cache.device.is_gpu() && cache.size_of(cache.k).max(cache.size_of(cache.v)) > largest
+        };
+        if context.layer_caches().iter().flatten().any(is_too_large) {
+            return Some(format!(
+                "One layer's {pair} cache is over the {largest} that {} can hold in a buffer, however much memory is free. Shorten the context, or use a smaller type.",
+                context.backend
+            ));
+        }
     }
     if !context.is_mtp && graph_limit::overflows(context) {
         return Some(format!(

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::gpu_limit::limit_for;
 use super::largest::largest_in_tier;
 use super::{Plan, Tier, Verdict, Wishes, plan};
 use crate::engine::{CachePair, Engine};
@@ -30,6 +31,8 @@ pub enum Change {
     Cache(CachePair),
     Ubatch(u32),
     Ram(Bytes),
+    /// A higher limit for a GPU that shares the RAM.
+    GpuLimit(Bytes),
     /// Draft with the model's MTP blocks.
     Mtp,
 }
@@ -82,6 +85,7 @@ pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan)
         .collect();
     advice.sort_by(|a, b| b.plan.speeds[1].decode.total_cmp(&a.plan.speeds[1].decode));
     advice.extend(adviser.more_ram());
+    advice.extend(adviser.higher_gpu_limit());
     advice.extend(adviser.larger_ubatch());
     advice.extend(adviser.mtp());
     advice.extend(adviser.more_precise_cache());
@@ -102,7 +106,10 @@ impl Adviser<'_> {
                     .flags
                     .extend([Flag::with("-b", &batch), Flag::with("-ub", &tokens)]);
             }
-            Change::Ram(ram) => machine.ram = ram,
+            Change::Ram(ram) => machine = machine.with_ram(ram),
+            Change::GpuLimit(limit) => {
+                (machine.gpus[0].total, machine.gpus[0].has_usual_limit) = (limit, false)
+            }
             Change::Mtp => wishes.uses_mtp = true,
         }
         plan(self.model, &machine, &wishes)
@@ -179,9 +186,49 @@ impl Adviser<'_> {
         if !matches!(self.current.verdict, Verdict::FromDisk | Verdict::OverRam) {
             return None;
         }
-        let with_a_tenth_more = self.current.footprint.host.needed().0 / 10 * 11;
+        if let Some(card) = self
+            .machine
+            .gpus
+            .first()
+            .and_then(|gpu| gpu.card)
+            .filter(|card| card.shares_ram)
+        {
+            // Such a machine comes in a few sizes.
+            let sizes = card
+                .ram_sizes_gb
+                .iter()
+                .map(|gb| Bytes::mib(1024) * (*gb).into());
+            let mut larger = sizes.filter(|ram| *ram > self.machine.ram);
+            return larger.find_map(|ram| self.if_it_helps(Change::Ram(ram)));
+        }
+        let with_a_tenth_more =
+            (self.current.footprint.host.needed() + self.machine.system_share()).0 / 10 * 11;
         let ram = with_a_tenth_more.checked_next_multiple_of(RAM_STEP.0)?;
         self.if_it_helps(Change::Ram(Bytes(ram)))
+    }
+
+    /// The least that takes what a limit as high as the RAM would.
+    fn higher_gpu_limit(&self) -> Option<Advice> {
+        let (machine, current) = (self.machine, self.current);
+        let most = machine.usable_ram();
+        machine.sharing()?.way_to_raise(most, machine.system)?;
+        if current.tier == Tier::AllOnGpu && current.footprint.fits_vram() {
+            return None;
+        }
+        let mut unlimited = self.after(Change::GpuLimit(most))?.footprint;
+        unlimited.gpus[0].capacity = machine.gpus[0].total;
+        let change = Change::GpuLimit(limit_for(machine, &unlimited)?);
+        let plan = self.after(change)?;
+        let benefit = if current.verdict.fits() {
+            Benefit::FasterDecode(plan.speeds[1].decode / current.speeds[1].decode)
+        } else {
+            Benefit::Fits
+        };
+        (benefit.gain() > 1.0).then_some(Advice {
+            change,
+            benefit,
+            plan,
+        })
     }
 
     /// The largest that costs next to nothing in generation.

@@ -4,7 +4,7 @@ use super::{Note, Refusal, Topic, Wishes};
 use crate::engine::CacheType::{F16, Q8_0};
 use crate::engine::{CachePair, Kernel};
 use crate::hardware::{BUS_ORDER, Machine};
-use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, Speculation, variable};
+use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, LoadMode, Speculation, variable};
 use crate::memory::{Context, adapter_paths, cache_refusal, trained_context};
 use crate::model::{Cache, Model};
 use crate::units::Tokens;
@@ -32,7 +32,11 @@ pub fn launch_for(
         flash_attention: FlashAttention::On,
         slots: 1,
         unified: false,
-        load_mode: wishes.load_mode,
+        // Where the GPU takes a copy of the weights in the same RAM, a mapping would hold them a second time.
+        load_mode: match wishes.load_mode {
+            LoadMode::Mapped if !machine.maps_weights() => LoadMode::Loaded,
+            asked => asked,
+        },
         fit: false,
         environment: wishes.environment.clone(),
         ..Launch::new(wishes.engine)
@@ -196,7 +200,7 @@ fn set_cache(
         (launch.cache, launch.flash_attention) = (fill(pair), flash_attention);
         let context = Context::main(model, launch, machine);
         let is_slow = context.flash_attention && !machine.gpus.is_empty() && context.lacks_kernel();
-        let is_poor = is_slow || launch.cache.kernel(launch.engine) == Kernel::Broken;
+        let is_poor = is_slow || context.kernel() == Kernel::Broken;
         cache_refusal(&context).is_none() && !(wants_kernel && is_poor)
     };
     let may_turn_off = !wishes.sets("--flash-attn") && k.and(v).is_none();

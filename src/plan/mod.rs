@@ -6,6 +6,7 @@ mod compare;
 mod fewest_changes;
 mod fitted;
 mod goal;
+mod gpu_limit;
 mod largest;
 mod notes;
 mod places;
@@ -189,7 +190,7 @@ impl Plan {
     pub fn is_verified(&self) -> bool {
         self.notes
             .iter()
-            .all(|note| note.topic != Topic::Architectures)
+            .all(|note| !matches!(note.topic, Topic::Architectures | Topic::UnverifiedBackend))
     }
 
     pub fn improves_on(&self, other: &Self) -> bool {

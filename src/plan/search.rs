@@ -106,6 +106,7 @@ impl Search<'_> {
         let found = self
             .attempt(with_projector)
             .or_else(|| self.base.projector.as_ref().and_then(|_| self.attempt(all)))
+            .or_else(|| self.beyond_shared_ram(all))
             .or_else(|| self.partly_in_ram(all));
         if let Some(found) = found {
             return found;
@@ -116,6 +117,19 @@ impl Search<'_> {
         });
         self.better(without_op_offload, Some(self.cpu_only()))
             .unwrap_or_else(|| self.cpu_only())
+    }
+
+    /// Where the GPU shares the RAM and that is too small, moving weights to the CPU frees nothing.
+    fn beyond_shared_ram(&self, all: Choice) -> Option<Found> {
+        self.machine.sharing()?;
+        let launch = self.launch(all);
+        let layout = Layout::new(self.model, &launch, self.machine);
+        let footprint = self.complete(&layout, layout.floor());
+        (footprint.host.at_start() > footprint.host.capacity).then_some(Found {
+            launch,
+            footprint,
+            choice: Some(all),
+        })
     }
 
     /// A projector is idle while text is generated, so it is the first to leave.
@@ -379,7 +393,13 @@ impl Search<'_> {
         match self.cards {
             all if all.iter().copied().eq(0..self.machine.gpus.len()) => {}
             [only] => (launch.single_gpu, launch.main_gpu) = (true, *only),
-            some => launch.devices = Devices::Listed(some.to_vec()),
+            some => {
+                launch.devices = Devices::Listed(
+                    some.iter()
+                        .map(|card| self.machine.device_name(*card))
+                        .collect(),
+                )
+            }
         }
         launch
     }

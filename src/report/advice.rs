@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
+use crate::hardware::Machine;
 use crate::model::Model;
 use crate::plan::{Advice, Benefit, Change, Plan, advise};
 use crate::scenario::Scenario;
@@ -16,17 +17,18 @@ pub struct Suggestion {
 
 /// What would help `plan`, which is the chosen machine's.
 pub fn suggestions(scenario: &Scenario, model: &Model, plan: &Plan) -> Vec<Suggestion> {
-    let advice = advise(model, &scenario.machine(), &scenario.wishes(), plan);
+    let machine = scenario.machine();
+    let advice = advise(model, &machine, &scenario.wishes(), plan);
     advice
         .iter()
         .map(|advice| Suggestion {
-            text: in_words(advice),
+            text: in_words(advice, &machine),
             change: advice.change,
         })
         .collect()
 }
 
-fn in_words(advice: &Advice) -> String {
+fn in_words(advice: &Advice, machine: &Machine) -> String {
     let Outcome {
         placement, context, ..
     } = Outcome::of(&advice.plan);
@@ -41,6 +43,15 @@ fn in_words(advice: &Advice) -> String {
             format!("Use a ubatch of {tokens}, which reads prompts more slowly")
         }
         (Change::Mtp, _) => "Draft with the model's MTP blocks (--mtp)".into(),
+        (Change::GpuLimit(limit), _) => {
+            let way = machine
+                .sharing()
+                .and_then(|sharing| sharing.way_to_raise(limit, machine.system));
+            format!(
+                "Raise the GPU's limit to {limit} ({})",
+                way.unwrap_or_default()
+            )
+        }
         (Change::Ram(ram), _) => {
             return format!("With {ram} of RAM it fits. So may a smaller quantization.");
         }

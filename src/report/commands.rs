@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::export::{Downloads, Format, Shell, command_line};
-use crate::hardware::System;
+
 use crate::plan::Plan;
 use crate::scenario::{Scenario, Subject};
 
@@ -54,7 +54,7 @@ impl Commands {
 fn pinned(scenario: &Scenario, plan: &Plan) -> Option<LabelledLine> {
     let (machine, shell) = (scenario.hardware.chosen(), scenario.shell());
     let mut cpu = machine.cpu.resolve();
-    let has_taskset = machine.system != System::Windows && shell == Shell::Posix;
+    let has_taskset = machine.machine().system.has_taskset() && shell == Shell::Posix;
     if !has_taskset {
         if cpu.is_example {
             return None;

@@ -46,6 +46,9 @@ pub struct Device {
     pub prompt_cache: Option<Bytes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkpoints: Option<Bytes>,
+    /// What a GPU that shares the RAM needs of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<Bytes>,
     pub capacity: Bytes,
 }
 
@@ -62,6 +65,7 @@ impl From<&GpuUse> for Device {
             reserve: gpu.reserve,
             prompt_cache: None,
             checkpoints: None,
+            shared: None,
             capacity: gpu.capacity,
         }
     }
@@ -80,14 +84,10 @@ impl From<&HostUse> for Device {
             reserve: host.reserve,
             prompt_cache: Some(host.prompt_cache),
             checkpoints: Some(host.checkpoints),
+            shared: Some(host.shared).filter(|size| !size.is_zero()),
             capacity: host.capacity,
         }
     }
-}
-
-/// As llama.cpp names it.
-pub(super) fn gpu_name(index: usize) -> String {
-    format!("CUDA{index}")
 }
 
 pub(super) fn to_hundredths(value: f64) -> f64 {
@@ -98,8 +98,8 @@ impl Figures {
     pub fn of(plan: &Plan) -> Self {
         let mut devices =
             BTreeMap::from([("Host".to_string(), Device::from(&plan.footprint.host))]);
-        for (index, gpu) in plan.footprint.gpus.iter().enumerate() {
-            devices.insert(gpu_name(index), gpu.into());
+        for gpu in &plan.footprint.gpus {
+            devices.insert(gpu.name.to_string(), gpu.into());
         }
         let [speed, speed_at_full_context] = plan.speeds.map(|speed| {
             plan.knows_speed.then(|| Speed {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::backend::Backend;
 use crate::hardware::{Card, GpuSpec, System};
 use crate::pasted::FoundMachine;
 use crate::scenario::{CpuChoice, MachineChoice};
@@ -19,9 +20,18 @@ pub struct MachineLabel {
 impl MachineLabel {
     pub fn of(choice: &MachineChoice) -> Self {
         let ram = choice.ram.to_string().replace(".0 ", " ");
+        let machine = choice.machine();
+        let mut rest = format!("{ram}, {}", machine.system.label());
+        // NVIDIA's and Apple's GPUs go without saying.
+        if !matches!(machine.backend(), Backend::Cuda | Backend::Metal) {
+            rest += &format!(", {}", machine.backend());
+        }
+        if machine.sharing().is_some() && !machine.gpus[0].has_usual_limit {
+            rest += &format!(", {} for the GPU", machine.gpus[0].total);
+        }
         Self {
-            name: choice.machine().name(),
-            rest: format!("{ram}, {}", choice.system.label()),
+            name: machine.name(),
+            rest,
             is_what_if: choice.is_what_if,
         }
     }
@@ -33,6 +43,7 @@ pub struct PasteReport {
     pub findings: Vec<String>,
     pub notes: Vec<String>,
     pub gpus: Vec<GpuSpec>,
+    pub backend: Option<Backend>,
     pub system: Option<System>,
     pub cpu: Option<CpuChoice>,
     pub ram: Option<Bytes>,
@@ -43,11 +54,7 @@ impl PasteReport {
     pub fn of(found: &FoundMachine) -> Self {
         let mut findings = Vec::new();
         for gpu in &found.gpus {
-            let in_use = gpu
-                .used_mib
-                .map(|mib| format!(", {mib} MiB in use"))
-                .unwrap_or_default();
-            findings.push(format!("GPU: {}, {} MiB{in_use}", gpu.name, gpu.total_mib));
+            findings.push(format!("GPU: {}", gpu.in_words()));
         }
         if let Some(pinning) = &found.pinning {
             let name = found.cpu_name.as_deref().unwrap_or("CPU");
@@ -66,11 +73,16 @@ impl PasteReport {
             findings,
             notes: found.notes.clone(),
             gpus: found.specs(),
+            backend: found.backend(),
             system: found.system,
             cpu: CpuChoice::of_paste(found),
             ram: found.ram_total.map(|total| Bytes::mib(total.whole_mib())),
+            // With shared RAM, the field is what is installed.
             ram_available: found
                 .ram_available
+                .filter(|_| {
+                    found.gpus.iter().any(|gpu| !gpu.is_integrated) || found.gpus.is_empty()
+                })
                 .map(|available| Bytes::mib(available.whole_mib())),
         }
     }
@@ -114,7 +126,16 @@ impl PasteReport {
                 added.remove(index);
             }
         }
-        machine.gpus = [self.gpus.clone(), added].concat();
+        let new = machine.with_gpus([self.gpus.clone(), added].concat());
+        *machine = MachineChoice {
+            ram: if self.ram.is_some() {
+                machine.ram
+            } else {
+                new.ram
+            },
+            backend: self.backend.or(new.backend),
+            ..new
+        };
     }
 }
 
@@ -132,17 +153,25 @@ pub struct HardwareFigures {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 struct GpuFigures {
-    name: String,
-    total_mib: u64,
+    name: Option<String>,
+    total_mib: Option<u64>,
     used_mib: Option<u64>,
+    /// The catalogue's name.
+    model: Option<&'static str>,
+    /// llama.cpp's name, on a back end other than CUDA.
+    id: Option<String>,
+    integrated: bool,
 }
 
 impl HardwareFigures {
     pub fn of(found: &FoundMachine) -> Self {
         let pinning = found.pinning.as_ref();
         let gpus = found.gpus.iter().map(|gpu| GpuFigures {
-            name: gpu.name.clone(),
-            total_mib: gpu.total_mib,
+            name: Some(gpu.name.clone()).filter(|name| !name.is_empty()),
+            total_mib: gpu.is_total_printed.then_some(gpu.total_mib),
+            model: gpu.card.map(|card| card.name),
+            id: gpu.device.map(|device| device.to_string()),
+            integrated: gpu.is_integrated,
             used_mib: gpu.used_mib,
         });
         Self {
@@ -160,6 +189,20 @@ impl HardwareFigures {
 /// The cards that WebGL's name for the renderer may stand for: one, or the sizes that it is sold in.
 pub fn card_in_browser(renderer: &str) -> Vec<&'static Card> {
     // Firefox names one old card for a whole generation.
+    if let Some(start) = ["Apple M", "AMD Radeon", "Intel(R) Arc"]
+        .iter()
+        .find_map(|maker| renderer.find(maker))
+    {
+        let name = renderer[start..]
+            .split([',', '/'])
+            .next()
+            .unwrap_or_default();
+        let card =
+            Card::named_by_driver(name.split(" Direct3D").next().unwrap_or(name), None, false);
+        return Vec::from_iter(
+            card.filter(|card| card.bandwidth_gb_s > 0 && !renderer.contains("or similar")),
+        );
+    }
     let Some((_, name)) = renderer
         .rsplit_once("NVIDIA ")
         .filter(|_| !renderer.contains("or similar"))

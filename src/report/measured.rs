@@ -75,7 +75,8 @@ fn require_same_cards(measurement: &Measurement, machine: &Machine) -> Result<()
         .collect();
     // Cards that differ only in their memory print one name.
     let is_alike = |a: &Card, b: &Card| {
-        (a.compute_capability, a.cuda_cores) == (b.compute_capability, b.cuda_cores)
+        (a.compute_capability, a.cuda_cores, a.f16_gflops)
+            == (b.compute_capability, b.cuda_cores, b.f16_gflops)
     };
     let is_measured = |own: &Card| measured.iter().any(|card| is_alike(card, own));
     let own: Vec<&Card> = machine.gpus.iter().filter_map(|gpu| gpu.card).collect();
@@ -220,10 +221,7 @@ fn put_placement(launch: &Launch, put: &mut dyn FnMut(&str, &dyn ToString)) {
         put("-ot", &patterns.join(";"));
     }
     if let Devices::Listed(gpus) = &launch.devices {
-        let names: Vec<String> = gpus
-            .iter()
-            .map(|gpu| super::figures::gpu_name(*gpu))
-            .collect();
+        let names: Vec<String> = gpus.iter().map(ToString::to_string).collect();
         put(
             "-dev",
             &if gpus.is_empty() {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::figures::gpu_name;
 use crate::memory::{Device, GpuUse};
 use crate::plan::{BlockPlace, Plan};
 use crate::units::Bytes;
@@ -106,7 +105,16 @@ impl Breakdown {
             |gpu| gpu.context,
             host.context,
         );
-        add("Compute buffer", estimated, |gpu| gpu.compute, host.compute);
+        add(
+            "Compute buffer",
+            if plan.is_verified() {
+                estimated
+            } else {
+                cache_basis
+            },
+            |gpu| gpu.compute,
+            host.compute,
+        );
         add(
             "Projector, draft or MTP",
             estimated,
@@ -126,6 +134,7 @@ impl Breakdown {
             |gpu| gpu.reserve,
             host.reserve,
         );
+        add("The GPU's part of the RAM", None, none, host.shared);
         add("Needed to run", None, GpuUse::needed, host.at_start());
         if host.needed() > host.at_start() {
             add("Prompt cache", Some("upper limit"), none, host.prompt_cache);
@@ -144,8 +153,9 @@ impl Breakdown {
         }
         add("Available", None, |gpu| gpu.capacity, host.capacity);
         Self {
-            devices: (0..gpus.len())
-                .map(gpu_name)
+            devices: gpus
+                .iter()
+                .map(|gpu| gpu.name.to_string())
                 .chain(["RAM".into()])
                 .collect(),
             lines,

@@ -158,7 +158,12 @@ fn balance(plan: &Plan) -> String {
     let (gpus, host) = (&plan.footprint.gpus, &plan.footprint.host);
     let in_use = gpus.iter().filter(|gpu| !gpu.total().is_zero());
     let spare = match in_use.map(GpuUse::headroom).min() {
-        Some(vram) if !plan.is_ram_tight() => format!("{vram} of VRAM free"),
+        Some(vram) if !host.shared.is_zero() && vram < host.headroom() => {
+            format!("{vram} of the GPU's limit free")
+        }
+        Some(vram) if !plan.is_ram_tight() && host.shared.is_zero() => {
+            format!("{vram} of VRAM free")
+        }
         _ => format!("{} of RAM free", host.headroom()),
     };
     match plan.verdict {
@@ -166,6 +171,9 @@ fn balance(plan: &Plan) -> String {
         Verdict::Tight => format!("Tight, {spare}"),
         Verdict::FromDisk => format!("From disk, {} of RAM short", host.shortfall()),
         Verdict::OverRam => format!("Over RAM by {}", host.shortfall()),
+        Verdict::OverVram if !host.shared.is_zero() => {
+            format!("Over the GPU's limit by {}", gpus[0].shortfall())
+        }
         Verdict::OverVram => format!(
             "Over VRAM by {}",
             gpus.iter().map(GpuUse::shortfall).sum::<Bytes>()

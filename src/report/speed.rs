@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::hardware::Correction;
 use crate::plan::Plan;
-use crate::speed::{Limit, Speed, Time};
+use crate::speed::{Evidence, Limit, Speed, Time};
 use crate::units::grouped;
 
 const SLOWEST_SHOWN: f64 = 0.1;
@@ -18,7 +18,10 @@ pub struct SpeedRange {
 
 impl SpeedRange {
     fn of(speed: Speed, plan: &Plan) -> Self {
-        let (low, high) = speed.range(plan.workload.mtp.is_some());
+        let (low, high) = plan
+            .workload
+            .evidence
+            .widen(speed.range(plan.workload.mtp.is_some()));
         Self {
             decode: range(low.decode, high.decode),
             prefill: range(low.prefill, high.prefill),
@@ -101,6 +104,11 @@ fn details(plan: &Plan) -> Vec<String> {
         details.push(
             "What the draft gains is not counted: it depends on how often it is right.".into(),
         );
+    }
+    match plan.workload.evidence {
+        Evidence::Ample => {}
+        Evidence::Thin => details.push("Few runs are published for this kind of GPU, so the range is wider.".into()),
+        Evidence::None => details.push("Headroom has no published run for this GPU on this back end, so the range is much wider.".into()),
     }
     details.push(if plan.workload.correction == Correction::NONE {
         "These are estimates from the hardware's specifications. A measurement corrects them."

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::figures::gpu_name;
-use crate::hardware::{Machine, gpu};
+use crate::hardware::Machine;
 use crate::memory::Footprint;
 use crate::units::Bytes;
 
@@ -41,7 +40,7 @@ impl Together {
         let mut gpus: Vec<Budget> = machine.gpus.iter().map(empty).collect();
         let mut host = Budget {
             needed: Bytes::ZERO,
-            capacity: machine.ram,
+            capacity: machine.usable_ram(),
         };
         for share in shares {
             host.needed += share.footprint.host.needed();
@@ -52,9 +51,8 @@ impl Together {
                 .zip(&share.places)
                 .filter(|(used, _)| !used.total().is_zero())
             {
-                // The desktop is paid for once, but each server has a CUDA context of its own.
-                let card = &machine.gpus[*place];
-                let context = Bytes::mib(gpu::context_mib(card.card, card.total.whole_mib()));
+                // The desktop is paid for once, but each server has a context of its own.
+                let context = machine.gpus[*place].context();
                 let reserve = if gpus[*place].needed.is_zero() {
                     used.reserve
                 } else {
@@ -89,7 +87,7 @@ impl Together {
         devices.extend(
             gpus.into_iter()
                 .enumerate()
-                .map(|(place, budget)| (gpu_name(place), budget)),
+                .map(|(place, budget)| (machine.device_name(place).to_string(), budget)),
         );
         Self {
             text: format!(

@@ -1,6 +1,7 @@
 //! The machine and the settings that a server's log shows.
 
 use super::{Batch, MachineChoice, Scenario};
+use crate::backend::Backend;
 use crate::engine::{CacheType, Engine};
 use crate::hardware::{GpuSpec, System};
 use crate::launch::{MAX_GPUS, MAX_SLOTS};
@@ -34,14 +35,23 @@ impl Scenario {
             System::Windows if path.starts_with('/') => System::LinuxHeadless,
             same => same,
         };
+        let like = chosen.with_gpus(gpus.clone());
+        let system = if like.system.is_macos() || system.is_macos() {
+            like.system
+        } else {
+            system
+        };
         let has_same_cards = gpus
             .iter()
             .map(|gpu| &gpu.card)
             .eq(chosen.gpus.iter().map(|gpu| &gpu.card));
         self.hardware.add(MachineChoice {
             gpus,
+            backend: log.gpus[0]
+                .backend()
+                .filter(|backend| *backend != Backend::Cuda),
             system,
-            ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(chosen.ram),
+            ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(like.ram),
             reserve: None,
             correction: chosen.correction.filter(|_| has_same_cards),
             is_what_if: false,

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::CpuChoice;
 use super::fields::count_in;
+use crate::backend::Backend;
 use crate::hardware::{Card, Correction, GpuSpec, Machine, System, expected_read_gb_s};
 use crate::units::Bytes;
 
 pub const MAX_MACHINES: usize = 24;
+const COMMON_MAC: &str = "m4-10";
 
 /// A generation of RAM and its speed, written as `DDR5-5600`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,8 +40,10 @@ impl FromStr for RamKind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MachineChoice {
-    /// In CUDA's order. A machine may have none.
+    /// In the back end's order. A machine may have none.
     pub gpus: Vec<GpuSpec>,
+    /// `None` is the GPUs' usual one.
+    pub backend: Option<Backend>,
     pub ram: Bytes,
     pub system: System,
     /// Replaces the whole reserve of each card.
@@ -59,6 +63,7 @@ impl Default for MachineChoice {
     fn default() -> Self {
         Self {
             gpus: Vec::new(),
+            backend: None,
             ram: Machine::default().ram,
             system: System::default(),
             reserve: None,
@@ -85,7 +90,70 @@ impl MachineChoice {
             system: self.system,
             reserve: self.reserve,
             correction: self.correction,
+            unused_device: None,
         }
+        .settled(self.backend)
+    }
+
+    /// The back ends that run on all of its GPUs.
+    pub fn backends(&self) -> Vec<Backend> {
+        let runs = |backend: &Backend| {
+            let machine = Self {
+                backend: Some(*backend),
+                ..self.clone()
+            }
+            .machine();
+            machine.conflict().is_none() && machine.system.is_macos() == self.system.is_macos()
+        };
+        Backend::ALL.iter().copied().filter(runs).collect()
+    }
+
+    /// A machine like this one around other GPUs. An integrated one brings its usual RAM, and an Apple chip its system.
+    pub fn with_gpus(&self, gpus: Vec<GpuSpec>) -> Self {
+        let mut new = Self {
+            gpus,
+            backend: None,
+            ..self.clone()
+        };
+        if new.system.is_macos() && new.machine().conflict().is_some() {
+            new.system = System::LinuxDesktop;
+        }
+        let machine = new.machine();
+        new.system = machine.system;
+        new.backend = self
+            .backend
+            .filter(|backend| new.backends().contains(backend));
+        if machine.sharing().is_some() {
+            new.ram = new.gpus[0].usual_ram().unwrap_or(new.ram);
+        }
+        for gpu in &mut new.gpus {
+            gpu.named_ram = None;
+        }
+        new
+    }
+
+    /// For a GPU that shares the RAM. `None` is the system's own limit, which a GPU outside the catalogue lacks.
+    pub fn set_gpu_limit(&mut self, limit: Option<Bytes>) {
+        if let Some(gpu) = self
+            .gpus
+            .first_mut()
+            .filter(|gpu| limit.is_some() || gpu.card.is_some())
+        {
+            gpu.total = limit;
+        }
+    }
+
+    /// For the GPUs that the catalogue has no speed for or, if there is none such, for all.
+    pub fn set_gpu_bandwidth(&mut self, gb_s: Option<f64>) {
+        let is_unlisted = |gpu: &GpuSpec| gpu.known_card().is_none();
+        let has_unlisted = self.gpus.iter().any(is_unlisted);
+        for gpu in &mut self.gpus {
+            gpu.bandwidth_gb_s = gb_s.filter(|_| is_unlisted(gpu) || !has_unlisted);
+        }
+    }
+
+    pub fn gpu_bandwidth(&self) -> Option<f64> {
+        self.gpus.iter().find_map(|gpu| gpu.bandwidth_gb_s)
     }
 
     /// Applies an edit. A measurement does not outlast the parts that it measured.
@@ -94,6 +162,7 @@ impl MachineChoice {
             let cards = choice.gpus.iter().map(|gpu| gpu.card.clone());
             (
                 cards.collect::<Vec<_>>(),
+                choice.machine().backend(),
                 choice.machine().ram_bandwidth_gb_s,
             )
         };
@@ -109,7 +178,7 @@ impl MachineChoice {
     pub fn set_system(&mut self, system: System) {
         self.system = system;
         for spec in &mut self.gpus {
-            if let Some(card) = spec.known_card()
+            if let Some(card) = spec.known_card().filter(|card| !card.shares_ram)
                 && let Some(total) = &mut spec.total
                 && *total <= Bytes::mib(card.smi_total_mib.into())
             {
@@ -152,6 +221,23 @@ impl Hardware {
             ..like.clone()
         };
         Self::new(Card::defaults().map(with_card).into(), 0)
+    }
+
+    /// What a new visitor sees. On a Mac, the five common cards are in Linux desktops, after a common Mac.
+    pub fn for_visitor(system: System) -> Self {
+        let like = MachineChoice {
+            system: if system.is_macos() {
+                System::LinuxDesktop
+            } else {
+                system
+            },
+            ..MachineChoice::default()
+        };
+        let mut hardware = Self::presets(&like);
+        if let Some(chip) = Card::by_id(COMMON_MAC).filter(|_| system.is_macos()) {
+            hardware.insert(0, like.with_gpus(vec![GpuSpec::of_card(chip)]));
+        }
+        hardware
     }
 
     pub fn machines(&self) -> &[MachineChoice] {
@@ -206,16 +292,16 @@ impl Hardware {
     }
 
     /// Gives every machine the chosen one's RAM, CPU and system, so that the rows differ only in their cards.
+    /// A Mac and a PC stay apart.
     pub fn make_all_like_chosen(&mut self) {
         let like = self.chosen().clone();
-        for machine in self
-            .machines
-            .iter_mut()
-            .filter(|machine| !machine.is_what_if)
-        {
+        for machine in self.machines.iter_mut().filter(|machine| {
+            !machine.is_what_if && machine.machine().system.is_macos() == like.system.is_macos()
+        }) {
             machine.edit(|machine| {
                 *machine = MachineChoice {
                     gpus: machine.gpus.clone(),
+                    backend: machine.backend,
                     correction: machine.correction,
                     is_what_if: false,
                     ..like.clone()
@@ -230,10 +316,18 @@ impl Hardware {
         for (index, machine) in self.machines.iter().enumerate().rev() {
             if machine.is_what_if {
                 // Advice copies the cards, so the machine with the same ones is where it came from.
-                let origin = real
+                let has_same_cards = |other: &MachineChoice| {
+                    other
+                        .gpus
+                        .iter()
+                        .map(|gpu| &gpu.card)
+                        .eq(machine.gpus.iter().map(|gpu| &gpu.card))
+                };
+                let same = real
                     .machines
                     .iter()
-                    .position(|other| other.gpus == machine.gpus);
+                    .position(|other| other.gpus == machine.gpus && !other.is_what_if);
+                let origin = same.or(real.machines.iter().position(has_same_cards));
                 if real.chosen == index {
                     real.chosen = origin.unwrap_or(0);
                 }

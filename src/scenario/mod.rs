@@ -110,8 +110,7 @@ impl Scenario {
     }
 
     pub fn shell(&self) -> Shell {
-        self.shell
-            .unwrap_or(Shell::of(self.hardware.chosen().system))
+        self.shell.unwrap_or(Shell::of(self.machine().system))
     }
 
     pub fn export(&self) -> Format {
@@ -123,7 +122,10 @@ impl Scenario {
 
     /// The chosen machine's pinning, once the user has said which CPU it has: a wrong list is worse than none.
     pub fn pinning(&self) -> Option<Pinning> {
-        let cpu = self.hardware.chosen().cpu.resolve();
+        let mut cpu = self.hardware.chosen().cpu.resolve();
+        cpu.pinning
+            .cpus
+            .take_if(|_| self.machine().system.is_macos());
         (!cpu.is_example).then_some(cpu.pinning)
     }
 
@@ -147,6 +149,12 @@ impl Scenario {
                 });
             }
             Change::Mtp => self.launch.uses_mtp = true,
+            Change::GpuLimit(limit) => {
+                let mut raised = self.hardware.chosen().clone();
+                raised.set_gpu_limit(Some(limit));
+                raised.is_what_if = true;
+                self.hardware.add(raised);
+            }
             Change::Ram(ram) => self.hardware.add(MachineChoice {
                 ram,
                 is_what_if: true,

@@ -32,6 +32,18 @@ const CARDS: [&str; 8] = [
     "rtx-pro-6000",
 ];
 
+/// Common machines whose GPU shares the RAM, by that and then by its speed.
+const SHARED_MEMORY_MACHINES: [&str; 8] = [
+    "M4 16GB",
+    "M4 Pro 24GB",
+    "M4 Pro 48GB",
+    "M4 Max 64GB",
+    "Strix Halo 128GB",
+    "DGX Spark 128GB",
+    "M4 Max 128GB",
+    "M3 Ultra 512GB",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::VariantArray)]
 #[serde(rename_all = "kebab-case")]
 pub enum UpgradeKind {
@@ -67,11 +79,7 @@ impl UpgradeKind {
             machine
         };
         let cards = CARDS.into_iter().filter_map(Card::by_id);
-        let shares_ram = present
-            .gpus
-            .iter()
-            .filter_map(GpuSpec::known_card)
-            .any(|card| card.shares_ram);
+        let shares_ram = present.machine().sharing().is_some();
         match self {
             Self::SharedMemory => shared_memory_machines(present),
             // Such a machine has neither slots for RAM nor for cards.
@@ -106,7 +114,9 @@ impl UpgradeKind {
                 .map(|card| changed(&|machine| machine.gpus.push(GpuSpec::of_card(card))))
                 .collect(),
             Self::OtherCard => cards
-                .map(|card| changed(&|machine| machine.gpus = vec![GpuSpec::of_card(card)]))
+                .map(|card| {
+                    changed(&|machine| *machine = machine.with_gpus(vec![GpuSpec::of_card(card)]))
+                })
                 .collect(),
         }
     }
@@ -145,17 +155,16 @@ impl UpgradeKind {
 }
 
 fn shared_memory_machines(present: &MachineChoice) -> Vec<MachineChoice> {
-    let mut cards: Vec<&Card> = Card::all().iter().filter(|card| card.shares_ram).collect();
-    cards.sort_by_key(|card| (card.memory_gb, card.bandwidth_gb_s));
-    let machine = |card: &Card| MachineChoice {
-        gpus: vec![GpuSpec::of_card(card)],
-        ram: Bytes::mib(u64::from(card.memory_gb) * 1024),
-        is_what_if: true,
-        ..MachineChoice::default()
+    let machine = |name: &str| {
+        Some(MachineChoice {
+            is_what_if: true,
+            ..MachineChoice::default().with_gpus(GpuSpec::parse(name).ok()?)
+        })
     };
-    cards
+    let differs = |other: &MachineChoice| (&other.gpus, other.ram) != (&present.gpus, present.ram);
+    SHARED_MEMORY_MACHINES
         .into_iter()
-        .map(machine)
-        .filter(|machine| machine.gpus != present.gpus)
+        .filter_map(machine)
+        .filter(differs)
         .collect()
 }

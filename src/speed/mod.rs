@@ -4,6 +4,7 @@
 //! and answers of those passes.
 
 mod constants;
+mod evidence;
 mod least_squares;
 mod measured;
 mod pass;
@@ -13,12 +14,14 @@ mod work;
 mod workload;
 
 pub use constants::Constants;
+pub use evidence::Evidence;
 pub use least_squares::least_squares;
 pub use measured::{Sample, Test, correction_for};
 pub use rates::{GpuRates, TYPICAL_RAM_GB_S};
 pub use time::{Limit, Time};
 pub use workload::{Mtp, Workload};
 
+use crate::hardware::Gpu;
 use crate::memory::Layout;
 use crate::units::Tokens;
 
@@ -54,11 +57,14 @@ impl Speed {
     }
 }
 
-/// Whether every card that the launch uses is in the catalogue, or the machine has been measured. Otherwise an
+/// Whether every card that the launch uses has a known bandwidth, or the machine has been measured. Otherwise an
 /// estimate serves only to compare launches.
 pub fn is_known(layout: &Layout) -> bool {
     let (machine, mut gpus) = (layout.machine, layout.main.placement.gpus.iter());
-    machine.correction.is_some() || gpus.all(|gpu| machine.gpus[*gpu].card.is_some())
+    let has_bandwidth = |gpu: &Gpu| {
+        gpu.bandwidth_gb_s.is_some() || gpu.card.is_some_and(|card| card.bandwidth_gb_s > 0)
+    };
+    machine.correction.is_some() || gpus.all(|gpu| has_bandwidth(&machine.gpus[*gpu]))
 }
 
 /// The speed of one request with `depth` tokens in its context.

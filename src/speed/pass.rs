@@ -45,7 +45,10 @@ impl Pass<'_> {
     pub fn time(&self) -> Time {
         let mut time = Time::default();
         let overhead = self.work.layers as f64 * self.constants.layer_microseconds * 1e-6;
-        time.spend(Limit::Overhead, overhead / self.correction.vram);
+        time.spend(
+            Limit::Overhead,
+            overhead / self.rates.launching / self.correction.vram,
+        );
         for (weights, gpu) in self.work.on_gpus.iter().zip(&self.rates.gpus) {
             self.add_layers_on_gpu(&mut time, weights, gpu);
             time.spend(Limit::Vram, self.output_bytes(weights) / self.vram(gpu));

@@ -1,10 +1,12 @@
 //! The time that a launch takes to read a prompt and to write an answer.
 
 use super::pass::{Pass, Ubatch};
-use super::rates::Rates;
+use super::rates::{GpuRates, Rates};
 use super::work::Work;
-use super::{Constants, Limit, Speed, Time};
+use super::{Constants, Evidence, Limit, Speed, Time};
+use crate::backend::Efficiency;
 use crate::hardware::Correction;
+use crate::hardware::Machine;
 use crate::memory::Layout;
 use crate::units::Tokens;
 
@@ -42,6 +44,7 @@ pub struct Workload {
     pub constants: Constants,
     pub correction: Correction,
     pub mtp: Option<Mtp>,
+    pub evidence: Evidence,
     rates: Rates,
     work: Work,
     ubatch: u64,
@@ -61,6 +64,7 @@ impl Workload {
                 acceptance: MTP_ACCEPTANCE,
             }),
             rates: Rates::of(layout),
+            evidence: Evidence::of(layout),
             work: Work::of(&layout.main, gpus),
             ubatch: layout.main.ubatch.max(1),
         }
@@ -69,6 +73,17 @@ impl Workload {
     /// The same launch of a quantization that is so many times as large.
     pub fn with_weights_scaled(mut self, factor: f64) -> Self {
         self.work.scale_weights(factor);
+        self
+    }
+
+    /// The same launch on its machine, as if the back end had other factors.
+    pub fn with_efficiency(mut self, machine: &Machine, efficiency: Efficiency) -> Self {
+        self.rates.gpus = machine
+            .gpus
+            .iter()
+            .map(|gpu| GpuRates::with_efficiency(gpu, efficiency))
+            .collect();
+        self.rates.launching = efficiency.launching;
         self
     }
 

@@ -10,7 +10,7 @@ use crate::{load, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Output of lscpu, nvidia-smi, free and the like, or - for standard input [default: this machine]
+    /// Output of lscpu, nvidia-smi, system_profiler, llama-server --list-devices and the like, or - for standard input [default: this machine]
     file: Option<String>,
 }
 
@@ -20,7 +20,7 @@ pub fn run(args: &Args) -> Result<Answer> {
             read_paste(&load::text(name, MAX_PASTE_BYTES)?).with_context(|| name.clone())?
         }
         None => {
-            let mut here = ThisMachine::read()?;
+            let mut here = ThisMachine::read(None)?;
             here.found.notes.extend(here.failure_warning());
             here.found
         }
@@ -55,13 +55,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         report.ram_available.map(|available| available.to_string()),
     );
     for gpu in &report.gpus {
-        let used = gpu
-            .used_mib
-            .map_or(String::new(), |used| format!(", {used} MiB in use"));
-        add(
-            "GPU",
-            Some(format!("{}, {} MiB{used}", gpu.name, gpu.total_mib)),
-        );
+        add("GPU", Some(gpu.in_words()));
     }
     let notes = terminal::list("note", report.notes.iter().map(String::as_str));
     Answer::new(

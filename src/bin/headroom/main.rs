@@ -11,6 +11,7 @@ mod measured;
 mod network;
 mod ollama;
 mod options;
+mod other_gpus;
 mod plan;
 mod print;
 mod run;

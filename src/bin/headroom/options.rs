@@ -1,6 +1,7 @@
 //! The options that several subcommands share.
 
 use anyhow::{Result, anyhow, bail, ensure};
+use headroom::backend::Backend;
 use headroom::hardware::{GpuSpec, System};
 use headroom::launch::{Flag, Launch, LoadMode, MAX_GPUS, Speculation};
 use headroom::plan::{DEFAULT_CONTEXT, Goal};
@@ -19,19 +20,13 @@ struct Named {
     warning: Option<String>,
 }
 
-/// The builds of llama.cpp whose memory Headroom knows.
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Cuda,
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Machine")]
 struct CardOptions {
-    /// A card, matched loosely (4090, 2x3090), or NAME@MIB for its exact memory; repeat it for several, in nvidia-smi's order
+    /// A GPU, matched loosely (4090, 2x3090, "7900 XTX", "M4 Max"), or NAME@MIB for its exact memory or limit; repeat it for several, in nvidia-smi's order
     #[arg(long, value_name = "NAME", value_parser = |name: &str| GpuSpec::parse(name).map(|specs| Named { specs, warning: None }))]
     gpu: Vec<Named>,
-    /// A card by the memory that CUDA sees on it, or as it is sold (24GB); repeats likewise
+    /// A card by the memory that llama.cpp sees on it, or as it is sold (24GB); repeats likewise
     #[arg(long, value_name = "MIB", value_parser = card_of_size)]
     vram: Vec<Named>,
 }
@@ -73,21 +68,24 @@ pub struct MachineOptions {
     /// A machine with no GPU
     #[arg(long, conflicts_with_all = ["gpu", "vram"])]
     no_gpu: bool,
-    /// What else uses the cards: linux (headless), desktop or windows
-    #[arg(long, value_parser = |key: &str| System::from_key(key).ok_or("it takes linux, desktop or windows"))]
+    /// What else uses the cards: linux (headless), desktop, windows, macos or macos-26
+    #[arg(long, value_parser = |key: &str| System::from_key(key).ok_or("it takes linux, desktop, windows, macos or macos-26"))]
     pub system: Option<System>,
     /// Replaces the whole reserve of each card; 0 means none
     #[arg(long, value_name = "MIB")]
     reserve: Option<Bytes>,
-    /// The RAM that llama.cpp may use, such as 32768 or 64GiB [default: 32768]
+    /// The RAM that llama.cpp may use, such as 32768 or 64GiB; where the GPU shares it, all that is installed [default: 32768, or the device's usual RAM]
     #[arg(long, value_name = "MIB")]
     pub ram: Option<Bytes>,
     /// The RAM's measured speed (STREAM triad)
     #[arg(long, value_name = "GB/S", value_parser = fields::bandwidth)]
     ram_bandwidth: Option<f64>,
-    /// The back end that llama.cpp was built with
-    #[arg(long, value_enum, ignore_case = true)]
-    backend: Option<Backend>,
+    /// The memory bandwidth of a GPU that is not in the catalogue
+    #[arg(long, value_name = "GB/S", value_parser = fields::bandwidth)]
+    pub gpu_bandwidth: Option<f64>,
+    /// The build of llama.cpp: cuda, rocm, vulkan, metal or sycl [default: the GPU's usual one]
+    #[arg(long, value_parser = |key: &str| Backend::from_key(key).ok_or("it takes cuda, rocm, vulkan, metal or sycl"))]
+    pub backend: Option<Backend>,
     /// Whose rules and flags: current, b9222, buun or turboquant
     #[arg(long, default_value_t)]
     pub engine: Engine,
@@ -139,14 +137,20 @@ impl MachineOptions {
             "llama.cpp takes at most {MAX_GPUS} GPUs"
         );
         let default = MachineChoice::default();
-        Ok(MachineChoice {
+        let mut choice = MachineChoice {
+            ram: self.ram.unwrap_or(default.with_gpus(gpus.clone()).ram),
             gpus,
-            ram: self.ram.unwrap_or(default.ram),
+            backend: self.backend,
             ram_bandwidth_gb_s: self.ram_bandwidth,
             system: self.system.unwrap_or_default(),
             reserve: self.reserve,
             ..default
-        })
+        };
+        choice.set_gpu_bandwidth(self.gpu_bandwidth);
+        choice
+            .machine()
+            .conflict()
+            .map_or(Ok(choice), |why| Err(anyhow!(why)))
     }
 
     /// A scenario on that machine or, with no card named, on the five common ones.

@@ -114,7 +114,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         ready => ready?,
     }
 
-    let here = ThisMachine::read()?;
+    let here = ThisMachine::read(Some(program))?;
     let warnings = [
         here.move_here(&mut scenario, &args.machine)?,
         inherited.warnings,
@@ -130,6 +130,10 @@ pub fn run(args: &Args) -> Result<Answer> {
             .launch
             .environment
             .push("CUDA_VISIBLE_DEVICES=".into());
+        if here.found.backend().is_some() {
+            // Not every back end has such a variable.
+            scenario.launch.flags.push(Flag::with("--device", &"none"));
+        }
     }
     let plan = headroom::plan(&subject.model, &machine, &scenario.wishes())?;
     let job = Commands::downloads(&scenario, &subject)

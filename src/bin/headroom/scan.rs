@@ -247,7 +247,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     scenario.comparison.least_speed = args.min_speed;
     let mut warnings = Vec::new();
     if !args.machine.names_gpus() && !matches!(args.format, Format::ModelCard) {
-        warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
+        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
         terminal::warn(&warnings);
     }
     let mut findings = Findings::default();

@@ -83,7 +83,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let mut scenario = args.wishes.scenario(&args.machine)?;
     let mut warnings = Vec::new();
     if !args.machine.names_gpus() {
-        warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
+        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
         terminal::warn(&warnings);
     }
     scenario.launch.goal.get_or_insert(args.purpose.goal());

@@ -10,8 +10,8 @@ use headroom::launch::{Flag, Setting, Variables, config_file_words};
 use headroom::pasted::{self, FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
 use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
 
-use crate::load;
 use crate::options::MachineOptions;
+use crate::{load, other_gpus};
 
 /// The paste command's query, and the UUIDs that `CUDA_VISIBLE_DEVICES` may use.
 const GPU_QUERY: &str =
@@ -54,12 +54,15 @@ fn cpus_of(list: &str) -> Option<Vec<u32>> {
 }
 
 impl ThisMachine {
-    pub fn read() -> Result<Self> {
+    /// `server` is the llama-server that would run, where it is known.
+    pub fn read(server: Option<&str>) -> Result<Self> {
         let host = if cfg!(windows) {
             output(
                 "powershell",
                 &["-NoProfile", "-Command", host_command(System::Windows)],
             )
+        } else if cfg!(target_os = "macos") {
+            output("sh", &["-c", host_command(System::MacOs)])
         } else {
             let affinity = "grep Cpus_allowed_list /proc/self/status";
             output(
@@ -79,8 +82,14 @@ impl ThisMachine {
                 .then(|| said.trim().lines().next().unwrap_or("no output").to_owned());
             text += &format!("\n{said}");
         }
-        let found =
-            read_paste(&text).context("cannot read this machine, which takes Linux or Windows")?;
+        let read = |text: &str| {
+            read_paste(text)
+                .context("cannot read this machine, which takes Linux, macOS or Windows")
+        };
+        let mut found = read(&text)?;
+        if found.gpus.iter().all(|gpu| gpu.is_integrated) {
+            found = read(&format!("{text}\n{}", other_gpus::listing(server)))?;
+        }
         Ok(Self {
             found,
             gpu_failure,
@@ -94,13 +103,16 @@ impl ThisMachine {
     }
 
     pub fn failure_warning(&self) -> Option<String> {
-        let said = self.gpu_failure.as_ref()?;
+        let said = self
+            .gpu_failure
+            .as_ref()
+            .filter(|_| self.found.gpus.is_empty())?;
         Some(format!(
             "nvidia-smi failed ({said}), so no GPU is counted. Mend the driver, or name the card with --gpu."
         ))
     }
 
-    /// The cards that `CUDA_VISIBLE_DEVICES` leaves, in its order.
+    /// The cards that `CUDA_VISIBLE_DEVICES` or its like leaves, in its order.
     fn take_cards(&self, choice: &mut MachineChoice, warnings: &mut Vec<String>) {
         warnings.extend(self.failure_warning());
         let mut specs = self.found.specs();
@@ -110,14 +122,22 @@ impl ThisMachine {
                 spec.drives_desktop = Some(place == 0);
             }
         }
-        let Ok(list) = std::env::var("CUDA_VISIBLE_DEVICES") else {
-            choice.gpus = specs;
+        choice.gpus = specs.clone();
+        let mut variables = choice
+            .machine()
+            .backend()
+            .rules()
+            .visibility_variables
+            .iter();
+        let Some((name, list)) = variables.find_map(|name| Some((name, std::env::var(name).ok()?)))
+        else {
             return;
         };
         let uuids: Vec<Option<&str>> = self
             .found
             .gpus
             .iter()
+            .filter(|gpu| gpu.is_sized())
             .map(|gpu| gpu.uuid.as_deref())
             .collect();
         choice.gpus = visible_places(&list, &uuids)
@@ -126,7 +146,7 @@ impl ThisMachine {
             .collect();
         if !specs.is_empty() && choice.gpus.len() < list.split(',').count() {
             warnings.push(format!(
-                "CUDA_VISIBLE_DEVICES={list} leaves {} of this machine's {} GPUs. It takes the numbers or UUIDs of nvidia-smi -L.",
+                "{name}={list} leaves {} of this machine's {} GPUs. It takes their numbers, or the UUIDs of nvidia-smi -L.",
                 choice.gpus.len(),
                 specs.len()
             ));
@@ -142,18 +162,31 @@ impl ThisMachine {
         let (mut choice, mut warnings) = (options.choice()?, Vec::new());
         if !options.names_gpus() {
             choice.system = options.system.or(self.found.system).unwrap_or_default();
+            choice.backend = options.backend.or(self.found.backend());
             self.take_cards(&mut choice, &mut warnings);
+            choice.set_gpu_bandwidth(options.gpu_bandwidth);
             // The numbers are nvidia-smi's, which CUDA follows only on request.
-            scenario
-                .launch
-                .environment
-                .extend((self.found.gpus.len() > 1).then(|| BUS_ORDER.to_owned()));
+            scenario.launch.environment.extend(
+                (self.found.gpus.len() > 1
+                    && choice.machine().backend().rules().puts_fastest_first)
+                    .then(|| BUS_ORDER.to_owned()),
+            );
         }
         choice.ram = options
             .ram
             .or(self.found.ram_available)
             .or(self.found.ram_total)
             .unwrap_or(choice.ram);
+        if let Some(total) = self
+            .found
+            .ram_total
+            .filter(|_| options.ram.is_none() && choice.machine().sharing().is_some())
+        {
+            // The system's share comes off the RAM, and is missing from what is available already.
+            let available = choice.ram;
+            choice.ram = total;
+            choice.ram = total.min(available + choice.machine().system_share());
+        }
         let mut found = self.found.clone();
         if let Some(allowed) = &self.allowed_cpus {
             found.keep_to_cpus(allowed);

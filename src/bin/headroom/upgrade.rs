@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let mut scenario = args.wishes.scenario(&args.machine)?;
     let mut warnings = Vec::new();
     if !args.machine.names_gpus() {
-        warnings = ThisMachine::read()?.move_here(&mut scenario, &args.machine)?;
+        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
         terminal::warn(&warnings);
     }
     scenario.comparison.target_speed = args.min_speed;

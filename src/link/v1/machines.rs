@@ -4,6 +4,7 @@
 
 use super::cpu;
 use super::settings::{Reader, Writer, known, text_of};
+use crate::backend::Backend;
 use crate::hardware::{Card, Correction, GpuSpec, System};
 use crate::launch::MAX_GPUS;
 use crate::scenario::fields::{self, Read, parsed};
@@ -52,7 +53,7 @@ fn read_correction(text: &str) -> Read<Correction> {
         .ok_or("it takes four factors".into())
 }
 
-fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 15] {
+fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 17] {
     let [cpu, cores, pasted_cores] = cpu::write(&machine.cpu);
     let has_own_size = machine
         .gpus
@@ -91,6 +92,11 @@ fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 15] {
             "measured",
             text_of(machine.correction.map(write_correction)),
         ),
+        ("backend", text_of(machine.backend.map(Backend::key))),
+        (
+            "gpu-gbs",
+            for_each_card(&machine.gpus, |gpu| text_of(gpu.bandwidth_gb_s)),
+        ),
         ("what-if", text_of(machine.is_what_if.then_some(1))),
     ]
 }
@@ -123,7 +129,7 @@ pub fn write(writer: &mut Writer, hardware: &Hardware) {
     }
 }
 
-/// A catalogue id, the MiB that CUDA sees, or `id@MiB`.
+/// A catalogue id, the MiB that the back end sees, or `id@MiB`.
 fn read_card(word: &str) -> Read<GpuSpec> {
     let (id, size) = word.split_once('@').unwrap_or((word, word));
     match (Card::by_id(id), size.parse::<Bytes>().ok()) {
@@ -180,6 +186,8 @@ fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> Ma
         desktop,
         cuda_order,
         measured,
+        backend,
+        gpu_gbs,
         what_if,
     ] = &names;
 
@@ -192,7 +200,11 @@ fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> Ma
     let desktop = reader
         .read(desktop, |list| read_list(list, |word| Ok(word != "0")))
         .unwrap_or_default();
+    let bandwidths = reader
+        .read(gpu_gbs, |list| read_list(list, fields::bandwidth))
+        .unwrap_or_default();
     for (place, gpu) in gpus.iter_mut().enumerate() {
+        gpu.bandwidth_gb_s = bandwidths.get(place).copied().flatten();
         gpu.in_use = in_use.get(place).copied().flatten().unwrap_or_default();
         gpu.drives_desktop = desktop.get(place).copied().flatten();
         gpu.in_cuda_order = reader.is_on(cuda_order);
@@ -207,6 +219,7 @@ fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> Ma
     );
     MachineChoice {
         gpus,
+        backend: reader.read(backend, |key| known(Backend::from_key(key))),
         system,
         ram: reader.read(ram, fields::ram).unwrap_or(DEFAULT_RAM),
         reserve: reader.read(reserve, parsed),

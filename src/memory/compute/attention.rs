@@ -179,8 +179,9 @@ impl Builder<'_> {
         let lists_cells = self.quirks.has_kv_rows
             && flash
             && context.slots > context.streams
-            && !context.cache.k.is_quantized()
-            && !context.cache.v.is_quantized();
+            && (context.rules().takes_kv_rows)(context.cache)
+            // The CPU takes no lists with a quantized cache, so one layer there turns them off (`resolve_fused_ops`).
+            && (!context.cache.k.is_quantized() || context.attends_on_gpus());
         let indices = Bytes(8) * self.rows;
         let [k, v] = cache.map_or([0, 0], |cache| [cache.k.rotation, cache.v.rotation]);
         let graph = &mut self.graph;

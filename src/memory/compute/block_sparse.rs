@@ -5,7 +5,7 @@
 
 use super::builder::Builder;
 use super::graph::Value;
-use crate::memory::cuda::{MulMat, Operation, Storage};
+use crate::memory::scratch::{MulMat, Operation, Storage};
 use crate::memory::{CELL_PADDING, Context, LayerCache};
 use crate::model::{Attention, Role, Unit};
 use crate::units::Bytes;

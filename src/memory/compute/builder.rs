@@ -7,8 +7,9 @@ use super::dialect::Dialect;
 use super::graph::{Graph, Kind, Value};
 use super::indexer::Selection;
 use super::margin::Fidelity;
+use crate::backend::Fusions;
 use crate::engine::GraphQuirks;
-use crate::memory::cuda::{MulMat, Operation, Storage};
+use crate::memory::scratch::{MulMat, Operation, Storage};
 use crate::memory::{Context, Device, LayerCache};
 use crate::model::{Group, Layer, Part, Role};
 use crate::units::Bytes;
@@ -90,6 +91,15 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The fused kernels that keep their inputs allocated.
+    pub fn fusions(&self) -> Fusions {
+        if self.quirks.fused_kernels_hold_inputs {
+            self.context.rules().fusions
+        } else {
+            Fusions::default()
+        }
+    }
+
     /// So many f32 values for each row.
     pub fn per_row(&self, width: u64) -> Bytes {
         Bytes(4) * width * self.rows
@@ -108,7 +118,7 @@ impl<'a> Builder<'a> {
     pub fn weight_on(&mut self, weight: usize, device: Device) -> Value {
         self.graph.push(
             Kind::Weight,
-            self.context.model.weights[weight].size_on_gpu,
+            self.context.size_on_gpu(weight),
             Some(device),
             &[],
         )
@@ -134,7 +144,8 @@ impl<'a> Builder<'a> {
         let is_product = kind == Kind::Operation;
         // The GPU cannot read repacked weights.
         let is_repacked = is_product && !weight.1.is_gpu() && self.context.is_repacked(weight.0);
-        let device = if is_repacked {
+        let is_offloadable = is_product || self.context.rules().offloads_small_operations;
+        let device = if is_repacked || !is_offloadable {
             weight.1
         } else {
             self.runs_on(weight.1, self.rows)

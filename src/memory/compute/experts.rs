@@ -4,6 +4,7 @@ use super::builder::Builder;
 use super::feed_forward::Network;
 use super::graph::{Kind, Value};
 use crate::model::{Part, Role};
+use crate::units::Bytes;
 
 const EXPERTS: Network = Network {
     gate: Role::ExpertGate,
@@ -31,6 +32,11 @@ impl Builder<'_> {
             ranked = self.keep_best_groups(ranked, model.expert_groups);
         }
         let ids = self.copy(&[ranked]);
+        self.graph.barrier(ids);
+        if self.context.rules().works_behind_results {
+            let size = self.graph.size(ids);
+            self.graph.node(ids).set_extra(size);
+        }
         let mut weights = self.graph.operation(used, &[scores, ids]);
         let mut steps = vec![logits, scores, ranked, ids, weights];
         if self.dialect.normalises_expert_weights {
@@ -67,11 +73,7 @@ impl Builder<'_> {
         let is_plain = model.expert_groups <= 1
             && self.layer.part(Role::Router, Part::Bias).is_none()
             && !self.dialect.weights_before_experts;
-        self.quirks.fused_kernels_hold_inputs
-            && has_kernel
-            && runs_on_gpu
-            && is_one_split
-            && is_plain
+        self.fusions().router && has_kernel && runs_on_gpu && is_one_split && is_plain
     }
 
     /// DeepSeek V3 picks groups of experts first, by the sum of each group's two best scores.
@@ -98,6 +100,11 @@ impl Builder<'_> {
             self.per_row(self.shape(role)[1]) * model.experts_used,
             &[x, ids],
         );
+        if self.context.rules().works_behind_results {
+            // `ggml_metal_op_mul_mat_id_extra_ids`, and about as much for the tiles.
+            let tables = (self.per_row(model.experts_used) + Bytes(4) * model.experts) * 2;
+            self.graph.node(product).set_extra(tables);
+        }
         if let Some(weight) = self.layer.part(role, Part::Scale) {
             // It comes in through a view, and so starts no split of its own.
             let scales = self
@@ -148,7 +155,7 @@ impl Builder<'_> {
             self.graph.in_place(&[down, weights])
         };
         // The fused kernel for the weighted sum reads the experts' outputs until the sum is done.
-        let held = if self.quirks.fused_kernels_hold_inputs {
+        let held = if self.fusions().expert_sum {
             &[weighted, down, weights][..]
         } else {
             &[weighted]

@@ -90,11 +90,7 @@ impl Builder<'_> {
         let is_plain = self.context.adapters.is_empty()
             && !self.layer.has(Role::ExpertLatentDown)
             && !self.dialect.weights_before_experts;
-        if self.quirks.fused_kernels_hold_inputs
-            && is_alike
-            && device.is_gpu()
-            && is_in_one_split
-            && is_plain
+        if self.fusions().gate_and_up && is_alike && device.is_gpu() && is_in_one_split && is_plain
         {
             self.graph.expand(routed);
             let activated = self.first_half(SHARED, input[0]);
@@ -142,7 +138,7 @@ impl Builder<'_> {
         else {
             return false;
         };
-        self.quirks.fused_kernels_hold_inputs
+        self.fusions().gate_and_up
             && self.context.model.weights[gate]
                 .kind
                 .is_some_and(|kind| kind.has_fused_mmq_kernel())

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::allocator::ALIGNMENT;
 use crate::memory::Device;
-use crate::memory::cuda::Operation;
+use crate::memory::scratch::Operation;
 use crate::units::Bytes;
 
 /// Sizes are cut to this, far beyond any machine, so that a graph's sums cannot overflow.
@@ -48,15 +49,24 @@ impl Value {
 pub struct Node {
     pub kind: Kind,
     pub size: u64,
+    /// What a GPU allocates behind the result, for the kernel to work in (`get_alloc_size`).
+    pub extra_on_gpu: u64,
     pub device: Option<Device>,
     /// It is read after the batch, and so never freed.
     pub is_output: bool,
+    /// It is none of the operations that Metal moves other nodes across (`h_safe`).
+    pub is_barrier: bool,
     is_ordered: bool,
     first_source: u32,
     source_count: u8,
 }
 
 impl Node {
+    pub fn set_extra(&mut self, extra: Bytes) {
+        let padded = |size: u64| size.next_multiple_of(ALIGNMENT);
+        self.extra_on_gpu = padded(self.size + extra.0.min(LARGEST_TENSOR)) - padded(self.size);
+    }
+
     pub fn is_leaf(&self) -> bool {
         matches!(
             self.kind,
@@ -76,13 +86,15 @@ pub struct Graph {
     pub sources: Vec<Value>,
     /// The operations in the order in which they run.
     pub order: Vec<u32>,
-    /// The nodes whose CUDA kernels take temporaries.
+    /// The nodes whose kernels take temporaries.
     pub operations: Vec<(Value, Operation)>,
     /// Each block's flash attention.
     pub flash_attentions: Vec<(usize, Value)>,
     /// Nodes that read a buffer on one GPU which is not a weight. No other GPU supports them, and they do not draw
     /// their neighbours there.
     pub tied_to_gpu: Vec<(Value, Device)>,
+    /// Some operation is on the CPU as it is too large for the back end.
+    pub exceeds_limit: bool,
 }
 
 impl Graph {
@@ -94,6 +106,7 @@ impl Graph {
             operations: Vec::new(),
             flash_attentions: Vec::new(),
             tied_to_gpu: Vec::new(),
+            exceeds_limit: false,
         }
     }
 
@@ -109,7 +122,9 @@ impl Graph {
             kind,
             size,
             device,
+            extra_on_gpu: 0,
             is_output: false,
+            is_barrier: false,
             is_ordered: false,
             first_source,
             source_count: 0,
@@ -135,8 +150,27 @@ impl Graph {
         here.map(|(_, operation)| *operation).collect()
     }
 
+    /// The largest weight that is copied to this device.
+    pub fn largest_staged_weight(&self, device: Device) -> Bytes {
+        let mut largest = 0;
+        for node in self.nodes.iter().filter(|node| node.device == Some(device)) {
+            for source in &self.sources[node.sources()] {
+                let source = &self.nodes[source.node as usize];
+                if source.kind == Kind::Weight && source.device != node.device {
+                    largest = largest.max(source.size);
+                }
+            }
+        }
+        Bytes(largest)
+    }
+
     pub fn node(&mut self, value: Value) -> &mut Node {
         &mut self.nodes[value.node as usize]
+    }
+
+    pub fn barrier(&mut self, value: Value) -> Value {
+        self.node(value).is_barrier = true;
+        value
     }
 
     pub fn size(&self, value: Value) -> Bytes {

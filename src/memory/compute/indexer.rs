@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::graph::{Kind, Value};
 use crate::engine::CacheType;
 use crate::memory::LayerCache;
-use crate::memory::cuda::Operation;
+use crate::memory::scratch::Operation;
 use crate::model::{Attention, Indexer, Role, Unit};
 use crate::units::Bytes;
 

@@ -2,7 +2,8 @@
 
 use super::allocator::Arena;
 use super::replay::PIPELINE_COPIES;
-use crate::memory::cuda::Operation;
+use crate::backend::Order;
+use crate::memory::scratch::Operation;
 use crate::memory::{Context, Device};
 use crate::model::Slot;
 use crate::units::Bytes;
@@ -53,7 +54,9 @@ fn displaceable(operations: &[Operation], context: &Context, is_replanned: bool)
             {
                 result = result.max(product.result_size());
             }
-            Operation::FlashAttention(attention) if is_replanned => {
+            Operation::FlashAttention(attention)
+                if is_replanned && !context.rules().reserves_for_every_layout =>
+            {
                 let cells = attention.cache.map_or(0, |cache| cache.stream_cells);
                 mask = mask.max(Bytes(2) * cells * context.ubatch);
             }
@@ -63,10 +66,16 @@ fn displaceable(operations: &[Operation], context: &Context, is_replanned: bool)
     result + mask
 }
 
+/// On top of the allowance, where the back end's rules are read from its source and never compared with a run.
+pub fn for_unverified_backend(buffer: Bytes) -> Bytes {
+    Bytes::mib(256) + Bytes(buffer.0 / 4)
+}
+
 pub fn allowance(
     arena: &Arena,
     fidelity: Fidelity,
     operations: &[Operation],
+    staged: Bytes,
     context: &Context,
 ) -> Bytes {
     let share = |percent: u64| Bytes(arena.high_water / 100 * percent);
@@ -77,7 +86,12 @@ pub fn allowance(
         Fidelity::Order => {
             // The experts' results move even in a kept layout, by which of CUDA's fusions a card and a build have.
             let is_replanned = !keeps_its_layout(context);
-            let displaced = LEAST + gaps.min(displaceable(operations, context, is_replanned));
+            let mut moving = displaceable(operations, context, is_replanned);
+            if context.rules().order != Order::AsBuilt {
+                // The replay follows a reordering only roughly, and a small tensor may land where a weight was staged.
+                moving = moving.max(staged);
+            }
+            let displaced = LEAST + gaps.min(moving);
             // An MTP context has one block, and too few tensors to scatter.
             if is_replanned && !context.is_mtp {
                 displaced.max(usual)

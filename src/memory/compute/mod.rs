@@ -18,12 +18,13 @@ mod multi_head;
 mod parallel_residuals;
 mod per_layer_inputs;
 mod recurrent;
+mod reorder;
 mod replay;
 mod schedule;
 mod stack;
 mod turbo;
 
-use super::{Abort, Context, Device, cuda};
+use super::{Abort, Context, Device, scratch};
 use crate::hardware::Machine;
 use crate::units::Bytes;
 use builder::{Builder, OFFLOAD_ROWS};
@@ -43,6 +44,7 @@ pub struct Buffer {
 pub struct Replayed {
     pub buffers: Vec<Buffer>,
     pub abort: Abort,
+    exceeds_limit: bool,
 }
 
 /// The graph of one ubatch, with a device for each node.
@@ -50,15 +52,17 @@ fn scheduled_graph(mut builder: Builder, most_blocks: usize) -> (Graph, Fidelity
     let context = builder.context;
     builder.model(most_blocks);
     schedule::assign_devices(&mut builder.graph, context.placement.first_gpu());
+    schedule::apply_limits(&mut builder.graph, context.rules(), builder.is_filled);
     (builder.graph, builder.dialect.fidelity)
 }
 
 /// Replays the graph for prompt processing, or that of its first blocks.
 pub fn replay(context: &Context, machine: &Machine, most_blocks: usize) -> Replayed {
     let mut replayed = replay_once(Builder::new(context), machine, most_blocks);
-    if context
-        .attentions()
-        .any(|layer| block_sparse::block_size(context, layer).is_some())
+    if replayed.exceeds_limit
+        || context
+            .attentions()
+            .any(|layer| block_sparse::block_size(context, layer).is_some())
     {
         let filled = replay_once(
             Builder {
@@ -114,11 +118,20 @@ fn replay_once(builder: Builder, machine: &Machine, most_blocks: usize) -> Repla
         };
         let operations = graph.operations_on(runs_as);
         if !buffer.size.is_zero() {
-            buffer.margin = margin::allowance(arena, fidelity, &operations, context);
+            buffer.margin = margin::allowance(
+                arena,
+                fidelity,
+                &operations,
+                graph.largest_staged_weight(runs_as),
+                context,
+            );
         }
         if let Some(gpu) = device.gpu() {
+            if !context.is_verified() && !buffer.size.is_zero() {
+                buffer.margin += margin::for_unverified_backend(buffer.size);
+            }
             let scratch =
-                |busy_slots| cuda::scratch(&operations, context, &machine.gpus[gpu], busy_slots);
+                |busy_slots| scratch::of(&operations, context, &machine.gpus[gpu], busy_slots);
             let one_chat = scratch(1);
             buffer.scratch = one_chat + context.all_reduce_scratch();
             if context.slots > 1 {
@@ -133,7 +146,11 @@ fn replay_once(builder: Builder, machine: &Machine, most_blocks: usize) -> Repla
         Fidelity::Order if context.ubatch >= OFFLOAD_ROWS => Abort::Yes,
         _ => Abort::Maybe,
     };
-    Replayed { buffers, abort }
+    Replayed {
+        buffers,
+        abort,
+        exceeds_limit: graph.exceeds_limit,
+    }
 }
 
 /// Whether the trial graph of `-fa auto`, with one token for each slot, runs some layer's flash attention on another

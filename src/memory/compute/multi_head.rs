@@ -2,9 +2,10 @@
 
 use super::builder::Builder;
 use super::graph::{Kind, Value};
+use crate::backend::AttentionShape;
 use crate::engine::CacheType;
-use crate::memory::cuda::{FlashAttention, MulMat, Operation, Storage};
 use crate::memory::kv_cache::Side;
+use crate::memory::scratch::{FlashAttention, MulMat, Operation, Storage};
 use crate::memory::{Device, LayerCache};
 use crate::model::{Attention, Role};
 use crate::units::Bytes;
@@ -19,7 +20,7 @@ impl Builder<'_> {
         cache: Option<LayerCache>,
         layer: Attention,
     ) -> Value {
-        let mut f16_copies = Bytes::ZERO;
+        let (mut converted_cache, mut cache_in_f16) = (Bytes::ZERO, Bytes::ZERO);
         if let Some(cache) = cache {
             let v_side = if layer.latent {
                 Side {
@@ -39,15 +40,16 @@ impl Builder<'_> {
                 && (k.node == v.node
                     || (cache.device.is_gpu()
                         && [Role::QueryUp, Role::KeyUp].into_iter().all(is_near)));
-            let reserves_copies = self.context.quirks().reserves_f16_cache_copy
-                && self.rows > 2 * self.context.streams;
             for (value, side, is_copied) in
                 [(&mut k, cache.k, true), (&mut v, v_side, !stays_a_view)]
             {
                 if side.kind == CacheType::F32 {
                     *value = self.graph.operation(cache.f16_copy_of(side), &[*value]);
-                } else if reserves_copies && is_copied {
-                    f16_copies += cache.f16_copy_of(side);
+                } else if is_copied {
+                    converted_cache += cache.f16_copy_of(side);
+                }
+                if is_copied {
+                    cache_in_f16 += Bytes(2) * side.width * cache.cells;
                 }
             }
         }
@@ -68,12 +70,25 @@ impl Builder<'_> {
             let device = sinks
                 .filter(|_| self.quirks.sinks_place_attention)
                 .map(|(_, device)| self.runs_on(device, self.rows));
-            self.graph
-                .push(Kind::Operation, size + f16_copies, device, &sources)
+            self.graph.push(Kind::Operation, size, device, &sources)
         } else {
             self.graph.push(Kind::HostOnly, size, None, &sources)
         };
         let (key_length, value_length) = self.padded_head_sizes(layer);
+        let has_lists = masks[0].node != masks[1].node;
+        let extra = (self.context.rules().attention_extra)(&AttentionShape {
+            engine: self.context.engine,
+            heads: layer.heads,
+            value_length,
+            tokens: self.rows,
+            streams: self.context.streams,
+            cells: cache.map_or(self.rows, |cache| cache.stream_cells),
+            listed_slots: if has_lists { self.context.slots } else { 0 },
+            cache_in_f16,
+            converted_cache,
+        });
+        self.graph.node(attended).set_extra(extra);
+        self.graph.barrier(attended);
         let kernel = FlashAttention {
             heads: layer.heads,
             key_length,
@@ -108,9 +123,17 @@ impl Builder<'_> {
         if layer.latent || (cache.is_some() && !self.context.transposes_v) {
             v = self.copy(&[v]);
         }
+        let reads_k = self.context.rules().multiplies_quantized_views
+            || layer.kv_heads == 1
+            || cache.is_none_or(|cache| !cache.k.kind.is_quantized());
+        let kind = if reads_k {
+            Kind::Operation
+        } else {
+            Kind::HostOnly
+        };
         let scores = self
             .graph
-            .operation(self.per_row(cells) * layer.heads, &[k, q]);
+            .push(kind, self.per_row(cells) * layer.heads, None, &[k, q]);
 
         let weights = match self.layer.get(Role::Sinks) {
             Some(sinks) => self.with_weight(
@@ -121,6 +144,7 @@ impl Builder<'_> {
             ),
             None => self.graph.in_place(&[scores, mask]),
         };
+        self.graph.barrier(weights);
         let mut attended = self.graph.operation(size, &[v, weights]);
 
         // An encoder has no cache, and multiplies its f32 K and V.

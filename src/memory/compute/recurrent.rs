@@ -4,7 +4,7 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use super::margin::Fidelity;
-use crate::memory::cuda::Operation;
+use crate::memory::scratch::Operation;
 use crate::model::{Part, Recurrent, Role};
 use crate::units::Bytes;
 
@@ -38,7 +38,10 @@ impl Builder<'_> {
 
     fn stored_state(&mut self, values: u64) -> Value {
         let device = self.context.state_device(self.block);
-        self.graph.store(device, &[]);
+        // `ggml_fill` clears the state of a new sequence.
+        let cleared = self.graph.push(Kind::Write, Bytes::ZERO, Some(device), &[]);
+        self.graph.barrier(cleared);
+        self.graph.expand(cleared);
         self.graph
             .state(Bytes(4) * values * self.context.state_copies(), device)
     }
@@ -90,7 +93,7 @@ impl Builder<'_> {
             .graph
             .operation(self.graph.size(state) + self.per_row(channels), &[state, x]);
         self.save_state(joined);
-        joined
+        self.graph.barrier(joined)
     }
 
     /// A scan's result holds its outputs, and a state for each step that can be undone.
@@ -152,6 +155,7 @@ impl Builder<'_> {
         let mut sources = vec![q, k, convolved, decay, beta, state];
         self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.graph.barrier(scanned);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         let normed = self.norm(Role::StateNorm, output);
@@ -190,6 +194,7 @@ impl Builder<'_> {
         sources.extend([self.copy(&[decay]), self.product(Role::StateBeta, x), state]);
         self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.graph.barrier(scanned);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         let normed = self.norm(Role::StateNorm, output.view());
@@ -319,6 +324,7 @@ impl Builder<'_> {
         });
         self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.graph.barrier(scanned);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         out.map_or(output, |role| self.product(role, output))

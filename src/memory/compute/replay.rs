@@ -1,8 +1,10 @@
 //! Cuts a scheduled graph into splits and copies what crosses between devices (`ggml_backend_sched_split_graph`), then
 //! allocates every tensor (`ggml_gallocr_alloc_graph_impl`).
 
-use super::allocator::Arena;
+use super::allocator::{ALIGNMENT, Arena};
 use super::graph::{Graph, Kind, Node};
+use super::reorder::Reorder;
+use crate::backend::Order;
 use crate::engine::GraphQuirks;
 use crate::memory::{Context, Device};
 
@@ -68,10 +70,14 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
         } else {
             tensors.len() as u32
         };
-        tensors.push(Tensor::new(arena as u8, node.size, origin));
+        tensors.push(Tensor::new(
+            arena as u8,
+            node.size + if arena > 0 { node.extra_on_gpu } else { 0 },
+            origin,
+        ));
     }
     let (arenas, reads) = (
-        vec![Arena::default(); devices.len()],
+        vec![Arena::new(context.rules().chunk); devices.len()],
         vec![0; graph.sources.len()],
     );
     let mut replay = Replay {
@@ -83,7 +89,8 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
         overflows: false,
     };
     replay.split(&context.quirks().graph);
-    replay.run(context.is_pipelined);
+    let order = replay.optimized_order(context.rules().order);
+    replay.run(&order, context.is_pipelined);
     (
         devices.into_iter().zip(replay.arenas).collect(),
         replay.overflows,
@@ -118,7 +125,7 @@ impl Replay<'_> {
                 if self.tensors[read as usize].arena != here {
                     read = self.copy_on(source, here).unwrap_or_else(|last| {
                         inputs += 1;
-                        self.add_copy(read, last, here)
+                        self.add_copy(read, graph.nodes[source].size, last, here)
                     });
                 }
                 self.tensors[read as usize].uses_left += 1;
@@ -140,17 +147,39 @@ impl Replay<'_> {
         }
     }
 
-    fn add_copy(&mut self, origin: u32, last_of_chain: usize, arena: u8) -> u32 {
+    fn add_copy(&mut self, origin: u32, size: u64, last_of_chain: usize, arena: u8) -> u32 {
         let copy = self.tensors.len() as u32;
         self.tensors[last_of_chain].next_copy = copy;
         self.tensors[origin as usize].uses_left += 1;
-        self.tensors
-            .push(Tensor::new(arena, self.tensors[last_of_chain].size, origin));
+        self.tensors.push(Tensor::new(arena, size, origin));
         copy
     }
 
-    fn run(&mut self, is_pipelined: bool) {
-        let Graph { nodes, order, .. } = self.graph;
+    /// The order in which the nodes run, once the back end has had its say on each of its splits.
+    fn optimized_order(&self, rule: Order) -> Vec<u32> {
+        let mut order = self.graph.order.clone();
+        if let Order::Concurrent {
+            reach,
+            passes_barriers,
+        } = rule
+        {
+            let (mut reorder, mut start) = (Reorder::new(self.graph, reach, passes_barriers), 0);
+            for &(end, _) in &self.splits {
+                let split = &mut order[start..end];
+                if split
+                    .first()
+                    .is_some_and(|node| self.tensors[*node as usize].arena > 0)
+                {
+                    reorder.apply(split);
+                }
+                start = end;
+            }
+        }
+        order
+    }
+
+    fn run(&mut self, order: &[u32], is_pipelined: bool) {
+        let nodes = &self.graph.nodes;
         for index in 0..self.tensors.len() {
             let is_input = index < nodes.len() && nodes[index].kind == Kind::Input;
             if is_pipelined && (is_input || index >= nodes.len()) {
@@ -194,13 +223,24 @@ impl Replay<'_> {
 
     fn take_over_source(&mut self, index: usize, node: &Node) -> bool {
         for at in node.sources() {
-            let tensor = &mut self.tensors[self.reads[at] as usize];
+            let read = self.reads[at] as usize;
+            let size = self
+                .graph
+                .nodes
+                .get(read)
+                .map_or(self.tensors[read].size, |source| source.size);
+            let tensor = &mut self.tensors[read];
             if !self.graph.sources[at].is_view
                 && tensor.is_owned
                 && tensor.uses_left == 1
-                && tensor.size == node.size
+                && size == node.size
             {
                 let start = tensor.start;
+                if tensor.size > size {
+                    // `ggml_gallocr_free_extra_space`.
+                    let end = start + size.next_multiple_of(ALIGNMENT);
+                    self.arenas[tensor.arena as usize].free(end, tensor.size - size);
+                }
                 tensor.is_owned = false;
                 (self.tensors[index].start, self.tensors[index].is_owned) = (start, true);
                 return true;

@@ -2,12 +2,42 @@
 //! neighbours. GPUs are spread first, then the CPU.
 
 use super::graph::{Graph, Kind, Node};
+use crate::backend::Rules;
 use crate::memory::Device;
+use crate::memory::scratch::Operation;
+use crate::units::Bytes;
 
 pub fn assign_devices(graph: &mut Graph, first_gpu: Option<Device>) {
     spread_devices(graph, first_gpu);
     for (value, device) in &graph.tied_to_gpu {
         graph.nodes[value.node as usize].device = Some(*device);
+    }
+}
+
+/// Sends to the CPU what is too large for the back end (`supports_op`), and gives sorting its working rows.
+/// With `is_filling`, results are at the largest size that stays on the GPU, which they reach as the context fills.
+pub fn apply_limits(graph: &mut Graph, rules: &Rules, is_filling: bool) {
+    if let Some(largest) = rules.largest_tensor {
+        for index in &graph.order {
+            let node = &mut graph.nodes[*index as usize];
+            if is_filling {
+                node.size = node.size.min(largest.0);
+            }
+            let own_size = node.size;
+            let sources = graph.sources[node.sources()].iter();
+            let sizes = sources.map(|source| graph.size(*source).0);
+            if sizes.fold(own_size, u64::max) > largest.0 {
+                graph.nodes[*index as usize].device = Some(Device::Host);
+                graph.exceeds_limit = true;
+            }
+        }
+    }
+    for (value, operation) in &graph.operations {
+        if let Operation::TopK { row_length, rows } = operation
+            && rules.works_behind_results
+        {
+            graph.nodes[value.node as usize].set_extra(Bytes(8) * *row_length * *rows);
+        }
     }
 }
 

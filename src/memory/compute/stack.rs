@@ -59,9 +59,7 @@ impl Builder<'_> {
     fn look_up(&mut self, role: Role) -> Option<Value> {
         let weight = self.context.model.outer.get(role)?;
         let table = &self.context.model.weights[weight];
-        let has_kernel = table
-            .kind
-            .is_none_or(|kind| kind.has_get_rows_kernel(self.context.engine));
+        let has_kernel = table.kind.is_none_or(|kind| self.context.looks_up(kind));
         let device = if has_kernel {
             self.device_of(weight)
         } else {

@@ -35,7 +35,11 @@ pub const MAX_COMMAND_BYTES: usize = 32 << 10;
 pub const MAX_LAUNCHES: usize = 64;
 
 /// Variables that change what llama.cpp allocates, and that stand for no flag.
-const MEMORY_VARIABLES: [&str; 4] = [
+const MEMORY_VARIABLES: [&str; 8] = [
+    "GGML_VK_SUBALLOCATION",
+    "GGML_VK_FORCE_MAX",
+    "GGML_METAL_DEVICES",
+    "ONEAPI_DEVICE_SELECTOR",
     "LLAMA_ARG_",
     "LLAMA_ATTN_",
     "TURBO_",

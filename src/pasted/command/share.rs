@@ -135,7 +135,8 @@ impl Command {
                 .find(|setting| setting.origin == Origin::Variable(name.to_owned()));
             let is_sized = Self::changes_memory(name)
                 || name.starts_with("CUDA_")
-                || name == "NVIDIA_VISIBLE_DEVICES";
+                || name.ends_with("_VISIBLE_DEVICES")
+                || name == "ZE_AFFINITY_MASK";
             let public = match setting {
                 // Only a download needs it, and a shell that has it set passes it on.
                 Some(_) if name == "HF_TOKEN" => continue,

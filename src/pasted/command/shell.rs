@@ -65,6 +65,11 @@ fn is_for_server(name: &str) -> bool {
         "GGML_",
         "CUDA_VISIBLE_DEVICES",
         "CUDA_DEVICE_ORDER",
+        "HIP_VISIBLE_DEVICES",
+        "ROCR_VISIBLE_DEVICES",
+        "HSA_",
+        "ONEAPI_",
+        "ZE_",
         "TURBO_",
     ]
     .iter()

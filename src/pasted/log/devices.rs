@@ -1,6 +1,7 @@
 //! The lines that name a device and its memory.
 
 use super::{Log, MOST_OF_A_KIND};
+use crate::backend::{Backend, DeviceName};
 use crate::hardware::{Card, GpuSpec, System};
 use crate::pasted::FoundGpu;
 use crate::pasted::scan::{after, between, count_after, last_word, mib, mib_after, number};
@@ -19,15 +20,24 @@ pub struct LoggedGpu {
 }
 
 impl LoggedGpu {
+    /// The build of llama.cpp that names its devices so.
+    pub fn backend(&self) -> Option<Backend> {
+        match self.device.as_str() {
+            "Metal" => Some(Backend::Metal),
+            name => Some(DeviceName::parse(name)?.backend),
+        }
+    }
+
     /// The card with just the memory that was free. `None` where Headroom cannot size its back end.
     pub fn spec(&self) -> Option<GpuSpec> {
+        let backend = Some(self.backend()?).filter(|backend| *backend != Backend::Cuda);
         let card = match self.total {
+            _ if backend.is_some() => {
+                Card::named_by_driver(&self.name, self.total.map(Bytes::whole_mib), false)
+            }
             Some(total) => Card::identify(&self.name, total.whole_mib()),
             None => Card::find(&self.name).ok(),
         };
-        if !self.device.starts_with("CUDA") {
-            return None;
-        }
         let usual = card.map(|card| card.gpu(System::default()).total);
         let total = self.total.or(usual.max(self.free))?;
         let found = FoundGpu {
@@ -36,6 +46,10 @@ impl LoggedGpu {
             used_mib: self.free.map(|free| total.saturating_sub(free).whole_mib()),
             card,
             is_from_cuda: true,
+            is_total_printed: true,
+            is_integrated: card.is_some_and(|card| card.shares_ram),
+            backend,
+            device: None,
             // A desktop's memory is already missing from what is free.
             drives_display: self.free.map(|_| false),
             uuid: None,

@@ -51,11 +51,7 @@ pub(super) fn read_names(lines: &[Line], listings: &mut Listings, notes: &mut No
         };
         found.push((
             device.index,
-            FoundGpu::from_cuda(
-                device.name,
-                card.cuda_total_mib(System::LinuxHeadless),
-                None,
-            ),
+            FoundGpu::from_cuda(device.name, card.total_mib_on(System::LinuxHeadless), None),
         ));
     }
     for (index, gpu) in found {

@@ -1,6 +1,7 @@
 //! A GPU as a tool printed it, and the budget that follows.
 
-use crate::hardware::{Card, Gpu, GpuSpec, System, gpu, reserve};
+use crate::backend::{Backend, DeviceName};
+use crate::hardware::{Card, Family, Gpu, GpuSpec, System, reserve};
 use crate::units::Bytes;
 
 /// What running a model adds to the bare CUDA context: up to about 100 MiB in public logs.
@@ -11,13 +12,19 @@ const GROWTH_WHEN_RUNNING_MIB: u64 = 128;
 pub struct FoundGpu {
     /// As printed, which may be cut short.
     pub name: String,
-    /// As printed.
+    /// As printed; 0 if it is not.
     pub total_mib: u64,
+    pub is_total_printed: bool,
+    /// Whether it shares the machine's RAM.
+    pub is_integrated: bool,
+    /// The build of llama.cpp that listed it, unless that is CUDA, and its name there.
+    pub backend: Option<Backend>,
+    pub device: Option<DeviceName>,
     /// As printed, or the total less what is free.
     pub used_mib: Option<u64>,
     /// The catalogue's entry, where both name and memory agree with one.
     pub card: Option<&'static Card>,
-    /// Whether the figures are CUDA's (`--list-devices`) and not nvidia-smi's.
+    /// Whether the figures are those that the back end sees (`--list-devices`), and not nvidia-smi's.
     pub is_from_cuda: bool,
     /// Whether a display is active on it, where the text says.
     pub drives_display: Option<bool>,
@@ -31,6 +38,10 @@ impl FoundGpu {
             name,
             total_mib,
             used_mib,
+            is_total_printed: true,
+            is_integrated: false,
+            backend: None,
+            device: None,
             card: None,
             is_from_cuda: false,
             drives_display: None,
@@ -46,6 +57,54 @@ impl FoundGpu {
         }
     }
 
+    /// From another maker's tool. Their drivers hide nothing from llama.cpp.
+    pub(super) fn printed(name: String, total_mib: Option<u64>, used_mib: Option<u64>) -> Self {
+        let total_mib = total_mib.filter(|total| *total > 0);
+        Self {
+            is_total_printed: total_mib.is_some(),
+            is_from_cuda: true,
+            ..Self::from_smi(name, total_mib.unwrap_or(0), used_mib)
+        }
+    }
+
+    /// nvidia-smi prints no memory for a GPU that shares the RAM.
+    pub(super) fn integrated_from_smi(name: &str) -> Option<Self> {
+        Card::identify(name, 0).filter(|card| card.shares_ram)?;
+        Some(Self {
+            is_total_printed: false,
+            ..Self::from_smi(name.to_owned(), 0, None)
+        })
+    }
+
+    /// Whether the text or the catalogue says how much memory it has.
+    pub fn is_sized(&self) -> bool {
+        self.is_total_printed || self.card.is_some()
+    }
+
+    /// Whether `total_mib` is all that it can use. For an integrated GPU most tools print the BIOS's part alone.
+    fn has_whole_total(&self) -> bool {
+        let is_nvidia = self.card.is_some_and(|card| card.family == Family::Nvidia);
+        let is_from_llama = self.backend.is_some() || (is_nvidia && self.is_from_cuda);
+        self.is_total_printed && (is_from_llama || !self.card.is_some_and(|card| card.shares_ram))
+    }
+
+    /// Such as "RTX 3090, 24576 MiB, 20 MiB in use".
+    pub fn in_words(&self) -> String {
+        let mut parts = vec![if self.name.is_empty() {
+            "unnamed".into()
+        } else {
+            self.name.clone()
+        }];
+        parts.extend(
+            self.is_total_printed
+                .then(|| format!("{} MiB", self.total_mib)),
+        );
+        parts.extend(self.used_mib.map(|used| format!("{used} MiB in use")));
+        parts.extend(self.is_integrated.then(|| "integrated".into()));
+        parts.extend(self.device.map(|device| device.to_string()));
+        parts.join(", ")
+    }
+
     /// The GPU with nothing on it but the system.
     pub fn gpu(&self, system: System) -> Gpu {
         let name = self
@@ -54,7 +113,7 @@ impl FoundGpu {
             .to_owned();
         Gpu::new(
             name,
-            Bytes::mib(self.cuda_total_mib(system)),
+            Bytes::mib(self.total_mib_on(system)),
             self.card,
             system,
         )
@@ -66,28 +125,39 @@ impl FoundGpu {
     }
 
     pub(crate) fn spec(&self, system: System) -> GpuSpec {
-        let total_mib = self.cuda_total_mib(system);
-        let usual_mib = self.card.map(|card| card.cuda_total_mib(system));
+        let total_mib = self.total_mib_on(system);
+        // A limit on shared RAM is no property of the card.
+        let usual_mib = self
+            .card
+            .filter(|card| !card.shares_ram)
+            .map(|card| card.total_mib_on(system));
         GpuSpec {
             card: self.card.map(|card| card.id.to_owned()),
-            total: (usual_mib != Some(total_mib)).then_some(Bytes::mib(total_mib)),
+            total: (usual_mib != Some(total_mib) && self.has_whole_total())
+                .then_some(Bytes::mib(total_mib)),
             in_use: self.held_by_others(system),
             drives_desktop: self.drives_display,
             in_cuda_order: self.is_from_cuda,
+            ..GpuSpec::default()
         }
     }
 
     fn held_by_others(&self, system: System) -> Bytes {
         let used_mib = self.used_mib.unwrap_or(0);
-        if !self.is_from_cuda {
+        let is_cuda =
+            self.backend.is_none() && self.card.is_none_or(|card| card.family == Family::Nvidia);
+        if !(self.is_from_cuda && is_cuda) {
             return Bytes::mib(used_mib);
         }
         // CUDA's figure includes the bare context of the program that asked.
-        let context_mib = gpu::context_mib(self.card, self.cuda_total_mib(system));
+        let context_mib = self.gpu(system).context().whole_mib();
         Bytes::mib((used_mib + GROWTH_WHEN_RUNNING_MIB).saturating_sub(context_mib))
     }
 
-    fn cuda_total_mib(&self, system: System) -> u64 {
+    fn total_mib_on(&self, system: System) -> u64 {
+        if let Some(card) = self.card.filter(|_| !self.has_whole_total()) {
+            return card.total_mib_on(system);
+        }
         if self.is_from_cuda {
             return self.total_mib;
         }
@@ -95,7 +165,7 @@ impl FoundGpu {
         // that range has ECC set the other way.
         let usual = self
             .card
-            .map(|card| card.cuda_total_mib(system)..=card.smi_total_mib.into());
+            .map(|card| card.total_mib_on(system)..=card.smi_total_mib.into());
         match usual {
             Some(usual) if usual.contains(&self.total_mib) => *usual.start(),
             _ => reserve::estimated_cuda_total_mib(self.total_mib, system),
@@ -108,6 +178,8 @@ impl FoundGpu {
             .card
             .zip(other.card)
             .is_none_or(|(own, others)| own.id == others.id);
-        same_model && self.total_mib.abs_diff(other.total_mib) <= self.total_mib / 10
+        same_model
+            && (!other.is_total_printed
+                || self.total_mib.abs_diff(other.total_mib) <= self.total_mib / 10)
     }
 }

@@ -98,14 +98,15 @@ impl Row<'_> {
         );
         let mib = |column| self.cell(column).and_then(gpu_mib);
         let Some(total_mib) = mib("memory.total").filter(|total| *total > 0) else {
-            if self.brand_cell().is_some() {
+            let integrated = FoundGpu::integrated_from_smi(&name);
+            if self.brand_cell().is_some() && integrated.is_none() {
                 notes.add(format!(
                     "Line {} has no memory.total for {name}. Paste the output of `nvidia-smi` or \
                      `llama-server --list-devices`.",
                     self.line.number
                 ));
             }
-            return None;
+            return integrated;
         };
         // The driver's own share is neither used nor free.
         let from_free = || {

@@ -21,6 +21,10 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
         let Some(row) = name_row(line) else { continue };
         let name = line.as_printed(row.name);
         let Some((used_mib, total_mib)) = lines.get(at + 1).and_then(memory) else {
+            if let Some(gpu) = FoundGpu::integrated_from_smi(&name) {
+                listings.add_numbered(row.index, gpu);
+                continue;
+            }
             notes.add(format!(
                 "No memory follows {name} on line {}. Paste the output of `llama-server \
                  --list-devices`.",

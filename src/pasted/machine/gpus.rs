@@ -77,6 +77,7 @@ fn merge(gpus: &mut Vec<FoundGpu>, output: Vec<FoundGpu>) {
     let mut unmatched: Vec<usize> = (0..gpus.len()).collect();
     for mut gpu in output {
         gpu.card = Card::identify(&gpu.name, gpu.total_mib);
+        gpu.is_integrated = gpu.card.is_some_and(|card| card.shares_ram);
         match unmatched
             .iter()
             .position(|known| gpus[*known].could_be(&gpu))

@@ -13,7 +13,7 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) {
         match device.strip_prefix("cuda").and_then(integer) {
             Some(index) => listings.add_numbered(index, gpu),
             None => notes.add(format!(
-                "{} ({}) is left out: Headroom plans for CUDA devices only.",
+                "{} ({}) is left out: Headroom plans for one back end at a time.",
                 line.as_printed(device),
                 gpu.name
             )),
@@ -21,7 +21,7 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) {
     }
 }
 
-fn device(line: &Line) -> Option<(&str, FoundGpu)> {
+pub(super) fn device(line: &Line) -> Option<(&str, FoundGpu)> {
     let (description, memory) = line.text.strip_suffix("free)")?.rsplit_once('(')?;
     let (label, name) = description.rsplit_once(':')?;
     let (total, free) = memory.split_once(',')?;

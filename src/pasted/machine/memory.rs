@@ -18,6 +18,15 @@ pub(super) struct Ram {
     pub available: Option<Bytes>,
 }
 
+impl Ram {
+    pub fn of_total(total: Bytes) -> Self {
+        Self {
+            total,
+            available: None,
+        }
+    }
+}
+
 /// What the command line of `free` says about its numbers.
 #[derive(Clone, Copy)]
 struct Unit {
@@ -28,7 +37,8 @@ struct Unit {
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
     let ram = meminfo(lines)
         .or_else(|| super::windows::ram(lines))
-        .or_else(|| free(lines, notes))?;
+        .or_else(|| free(lines, notes))
+        .or_else(|| super::other_makers::rocminfo_ram(lines).map(Ram::of_total))?;
     if !(1 << 20..=MOST_BYTES).contains(&ram.total.0) {
         notes.add(
             "The RAM total is not one that a machine can have. Paste the output of `free -m`.",

@@ -15,6 +15,7 @@ mod list_devices;
 mod lscpu;
 mod memory;
 mod notes;
+mod other_makers;
 mod text;
 mod topology;
 mod windows;
@@ -22,25 +23,33 @@ mod windows;
 pub use found_gpu::FoundGpu;
 pub(super) use text::clean as clean_line;
 
+use crate::backend::Backend;
 use crate::hardware::{Core, GpuSpec, MAX_CPUS, Pinning, System};
 use crate::units::Bytes;
 use notes::Notes;
+use other_makers::Mac;
 
 /// The shell line that prints everything that [`read_paste`] uses.
 pub const PASTE_COMMAND: &str = "LC_ALL=C lscpu; lscpu -e; head -3 /proc/meminfo; nvidia-smi \
-    --query-gpu=name,memory.total,memory.used,display_active,driver_model.current --format=csv";
+    --query-gpu=name,memory.total,memory.used,display_active,driver_model.current --format=csv; \
+    llama-server --list-devices || vulkaninfo --summary";
 
 /// The same for Windows PowerShell 5.1 and later.
 const WINDOWS_PASTE_COMMAND: &str = "Get-CimInstance Win32_Processor | Format-List \
     Name,NumberOfCores,NumberOfLogicalProcessors; Get-CimInstance Win32_OperatingSystem | \
     Format-List TotalVisibleMemorySize,FreePhysicalMemory; nvidia-smi \
-    '--query-gpu=name,memory.total,memory.used,display_active,driver_model.current' --format=csv";
+    '--query-gpu=name,memory.total,memory.used,display_active,driver_model.current' --format=csv; \
+    llama-server --list-devices";
+
+const MACOS_PASTE_COMMAND: &str = "sw_vers; sysctl hw.memsize hw.perflevel0.physicalcpu \
+    machdep.cpu.brand_string iogpu.wired_limit_mb; system_profiler SPDisplaysDataType";
 
 /// The line to run on `system`, whose output [`read_paste`] takes.
 pub fn paste_command(system: System) -> &'static str {
     match system {
         System::LinuxHeadless | System::LinuxDesktop => PASTE_COMMAND,
         System::Windows => WINDOWS_PASTE_COMMAND,
+        System::MacOs | System::MacOs26 => MACOS_PASTE_COMMAND,
     }
 }
 
@@ -81,10 +90,20 @@ pub struct FoundMachine {
 }
 
 impl FoundMachine {
+    /// The build of llama.cpp that listed the GPUs, unless that is CUDA.
+    pub fn backend(&self) -> Option<Backend> {
+        self.gpus.first()?.backend
+    }
+
     /// The cards, each with the memory that is in use on it.
     pub fn specs(&self) -> Vec<GpuSpec> {
         let system = self.system.unwrap_or_default();
-        let mut specs: Vec<GpuSpec> = self.gpus.iter().map(|gpu| gpu.spec(system)).collect();
+        let mut specs: Vec<GpuSpec> = self
+            .gpus
+            .iter()
+            .filter(|gpu| gpu.is_sized())
+            .map(|gpu| gpu.spec(system))
+            .collect();
         // With no display now, the user may still choose a desktop as the system.
         if !specs.iter().any(|spec| spec.drives_desktop == Some(true)) {
             for spec in &mut specs {
@@ -134,13 +153,15 @@ pub enum PasteError {
     /// The text is in none of the formats.
     #[error(
         "this is not the output of lscpu, /proc/cpuinfo, nvidia-smi, llama-server --list-devices, \
+         system_profiler, sysctl, rocm-smi, amd-smi, rocminfo, vulkaninfo, xpu-smi, \
          free, /proc/meminfo or Get-CimInstance; paste it whole, with its header, or run: {PASTE_COMMAND}"
     )]
     Unrecognised,
 }
 
 /// Reads the output of `lscpu` (plain, `-e`, `-p`), `/proc/cpuinfo`, `nvidia-smi` (table, CSV),
-/// `llama-server --list-devices`, `ggml_cuda_init`, `free`, `/proc/meminfo` and `Get-CimInstance`.
+/// `llama-server --list-devices`, `ggml_cuda_init`, `free`, `/proc/meminfo` and `Get-CimInstance`, and
+/// that of Apple's, AMD's, Intel's and Vulkan's tools.
 ///
 /// # Errors
 ///
@@ -155,9 +176,19 @@ pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
         return Err(PasteError::Empty);
     }
     let mut notes = Notes::default();
-    let cpu = cpu::read(&lines, &mut notes)?;
-    let (gpus, gpu_system) = gpus::read(&lines, &mut notes)?;
-    let ram = memory::read(&lines, &mut notes);
+    let mac = Mac::read(&lines);
+    let mut cpu = cpu::read(&lines, &mut notes)?;
+    let (gpus, mut gpu_system) = read_gpus(&lines, mac.as_ref(), &mut notes)?;
+    let mut ram = memory::read(&lines, &mut notes);
+    if gpus.iter().any(|gpu| gpu.backend == Some(Backend::Metal)) {
+        gpu_system = Some(System::MacOs);
+    }
+    if let Some(mac) = mac {
+        gpu_system = Some(mac.system());
+        cpu.pinning = mac.threads.map(Pinning::of_count);
+        cpu.name = mac.chip;
+        ram = mac.ram.map(memory::Ram::of_total);
+    }
     let notes = notes.into_vec();
 
     let knows_cpu = cpu.pinning.is_some() || cpu.name.is_some() || !cpu.extensions.is_empty();
@@ -183,4 +214,25 @@ pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
         },
         notes,
     })
+}
+
+/// llama.cpp's own list decides which back end it is. Without one, NVIDIA's cards come before other makers' GPUs.
+fn read_gpus(
+    lines: &[text::Line],
+    mac: Option<&Mac>,
+    notes: &mut Notes,
+) -> Result<(Vec<FoundGpu>, Option<System>), PasteError> {
+    let others = other_makers::read(lines, mac);
+    if others.len() > MAX_GPUS {
+        return Err(PasteError::TooManyGpus);
+    }
+    let (mut nvidia, system) = gpus::read(lines, &mut Notes::default())?;
+    // xpu-smi's table looks like nvidia-smi's.
+    nvidia.retain(|gpu| !gpu.name.to_ascii_lowercase().starts_with("intel"));
+    let is_listed = others.first().is_some_and(|gpu| gpu.backend.is_some());
+    if others.is_empty() || nvidia.iter().any(|gpu| gpu.is_from_cuda || !is_listed) {
+        return gpus::read(lines, notes);
+    }
+    other_makers::add_notes(&others, notes);
+    Ok((others, system.filter(|_| !nvidia.is_empty())))
 }

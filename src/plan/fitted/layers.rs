@@ -1,6 +1,7 @@
 //! Steps 3 and 4 of `--fit`: the layers of each card, and how much of them.
 
 use super::Fit;
+use crate::backend::DeviceName;
 use crate::launch::{Launch, Override, TensorPattern};
 
 /// `common_layer_fraction_t`: what a partial layer keeps on its card.
@@ -97,9 +98,11 @@ impl Placer<'_> {
                 && let Some(first) = partial.next()
             {
                 let next = fit.cards.get(card + 1).filter(|_| share.overflows_to_next);
-                launch
-                    .overrides
-                    .extend(rule(&[first], share.fraction, next.copied()));
+                launch.overrides.extend(rule(
+                    &[first],
+                    share.fraction,
+                    next.map(|card| fit.machine.device_name(*card)),
+                ));
             }
             without_experts.extend(partial);
         }
@@ -215,7 +218,7 @@ impl Placer<'_> {
 }
 
 /// One pattern for all these blocks, where llama.cpp has one for each.
-fn rule(blocks: &[u32], fraction: Fraction, gpu: Option<usize>) -> Option<Override> {
+fn rule(blocks: &[u32], fraction: Fraction, gpu: Option<DeviceName>) -> Option<Override> {
     let numbers: Vec<String> = blocks.iter().map(u32::to_string).collect();
     let numbers = match &numbers[..] {
         [] => return None,

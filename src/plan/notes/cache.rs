@@ -31,11 +31,12 @@ fn missing_kernel(context: &Context) -> Option<String> {
         return None;
     }
     let (engine, pair) = (context.engine, context.cache);
-    let option = pair.build_option(engine).unwrap_or_default();
-    Some(match pair.kernel(engine) {
+    let option = (context.rules().kernel_option)(pair, engine).unwrap_or_default();
+    let backend = context.backend;
+    Some(match context.kernel() {
         Kernel::Missing => format!(
-            "CUDA has no flash attention for {pair}, so attention runs on the CPU, many times slower. \
-             Use q4_0 or q8_0."
+            "{backend} has no flash attention for {pair}, so attention runs on the CPU, many times slower. \
+             Use q4_0 or q8_0, for both K and V."
         ),
         Kernel::Optional => format!(
             "A {pair} cache needs a build with {option}. In a default build, attention runs on the CPU."
@@ -44,11 +45,10 @@ fn missing_kernel(context: &Context) -> Option<String> {
             "The {engine} engine accepts {pair} but has no kernel to generate with it. \
              Pair a turbo type with q8_0 or another turbo type."
         ),
-        _ if context.lacks_kernel() => {
-            "CUDA has no flash attention for this model's heads, so attention runs on \
-             the CPU. Turn flash attention off, with an f16 cache."
-                .into()
-        }
+        _ if context.lacks_kernel() => format!(
+            "{backend} has no flash attention for this model's heads, so attention runs on the CPU. \
+             Turn flash attention off, with an f16 cache."
+        ),
         Kernel::Converted => format!(
             "A default build converts a {pair} cache to f16 as it goes, which is slower. \
              Build with {option} to avoid that."

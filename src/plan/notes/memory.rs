@@ -46,10 +46,6 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
         );
         notes.add(Topic::SeveralGpus, text);
     }
-    if machine.system == System::Windows && !gpus.is_empty() {
-        let text = "When VRAM runs out, Windows spills into system memory and slows down rather than failing. If it is much slower than expected, raise the reserve.";
-        notes.add(Topic::Hardware, text.into());
-    }
     let is_ordered = launch
         .environment
         .iter()
@@ -59,6 +55,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
         .iter()
         .any(|gpu| gpu.name != machine.gpus[0].name)
         && !is_ordered
+        && machine.backend().rules().puts_fastest_first
     {
         let order: Vec<&str> = machine.gpus.iter().map(|gpu| gpu.name.as_str()).collect();
         let text = format!(

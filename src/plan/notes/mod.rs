@@ -1,5 +1,6 @@
 //! What a user should know about a launch, beside its verdict.
 
+mod backend;
 mod cache;
 mod file;
 mod flags;
@@ -17,6 +18,9 @@ use crate::memory::{Footprint, Layout};
 pub enum Topic {
     Accuracy,
     Architectures,
+    /// A back end whose figures are not compared with llama.cpp's.
+    UnverifiedBackend,
+    Backends,
     Batch,
     Building,
     CacheTypes,
@@ -27,11 +31,13 @@ pub enum Topic {
     Engines,
     Hardware,
     Locking,
+    Macs,
     Memory,
     Offloading,
     Quantizations,
     Ram,
     SeveralGpus,
+    SharedRam,
     Speculation,
     Speed,
     Thinking,
@@ -45,6 +51,10 @@ impl Topic {
         match self {
             Self::Accuracy => "accuracy.html",
             Self::Architectures => "accuracy.html#architectures",
+            Self::Backends => "amd-and-intel.html",
+            Self::Macs => "macs.html",
+            Self::SharedRam => "amd-and-intel.html#shared-ram",
+            Self::UnverifiedBackend => "amd-and-intel.html#how-far-it-is-checked",
             Self::Batch => "batches.html",
             Self::Building => "building.html",
             Self::CacheTypes => "cache-types.html",
@@ -98,6 +108,7 @@ pub fn about(
 ) -> Vec<Note> {
     let mut notes = Notes::default();
     memory::add(&mut notes, layout, footprint, verdict);
+    backend::add(&mut notes, layout, footprint, verdict);
     flags::add(&mut notes, layout, is_placed_by_hand);
     cache::add(&mut notes, layout, footprint);
     for context in layout.contexts() {

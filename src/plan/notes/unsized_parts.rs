@@ -84,7 +84,12 @@ fn moving_parts(layout: &Layout) -> Vec<String> {
 
 fn is_split_mode_sized(layout: &Layout) -> bool {
     let main = &layout.main;
-    if main.placement.splits_tensors() {
+    if !main.rules().knows_rare_options {
+        !matches!(
+            layout.launch.value_of("--split-mode"),
+            Some("tensor" | "row")
+        )
+    } else if main.placement.splits_tensors() {
         main.quirks().has_known_tensor_split
             && layout
                 .contexts()
@@ -98,6 +103,15 @@ fn adding_parts(layout: &Layout) -> Vec<String> {
     let (launch, model) = (layout.launch, layout.main.model);
     let (speculation, quirks) = (&launch.speculation, launch.engine.quirks());
     let mut parts = written(layout, |name| ADDING_FLAGS.contains(&name));
+    if !layout.main.rules().knows_rare_options {
+        parts.extend(written(layout, |name| name == "--moe-cache-mib"));
+        if launch.cache.has_turbo() {
+            parts.push(format!(
+                "a {} cache on {}",
+                launch.cache, layout.main.backend
+            ));
+        }
+    }
     for kind in &speculation.kinds {
         if !kind.starts_with("ngram")
             && ![Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str())

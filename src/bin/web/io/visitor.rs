@@ -10,6 +10,8 @@ pub fn system() -> System {
     let agent = window().navigator().user_agent().unwrap_or_default();
     if agent.contains("Windows") {
         System::Windows
+    } else if agent.contains("Macintosh") {
+        System::MacOs
     } else {
         System::LinuxDesktop
     }

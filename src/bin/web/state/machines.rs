@@ -11,10 +11,7 @@ use crate::planner::messages::{Reply, Request};
 
 /// The five common cards, on the visitor's own system.
 pub fn presets() -> Hardware {
-    Hardware::presets(&MachineChoice {
-        system: visitor::system(),
-        ..MachineChoice::default()
-    })
+    Hardware::for_visitor(visitor::system())
 }
 
 pub fn my_hardware() -> Hardware {
@@ -82,10 +79,7 @@ impl Page {
                 } else {
                     scenario.hardware.clone()
                 };
-                let new = MachineChoice {
-                    gpus: report.gpus.clone(),
-                    ..like.chosen().clone()
-                };
+                let new = like.chosen().with_gpus(report.gpus.clone());
                 choose_or_insert(&mut scenario.hardware, &report.gpus, new);
             }
             scenario

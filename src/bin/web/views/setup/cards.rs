@@ -22,10 +22,9 @@ pub fn focus_card_search(page: Page) {
 /// A machine like the chosen one, with these cards.
 fn with_cards(hardware: &Hardware, gpus: Vec<GpuSpec>) -> MachineChoice {
     MachineChoice {
-        gpus,
         reserve: None,
         is_what_if: false,
-        ..hardware.chosen().clone()
+        ..hardware.chosen().with_gpus(gpus)
     }
 }
 
@@ -80,13 +79,14 @@ pub fn CardList() -> impl IntoView {
                 </li>
             }
         };
-        choice
-            .machine()
-            .gpus
-            .into_iter()
-            .enumerate()
-            .map(card)
-            .collect_view()
+        // An integrated GPU beside cards is listed here, though the machine leaves it out.
+        let machine = choice.machine();
+        let gpus = if machine.gpus.len() == choice.gpus.len() {
+            machine.gpus
+        } else {
+            GpuSpec::gpus(&choice.gpus, choice.system)
+        };
+        gpus.into_iter().enumerate().map(card).collect_view()
     };
     view! { <ul class="cards" aria-label="Its cards">{cards}</ul> }
 }
@@ -109,9 +109,9 @@ pub fn CardSearch() -> impl IntoView {
     };
     let add_beside = move |gpus: Vec<GpuSpec>| {
         page.edit(|scenario| {
-            scenario
-                .hardware
-                .edit_chosen(|machine| machine.gpus.extend(gpus))
+            scenario.hardware.edit_chosen(|machine| {
+                *machine = machine.with_gpus([machine.gpus.clone(), gpus].concat())
+            })
         });
         query.set(String::new());
     };
@@ -156,7 +156,7 @@ pub fn CardSearch() -> impl IntoView {
     view! {
         <form class="inline" on:submit=take_first>
             <Labelled label=SEARCH guide="hardware.html#choosing-cards">
-                <input id=labelled_as(SEARCH) autocomplete="off" placeholder="3090, 2x3060, or a size such as 16 GB" bind:value=query />
+                <input id=labelled_as(SEARCH) autocomplete="off" placeholder="3090, 2x3060, M4 Max, 7900 XTX, or a size such as 16 GB" bind:value=query />
             </Labelled>
             <button type="button" disabled=is_full on:click=move |_| add_machine(Vec::new())>"Add a machine with no GPU"</button>
         </form>

@@ -6,6 +6,7 @@ use headroom::scenario::fields;
 use headroom::scenario::{MachineChoice, RamKind, Scenario};
 use leptos::prelude::*;
 
+use super::backend::BackendFields;
 use super::cards::{CardList, CardSearch};
 use super::cpu::{CoresPicture, CpuFields};
 use super::paste::PasteBox;
@@ -56,9 +57,10 @@ pub fn MachinePanel() -> impl IntoView {
                         label="System"
                         guide="hardware.html#usable-vram"
                         options=|| System::ALL.iter().map(|system| (*system, system.label().into())).collect()
-                        get=|scenario| scenario.hardware.chosen().system
+                        get=|scenario| scenario.machine().system
                         set=|scenario, system| scenario.hardware.edit_chosen(|machine| machine.set_system(system))
                     />
+                    <BackendFields />
                     <CpuFields />
                 </div>
                 <CoresPicture />

@@ -1,5 +1,6 @@
 //! The model, the machine and the options, which all three views share. Each is set in one place.
 
+mod backend;
 mod cards;
 mod context;
 mod cpu;

@@ -14,7 +14,7 @@ const LABEL: &str = "Paste what it prints";
 #[component]
 pub fn PasteBox() -> impl IntoView {
     let page = Page::current();
-    let system = page.watch(|scenario| scenario.hardware.chosen().system);
+    let system = page.watch(|scenario| scenario.machine().system);
     let text = RwSignal::new(storage::paste());
     let report = RwSignal::new(None::<Result<PasteReport, String>>);
     // The last paste that was taken, and the place of its machine.
@@ -61,7 +61,7 @@ pub fn PasteBox() -> impl IntoView {
                     id=labelled_as(LABEL)
                     rows="4"
                     spellcheck="false"
-                    placeholder="Output of lscpu, nvidia-smi, free, llama-server --list-devices, …"
+                    placeholder="Output of lscpu, nvidia-smi, system_profiler, rocm-smi, llama-server --list-devices, …"
                     prop:value=text
                     on:input=on_input
                     on:change=move |_| read(true)

@@ -1,16 +1,18 @@
-//! What the CUDA back end allocates while it works, outside llama.cpp's buffers and its memory breakdown.
+//! What a back end allocates while it works, outside llama.cpp's buffers and its memory breakdown.
 //!
-//! Most of it comes from a pool (`ggml_cuda_pool_vmm`). An operation gives its temporaries back when it ends, and the
+//! Under CUDA most of it comes from a pool (`ggml_cuda_pool_vmm`). An operation gives its temporaries back when it ends, and the
 //! pool never shrinks, so it grows to what the hungriest operation needs. Each context has a pool on each GPU.
 
 mod chip;
 mod flash_attention;
 mod mul_mat;
+mod preallocated;
 
 pub use flash_attention::FlashAttention;
 pub use mul_mat::{MulMat, Storage};
 
 use super::Context;
+use crate::backend::Scratch;
 use crate::hardware::{Gpu, Machine};
 use crate::units::Bytes;
 use chip::Chip;
@@ -136,11 +138,27 @@ impl Operation {
     }
 }
 
-/// What these operations add on a GPU once so many slots have filled their contexts together. For a card that is
-/// not in the catalogue, it is the most of any generation.
-pub fn scratch(operations: &[Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
+/// What these operations add on a GPU once so many slots have filled their contexts together.
+pub fn of(operations: &[Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
+    match context.rules().scratch {
+        Scratch::None => Bytes::ZERO,
+        Scratch::Preallocated => preallocated::scratch(operations, context, gpu, busy_slots),
+        Scratch::Pool => pool(operations, context, Chip::candidates(gpu), busy_slots),
+        Scratch::BufferList {
+            has_mmq_for_experts,
+        } => {
+            let chips = vec![Chip::converting(has_mmq_for_experts)];
+            // A buffer that is too small for a later request stays in the list, so there may be as much again.
+            let hungriest = pool(operations, context, chips, busy_slots);
+            (hungriest + Bytes(hungriest.0 / 20)) * 2
+        }
+    }
+}
+
+/// The most of any of these chips.
+fn pool(operations: &[Operation], context: &Context, chips: Vec<Chip>, busy_slots: u64) -> Bytes {
     let mut most = Bytes::ZERO;
-    for chip in Chip::candidates(gpu) {
+    for chip in chips {
         let run = Run {
             context,
             chip,

@@ -1,6 +1,6 @@
 //! What `ggml-cuda/common.cuh` asks of a GPU when it picks a kernel.
 
-use crate::hardware::Gpu;
+use crate::hardware::{Family, Gpu};
 use crate::units::Bytes;
 
 const PASCAL: (u8, u8) = (6, 0);
@@ -16,6 +16,7 @@ const BLACKWELL: (u8, u8) = (12, 0);
 pub struct Chip {
     compute_capability: (u8, u8),
     pub multiprocessors: u64,
+    lacks_mmq: bool,
 }
 
 /// The largest GeForce chip for each set of kernels. Blackwell picks the same as Ampere and Ada.
@@ -23,26 +24,39 @@ const GENERATIONS: [Chip; 3] = [
     Chip {
         compute_capability: DP4A,
         multiprocessors: 30,
+        lacks_mmq: false,
     },
     Chip {
         compute_capability: TURING,
         multiprocessors: 72,
+        lacks_mmq: false,
     },
     Chip {
         compute_capability: BLACKWELL,
         multiprocessors: 170,
+        lacks_mmq: false,
     },
 ];
 
 impl Chip {
     /// The card's chip, or those that an unknown card may have.
     pub fn candidates(gpu: &Gpu) -> Vec<Self> {
-        match gpu.card {
+        match gpu.card.filter(|card| card.family == Family::Nvidia) {
             Some(card) => vec![Self {
                 compute_capability: card.compute_capability,
                 multiprocessors: card.multiprocessors().into(),
+                lacks_mmq: false,
             }],
             None => GENERATIONS.to_vec(),
+        }
+    }
+
+    /// Another maker's chip at its hungriest: like a Volta, it converts dense weights to f16.
+    pub fn converting(has_mmq_for_experts: bool) -> Self {
+        Self {
+            compute_capability: VOLTA,
+            multiprocessors: 96,
+            lacks_mmq: !has_mmq_for_experts,
         }
     }
 
@@ -73,7 +87,7 @@ impl Chip {
 
     /// Volta and the P100 use MMQ for experts alone.
     pub fn has_mmq_for_experts(self) -> bool {
-        self.compute_capability >= PASCAL
+        self.compute_capability >= PASCAL && !self.lacks_mmq
     }
 
     pub fn cublas_workspace(self) -> Bytes {

@@ -1,0 +1,36 @@
+//! `ggml-hip`, for AMD's GPUs: the CUDA code under another name. Read from the source, and never run.
+
+use super::{Efficiency, Rules, Scratch, cuda};
+use crate::units::Bytes;
+
+pub const RULES: Rules = Rules {
+    label: "ROCm",
+    device_prefix: "ROCm",
+    verified_engines: &[],
+    knows_rare_options: false,
+
+    // `GGML_HIP_NO_VMM` is on, and `ggml_cuda_should_use_mmq` leaves some types to hipBLAS.
+    scratch: Scratch::BufferList {
+        has_mmq_for_experts: true,
+    },
+
+    // The top of the 250 to 800 MiB that people report.
+    context_mib: 800,
+    context_mib_per_multiprocessor: 0,
+    libraries: Bytes::mib(1024),
+
+    efficiency: Efficiency::of([0.95, 0.56, 0.45]),
+
+    visibility_variables: &[
+        "ROCR_VISIBLE_DEVICES",
+        "HIP_VISIBLE_DEVICES",
+        "CUDA_VISIBLE_DEVICES",
+    ],
+    puts_fastest_first: false,
+    build_setup: "# It needs ROCm.\nexport HIPCXX=\"$(hipconfig -l)/clang\" HIP_PATH=\"$(hipconfig -R)\"\n",
+    build_options: "-DGGML_HIP=ON -DCMAKE_BUILD_TYPE=Release",
+    architectures_option: None,
+    image: Some("-rocm"),
+    compose_devices: "devices: [/dev/kfd, /dev/dri]",
+    ..cuda::RULES
+};

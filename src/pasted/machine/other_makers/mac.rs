@@ -1,0 +1,104 @@
+//! A Mac, from `system_profiler`, `sysctl` and `sw_vers`.
+
+use crate::backend::Backend;
+use crate::hardware::{Card, MAX_CPUS, System};
+use crate::pasted::machine::FoundGpu;
+use crate::pasted::machine::text::{Line, gpu_mib, integer};
+use crate::units::Bytes;
+
+const FIRST_MACOS_WITH_LARGER_LIMIT: u64 = 26;
+const MOST_RAM: Bytes = Bytes::mib(4 << 20);
+
+pub struct Mac {
+    pub chip: Option<String>,
+    pub ram: Option<Bytes>,
+    /// The performance cores, which llama.cpp takes for its threads.
+    pub threads: Option<u32>,
+    version: Option<u64>,
+    gpu_cores: Option<u64>,
+    /// `iogpu.wired_limit_mb`, where it is set.
+    limit_mib: Option<u64>,
+}
+
+/// The values of "label: value", and of sysctl's "label = value".
+fn values<'a>(lines: &'a [Line], label: &'a str) -> impl Iterator<Item = (&'a Line, &'a str)> {
+    lines.iter().filter_map(move |line| {
+        let rest = line.text.strip_prefix(label)?.trim_start();
+        Some((line, rest.strip_prefix([':', '='])?.trim_start()))
+    })
+}
+
+fn first(lines: &[Line], label: &str, read: fn(&str) -> Option<u64>) -> Option<u64> {
+    values(lines, label).find_map(|(_, value)| read(value))
+}
+
+/// The 8 of "12 (8 performance and 4 efficiency)". The fastest kind is named first.
+fn fastest_cores(value: &str) -> Option<u64> {
+    integer(value.split_once('(')?.1.split(' ').next()?)
+}
+
+impl Mac {
+    pub fn read(lines: &[Line]) -> Option<Self> {
+        let chip = ["chip", "chipset model", "machdep.cpu.brand_string"]
+            .into_iter()
+            .flat_map(|label| values(lines, label))
+            .find(|(_, name)| name.starts_with("apple m"))
+            .map(|(line, name)| line.as_printed(name));
+        let threads = first(lines, "hw.perflevel0.physicalcpu", integer).or(first(
+            lines,
+            "total number of cores",
+            fastest_cores,
+        ));
+        let limit_mib = first(lines, "iogpu.wired_limit_mb", |value| {
+            gpu_mib(value.rsplit(' ').next()?)
+        });
+        let ram = first(lines, "hw.memsize", integer).map(Bytes).or_else(|| {
+            let gib = first(lines, "memory", |value| {
+                integer(value.strip_suffix("gb")?.trim_end())
+            })?;
+            chip.is_some().then(|| Bytes::mib(1024) * gib)
+        });
+        let mac = Self {
+            chip,
+            ram: ram.filter(|ram| (Bytes::mib(1024)..=MOST_RAM).contains(ram)),
+            threads: threads
+                .filter(|count| (1..=MAX_CPUS.into()).contains(count))
+                .map(|count| count as u32),
+            version: first(lines, "productversion", |value| {
+                integer(value.split('.').next()?)
+            }),
+            gpu_cores: first(lines, "total number of cores", integer),
+            limit_mib: limit_mib.filter(|mib| *mib > 0),
+        };
+        let is_mac =
+            mac.chip.is_some() || mac.threads.is_some() || mac.ram.is_some() || limit_mib.is_some();
+        is_mac.then_some(mac)
+    }
+
+    pub fn system(&self) -> System {
+        if self.version >= Some(FIRST_MACOS_WITH_LARGER_LIMIT) {
+            System::MacOs26
+        } else {
+            System::MacOs
+        }
+    }
+
+    pub(super) fn card(&self) -> Option<&'static Card> {
+        let chip = self.chip.as_ref()?;
+        let variant = self
+            .gpu_cores
+            .and_then(|cores| Card::find(&format!("{chip} {cores}-core")).ok());
+        let by_ram = self
+            .ram
+            .and_then(|ram| Card::find(&format!("{chip} {}GB", ram.whole_mib() / 1024)).ok());
+        variant.or(by_ram).or(Card::find(chip).ok())
+    }
+
+    pub(super) fn gpu(&self) -> Option<FoundGpu> {
+        Some(FoundGpu {
+            is_integrated: true,
+            backend: Some(Backend::Metal),
+            ..FoundGpu::printed(self.chip.clone()?, self.limit_mib, None)
+        })
+    }
+}
