@@ -1,6 +1,6 @@
 # Every target installs what it needs: tools in HEADROOM_TOOLS, Node packages in node_modules/.
 export HEADROOM_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/headroom
-export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint firefox,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
+export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint firefox powershell docker-compose,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 # Without a shell, make would look for programs on the PATH that it was started with.
 SHELL := /usr/bin/env bash
@@ -12,7 +12,7 @@ CUDA_CASES := oracle:cuda oracle:flags oracle:forks oracle/architectures:archite
 REFUSED := Kimi-Linear-48B-A3B phi-2 Mamba-Codestral-7B
 STARTABLE := target/startable-corpus
 
-.PHONY: build site tool serve wasm-tools test lint test-rust test-web test-oracle bench pictures fuzz
+.PHONY: build site tool serve wasm-tools test lint test-rust test-web test-exports test-oracle bench pictures fuzz
 .NOTPARALLEL:
 
 build: site tool
@@ -51,6 +51,10 @@ test-rust: setup-rust
 test-web: build setup-browser setup-firefox
 	npx playwright test
 
+# The exports, given to PowerShell, systemd and Compose themselves.
+test-exports: setup-rust setup-exports
+	cargo test --locked --test export_readers -- --ignored
+
 # These need the real llama-server of both engines, which the oracle installs with micromamba and a C++ compiler.
 test-oracle: tool setup-model
 	rm -rf $(STARTABLE) && mkdir -p $(STARTABLE)/models
@@ -62,7 +66,7 @@ test-oracle: tool setup-model
 		tests/oracle/score.py memory target/release/headroom --corpus tests/$${set%:*} --cases $${set#*:} || exit 1; \
 	done
 	for gpu in pascal ada; do tests/oracle/score.py plans target/release/headroom --gpu $$gpu --count 30 || exit 1; done
-	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines --test tuning -- --ignored --test-threads 1
+	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines --test router --test tuning -- --ignored --test-threads 1
 
 bench: build setup-browser
 	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser

@@ -2,9 +2,9 @@
 # Seeds each fuzz target and runs it for SECONDS. A finding is left in fuzz/artifacts/TARGET/.
 set -eu
 
-seconds=${1:?usage: fuzz/run.sh SECONDS [gguf|hardware|command|link|log]...}
+seconds=${1:?usage: fuzz/run.sh SECONDS [gguf|hardware|command|files|link|log]...}
 shift
-[ $# -gt 0 ] || set -- gguf hardware command link log
+[ $# -gt 0 ] || set -- gguf hardware command files link log
 cd "$(dirname "$0")/.."
 cargo fuzz --version >/dev/null 2>&1 || cargo install cargo-fuzz --locked --debug
 
@@ -23,7 +23,12 @@ seed_hardware() {
 seed_command() {
     cp fuzz/seeds/command/* "$1"
     # A flag that the fuzzer has to spell by chance is never reached.
-    grep -oE -- '--?[a-z][a-z0-9-]*' src/engine/flag_list.rs | sort -u | sed 's/.*/" & "/' >"$1.dict"
+    grep -oE -- '--?[a-z][a-z0-9-]*|LLAMA_[A-Z_]+' src/engine/flags/list.rs | sort -u | sed 's/^-.*/" & "/; s/^L.*/"&="/' >"$1.dict"
+}
+
+seed_files() {
+    seed_command "$1"
+    printf '"%s"\n' 'cmd: |' 'command:' 'environment:' 'macros:' '<<: *' '[*]' ':-' 'ExecStart=' 'Environment=' >>"$1.dict"
 }
 
 # Deflate and its checksum stop almost every mutation, so each link is also a seed as the text that it inflates to.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs one group of tools, if it is missing: rust, node, wasm, browser, linters or model.
+# Installs one group of tools, if it is missing: rust, node, wasm, browser, firefox, linters, model or exports.
 # They go to $HEADROOM_TOOLS, whose folders the Makefile puts on the PATH.
 set -euo pipefail
 tools=${HEADROOM_TOOLS:?run this through make}
@@ -14,21 +14,21 @@ conda() {
   micromamba create --yes --quiet --prefix "$tools/$name" --channel conda-forge "$@"
 }
 
-# The page needs Rust 1.92, the wasm target and the source of std.
+# The page needs Rust 1.92 and the wasm target.
 has_rust() {
   has cargo-clippy && has rustfmt || return 1
   local parts
   parts=$(rustc --print sysroot)/lib/rustlib
-  [ "$(rustc --version | cut -d. -f2)" -ge 92 ] && [ -d "$parts/wasm32-unknown-unknown" ] && [ -d "$parts/src" ]
+  [ "$(rustc --version | cut -d. -f2)" -ge 92 ] && [ -d "$parts/wasm32-unknown-unknown" ]
 }
 
 setup_rust() {
   if has_rust; then return; fi
-  if has rustup && rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt rust-src && has_rust; then
+  if has rustup && rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt && has_rust; then
     return
   fi
   has micromamba || echo "The page needs Rust 1.92 or later. With rustup, run: rustup update" >&2
-  conda rust rust=1.96 rust-std-wasm32-unknown-unknown=1.96 rust-src=1.96
+  conda rust rust=1.96 rust-std-wasm32-unknown-unknown=1.96
 }
 
 setup_node() {
@@ -60,6 +60,16 @@ setup_browser() {
   else
     npx playwright install chromium
   fi
+}
+
+setup_firefox() {
+  if [ ! -x "$tools/firefox/bin/geckodriver" ]; then conda firefox firefox geckodriver; fi
+}
+
+# The programs that read Headroom's exports. systemd-analyze has to come with the system.
+setup_exports() {
+  has pwsh || conda powershell powershell
+  has docker-compose || conda docker-compose docker-compose
 }
 
 setup_linters() {

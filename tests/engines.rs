@@ -16,16 +16,17 @@ use headroom::export::{Downloads, Job};
 use headroom::hardware::Pinning;
 use headroom::hub::RepositoryFile;
 use headroom::launch::{Flag, Launch, LoadMode};
-use headroom::link::{Choices, Scope, Settings};
-use headroom::{CacheType, Engine, plan};
-use regex_lite::Regex;
+use headroom::scenario::{LaunchChoices, Local, Scenario, ServerChoices};
+use headroom::{CacheType, Engine, Tokens, plan};
+use regress::Regex;
 use serde_json::Value;
 
 const ENGINES: [Engine; 2] = [Engine::Current, Engine::B9222];
 /// The code that puts flags into a command.
-const PRINTERS: [&str; 5] = [
+const PRINTERS: [&str; 6] = [
     "launch/print",
-    "link/choices",
+    "scenario/launch",
+    "scenario/server",
     "plan/base",
     "export/download",
     "export/mod",
@@ -64,21 +65,41 @@ fn accepts(server: &PathBuf, argv: &[String]) -> Result<(), String> {
 
 /// A plan with every setting of the page, and every companion.
 fn fullest_job(engine: Engine) -> Job {
-    let text = "ctx 1M,extend 1,slots 2,swa-full 1,mtp 1,alias a,timeout 60,metrics 1,prio 1,poll 10,temp 0.6,\
-        top-p 0.9,top-k 20,min-p 0.05,no-thinking 1,key-file /dev/null";
-    let mut settings = Settings::default();
-    let lines: String = text
-        .split(',')
-        .map(|setting| format!("S {setting}\n"))
-        .collect();
-    settings.read(&format!("{lines}S engine {engine}\n"), |_: Scope| true);
+    let scenario = Scenario {
+        launch: LaunchChoices {
+            engine,
+            context: Tokens(1 << 20),
+            extends_context: true,
+            slots: 2,
+            full_window_cache: true,
+            uses_mtp: true,
+            ..LaunchChoices::default()
+        },
+        server: ServerChoices {
+            timeout: Some(60),
+            serves_metrics: true,
+            priority: Some(1),
+            poll: Some(10),
+            temperature: Some(0.6),
+            top_p: Some(0.9),
+            top_k: Some(20),
+            min_p: Some(0.05),
+            turns_thinking_off: true,
+            ..ServerChoices::default()
+        },
+        local: Local {
+            key_file: Some("/dev/null".into()),
+            ..Local::default()
+        },
+        ..Scenario::default()
+    };
     let mut main = model("Qwen3.6-35B-A3B-MTP-Q4_K_M.gguf");
     main.projector = Some(common::projector("mmproj-Qwen3.6-35B-A3B-F16.gguf"));
-    main.draft = Some(Box::new(model("Qwen3.5-9B-Q4_K_M.gguf")));
+    main.draft = Some(Box::new(model("Qwen3.6-35B-A3B-MTP-Q4_K_M.gguf")));
     let planned = plan(
         &main,
         &common::machine(&["4090", "4090"]),
-        &Choices::read(&settings).wishes,
+        &scenario.wishes(),
     )
     .unwrap();
     Job::new(&planned, "", Some(&Pinning::of_count(8)))
@@ -126,7 +147,7 @@ fn printable_launches(engine: Engine) -> Vec<Launch> {
     }));
 
     let placements = "-ncmoe 3,-cmoe,-ncffn 3,-ot exps=CPU,-dev none,-devd none,-sm none,-ts 3/1,-nkvo,--no-op-offload,--no-repack,\
-        --no-mmproj-offload,--image-max-tokens 99,--spec-draft-n-ubatch 64,-fa off,-fa auto,--fit on,--cache-ram -1";
+        --no-mmproj-offload,--image-max-tokens 99,--spec-draft-n-ubatch 64,-fa off,-fa auto,--fit on,--cache-ram -1,--lora a.gguf,--rerank";
     for flags in placements.split(',') {
         let mut launch = job.launch.clone();
         assert_eq!(launch.apply(Flag::split(engine, &words(flags)).0), [""; 0]);
@@ -143,15 +164,15 @@ fn the_launches_below_have_every_flag_that_can_be_printed() {
         .collect();
     let spelled = Regex::new(r#""(--?[a-z][a-z-]*)""#).unwrap();
     let printable: BTreeSet<String> = spelled
-        .captures_iter(&sources)
-        .map(|found| Flag::switch(&found[1]).name)
+        .find_iter(&sources)
+        .map(|found| Flag::switch(sources[found.range()].trim_matches('"')).name)
         .collect();
     let launches = ENGINES.into_iter().flat_map(printable_launches);
     let printed: BTreeSet<String> = launches
         .flat_map(|launch| launch.flags())
         .map(|flag| flag.name)
         .collect();
-    assert_eq!(printed, printable);
+    assert_eq!(Vec::from_iter(printable.difference(&printed)), [""; 0]);
 }
 
 #[test]
@@ -177,7 +198,7 @@ fn llama_server_accepts_every_flag_that_can_be_printed() {
 #[test]
 #[ignore = "needs the oracle's engines"]
 fn the_flag_lists_are_those_of_the_help() {
-    let entry = Regex::new(r"(?m)^(-[^\s,]+(?:, +-[^\s,]+)*)").unwrap();
+    let entry = Regex::with_flags(r"^(-[^\s,]+(?:, +-[^\s,]+)*)", "m").unwrap();
     for engine in ENGINES {
         let help = String::from_utf8(output(server(engine), &words("--help")).stdout).unwrap();
         // The help still lists the flags that only say that they are gone.
@@ -191,7 +212,7 @@ fn the_flag_lists_are_those_of_the_help() {
         let entries = entry
             .find_iter(&help)
             .filter(|found| !is_removed(found.end()));
-        let spellings = entries.flat_map(|found| found.as_str().split(',').map(str::trim));
+        let spellings = entries.flat_map(|found| help[found.range()].split(',').map(str::trim));
         let in_help: BTreeSet<&str> = spellings
             .filter(|spelling| !spelling.starts_with("---"))
             .collect();
@@ -203,6 +224,22 @@ fn the_flag_lists_are_those_of_the_help() {
             [&""; 0],
             "{engine}"
         );
+        for spec in FlagSpec::all(engine) {
+            let entry = help.split("\n-").find(|entry| {
+                let spellings = format!("-{}", entry.lines().next().unwrap_or_default());
+                spellings
+                    .split([',', ' '])
+                    .take_while(|word| word.is_empty() || word.starts_with('-'))
+                    .any(|word| word == spec.name)
+            });
+            let variable = entry.and_then(|entry| entry.split_once("(env: ")?.1.split(')').next());
+            assert_eq!(
+                spec.variable,
+                variable.filter(|_| spec.negates.is_none()),
+                "{engine} {}",
+                spec.name
+            );
+        }
     }
 }
 

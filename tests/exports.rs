@@ -3,39 +3,17 @@
 
 mod common;
 
+use common::AWKWARD_NAMES as NAMES;
 use common::shell::{ECHO, echoed, install, path_with};
 use headroom::export::*;
 use headroom::hardware::{Pinning, System};
 use headroom::hub::RepositoryFile;
 use headroom::launch::{Flag, Launch, LoadMode};
 use headroom::pasted::Command;
-use headroom::{Engine, Model, Wishes};
+use headroom::{Bytes, Engine, Machine, Model, Wishes};
 use proptest::prelude::*;
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
-
-const NAMES: [&str; 20] = [
-    "two words",
-    "it's",
-    "say \"hi\"",
-    "it’s “fine”",
-    "$(echo run)",
-    "`echo run`",
-    "${PORT} $HOME",
-    "100% %h",
-    "a #b",
-    "a;b",
-    "-dash",
-    "a\nb",
-    "a\\\n# b",
-    "a\r\n[b]\nc = d",
-    "end\\",
-    "a: {b} &c *d |e <f> !g ~",
-    "\u{1b}[31m\t",
-    "模型\u{2028}\u{85}",
-    "_a_ **b** [c](d) &amp;",
-    "=1+1",
-];
 
 fn model(name: &str) -> Model {
     let header = common::header("Llama-3.2-3B-Q5_K_M.gguf");
@@ -129,31 +107,232 @@ fn a_pinning_sets_the_threads_unless_the_user_has() {
     );
 }
 
+/// The launch that a text gives on the host, with the order and spelling of its flags evened out.
+fn read_back(text: &str) -> Launch {
+    let command = Command::read(text).unwrap_or_else(|why| panic!("{why}: {text}"));
+    let mut parsed = command.parse(Engine::Current);
+    assert!(
+        parsed.faults.is_empty() && command.warnings.is_empty(),
+        "{text}: {:?} {:?}",
+        parsed.faults,
+        command.warnings
+    );
+    let model = parsed.launch.model.as_mut().unwrap();
+    *model = command.on_host(model).unwrap_or(model.clone());
+    evened(parsed.launch)
+}
+
+/// llama-swap and Docker choose the address.
+fn evened(mut launch: Launch) -> Launch {
+    launch
+        .kept
+        .retain(|flag| flag.name != "--host" && flag.name != "--port");
+    launch
+        .kept
+        .iter_mut()
+        .for_each(|flag| flag.spelling.clear());
+    launch.kept.sort_by_key(|flag| flag.name.clone());
+    launch
+}
+
+const LAUNCHING: [Format; 6] = [
+    Format::Shell,
+    Format::PowerShell,
+    Format::Systemd,
+    Format::Compose,
+    Format::LlamaSwap,
+    Format::Preset,
+];
+
+fn with_flags(flags: &str) -> Job {
+    let mut wishes = Wishes::default();
+    wishes.flags = Flag::split(Engine::Current, &common::words(flags)).0;
+    job_with("m", &wishes)
+}
+
 #[test]
-fn each_export_of_a_command_can_be_pasted_back() {
-    let mut job = job("~/my models/m");
-    (job.name, job.cpu_list) = ("m".into(), Some("0,2".into()));
-    for format in [Format::Shell, Format::Systemd] {
+fn each_export_reads_back_as_the_same_launch() {
+    let mut job = with_flags(
+        r#"-ngl 20 -ot blk\.(1|2)\.ffn=CPU -np 2 -kvu --api-key a$b --api-prefix /llm --no-jinja --chat-template-kwargs {"a":1}"#,
+    );
+    job.cpu_list = Some("0,2".into());
+    job.launch
+        .environment
+        .push("CUDA_DEVICE_ORDER=PCI_BUS_ID".into());
+    for (system, path) in [
+        (System::LinuxHeadless, "/my models/it’s $a.gguf"),
+        (System::LinuxHeadless, "~/my models/m.gguf"),
+        (System::Windows, "~/my models/m.gguf"),
+        (System::Windows, "D:\\my models/${a}.gguf"),
+    ] {
+        let machine = Machine {
+            system,
+            ..common::machine(&["4090"])
+        };
+        job.launch.model = Some(path.into());
+        for (format, program) in LAUNCHING
+            .into_iter()
+            .zip(["llama-server", "/opt/llama"].into_iter().cycle())
+        {
+            job.program = program.into();
+            let text = format.write(&job, &machine).unwrap();
+            assert_eq!(read_back(&text), evened(job.launch.clone()), "{text}");
+            assert!(system != System::Windows || !text.contains("taskset"));
+        }
+    }
+}
+
+#[test]
+fn the_home_folder_expands_however_it_is_written() {
+    let with_model = |path: &str| {
+        let mut job = job("m");
+        job.launch.model = Some(path.into());
+        LAUNCHING.map(|format| write(format, &job))
+    };
+    for home in [
+        "$HOME",
+        "${HOME}",
+        "%USERPROFILE%",
+        "$env:USERPROFILE",
+        "$Env:UserProfile",
+    ] {
         assert_eq!(
-            Command::read(&write(format, &job)).unwrap().argv,
-            job.launch.argv(),
-            "{format:?}"
+            with_model(&format!("{home}/a b/m.gguf")),
+            with_model("~/a b/m.gguf"),
+            "{home}"
         );
     }
-    job.launch.model = Some("/my models/m.gguf".into());
-    for format in [Format::PowerShell, Format::LlamaSwap] {
-        let parsed = Command::read(&write(format, &job))
+    assert!(with_model("$HOMELESS/m.gguf")[0].contains("'$HOMELESS/m.gguf'"));
+}
+
+#[test]
+fn a_preset_keeps_tls_lists_and_the_order_of_overrides() {
+    let job = with_flags(
+        "-ot blk.0.=CUDA0 -cmoe --lora a --lora b --ssl-key-file k --ssl-cert-file c --temp 1 --temp 2 --alias m,n",
+    );
+    let text = write(Format::Preset, &job);
+    for line in [
+        r"override-tensor = blk.0.=CUDA0,\.ffn_(up|down|gate|gate_up)_(ch|)exps=CPU",
+        "lora = a,b",
+        "temp = 2",
+        "alias = n",
+    ] {
+        assert!(
+            text.lines().any(|other| other == line),
+            "{line} is not in {text}"
+        );
+    }
+    assert!(
+        text.lines()
+            .nth(1)
             .unwrap()
-            .parse(Engine::Current);
-        assert_eq!(
-            Launch {
-                kept: job.launch.kept.clone(),
-                ..parsed.launch
-            },
-            job.launch,
-            "{format:?}"
+            .contains("--ssl-key-file k --ssl-cert-file c")
+    );
+    let machine = common::machine(&[]);
+    assert!(
+        Format::Preset
+            .write(&with_flags("-l 1+1 -l 2+1"), &machine)
+            .unwrap_err()
+            .contains("given twice")
+    );
+    assert!(
+        Format::LlamaSwap
+            .write(&job, &machine)
+            .unwrap_err()
+            .contains("plain HTTP")
+    );
+}
+
+#[test]
+fn clients_get_the_context_the_key_and_the_prefix() {
+    let job = with_flags(
+        r#"-c 32768 -np 2 --api-key "a,1",b --api-prefix /llm --host a.sock,::1,0.0.0.0 --ssl-key-file k --ssl-cert-file c"#,
+    );
+    let [claude, opencode, pi] = [Format::ClaudeCode, Format::Opencode, Format::Pi]
+        .map(|format| serde_json::from_str::<Value>(&write(format, &job)).unwrap());
+    let claude = [
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_MAX_CONTEXT_TOKENS",
+    ]
+    .map(|name| &claude["env"][name]);
+    assert_eq!(claude, ["https://[::1]:8080/llm", "a,1", "16384"]);
+    assert_eq!(
+        opencode["provider"]["llamacpp"]["models"]["m"]["limit"]["context"],
+        16_384
+    );
+    assert_eq!(
+        pi["providers"]["llamacpp"]["models"][0]["contextWindow"],
+        16_384
+    );
+}
+
+#[test]
+fn llama_swap_waits_for_a_large_model_and_gets_windows_quotes() {
+    let mut job = job("D:\\my models\\m");
+    job.weights = Bytes::mib(100_000);
+    let file = yaml(&llama_swap_fleet(
+        std::slice::from_ref(&job),
+        System::Windows,
+    ));
+    assert_eq!(file["healthCheckTimeout"].as_i64(), Some(2120));
+    assert!(
+        file["models"][job.name.as_str()]["cmd"]
+            .as_str()
+            .unwrap()
+            .contains("-m \"D:\\my models\\m.gguf\"\n")
+    );
+}
+
+#[test]
+fn every_remote_file_is_fetched_from_the_mirror() {
+    let file = |repository: &str, path: &str| RepositoryFile {
+        repository: repository.into(),
+        revision: "main".into(),
+        path: path.into(),
+    };
+    let (main, draft) = (file("o/big", "m.gguf"), file("o/small", "d.gguf"));
+    let downloads = Downloads {
+        model: Some(&main),
+        draft: Some(&draft),
+        endpoint: Some("https://mirror.test/"),
+        ..Downloads::default()
+    };
+    let mut job = job("m");
+    job.launch.speculation.draft_model = Some("/models/d.gguf".into());
+    let line = posix_line(&downloads.fetching(&job).unwrap());
+    for part in [
+        "MODEL_ENDPOINT=https://mirror.test/ ",
+        " --model-draft d.gguf ",
+        " -hf o/big --hf-file m.gguf --no-mmproj --spec-draft-hf o/small ",
+    ] {
+        assert!(
+            line.contains(part) && !line.contains(" -m "),
+            "{part} is not in {line}"
         );
     }
+    let second = "HF_ENDPOINT=https://mirror.test hf download o/small --local-dir . d.gguf";
+    assert_eq!(
+        downloads.command("", Shell::Posix).lines().nth(1),
+        Some(second)
+    );
+}
+
+#[test]
+fn a_decoder_with_a_pooling_type_serves_embeddings() {
+    let mut header = common::header("Qwen3-8B-Q5_K_M.gguf");
+    header
+        .metadata
+        .insert("qwen3.pooling_type".into(), headroom::gguf::Value::Int(3));
+    let plan = headroom::plan(
+        &Model::new("m.gguf", header).unwrap(),
+        &common::machine(&["4090"]),
+        &Wishes::default(),
+    );
+    assert!(
+        plan.unwrap().argv().contains(&"--embedding".into())
+            && !job("m").launch.serves_embeddings()
+    );
 }
 
 #[test]

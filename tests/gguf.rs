@@ -5,7 +5,7 @@ mod common;
 use common::writer::{ARRAY, Gguf, STRING, U32, preamble, string};
 use headroom::engine::TensorType;
 use headroom::gguf::limits::*;
-use headroom::gguf::{Tensor, Value, group_shards};
+use headroom::gguf::{Tensor, Value, check_part_number, group_shards};
 use headroom::plan::Note;
 use headroom::{
     Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, check, merge_shards,
@@ -389,6 +389,69 @@ fn missing_and_foreign_shards_are_named() {
 }
 
 #[test]
+fn swapped_shards_and_those_of_another_model_are_refused() {
+    let parts = kimi_shards();
+    assert_eq!(check_part_number(KIMI, &parts[0]), Ok(()));
+    assert!(
+        check_part_number(KIMI, &parts[2])
+            .unwrap_err()
+            .to_string()
+            .contains("really part 3")
+    );
+
+    let (mut narrower, mut longer) = (parts.clone(), parts);
+    narrower[5]
+        .tensors
+        .iter_mut()
+        .for_each(|tensor| tensor.shape[0] /= 2);
+    longer[5]
+        .metadata
+        .insert("split.tensors.count".into(), Value::Int(2000));
+    for parts in [narrower, longer] {
+        assert!(matches!(
+            merge_shards(KIMI, parts),
+            Err(GgufError::MismatchedShards(_))
+        ));
+    }
+}
+
+#[test]
+fn a_key_of_the_wrong_length_or_type_is_refused() {
+    let llama = Gguf::tiny_llama;
+    for (file, cause) in [
+        (
+            llama().ints("llama.attention.head_count", &[4]),
+            "head_count has a length of 1",
+        ),
+        (
+            llama().ints("llama.attention.head_count_kv", &[2; 9]),
+            "head_count_kv has a length of 9",
+        ),
+        (
+            llama().ints("llama.feed_forward_length", &[512; 2000]),
+            "feed_forward_length",
+        ),
+        (
+            llama().ints("llama.rope.dimension_sections", &[11, 11, 10]),
+            "only with 4",
+        ),
+        (llama().int("llama.block_count", 513), "limit of 512"),
+    ] {
+        assert!(
+            model_of(&file).unwrap_err().to_string().contains(cause),
+            "{cause}"
+        );
+    }
+    let wide_alignment = llama().value("general.alignment", 10, &32u64.to_le_bytes());
+    assert!(
+        header_of(&wide_alignment)
+            .unwrap_err()
+            .to_string()
+            .contains("not a u32")
+    );
+}
+
+#[test]
 fn shards_are_grouped_by_folder_and_name() {
     let paths = [
         "b/m-00002-of-00002.gguf",
@@ -463,7 +526,6 @@ fn zero_and_absurd_sizes_are_errors() {
         "attention.key_length",
     ];
     let huge = [
-        "block_count",
         "attention.head_count",
         "attention.value_length",
         "nextn_predict_layers",
@@ -481,7 +543,6 @@ fn zero_and_absurd_sizes_are_errors() {
     }
     let files = [
         Gguf::tiny_llama().int("llama.attention.head_count_kv", 0),
-        Gguf::tiny_llama().ints("llama.attention.head_count", &[4]),
         Gguf::tiny_llama().int("llama.block_count", 1),
         Gguf::tiny_llama().int("llama.expert_count", 8),
         Gguf::tiny_llama()
@@ -552,7 +613,7 @@ impl Change {
     }
 
     fn apply(&self, header: &mut Header) {
-        let is_size = |(key, value): &&(String, Value)| {
+        let is_size = |(key, value): &(&String, &Value)| {
             matches!(value, Value::Int(_) | Value::Ints(_)) && !key.starts_with("tokenizer.")
         };
         let keys: Vec<String> = header
@@ -575,8 +636,8 @@ impl Change {
                 header.metadata = header
                     .metadata
                     .iter()
-                    .filter(|entry| entry.0 != *key.get(&keys))
-                    .cloned()
+                    .filter(|(name, _)| *name != key.get(&keys))
+                    .map(|(name, value)| (name.clone(), value.clone()))
                     .collect();
             }
             Self::Dimension(at, axis, length) => {

@@ -464,7 +464,7 @@ fn a_file_that_lost_its_mtp_key_loads_only_with_an_override() {
         .metadata
         .iter()
         .filter(|(key, _)| !key.ends_with("nextn_predict_layers"))
-        .cloned()
+        .map(|(key, value)| (key.clone(), value.clone()))
         .collect();
     let (damaged, card) = (Model::new(MTP, header).unwrap(), machine(&["5090"]));
     assert!(

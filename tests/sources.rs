@@ -1,6 +1,9 @@
 //! The ways to name a remote model.
 
-use headroom::hub::{Hub, HubError, RepositoryFile, Source};
+use headroom::hub::{
+    Hub, HubError, RepositoryFile, Sidecar, Source, best_model, best_sidecar, is_same_origin,
+    resolve,
+};
 
 fn parse(text: &str) -> Result<Source, HubError> {
     Source::parse(text, &Hub::new("http://127.0.0.1:1/mirror/", "").unwrap())
@@ -162,4 +165,56 @@ fn a_name_is_searched_for_but_no_path_file_or_token() {
     ] {
         assert_eq!(headroom::hub::search_words(text), None, "{text}");
     }
+}
+
+#[test]
+fn hf_picks_the_files_that_llama_cpp_picks() {
+    let paths = [
+        "BF16/m-BF16-00001-of-00002.gguf",
+        "BF16/m-BF16-00002-of-00002.gguf",
+        "m-UD-Q4_K_M.gguf",
+        "m-q4_k_m.gguf",
+        "mmproj-F16.gguf",
+        "mmproj-Q8_0.gguf",
+        "mtp-Q4_0.gguf",
+        "mtp-Q8_0.gguf",
+        "x-Q8_0.gguf",
+        "y/mmproj-Q4_0.gguf",
+    ];
+    let tags = [None, Some("Q8_0"), Some("bf16"), Some("F16"), Some("Q4_K")];
+    assert_eq!(
+        tags.map(|tag| best_model(&paths, tag)),
+        [Some(paths[2]), Some(paths[8]), Some(paths[0]), None, None]
+    );
+    assert_eq!(best_model(&paths[4..], None), Some("x-Q8_0.gguf"));
+    assert_eq!(best_model(&paths[..2], None), Some(paths[0]));
+    let projectors =
+        [0, 2].map(|place| best_sidecar(&paths, paths[place], Sidecar::Projector, None));
+    assert_eq!(
+        projectors,
+        [Some("mmproj-F16.gguf"), Some("mmproj-Q8_0.gguf")]
+    );
+    assert_eq!(
+        best_sidecar(&paths, paths[8], Sidecar::Mtp, Some("q8_0")),
+        Some("mtp-Q8_0.gguf")
+    );
+}
+
+#[test]
+fn a_redirect_may_be_relative() {
+    for (location, target) in [
+        ("//cdn.test/a", "https://cdn.test/a"),
+        ("/a?b", "https://hub.test/a?b"),
+        ("../c d", "https://hub.test/o/c%20d"),
+    ] {
+        assert_eq!(
+            resolve("https://hub.test/o/r/m.gguf?x", location).unwrap(),
+            target
+        );
+    }
+    assert!(resolve("https://hub.test/", "file:///a").is_err());
+    assert!(
+        is_same_origin("https://HUB.test:443/a", "https://hub.test")
+            && !is_same_origin("https://hub.test:1", "https://hub.test")
+    );
 }

@@ -40,6 +40,8 @@ impl Home {
             "taskset",
             r#"printf '%s\0' taskset "$1" "$2"; shift 2; exec "$@""#,
         );
+        // The tool asks for its CPU affinity with it, and the test's own must not count.
+        install(&bin, "grep", "");
         install(&bin, "llama-server", &format!("{ECHO}; exit 7"));
         for name in models {
             common::materialize(name, home.path());
@@ -228,6 +230,8 @@ fn a_size_that_looks_like_gigabytes_gets_a_warning() {
         String::from_utf8(output.stderr).unwrap(),
         "warning: 24 means 24 MiB. For a card sold as 24 GB, write 24GB.\n"
     );
+    let plan = Home::with(&[QWEN]).json(&format!("plan {QWEN} --vram 24"), 0);
+    assert!(plan["warnings"][0].as_str().unwrap().contains("24GB"));
 }
 
 #[test]
@@ -571,6 +575,118 @@ fn run_starts_nothing_that_would_fail_unless_forced() {
     );
     home.write("partial.gguf", Gguf::tiny_llama().bytes());
     home.assert_refuses("run partial.gguf --force", "incomplete");
+}
+
+#[test]
+fn run_sizes_what_the_server_inherits() {
+    let home = Home::with(&[QWEN]);
+    let run = |variables: &str, options: &str| -> Value {
+        let line = format!(
+            "export {variables}; headroom --json run {QWEN} --ram 32GiB --dry-run {options}"
+        );
+        serde_json::from_slice(&home.output(&line, 0).stdout).unwrap()
+    };
+    let as_flags = run("A=1", "-c 4096 -- -nkvo -ub 128");
+    let inherited = run(
+        "LLAMA_ARG_CTX_SIZE=4096 LLAMA_ARG_KV_OFFLOAD=0 LLAMA_ARG_UBATCH=128 LLAMA_API_KEY=secret",
+        "",
+    );
+    assert_eq!(inherited["devices"], as_flags["devices"]);
+    assert!(
+        !inherited.to_string().contains("secret")
+            && inherited["warnings"]
+                .to_string()
+                .contains("--no-kv-offload")
+    );
+
+    fs::create_dir_all(home.path().join(".config/llama.cpp")).unwrap();
+    home.write(
+        ".config/llama.cpp/config.ini",
+        "[*]\r\nno-kv-offload = true\r\nub = 64\r\nc = 512\r\nprompt = a\r\n",
+    );
+    assert_eq!(
+        run("LLAMA_ARG_UBATCH=128", "-c 4096")["devices"],
+        as_flags["devices"]
+    );
+    assert_eq!(run("A=1", "--engine b9222")["context"], 40_960);
+}
+
+#[test]
+fn run_takes_the_cards_and_cpus_that_it_is_given() {
+    let home = Home::with(&[QWEN]);
+    let bin = home.path().join("bin");
+    let run = |variables: &str| -> Value {
+        let line =
+            format!("export {variables}; headroom --json run {QWEN} --ram 32GiB -c 4096 --dry-run");
+        serde_json::from_slice(&home.output(&line, 0).stdout).unwrap()
+    };
+    let cards = "name, memory.total [MiB], uuid\nNVIDIA GeForce RTX 3060, 12288 MiB, GPU-aa-1\nNVIDIA GeForce RTX 3090, 24576 MiB, GPU-bb-2";
+    install(&bin, "nvidia-smi", &format!("echo '{cards}'"));
+    let by_number = run("CUDA_VISIBLE_DEVICES=1,0");
+    assert!(by_number["devices"]["CUDA0"]["capacity"].as_u64().unwrap() > 20 << 30);
+    assert_eq!(run("CUDA_VISIBLE_DEVICES=GPU-bb,GPU-aa-1"), by_number);
+    assert!(
+        run("CUDA_VISIBLE_DEVICES=GPU-cc")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("leaves 0")
+    );
+
+    install(
+        &bin,
+        "nvidia-smi",
+        "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18",
+    );
+    install(&bin, "grep", "printf 'Cpus_allowed_list:\t3,9000\n'");
+    let failed = run("A=1");
+    assert!(
+        failed["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("version mismatch")
+    );
+    assert!(
+        failed["command"]
+            .as_str()
+            .unwrap()
+            .starts_with("CUDA_VISIBLE_DEVICES='' taskset -c 3 llama-server")
+    );
+}
+
+#[test]
+fn run_starts_llama_serve() {
+    let home = Home::with(&[QWEN]);
+    install(&home.path().join("bin"), "llama", ECHO);
+    let started = home.output(
+        &format!("headroom run {QWEN} --ram 32GiB --llama-server llama"),
+        0,
+    );
+    assert_eq!(echoed(&started.stdout)[3..6], ["serve", "-m", QWEN]);
+}
+
+#[test]
+fn check_answers_for_each_launch_of_a_file() {
+    let home = Home::with(&[QWEN]);
+    let preset = format!("[*]\nm = {QWEN}\nngl = 99\n[short]\nc = 512\n[long]\nc = 262144\n");
+    home.write("models.ini", &preset);
+    let both = home.json("check --gpu 4090 -- models.ini", 1);
+    assert_eq!(column(&both["models"], "verdict"), ["fits", "over-vram"]);
+    assert_eq!(
+        [&both["name"], &both["together"]["fits"]],
+        [&json!("long"), &json!(false)]
+    );
+    assert_eq!(both["devices"], both["models"][1]["devices"]);
+    assert_eq!(home.json("check --gpu 4090 -- - <models.ini", 1), both);
+
+    home.write("models.ini", preset + "[broken]\nc = 8k");
+    let three = home.json("check --gpu 4090 -- models.ini", 2);
+    assert!(
+        three["error"]
+            .as_str()
+            .unwrap()
+            .ends_with("[broken]\nc = 8192")
+            && three["models"][0]["fits"] == true
+    );
 }
 
 #[test]

@@ -1,12 +1,14 @@
-//! A pasted command, through to its review, its form in a link, and every export.
+//! A pasted text, through to its check and its mended command.
 #![no_main]
 
 use std::sync::LazyLock;
 
 use headroom::Model;
-use headroom::pasted::{Command};
-use headroom::plan::review;
-use headroom_fuzz::{Dice, export, sound_models};
+use headroom::hardware::GpuSpec;
+use headroom::pasted::Command;
+use headroom::report::CheckReport;
+use headroom::scenario::{Hardware, LaunchFiles, MachineChoice, Scenario};
+use headroom_fuzz::{Dice, sound_models};
 
 static MODELS: LazyLock<[Model; 2]> = LazyLock::new(sound_models);
 
@@ -14,19 +16,27 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(command) = Command::read(&String::from_utf8_lossy(bytes)) else {
         return;
     };
-    std::hint::black_box(Command::read(&command.shareable()).is_ok());
-
     let mut dice = Dice::of(bytes);
-    let launch = command.parse(dice.engine()).launch;
-    // A review takes as long as many readings.
-    if dice.pick(&[true, true, true, false]) {
-        return;
-    }
     let mut model = MODELS[dice.pick(&[0, 1])].clone();
     model.draft = Some(Box::new(MODELS[0].clone()));
-    let machine = dice.machine();
-    let review = review(&model, &machine, &launch);
-    for plan in review.checked.iter().chain(&review.better) {
-        export(plan, &machine, None);
-    }
+    let files = LaunchFiles {
+        model,
+        is_complete: true,
+        cautions: Vec::new(),
+    };
+    let gpus = GpuSpec::parse(dice.pick(&["4090", "1080 Ti + 3090"])).unwrap();
+    let mut scenario = Scenario {
+        hardware: Hardware::new(
+            vec![MachineChoice {
+                gpus,
+                ..MachineChoice::default()
+            }],
+            0,
+        ),
+        ..Scenario::default()
+    };
+    scenario.launch.engine = dice.engine();
+    std::hint::black_box(CheckReport::of_commands(&scenario, &[command], |_, _| {
+        Ok(files.clone())
+    }));
 });

@@ -1,30 +1,27 @@
-//! Pasted output of lscpu, nvidia-smi and the like, through to the settings that the page makes of it.
+//! Pasted output of lscpu, nvidia-smi and the like, through to the machine that the page makes of it.
 #![no_main]
 
-use headroom::pasted::{read_paste};
-use headroom::link::{Choices, Cpu, Key, Settings, found_row};
+use std::hint::black_box;
+
+use headroom::hardware::GpuSpec;
+use headroom::pasted::read_paste;
+use headroom::report::PasteReport;
+use headroom::scenario::MachineChoice;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(report) = read_paste(&String::from_utf8_lossy(bytes)) else {
+    let text = String::from_utf8_lossy(bytes);
+    // What is typed into the search for a card.
+    if text.len() < 40 {
+        black_box((GpuSpec::search(&text), GpuSpec::parse(&text).is_ok()));
+    }
+    let Ok(found) = read_paste(&text) else {
         return;
     };
-    let mut settings = Settings::default();
-    settings.set(
-        Key::Rows,
-        &found_row(&report.gpus, report.system.unwrap_or_default()),
+    let mut choice = MachineChoice::default();
+    PasteReport::of(&found).apply(None, &mut choice);
+    assert_eq!(choice.machine().gpus.len(), found.gpus.len());
+    assert!(
+        choice.cpu.resolve().pinning.threads > 0,
+        "llama-server needs a thread"
     );
-    if let Some(cores) = Cpu::write_pasted(&report) {
-        settings.set(Key::Cpu, Cpu::PASTED);
-        settings.set(Key::PastedCores, &cores);
-    }
-    let choices = Choices::read(&settings);
-    if let Some(pinning) = &report.pinning {
-        assert!(pinning.threads > 0, "llama-server needs a thread");
-        assert_eq!(
-            choices.cpu.pinning.cpus.is_some(),
-            pinning.cpus.is_some(),
-            "{:?}",
-            choices.problems
-        );
-    }
 });

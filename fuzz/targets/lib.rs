@@ -4,8 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::hint::black_box;
 
 use headroom::export::{DEFAULT_PROGRAM, Format, Job};
-use headroom::report::{plan_json};
 use headroom::hardware::Pinning;
+use headroom::report::LaunchReport;
 use headroom::{Bytes, Engine, Header, Machine, Model, Plan, Wishes};
 
 const QWEN_WITH_MTP: &[u8] =
@@ -58,11 +58,7 @@ pub fn plan_and_check(model: &Model, machine: &Machine, wishes: &Wishes) -> Opti
         wishes.engine.build().useful_pairs[0],
     ));
     let plan = headroom::plan(model, machine, wishes).ok()?;
-    black_box((
-        plan.placement_in_words(model),
-        plan.balance_in_words(),
-        plan_json(&plan),
-    ));
+    black_box(LaunchReport::of(&plan, machine));
     if let Ok(checked) = headroom::check(model, machine, wishes.engine, &plan.argv()) {
         assert_eq!(
             checked.footprint.gpus,

@@ -50,31 +50,6 @@ const fn two_valued(spellings: &'static [&'static str]) -> FlagSpec {
     }
 }
 
-/// Flags that can add memory in a way that Headroom does not size.
-const UNSIZED: &[&str] = &[
-    "--lora",
-    "--lora-scaled",
-    "--control-vector",
-    "--control-vector-scaled",
-    "--rpc",
-    "--moe-cache-mib",
-    "--ple",
-    "--kv-unified-per-slot",
-    "--mmproj-device",
-    "--mmproj-url",
-    "--spec-draft-hf",
-    "--spec-draft-cpu-moe",
-    "--spec-draft-n-cpu-moe",
-    "--spec-draft-override-tensor",
-    "--model-vocoder",
-    "--models-dir",
-    "--models-preset",
-    "--no-host",
-    "--mtmd-batch-max-tokens",
-    "--image-min-tokens",
-    "--backend-sampling",
-];
-
 type BySpelling = BTreeMap<&'static str, FlagSpec>;
 
 fn by_spelling(engine: Engine) -> BySpelling {
@@ -149,10 +124,6 @@ impl FlagSpec {
             .find(|other| letters(other) == typed)
             .or_else(|| known().find(is_near))
     }
-}
-
-pub fn is_unsized(name: &str) -> bool {
-    UNSIZED.contains(&name)
 }
 
 /// Whether a flag belongs on the router's own command line, and not in a preset (`unset_reserved_args`, `update_args`).

@@ -1,3 +1,7 @@
+//! A header's keys and their values.
+
+use std::collections::BTreeMap;
+
 /// A metadata value, as far as sizing needs it: integers and booleans are widened, and only short arrays of them kept.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -9,32 +13,22 @@ pub enum Value {
     Skipped,
 }
 
-/// The keys of a header, sorted.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Metadata(Vec<(String, Value)>);
+pub struct Metadata(BTreeMap<String, Value>);
 
 impl Metadata {
-    fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0
-            .binary_search_by(|(other, _)| other.as_str().cmp(key))
-    }
-
     /// Sets a key, and says whether it is new.
     pub fn insert(&mut self, key: String, value: Value) -> bool {
-        let position = self.position(&key);
-        match position {
-            Ok(index) => self.0[index].1 = value,
-            Err(index) => self.0.insert(index, (key, value)),
-        }
-        position.is_err()
+        self.0.insert(key, value).is_none()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &(String, Value)> {
+    /// In the order of the keys.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&String, &Value)> {
         self.0.iter()
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.position(key).ok().map(|index| &self.0[index].1)
+        self.0.get(key)
     }
 
     pub fn int(&self, key: &str) -> Option<u64> {
@@ -76,10 +70,6 @@ impl Metadata {
 
 impl FromIterator<(String, Value)> for Metadata {
     fn from_iter<I: IntoIterator<Item = (String, Value)>>(pairs: I) -> Self {
-        let mut metadata = Self::default();
-        for (key, value) in pairs {
-            metadata.insert(key, value);
-        }
-        metadata
+        Self(pairs.into_iter().collect())
     }
 }

@@ -1,5 +1,7 @@
 //! A model that is split over several files.
 
+use std::collections::BTreeMap;
+
 use super::cursor::within;
 use super::limits::{MAX_SHARDS, MAX_TENSORS};
 use super::tensor::first_repeated_name;
@@ -63,21 +65,15 @@ pub struct FileGroup {
 
 /// Gathers parts by their names, in the order of their paths.
 pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
-    let mut groups: Vec<FileGroup> = Vec::new();
+    let mut groups = BTreeMap::<String, Vec<usize>>::new();
     for (index, path) in paths.iter().enumerate() {
-        let path = ShardName::parse(path).map_or_else(|| path.to_string(), |name| name.part(1));
-        match groups.binary_search_by(|group| group.path.cmp(&path)) {
-            Ok(found) => groups[found].files.push(index),
-            Err(place) => groups.insert(
-                place,
-                FileGroup {
-                    path,
-                    files: vec![index],
-                },
-            ),
-        }
+        let first = ShardName::parse(path).map_or_else(|| path.to_string(), |name| name.part(1));
+        groups.entry(first).or_default().push(index);
     }
     groups
+        .into_iter()
+        .map(|(path, files)| FileGroup { path, files })
+        .collect()
 }
 
 /// llama.cpp finds a part by its name, and refuses one whose `split.no` says otherwise (`llama_model_loader`).
@@ -139,20 +135,51 @@ pub fn merge_shards(path: &str, parts: Vec<Header>) -> Result<Header, GgufError>
 
     let mut parts = slots.into_iter().flatten();
     let mut whole = parts.next().unwrap_or_default();
+    let expected = whole.metadata.int("split.tensors.count");
     for part in parts {
+        let own_count = part.metadata.int("split.tensors.count");
+        if own_count.is_some() && own_count != expected {
+            return Err(GgufError::MismatchedShards(
+                "they disagree on how many tensors there are",
+            ));
+        }
         whole.tensors.extend(part.tensors);
         whole.file_size += part.file_size;
         whole.missing += part.missing;
         within(whole.tensors.len() as u64, MAX_TENSORS, "number of tensors")?;
     }
-    let expected = whole.metadata.int("split.tensors.count");
     if count > 1
         && (expected != Some(whole.tensors.len() as u64)
             || first_repeated_name(&whole.tensors).is_some())
     {
         return Err(GgufError::MismatchedShards("their tensors do not add up"));
     }
+    if count > 1 && !has_its_own_shapes(&whole) {
+        return Err(GgufError::MismatchedShards(
+            "their tensors have the shapes of different models",
+        ));
+    }
     Ok(whole)
+}
+
+/// Only the first part has the model's keys, and `check_tensor_dims` holds every part to them.
+fn has_its_own_shapes(whole: &Header) -> bool {
+    let architecture = whole
+        .metadata
+        .text("general.architecture")
+        .unwrap_or_default();
+    let key = |name: &str| whole.metadata.int(&format!("{architecture}.{name}"));
+    let (width, experts) = (key("embedding_length"), key("expert_count"));
+    whole
+        .tensors
+        .iter()
+        .all(|tensor| match tensor.name.splitn(3, '.').nth(2) {
+            Some("attn_norm.weight") => width.is_none_or(|width| tensor.shape[0] == width),
+            Some("ffn_down_exps.weight") => {
+                experts.is_none_or(|experts| tensor.shape[2] <= experts)
+            }
+            _ => true,
+        })
 }
 
 /// The last part of a POSIX or Windows path.

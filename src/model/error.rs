@@ -1,4 +1,5 @@
 use super::Projector;
+use super::shapes::MAX_LAYERS;
 use crate::gguf::Header;
 
 /// Why a valid GGUF is no model that llama.cpp could run.
@@ -33,6 +34,18 @@ pub enum ModelError {
         "the file lacks the weights of {0}, so llama.cpp cannot load it. Choose a complete model."
     )]
     MissingTensor(String),
+    #[error(
+        "the model has {0} layers, which is over llama.cpp's limit of {MAX_LAYERS}. Choose a smaller one."
+    )]
+    TooManyLayers(u64),
+    #[error(
+        "the header's {key} has a length of {length}, and llama.cpp loads it only with {expected}. Download a newer conversion."
+    )]
+    WrongLength {
+        key: String,
+        length: usize,
+        expected: u64,
+    },
 }
 
 pub fn require_model(header: &Header) -> Result<(), ModelError> {

@@ -8,6 +8,7 @@ mod matches;
 mod mtp;
 mod projector;
 mod role;
+mod shapes;
 mod state;
 mod summary;
 mod weight;
@@ -74,6 +75,7 @@ impl Model {
             .text("general.architecture")
             .unwrap_or_default()
             .to_string();
+        shapes::require_lengths(&header.metadata, &name)?;
         let (metadata, repairs) = mtp::restore_lost_keys(&header, &name);
         let count = |key: &str| metadata.per_layer(&format!("{name}.{key}"), 0).unwrap_or(0);
         let bad = |key: &str| ModelError::BadValue(format!("{name}.{key}"));

@@ -15,6 +15,30 @@ use proptest::test_runner::{Config, RngSeed};
 
 const FOLDERS: [&str; 2] = ["tests/oracle/models", "tests/corpus/models"];
 
+/// Each means something to one of the formats that a name is written into.
+pub const AWKWARD_NAMES: [&str; 20] = [
+    "two words",
+    "it's",
+    "say \"hi\"",
+    "it’s “fine”",
+    "$(echo run)",
+    "`echo run`",
+    "${PORT} $HOME",
+    "100% %h",
+    "a #b",
+    "a;b",
+    "-dash",
+    "a\nb",
+    "a\\\n# b",
+    "a\r\n[b]\nc = d",
+    "end\\",
+    "a: {b} &c *d |e <f> !g ~",
+    "\u{1b}[31m\t",
+    "模型\u{2028}\u{85}",
+    "_a_ **b** [c](d) &amp;",
+    "=1+1",
+];
+
 pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
