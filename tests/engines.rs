@@ -166,13 +166,15 @@ fn the_launches_below_have_every_flag_that_can_be_printed() {
     let printable: BTreeSet<String> = spelled
         .find_iter(&sources)
         .map(|found| Flag::switch(sources[found.range()].trim_matches('"')).name)
+        // This one is for `hf download`.
+        .filter(|name| name != "--local-dir")
         .collect();
     let launches = ENGINES.into_iter().flat_map(printable_launches);
     let printed: BTreeSet<String> = launches
         .flat_map(|launch| launch.flags())
         .map(|flag| flag.name)
         .collect();
-    assert_eq!(Vec::from_iter(printable.difference(&printed)), [""; 0]);
+    assert_eq!(printed, printable);
 }
 
 #[test]
