@@ -75,6 +75,9 @@ fn a_variable_is_a_setting_wherever_it_stands() {
             "services:\n  a:\n    image: x\n    environment:\n      - LLAMA_ARG_CTX_SIZE=${N:-4096}\n    command: -m m.gguf",
             "models:\n  a:\n    env: [LLAMA_ARG_CTX_SIZE=4096]\n    cmd: llama-server -m m.gguf",
             "[a]\nLLAMA_ARG_CTX_SIZE = 4096\nm = m.gguf",
+            "declare -x LLAMA_ARG_CTX_SIZE=4096\nreadonly M=m.gguf\nllama-server >'a log' 2>&1 -m $M",
+            "docker run -e \"LLAMA_ARG_CTX_SIZE=4096\" -e LLAMA_ARG_MODEL=m.gguf my/image",
+            "[a]\nctx_size = '4096'\n  m = \"m.gguf\"\ncmoe = False",
             "LLAMA_ARG_CTX_SIZE=1 llama-server -m m.gguf -c 4096",
         ],
     );
@@ -116,6 +119,19 @@ fn variables_follow_llama_cpps_rules() {
     );
     assert!(launch("LLAMA_ARG_NO_MMAP=1", "").warnings[0].contains("b9222"));
     assert!(launch("LLAMA_ARG_UBATCH_SIZE=1", "").warnings[0].contains("Use LLAMA_ARG_UBATCH."));
+}
+
+#[test]
+fn a_variable_that_is_not_counted_is_named() {
+    for text in [
+        "set -x LLAMA_ARG_CTX_SIZE 4096\nllama-server -m m.gguf",
+        "export LLAMA_ARG_CTX_SIZE=4096\ndocker run llama.cpp:server -m m.gguf",
+    ] {
+        assert!(
+            read(text).warnings[0].contains("LLAMA_ARG_CTX_SIZE"),
+            "{text}"
+        );
+    }
 }
 
 #[test]

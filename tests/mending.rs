@@ -66,6 +66,7 @@ fn mend(cards: &str, file: &str, text: &str) -> Mended {
 fn a_fault_is_mended_and_nothing_else_changes() {
     for (written, mended) in [
         ("-c 32k", "-c 32768"),
+        ("'-c 8192'", "-c 8192"),
         ("--ctx-size=8192", "--ctx-size 8192"),
         ("--ctx-sise 8192", "--ctx-size 8192"),
         (
@@ -154,6 +155,19 @@ fn a_command_that_is_cut_short_is_sized_as_it_runs_and_joined() {
             "# --temp 0.6 \\\nllama-server -m m.gguf -c 8192 -ngl 99 \\\n  --n-cpu-moe "
         ),
         "{mended}"
+    );
+}
+
+#[test]
+fn a_preset_is_mended_without_changing_its_other_models() {
+    let mended = mend(
+        "4090",
+        EXPERTS,
+        "[*]\ncmoe = true\nc = 8192\n[a]\nm = \"m.gguf\"",
+    );
+    assert_eq!(
+        mended.text,
+        "[*]\nc = 8192\ncmoe = true\n\n[a]\nm = m.gguf\ncmoe = false"
     );
 }
 

@@ -43,9 +43,12 @@ pub(super) fn stray_word(word: &str) -> Fault {
     fault(format!("\"{word}\" belongs to no flag."), "Write", mended)
 }
 
-/// `--ctx-size=8192`
+/// `--ctx-size=8192`, or `-c 8192` as one item of a list.
 pub(super) fn joined_value(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault {
-    let cause = format!("{}=: llama-server takes no \"=\".", flag.spelling);
+    let cause = format!(
+        "{} is one word with its value, and llama-server takes neither that nor \"=\".",
+        flag.spelling
+    );
     fault(cause, "Write", with_right_values(engine, spec, flag))
 }
 

@@ -1,8 +1,8 @@
 //! llama.cpp's INI files: the router's `--models-preset`, and `config.ini`. Follows `common/preset.cpp`.
 
 use super::Flag;
+use super::mend::loose_truth;
 use super::values::truth;
-use super::variables::negative_name;
 use crate::engine::Engine;
 use crate::engine::flags::{FlagSpec, built_in_preset};
 
@@ -101,14 +101,53 @@ impl PresetEntry {
 
     /// A key is a flag without its dashes, or its variable.
     fn spelling(&self) -> Option<&'static str> {
-        let mut specs = Engine::ALL.into_iter().flat_map(FlagSpec::all);
-        specs.find_map(|spec| {
-            let is_variable = spec
-                .variable
-                .is_some_and(|name| self.key == name || self.key == negative_name(name));
-            let mut spellings = spec.spellings();
-            spellings.find(|spelling| is_variable || spelling.trim_start_matches('-') == self.key)
+        let names_variable =
+            self.key.starts_with(|c: char| c.is_ascii_uppercase()) && self.key.contains('_');
+        if names_variable {
+            let positive = self.key.replace("LLAMA_ARG_NO_", "LLAMA_ARG_");
+            let mut specs = Engine::ALL.into_iter().flat_map(FlagSpec::all);
+            let spec = specs.find(|spec| {
+                spec.variable
+                    .is_some_and(|name| name == self.key || name == positive)
+            });
+            return spec.map(|spec| spec.name);
+        }
+        let spellings = [format!("--{}", self.key), format!("-{}", self.key)];
+        spellings.iter().find_map(|typed| {
+            FlagSpec::find_in_any_build(typed)?
+                .spellings()
+                .find(|spelling| spelling == typed)
         })
+    }
+
+    /// The entry that was meant, where the router would refuse or misread this one.
+    pub fn as_meant(&self) -> Self {
+        let dashed = Self {
+            key: self.key.trim_start_matches('-').replace('_', "-"),
+            value: self.value.clone(),
+        };
+        let mut meant = if self.spelling().is_none() && dashed.spelling().is_some() {
+            dashed
+        } else {
+            self.clone()
+        };
+        for quote in ['"', '\''] {
+            if let Some(inner) = self
+                .value
+                .strip_prefix(quote)
+                .and_then(|rest| rest.strip_suffix(quote))
+            {
+                meant.value = inner.to_owned();
+            }
+        }
+        let is_switch =
+            FlagSpec::find_in_any_build(meant.option()).is_some_and(|spec| spec.values == 0);
+        if let Some(is_on) =
+            loose_truth(&meant.value).filter(|_| is_switch && truth(&meant.value).is_err())
+        {
+            meant.value = is_on.to_string();
+        }
+        meant
     }
 
     /// The option that it sets. `x` and `no-x` set the same one.

@@ -77,7 +77,7 @@ pub fn is_flag(word: &str) -> bool {
 
 /// A long flag may be written with underscores.
 fn spelling_of(word: &str) -> String {
-    let name = word.split('=').next().unwrap_or(word);
+    let name = word.split(['=', ' ']).next().unwrap_or(word);
     if name.starts_with("--") {
         name.replace('_', "-")
     } else {
@@ -93,7 +93,9 @@ fn first_flag(engine: Engine, words: &[String]) -> (Flag, usize, Option<Fault>) 
     }
     let spelling = spelling_of(word);
     let spec = FlagSpec::find(&spelling, engine);
-    let joined = word.split_once('=').map(|(_, value)| value.to_owned());
+    let joined = word
+        .split_once(['=', ' '])
+        .map(|(_, value)| value.trim().to_owned());
 
     // A value may start with a dash, unless it is a flag itself. Any further words belong to the flag too.
     let mut rest = &words[1..];

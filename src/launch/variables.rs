@@ -27,7 +27,7 @@ pub struct Variables {
 }
 
 /// `LLAMA_ARG_NO_X` turns `--x` off, whatever its value.
-pub(super) fn negative_name(name: &str) -> String {
+fn negative_name(name: &str) -> String {
     name.replace(PREFIX, "LLAMA_ARG_NO_")
 }
 

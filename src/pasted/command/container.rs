@@ -190,7 +190,12 @@ pub fn read_options(lead: &mut Lead, words: &[Token], gap: &dyn Fn(&Token) -> St
         );
         let argv: Vec<String> = arguments.iter().map(|word| word.value.clone()).collect();
         let runs_gguf = names_model(&argv) && argv.iter().any(|word| word.ends_with(".gguf"));
-        lead.starts_server = container.has_llama_image() || program.is_some() || runs_gguf;
+        let has_settings = lead
+            .environment
+            .iter()
+            .any(|entry| entry.starts_with("LLAMA_ARG_"));
+        lead.starts_server =
+            container.has_llama_image() || has_settings || program.is_some() || runs_gguf;
         rest = arguments;
     }
     lead.length = words.len() - rest.len();

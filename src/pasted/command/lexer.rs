@@ -54,8 +54,8 @@ pub enum Target {
 pub struct Statement {
     pub target: Option<Target>,
     pub words: Vec<Token>,
-    /// A redirection, a pipe or an `&`, as written.
-    pub tail: String,
+    /// Its redirections, and a pipe or an `&`, as written.
+    pub tail: Vec<String>,
     pub comments: Vec<String>,
     pub breaks: Vec<Break>,
     /// Words that the shell would misread, as they were written and as they are now.
@@ -85,6 +85,19 @@ fn without_indent(line: &str) -> &str {
         .strip_prefix("> ")
         .filter(|rest| starts_with_flag(rest)));
     after_prompt.unwrap_or(line).trim_start_matches(is_blank)
+}
+
+/// The length of a `> FILE` or `2>&1` at the start of `line`. More arguments may follow it.
+fn redirection_length(line: &str) -> Option<usize> {
+    let after = line
+        .trim_start_matches(['1', '2', '*', '&'])
+        .strip_prefix('>')?;
+    let target = after.trim_start_matches(['>', '&']).trim_start();
+    let rest = match target.chars().next() {
+        Some(quote @ ('"' | '\'')) => target[1..].split_once(quote).map_or("", |(_, rest)| rest),
+        _ => target.trim_start_matches(|c: char| !c.is_whitespace() && !";|&".contains(c)),
+    };
+    Some(line.len() - rest.len())
 }
 
 fn starts_with_flag(text: &str) -> bool {
@@ -221,6 +234,9 @@ impl<'a> Lexer<'a> {
                     starts_line,
                 });
                 self.rest = &self.rest[1..];
+            } else if let Some(length) = redirection_length(line).filter(|_| self.is_shell()) {
+                statement.tail.push(line[..length].to_owned());
+                self.rest = &self.rest[length..];
             } else if self.is_shell() && self.ends_at_operator(statement) {
                 return Ok(true);
             } else {
@@ -280,7 +296,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes `;`, `&&` or `||`, or else a redirection or a pipe with the rest of its line.
+    /// Takes `;`, `&&` or `||`, or else a pipe or an `&` with the rest of its line.
     fn ends_at_operator(&mut self, statement: &mut Statement) -> bool {
         if let Some(rest) = ["&&", "||", ";"]
             .iter()
@@ -289,18 +305,16 @@ impl<'a> Lexer<'a> {
             self.rest = rest.trim_start_matches([' ', '\\']);
             return true;
         }
-        let is_redirection = self
-            .rest
-            .trim_start_matches(['1', '2', '*'])
-            .starts_with('>');
-        if !is_redirection && !self.rest.starts_with(['|', '&']) {
+        if !self.rest.starts_with(['|', '&']) {
             return false;
         }
         let line = first_line(self.rest);
         // Another command may follow one that is sent to the background.
         let length = line.find(" & ").map_or(line.len(), |at| at + 2);
         let length = if line.starts_with("& ") { 1 } else { length };
-        statement.tail = line[..length].trim_end_matches([' ', '\\']).to_owned();
+        statement
+            .tail
+            .push(line[..length].trim_end_matches([' ', '\\']).to_owned());
         self.rest = &self.rest[length..];
         true
     }

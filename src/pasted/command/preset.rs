@@ -2,7 +2,7 @@
 
 use super::lexer::Token;
 use super::shell::{Script, syntax_of};
-use super::written::{Frame, Place, PresetFrame, Written};
+use super::written::{Change, Frame, Place, PresetFrame, Written};
 use super::{Command, MAX_LAUNCHES, too_many};
 use crate::engine::Engine;
 use crate::engine::flags::{FlagSpec, is_for_router};
@@ -108,13 +108,31 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
         .unwrap_or_default();
     let router = Router::in_comment(text).unwrap_or_default();
     let models = sections.iter().filter(|section| section.is_model());
-    Ok(models
+    let mut commands: Vec<Command> = models
         .map(|section| launch(shared, section, &router))
-        .collect())
+        .collect();
+    let is_indented = |line: &str| {
+        line.starts_with([' ', '\t'])
+            && line
+                .trim_start()
+                .starts_with(|c: char| c.is_alphabetic() || c == '[')
+    };
+    if let Some(index) = body.lines().position(is_indented) {
+        let warning = format!(
+            "Line {} is indented, and the router then refuses the whole preset.",
+            index + 1
+        );
+        for command in &mut commands {
+            command.written.repairs.push(Change::new("", "", &warning));
+            command.warnings.push(warning.clone());
+        }
+    }
+    Ok(commands)
 }
 
 fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> Command {
-    let entries = [shared, &section.entries].concat();
+    let as_written = [shared, &section.entries].concat();
+    let entries: Vec<PresetEntry> = as_written.iter().map(PresetEntry::as_meant).collect();
     let mut command = Command {
         name: Some(section.name.clone()),
         environment: router.command.environment.clone(),
@@ -188,6 +206,20 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
             &mut frame.other_own_lines
         };
         lines.push(line(entry));
+    }
+    for (before, after) in as_written
+        .iter()
+        .zip(&entries)
+        .filter(|(before, after)| before != after)
+    {
+        let reason = "A preset has no quoting, its keys have dashes, and only a lower-case false, off or 0 turns a switch off.";
+        written
+            .repairs
+            .push(Change::new(&line(before), &line(after), reason));
+        command.warnings.push(format!(
+            "The router would not read the key {} as it is sized here. {reason}",
+            before.key
+        ));
     }
     written.tail.clone_from(&router.comment);
     written.frame = Frame::Preset(frame);

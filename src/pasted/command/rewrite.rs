@@ -154,6 +154,13 @@ impl Draft {
         let is_shared = matches!(&self.written.frame, Frame::Preset(frame) if frame.places[range.start] == Place::Shared);
         if is_shared && flags.len() == 1 && flags[0].spelling == old[0].value {
             self.added.extend(new);
+        } else if is_shared && flags.is_empty() && old.len() == 1 {
+            let text = format!("{} = false", old[0].value.trim_start_matches('-'));
+            self.added.push(Token {
+                text: text.clone(),
+                ..Token::default()
+            });
+            return [String::new(), text];
         } else {
             self.slots[range.clone()].fill(Vec::new());
             self.slots[range.start] = new;

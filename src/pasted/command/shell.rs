@@ -155,7 +155,22 @@ impl Script {
                 ..Statement::default()
             }));
         }
-        Ok(launches_among(candidates))
+        let mut commands = launches_among(candidates);
+        let is_counted = |name: &str| {
+            commands
+                .iter()
+                .any(|command| variable(&command.environment, name).is_some())
+        };
+        if let Some(name) = mentioned_variables(text).find(|name| !is_counted(name)) {
+            let warning = format!(
+                "{name} is in the text, but Headroom does not see it reach llama-server, so it is not counted. \
+                 If it does, write it as a flag."
+            );
+            commands
+                .iter_mut()
+                .for_each(|command| command.warnings.push(warning.clone()));
+        }
+        Ok(commands)
     }
 
     /// The launch of words that a shell has already split.
@@ -249,6 +264,18 @@ impl Script {
                 }
             }
             None if verb == "export" => words[1..].iter().for_each(|word| self.export_word(word)),
+            None if ["declare", "typeset", "local", "readonly"].contains(&verb.as_str()) => {
+                let exports = words
+                    .iter()
+                    .any(|word| word.value.starts_with('-') && word.value.contains('x'));
+                for word in &words[1..] {
+                    if exports {
+                        self.export_word(word)
+                    } else {
+                        self.assign(word)
+                    }
+                }
+            }
             None if words.iter().all(|word| assignment(&word.value).is_some()) => {
                 words.iter().for_each(|word| self.assign(word))
             }
@@ -390,12 +417,7 @@ impl Script {
         }
         written.set_lead(lead.pieces);
         written.words = arguments;
-        for word in passed
-            .iter()
-            .map(|word| &word.text)
-            .chain([&statement.tail])
-            .filter(|text| !text.is_empty())
-        {
+        for word in passed.iter().map(|word| &word.text).chain(&statement.tail) {
             written.tail += &format!(" {word}");
         }
         command.written = written;
@@ -428,6 +450,15 @@ impl Script {
             "{cause}, so the command is cut short and ends there: llama-server never gets {lost} or what follows."
         )
     }
+}
+
+/// Each `LLAMA_ARG_` name outside the comments, so that one set in some other shell's way is not lost in silence.
+fn mentioned_variables(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#') && !line.contains("unset "));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+    words.filter(|word| word.starts_with("LLAMA_ARG_"))
 }
 
 /// The last word of `sh -c '...'`, if that starts the server.
