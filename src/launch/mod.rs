@@ -77,17 +77,6 @@ impl LoadMode {
         self.into()
     }
 
-    /// The same mode in a build from before `--load-mode`.
-    fn switches(self) -> &'static [&'static str] {
-        match self {
-            Self::Mapped => &["--mmap"],
-            Self::Loaded => &["--no-mmap"],
-            Self::Locked => &["--no-mmap", "--mlock"],
-            Self::MappedLocked => &["--mmap", "--mlock"],
-            Self::Direct => &["--direct-io"],
-        }
-    }
-
     /// Takes `--load-mode`'s values and Headroom's own words for them.
     pub fn from_key(key: &str) -> Option<Self> {
         match key.trim().to_ascii_lowercase().as_str() {

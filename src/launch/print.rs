@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Devices, Flag, Launch, Override};
+use super::{Devices, Flag, Launch, LoadMode, Override};
 
 #[derive(Default)]
 struct Flags(Vec<Flag>);
@@ -35,6 +35,19 @@ impl Flags {
 
 fn shown<T: Display>(value: &Option<T>) -> Option<&dyn Display> {
     value.as_ref().map(|value| value as &dyn Display)
+}
+
+impl LoadMode {
+    /// The same mode in a build from before `--load-mode`.
+    pub(super) fn switches(self) -> &'static [&'static str] {
+        match self {
+            Self::Mapped => &["--mmap"],
+            Self::Loaded => &["--no-mmap"],
+            Self::Locked => &["--no-mmap", "--mlock"],
+            Self::MappedLocked => &["--mmap", "--mlock"],
+            Self::Direct => &["--direct-io"],
+        }
+    }
 }
 
 impl Launch {
