@@ -1,6 +1,6 @@
 // The Check view.
 
-import { copied, expect, openElsewhere, pick, row, settled, test, view } from "./support/fixtures.mjs";
+import { button, copied, expect, openElsewhere, pick, row, settled, test, view } from "./support/fixtures.mjs";
 
 const box = (page) => page.locator("#check textarea");
 
@@ -35,4 +35,48 @@ test("attention that an override keeps in RAM is not called all on the GPU", asy
   await pick(app, "Qwen3-8B");
   await check(app, "llama-server -m Qwen3-8B-Q5_K_M.gguf -c 4096 -ngl 99 -ot 'attn_.*=CPU'");
   await expect(row(app, "4090")).toContainText("attention weights of 36 of 36 layers in RAM");
+});
+
+test("what cannot be read is mended, shown as a difference, and sized as it was meant", async ({ app }) => {
+  await pick(app, "Qwen3-8B");
+  await row(app, "4090").click();
+  await check(app, "./llama-server -m $MODEL -c 32k -ngl 99 -ctk Q8_0 --api-key=secret");
+  await expect(app.locator(".changes")).toContainText(/32k.*32768/);
+  expect(await copied(app, "Copy the better command")).toBe(
+    "./llama-server -m $MODEL -c 32768 -ngl 99 -ctk q8_0 --api-key secret",
+  );
+});
+
+test("each launch of a file gets its own answer", async ({ app }) => {
+  await pick(app, "Qwen3-8B", "phi-4");
+  const entry = (name, file) => `  ${name}:\n    cmd: llama-server -m /models/${file} -c 4096 -ngl 99\n`;
+  await check(app, `models:\n${entry("small", "Qwen3-8B-Q5_K_M.gguf")}${entry("large", "phi-4-Q4_K_M.gguf")}`);
+  await expect(app.locator(".checked h2")).toHaveCount(2);
+  await expect(app.locator("#check")).toContainText(/together/i);
+  await expect(app.locator(".checked .chosen input:checked")).toHaveCount(2);
+});
+
+test("a command without -ngl leads with what --fit will do", async ({ app }) => {
+  await pick(app, "Qwen3.6-35B-A3B-Q4_K_S");
+  await check(app, "llama-server -m Qwen3.6-35B-A3B-Q4_K_S.gguf -c 32768");
+  await expect(app.locator(".checked .notice").first()).toContainText("--fit");
+  expect(await copied(app, "Copy the tuned command")).toContain("--n-cpu-moe");
+});
+
+test("a log is explained, gives the machine, and stays out of the link", async ({ app, browser }) => {
+  await pick(app, "phi-4");
+  await check(
+    app,
+    `ggml_cuda_init: found 1 CUDA devices:
+  Device 0: NVIDIA GeForce RTX 3070, compute capability 8.6, VMM: yes
+llama_model_load_from_file_impl: using device CUDA0 (NVIDIA GeForce RTX 3070) - 7400 MiB free
+llama_model_loader: loaded meta data with 30 key-value pairs from /home/someone/phi-4-Q4_K_M.gguf
+ggml_backend_cuda_buffer_type_alloc_buffer: allocating 8360.00 MiB on device 0: cudaMalloc failed: out of memory
+llama_model_load: error loading model: unable to allocate CUDA0 buffer`,
+  );
+  await expect(app.locator("#log .error")).toContainText("CUDA0");
+  expect(await copied(app, "Copy the way out")).toContain("llama-server -m");
+  await expect(box(await openElsewhere(browser, await copied(app, "Copy link")))).toHaveValue("");
+  await button(app, "Use the log's machine and settings").click();
+  await expect(app.locator("#plain h3")).toContainText("RTX 3070");
 });

@@ -17,7 +17,7 @@ import {
   openElsewhere,
   pick,
   row,
-  tab,
+  settled, tab,
   test,
 } from "./support/fixtures.mjs";
 import { MODELS, TOOL } from "./support/setup.mjs";
@@ -188,4 +188,28 @@ test("launch options reach the command and the exports", async ({ app }) => {
   await choose(app, "CPU", "Core i7-13850HX");
   await choose(app, "Format", "systemd");
   expect(await downloaded(app, "Download llama-server.service")).toContain("CPUAffinity=0,2,4,6,8,10,12,14\n");
+});
+
+test("a measurement corrects this machine's speeds, also after a reload, until it is forgotten", async ({ app }) => {
+  await pick(app, DENSE);
+  await row(app, "4090").click();
+  await tab(app, "Speed");
+  expect(await copied(app, "Copy the benchmark")).toContain(`llama-bench -m ${DENSE}`);
+  const speed = (card) => row(app, card).locator("[data-title='Tokens/s']");
+  const [estimated, other] = [await speed("4090").textContent(), await speed("5090").textContent()];
+  const box = app.locator("#details textarea");
+  await box.fill("hello");
+  await button(app, "Correct this machine's speeds").click();
+  await expect(app.locator("#measured")).toContainText("Not taken");
+  await box.fill(`| model | size | params | backend | ngl | test | t/s |
+| --- | ---: | ---: | --- | --: | ---: | ---: |
+| qwen3 8B Q5_K - Medium | 5.44 GiB | 8.19 B | CUDA | 999 | tg128 | 80.00 ± 0.10 |`);
+  await button(app, "Correct this machine's speeds").click();
+  await expect(speed("4090")).toContainText(/about (7\d|8\d)/);
+  await settled(app);
+  await app.reload();
+  await expect(speed("4090")).toContainText(/about (7\d|8\d)/);
+  await expect(speed("5090")).toHaveText(other);
+  await button(app, "Forget the measurement").click();
+  await expect(speed("4090")).toHaveText(estimated);
 });

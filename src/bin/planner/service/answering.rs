@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use gloo::timers::future::TimeoutFuture;
+use headroom::pasted::is_log;
 use headroom::report::{
-    CheckReport, Commands, Export, LaunchReport, ModelCard, TradeOffs, fit_rows, suggestions,
+    CheckReport, Commands, Explanation, Export, LaunchReport, ModelCard, TradeOffs, bench_line,
+    fit_rows, suggestions,
 };
 use headroom::scenario::{Scenario, Subject, Tab, View};
-use headroom::{Plan, Refusal, link};
+use headroom::{Model, Plan, Refusal, link};
 
 use super::choosing::fetch_shelf;
 use super::messages::{ChosenLaunch, Compared, Fit, Part, Question, Reply, Shelved, Upgrades};
@@ -76,10 +78,7 @@ impl<F: Fn(Reply)> Answering<F> {
         self.pause(if is_sliding { SLIDER_REST_MS } else { 0 })
             .await?;
         if scenario.view == View::Check {
-            let has_text = !scenario.command.trim().is_empty();
-            self.send(Part::Check(has_text.then(|| {
-                Box::new(CheckReport::of(scenario, &session.library.borrow()))
-            })));
+            self.send(self.check(model));
         }
         self.send(Part::Link(link::encode_short(
             scenario,
@@ -136,6 +135,7 @@ impl<F: Fn(Reply)> Answering<F> {
                 report: LaunchReport::of(plan, &scenario.machine()),
                 commands: Commands::of(scenario, subject, plan),
                 export: Export::of(scenario, plan),
+                bench_line: bench_line(scenario, plan),
             }),
         }
     }
@@ -194,6 +194,22 @@ impl<F: Fn(Reply)> Answering<F> {
                 return Some(());
             }
         }
+    }
+
+    fn check(&self, model: Option<&Model>) -> Part {
+        let scenario = &self.question.scenario;
+        if scenario.command.trim().is_empty() {
+            return Part::Check(None, None);
+        }
+        let report = match is_log(&scenario.command).then(|| Explanation::of(scenario, model)) {
+            Some(Ok(explanation)) => return Part::Check(None, Some(Box::new(explanation))),
+            Some(Err(why)) => CheckReport {
+                error: Some(why),
+                ..CheckReport::default()
+            },
+            None => CheckReport::of(scenario, &self.session.library.borrow()),
+        };
+        Part::Check(Some(Box::new(report)), None)
     }
 
     async fn compare(&self, scenario: &Scenario) -> Option<()> {

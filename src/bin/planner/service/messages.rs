@@ -2,8 +2,9 @@
 
 use headroom::hub::FoundRepository;
 use headroom::report::{
-    CheckReport, Commands, ComparisonFormat, ComparisonTable, Export, FitRow, LaunchReport,
-    ModelCard, PasteReport, ShelfChoice, ShelfReport, Suggestion, TradeOffs, UpgradeReport,
+    Calibration, CheckReport, Commands, ComparisonFormat, ComparisonTable, Explanation, Export,
+    FitRow, LaunchReport, ModelCard, PasteReport, ShelfChoice, ShelfReport, Suggestion, TradeOffs,
+    UpgradeReport,
 };
 use headroom::scenario::{Arrival, Intent, Scenario, Selection};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,10 @@ pub enum Request {
     Ask(Box<Question>),
     /// Text that describes a machine.
     Paste(String),
+    /// A benchmark's output or timing lines, of the scenario's chosen launch.
+    Measure(String, Box<Scenario>),
+    /// Asks for the scenario with the machine and settings of the log that it holds.
+    TakeLog(Box<Scenario>),
     WriteComparison(ComparisonFormat, Box<Scenario>),
 }
 
@@ -88,6 +93,8 @@ pub enum Reply {
     /// A part of the answer to the question of that number.
     Answer(u32, Box<Part>),
     Pasted(Result<PasteReport, String>),
+    Measured(Result<Calibration, String>),
+    LogTaken(Box<Scenario>),
     Written(String),
 }
 
@@ -123,7 +130,8 @@ pub struct Progress {
 pub enum Part {
     /// `None` without a model.
     Fit(Option<Box<Fit>>),
-    Check(Option<Box<CheckReport>>),
+    /// At most one of the two: the text is a command or a log.
+    Check(Option<Box<CheckReport>>, Option<Box<Explanation>>),
     /// The fragment. With it, all that can be copied is up to date.
     Link(String),
     Advice(Vec<Suggestion>),
@@ -146,6 +154,7 @@ pub struct ChosenLaunch {
     pub report: LaunchReport,
     pub commands: Commands,
     pub export: Export,
+    pub bench_line: String,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

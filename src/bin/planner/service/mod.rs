@@ -11,7 +11,7 @@ mod session;
 use std::rc::Rc;
 
 use gloo::worker::{Codec, HandlerId, Worker, WorkerScope};
-use headroom::pasted::read_paste;
+use headroom::pasted::{Log, read_paste};
 use headroom::report::PasteReport;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
@@ -71,6 +71,15 @@ impl Worker for Planner {
             Request::Paste(text) => {
                 let report = read_paste(&text).map(|found| PasteReport::of(&found));
                 reply(Reply::Pasted(report.map_err(|error| error.to_string())));
+            }
+            Request::Measure(text, scenario) => {
+                reply(Reply::Measured(session.calibrate(&text, &scenario)))
+            }
+            Request::TakeLog(mut scenario) => {
+                if let Ok(log) = Log::read(&scenario.command) {
+                    scenario.take_log(&log);
+                }
+                reply(Reply::LogTaken(scenario));
             }
             Request::WriteComparison(format, scenario) => {
                 reply(Reply::Written(session.comparing.borrow().write(

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use headroom::link::{self, FileLines, Link};
-use headroom::report::LargestContexts;
+use headroom::report::{Calibration, LargestContexts};
 use headroom::scenario::{Item, Library, Scenario};
 use web_sys::{AbortController, AbortSignal};
 
@@ -77,6 +77,20 @@ impl Session {
             problems,
             files: self.library_has_changed(),
         })
+    }
+
+    pub fn calibrate(&self, text: &str, scenario: &Scenario) -> Result<Calibration, String> {
+        let subject = self
+            .library
+            .borrow()
+            .subject(scenario.selection, &scenario.local);
+        let (model, machine) = (
+            subject.ok_or("there is no model")?.model,
+            scenario.machine(),
+        );
+        let plan = headroom::plan(&model, &machine, &scenario.wishes())
+            .map_err(|refusal| refusal.to_string())?;
+        Calibration::of(text, &model, &machine, &plan.launch)
     }
 
     pub fn cancel_reading(&self) {

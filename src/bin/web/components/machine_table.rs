@@ -16,6 +16,9 @@ pub fn MachineTable(
     /// A checked command has its own context, so it has no largest one.
     #[prop(optional)]
     has_largest_context: bool,
+    /// Tells the radio buttons of several tables apart.
+    #[prop(optional)]
+    group: usize,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let parts = Part::VARIANTS
@@ -24,7 +27,7 @@ pub fn MachineTable(
         .collect();
     let row = move |index| {
         let row = Memo::new(move |_| rows.read().get::<usize>(index).cloned());
-        view! { <Row index row has_largest_context /> }
+        view! { <Row group index row has_largest_context /> }
     };
     view! {
         <table class="machines" aria-label=label>
@@ -45,7 +48,12 @@ pub fn MachineTable(
 }
 
 #[component]
-fn Row(index: usize, row: Memo<Option<FitRow>>, has_largest_context: bool) -> impl IntoView {
+fn Row(
+    group: usize,
+    index: usize,
+    row: Memo<Option<FitRow>>,
+    has_largest_context: bool,
+) -> impl IntoView {
     let page = Page::current();
     let is_chosen = page.watch(move |scenario| scenario.hardware.chosen_index() == index);
     let is_only = page.watch(|scenario| scenario.hardware.machines().len() == 1);
@@ -74,7 +82,7 @@ fn Row(index: usize, row: Memo<Option<FitRow>>, has_largest_context: bool) -> im
             <th scope="row">
                 <div>
                     <label>
-                        <input type="radio" name="machine" prop:checked=is_chosen />
+                        <input type="radio" name=format!("machine-{group}") prop:checked=is_chosen />
                         <span>
                             {name}
                             {move || machine.get()?.is_what_if.then(|| view! { <span class="tag">"What if"</span> })}
@@ -106,7 +114,7 @@ fn Figures(figures: RowFigures, has_largest_context: bool) -> impl IntoView {
         <td data-title="RAM">{figures.ram.to_string()} <small>{figures.ram_growth}</small></td>
         <td data-title="Tokens/s">
             {speed.as_ref().map_or("–".into(), |speed| speed.about.clone())}
-            <small>{speed.map(|speed| speed.when_full)}</small>
+            <small>{speed.map(|speed| format!("{}; first in {}", speed.when_full, speed.first_token))}</small>
         </td>
         {has_largest_context.then(|| view! {
             <td data-title="Largest context">{largest} <small>{figures.largest_chat}</small></td>

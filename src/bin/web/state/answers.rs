@@ -1,7 +1,7 @@
 //! Asks the worker about each new scenario, and keeps the parts of its answer.
 
 use gloo::timers::future::TimeoutFuture;
-use headroom::report::{CheckReport, ComparisonFormat, Suggestion, TradeOffs};
+use headroom::report::{CheckReport, ComparisonFormat, Explanation, Suggestion, TradeOffs};
 use leptos::prelude::*;
 
 use super::Page;
@@ -16,6 +16,7 @@ const POLL_MS: u32 = 10;
 pub struct Answers {
     pub fit: RwSignal<Option<Fit>>,
     pub check: RwSignal<Option<CheckReport>>,
+    pub explanation: RwSignal<Option<Explanation>>,
     pub advice: RwSignal<Vec<Suggestion>>,
     pub trade_offs: RwSignal<Option<TradeOffs>>,
     pub comparison: RwSignal<Compared>,
@@ -82,7 +83,12 @@ impl Page {
         let answers = self.answers;
         match part {
             Part::Fit(fit) => answers.fit.set(fit.map(|fit| *fit)),
-            Part::Check(check) => answers.check.set(check.map(|check| *check)),
+            Part::Check(check, explanation) => {
+                answers.check.set(check.map(|check| *check));
+                answers
+                    .explanation
+                    .set(explanation.map(|explanation| *explanation));
+            }
             Part::TradeOffs(trade_offs) => answers.trade_offs.set(trade_offs),
             Part::Link(fragment) => {
                 self.write_address(&fragment);

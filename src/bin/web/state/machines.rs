@@ -1,8 +1,8 @@
 //! The user's own machines, beside those that a link brings.
 
 use headroom::hardware::GpuSpec;
-use headroom::report::PasteReport;
-use headroom::scenario::{Hardware, MachineChoice};
+use headroom::report::{Calibration, PasteReport};
+use headroom::scenario::{Hardware, MachineChoice, View};
 use leptos::prelude::*;
 
 use super::Page;
@@ -65,6 +65,36 @@ impl Page {
         match self.worker.ask(Request::Paste(text)).next().await? {
             Reply::Pasted(report) => Some(report),
             _ => None,
+        }
+    }
+
+    /// Corrects the chosen machine's speeds, and says how they compare.
+    pub async fn take_measurement(self, text: String) -> Result<String, String> {
+        let mut replies = self
+            .worker
+            .ask(Request::Measure(text, Box::new(self.scenario())));
+        let Some(Reply::Measured(calibration)) = replies.next().await else {
+            return Err("the worker gave no answer".into());
+        };
+        let Calibration { correction, text } = calibration?;
+        self.edit(|scenario| {
+            scenario
+                .hardware
+                .edit_chosen(|machine| machine.correction = Some(correction))
+        });
+        Ok(text)
+    }
+
+    /// Takes the machine and the settings of the pasted log, and shows their plan.
+    pub async fn take_log(self) {
+        if let Some(Reply::LogTaken(taken)) = self
+            .worker
+            .ask(Request::TakeLog(Box::new(self.scenario())))
+            .next()
+            .await
+        {
+            self.edit(|scenario| *scenario = *taken);
+            self.show(View::Fit);
         }
     }
 

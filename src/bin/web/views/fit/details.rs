@@ -1,12 +1,13 @@
 //! The tabs below the command.
 
 use headroom::export::Format;
-use headroom::report::{Lane, Reason, SpeedRange};
+use headroom::report::{Lane, Reason};
 use headroom::scenario::Tab;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::speed::SpeedTab;
 use super::trade_offs::TradeOffsTab;
 use crate::components::{BreakdownTable, CodeBlock, GuideLink, Help, Legend, Menu};
 use crate::io::{self, handover};
@@ -116,28 +117,6 @@ fn MemoryTab() -> impl IntoView {
                 {legend}
             </div>
         </div>
-    }
-}
-
-#[component]
-fn SpeedTab() -> impl IntoView {
-    let answers = Page::current().answers;
-    let row = |label: &'static str, range: SpeedRange| {
-        view! {
-            <tr><th scope="row">{label}</th> <td>{range.decode}</td> <td>{range.prefill}</td></tr>
-        }
-    };
-    move || {
-        match answers.launch(|launch| launch.report.speed.clone()).flatten() {
-        None => view! { <p>"Speed is estimated only where the launch fits, on a card of the catalogue."</p> }.into_any(),
-        Some(speed) => view! {
-            <table class="figures narrow">
-                <thead><tr><th scope="col">"Tokens per second"</th> <th scope="col">"Generating"</th> <th scope="col">"Reading a prompt"</th></tr></thead>
-                <tbody>{row("With an empty context", speed.empty)} {row("With a full context", speed.full)}</tbody>
-            </table>
-            <p class="hint">"These are estimates. " <GuideLink guide="speed.html#method">"How they are made"</GuideLink></p>
-        }.into_any(),
-    }
     }
 }
 

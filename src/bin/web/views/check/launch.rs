@@ -1,0 +1,101 @@
+//! One launch of the pasted text.
+
+use headroom::pasted::Change;
+use headroom::report::{CheckedLaunch, Mended};
+use leptos::prelude::*;
+
+use super::proposal::{OutcomeLine, ProposalBlock};
+use crate::components::{BreakdownTable, CodeBlock, MachineTable, Messages, Notes};
+use crate::state::Page;
+
+#[component]
+pub fn OneLaunch(index: usize) -> impl IntoView {
+    let check = Page::current().answers.check;
+    let checked = Memo::new(move |_| {
+        check
+            .read()
+            .as_ref()
+            .and_then(|report| report.launches.get(index).cloned())
+            .unwrap_or_default()
+    });
+    let is_one_of_several = move || {
+        check
+            .read()
+            .as_ref()
+            .is_some_and(|report| report.launches.len() > 1)
+    };
+    let findings = move || {
+        let CheckedLaunch {
+            faults,
+            cautions,
+            launch,
+            fitted,
+            ..
+        } = checked.get();
+        view! {
+            <Messages class="error" texts=faults />
+            {fitted.map(|fitted| view! { <p class="notice">{fitted.lead}</p> })}
+            <Messages class="warning" texts=cautions />
+            <Notes notes=launch.map(|launch| launch.notes).unwrap_or_default() />
+        }
+    };
+    let rows_title = move || match &*checked.read() {
+        checked if !checked.faults.is_empty() => "What was meant, on each machine",
+        _ => "As it is written, on each machine",
+    };
+    view! {
+        <div class="checked">
+            <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
+            <div role="status">{findings}</div>
+            <MendedCommand mended=Signal::derive(move || checked.read().mended.clone()) />
+            <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
+            <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
+            <Show when=move || !checked.read().rows.is_empty()>
+                <h3>{rows_title}</h3>
+                <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().rows.clone()) />
+            </Show>
+            {move || checked.get().launch.map(|launch| view! {
+                <details><summary>"Where the memory goes"</summary> <BreakdownTable breakdown=launch.breakdown /></details>
+            })}
+        </div>
+    }
+}
+
+#[component]
+fn MendedCommand(mended: Signal<Option<Mended>>) -> impl IntoView {
+    let title = Signal::derive(move || mended.get().map(|mended| mended.title).unwrap_or_default());
+    let text = move || {
+        mended
+            .try_get()
+            .flatten()
+            .map(|mended| mended.text)
+            .unwrap_or_default()
+    };
+    let change = |Change {
+                      removed,
+                      added,
+                      reason,
+                  }| {
+        view! {
+            <li>
+                {(!removed.is_empty()).then(|| view! { <del><code>{removed}</code></del> " " })}
+                {(!added.is_empty()).then(|| view! { <ins><code>{added}</code></ins> " " })}
+                <span class="hint">{reason}</span>
+            </li>
+        }
+    };
+    let difference = move || {
+        let Mended {
+            changes, outcome, ..
+        } = mended.get()?;
+        Some(view! {
+            <ul class="changes" aria-label="Changes">{changes.into_iter().map(change).collect_view()}</ul>
+            {outcome.map(|outcome| view! { <OutcomeLine outcome speed=None /> })}
+        })
+    };
+    view! {
+        <Show when=move || mended.read().is_some()>
+            <div class="proposal mended"><CodeBlock label=title what="the better command" text /> {difference}</div>
+        </Show>
+    }
+}

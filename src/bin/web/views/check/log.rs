@@ -1,0 +1,33 @@
+//! What a server's log shows, and the way out.
+
+use headroom::report::LoggedFact;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::proposal::ProposalBlock;
+use crate::state::Page;
+
+#[component]
+pub fn ExplainedLog() -> impl IntoView {
+    let page = Page::current();
+    let explanation = page.answers.explanation;
+    let story = move || {
+        let explanation = explanation.get()?;
+        let fact =
+            |LoggedFact { label, value }| view! { <div><dt>{label}</dt><dd>{value}</dd></div> };
+        Some(view! {
+            <p class=if explanation.failure.is_some() { "error" } else { "notice" } role="status"><b>{explanation.cause}</b></p>
+            <ul>{explanation.advice.into_iter().map(|advice| view! { <li>{advice}</li> }).collect_view()}</ul>
+            <dl class="facts">{explanation.facts.into_iter().map(fact).collect_view()}</dl>
+            {explanation.has_settings.then(|| view! {
+                <button type="button" on:click=move |_| spawn_local(page.take_log())>"Use the log's machine and settings"</button>
+            })}
+        })
+    };
+    view! {
+        <div id="log">
+            {story}
+            <ProposalBlock what="the way out" proposal=Signal::derive(move || explanation.get()?.way_out) />
+        </div>
+    }
+}
