@@ -434,7 +434,8 @@ fn unknown_hardware_gets_typical_figures() {
     let unknown = Machine::default().with_vram(Bytes::mib(12_000));
     assert!(!speed::is_known(&Layout::new(&model, &launch, &unknown)));
     assert!(estimate(&model, &launch, &unknown, 0).decode > on_cpu(None).decode);
-    for card in Card::all() {
+    // The entries that stand for any integrated GPU have no bandwidth.
+    for card in Card::all().iter().filter(|card| card.bandwidth_gb_s > 0) {
         let known = machine(&[card.id], None);
         assert!(speed::is_known(&Layout::new(&model, &launch, &known)));
         assert!(

@@ -89,7 +89,8 @@ fn exceeds_all_memory(model: &Model, machine: &Machine) -> bool {
     let trunk = &model.layers[..model.trunk_layers()];
     let weights = trunk.iter().flat_map(|layer| &layer.all);
     let size: Bytes = weights.map(|index| model.weights[*index].size).sum();
-    size > machine.ram + machine.gpus.iter().map(|gpu| gpu.total).sum()
+    let cards = machine.gpus.iter().filter(|gpu| gpu.sharing().is_none());
+    size > machine.usable_ram() + cards.map(|gpu| gpu.total).sum()
 }
 
 impl Tuner<'_> {
