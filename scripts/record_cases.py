@@ -76,7 +76,7 @@ def main() -> None:
     args = parser.parse_args()
     models = sorted((args.corpus / "models").glob("*.gguf"))
     with tempfile.TemporaryDirectory() as scratch:
-        known = [*(ROOT / "tests/oracle/models").glob("*.gguf"), *models]
+        known = [*(ROOT / "tests/oracle").glob("**/models/*.gguf"), *models]
         paths = {model.name: str(oracle.materialize(model, Path(scratch))) for model in known}
         for tag, gpus, flags, gpu in recorded_questions(args.again) if args.again else new_questions(args, models):
             words = [paths.get(word, word) for word in flags.split()]

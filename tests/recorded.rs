@@ -193,6 +193,12 @@ fn a_small_model_of_each_architecture() {
     assert_standards("oracle/architectures/cases/architectures", Engine::Current);
 }
 
+/// A large ubatch makes a small model's activations as large as a real one's.
+#[test]
+fn small_models_with_a_large_ubatch() {
+    assert_standards("corpus/cases/large-ubatch", Engine::Current);
+}
+
 #[test]
 fn sparse_attention_at_full_size() {
     assert_standards("corpus/sparse/cases/cuda", Engine::Current);

@@ -64,6 +64,16 @@ pub struct Architecture {
 }
 
 impl Architecture {
+    /// It passes through the same blocks several times.
+    pub fn is_looped(&self) -> bool {
+        self.loops.is_some()
+    }
+
+    /// Its recurrent layers are MiniMax's lightning attention.
+    pub fn has_linear_attention(&self) -> bool {
+        matches!(self.recurrent, Some((StateKind::LinearAttention, _)))
+    }
+
     /// `None` for a name that llama.cpp does not list.
     pub fn find(name: &str) -> Option<Self> {
         TABLE

@@ -43,6 +43,7 @@ pub struct Builder<'a> {
     pub compressed_masks: CompressedMasks,
     pub block_inputs: Option<BlockInputs>,
     pub banked_residuals: Option<Value>,
+    pub decay_input: Option<Value>,
     /// The shared expert's activation, where it is computed before the routed experts' down projection.
     pub early_shared_expert: Option<Value>,
     /// It builds the graph of one slot at the end of its context, not the graph that is reserved.
@@ -86,6 +87,7 @@ impl<'a> Builder<'a> {
             compressed_masks: Vec::new(),
             block_inputs: None,
             banked_residuals: None,
+            decay_input: None,
             early_shared_expert: None,
             is_filled: false,
         }

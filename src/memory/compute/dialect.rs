@@ -147,7 +147,12 @@ fn fidelity(context: &Context) -> Fidelity {
     // The graph for generation is reserved too. With so many slots it stages weights, and may be the larger one.
     let has_one_peak = context.slots < OFFLOAD_ROWS;
     let is_usual = has_one_peak && !context.placement.divides_a_mixer;
+    // The reads and writes of Metis's memory of earlier passes are not replayed.
+    let has_depth_memory = model
+        .key("metis.memory_length")
+        .is_some_and(|length| length > 0);
     match model.rules().support {
+        Support::Checked if has_depth_memory => Fidelity::General,
         Support::Checked if is_followed && is_usual => Fidelity::Order,
         Support::Checked => Fidelity::Sizes,
         _ => Fidelity::General,

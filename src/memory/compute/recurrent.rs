@@ -322,11 +322,28 @@ impl Builder<'_> {
         let width = out.map_or(self.context.model.embedding_length, |role| {
             self.shape(role)[0]
         });
+        if self.context.model.rules().has_linear_attention() {
+            sources.push(self.decayed_scores(x, width, kept));
+        }
         self.add_chunk_temporaries(&mut sources, width, kept);
         let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
         self.graph.barrier(scanned);
         self.save_state(scanned);
         let output = self.graph.operation(self.per_row(width), &[scanned]);
         out.map_or(output, |role| self.product(role, output))
+    }
+
+    /// Lightning attention (`models/minimax-01.cpp`) scores each pair of the ubatch's tokens in each head, and scales
+    /// an input of that size for each layer (`inp_diag_decay`).
+    fn decayed_scores(&mut self, x: Value, width: u64, kept: Recurrent) -> Value {
+        // The state is a square for each head.
+        let head_length = (kept.state / width.max(1)).max(1);
+        let size = self.per_row(width / head_length) * self.rows;
+        let input = *self
+            .decay_input
+            .get_or_insert_with(|| self.graph.input(size));
+        let decay = self.graph.in_place(&[input]);
+        let scores = self.graph.operation(size, &[x]);
+        self.graph.in_place(&[scores, decay])
     }
 }
