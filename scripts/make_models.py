@@ -4,13 +4,14 @@
 import argparse
 from pathlib import Path
 
-from model_headers import companions, dense, experts, recurrent, sparse
+from model_headers import companions, dense, experts, looped, recurrent, sparse
 from model_headers.gguf import encode
 
 CORPUS = Path(__file__).resolve().parent.parent / "tests" / "corpus"
 FOLDERS = {
     "models": (*dense.MODELS, *experts.MODELS, *recurrent.MODELS),
     "sparse/models": sparse.MODELS,
+    "looped/models": looped.MODELS,
     "companions/models": companions.MODELS,
 }
 

@@ -205,6 +205,11 @@ fn sparse_attention_at_full_size() {
 }
 
 #[test]
+fn looped_models_at_full_size() {
+    assert_standards("corpus/looped/cases/cuda", Engine::Current);
+}
+
+#[test]
 fn further_architectures_on_current() {
     assert_standards("corpus/cases/current", Engine::Current);
 }

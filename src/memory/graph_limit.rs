@@ -6,7 +6,9 @@ use crate::model::Role;
 
 /// The sizes that `ggml_hash_size` rounds up to.
 const TABLE_SIZES: [u64; 7] = [1031, 2053, 4099, 8209, 16_411, 32_771, 65_537];
+/// `graph_nodes_per_tensor`. Models that use a weight several times get at least the larger figure.
 const ENTRIES_PER_TENSOR: u64 = 8;
+const ENTRIES_PER_LOOPED_TENSOR: u64 = 32;
 /// The nodes of the leanest block: two norms, one product for Q, K and V, one for the output, and two more.
 const LEAN_BLOCK_TENSORS: u64 = 6;
 const LEAN_BLOCK_NODES: u64 = 29;
@@ -21,9 +23,14 @@ pub fn overflows(context: &Context) -> bool {
     let model = context.model;
     let tensors = context.placement.weights.iter().flatten().count() as u64
         + u64::from(!model.outer.has(Role::Output));
+    let per_tensor = if model.rules().is_looped() {
+        ENTRIES_PER_LOOPED_TENSOR
+    } else {
+        ENTRIES_PER_TENSOR
+    };
     let Some(table) = TABLE_SIZES
         .into_iter()
-        .find(|size| *size >= tensors * ENTRIES_PER_TENSOR)
+        .find(|size| *size >= tensors * per_tensor)
     else {
         return false;
     };

@@ -44,8 +44,9 @@ pub fn in_repository(path: &str) -> PathBuf {
 }
 
 /// Models that only the current engine runs, or only beside another.
-const FURTHER_FOLDERS: [&str; 3] = [
+const FURTHER_FOLDERS: [&str; 4] = [
     "tests/oracle/architectures/models",
+    "tests/corpus/looped/models",
     "tests/corpus/sparse/models",
     "tests/corpus/companions/models",
 ];

@@ -1,5 +1,7 @@
 //! The counterpart of `llm_graph_context`: matrix products, norms and biases, by the roles of their weights.
 
+use std::collections::BTreeMap;
+
 use super::attention::AttentionInputs;
 use super::block_sparse::BlockInputs;
 use super::compressed::CompressedMasks;
@@ -44,6 +46,8 @@ pub struct Builder<'a> {
     pub block_inputs: Option<BlockInputs>,
     pub banked_residuals: Option<Value>,
     pub decay_input: Option<Value>,
+    /// The weights so far, in a model that uses each in several passes.
+    pub looped_weights: BTreeMap<usize, Value>,
     /// The shared expert's activation, where it is computed before the routed experts' down projection.
     pub early_shared_expert: Option<Value>,
     /// It builds the graph of one slot at the end of its context, not the graph that is reserved.
@@ -88,6 +92,7 @@ impl<'a> Builder<'a> {
             block_inputs: None,
             banked_residuals: None,
             decay_input: None,
+            looped_weights: BTreeMap::new(),
             early_shared_expert: None,
             is_filled: false,
         }
@@ -118,12 +123,23 @@ impl<'a> Builder<'a> {
     }
 
     pub fn weight_on(&mut self, weight: usize, device: Device) -> Value {
-        self.graph.push(
+        let model = self.context.model;
+        // The scheduler copies a weight to a device once, and the copy stays until the last pass has used it.
+        if let Some(&earlier) = self.looped_weights.get(&weight)
+            && self.graph.node(earlier).device == Some(device)
+        {
+            return earlier;
+        }
+        let value = self.graph.push(
             Kind::Weight,
             self.context.size_on_gpu(weight),
             Some(device),
             &[],
-        )
+        );
+        if model.rules().is_looped() {
+            self.looped_weights.insert(weight, value);
+        }
+        value
     }
 
     /// An operation runs where its weight is, unless it is offloaded (`ggml_backend_sched_backend_id_from_cur`).
