@@ -19,7 +19,6 @@ use headroom::{Bytes, Machine, Model, Tokens};
 use runs::{Run, Use, launch, machine, model};
 
 const TARGET: f64 = 0.20;
-const PREFILL_TARGET: f64 = 0.25;
 const MEASURED_TARGET: f64 = 0.12;
 
 static RUNS: LazyLock<Vec<Run>> = LazyLock::new(runs::read);
@@ -66,16 +65,9 @@ fn held_out(is_chosen: fn(&Run) -> bool, group: fn(&Run) -> &'static str) -> Rat
 struct Score {
     median: f64,
     in_range: f64,
-    target: f64,
 }
 
-fn score(
-    label: &str,
-    ratios: &[f64],
-    uses_mtp: bool,
-    target: f64,
-    side: fn(Speed) -> f64,
-) -> Score {
+fn score(label: &str, ratios: &[f64], uses_mtp: bool, side: fn(Speed) -> f64) -> Score {
     let is_in_range = |ratio: &&f64| {
         let (decode, prefill) = (**ratio, **ratio);
         let (low, high) = Speed { decode, prefill }.range(uses_mtp);
@@ -92,7 +84,6 @@ fn score(
     );
     Score {
         median,
-        target,
         in_range: in_range as f64 / count as f64,
     }
 }
@@ -105,7 +96,6 @@ impl Ratios {
                 &format!("decode, {label}"),
                 &self.decode,
                 self.uses_mtp,
-                TARGET,
                 |it| it.decode,
             ));
         }
@@ -114,7 +104,6 @@ impl Ratios {
                 &format!("prefill, {label}"),
                 &self.prefill,
                 self.uses_mtp,
-                PREFILL_TARGET,
                 |it| it.prefill,
             ));
         }
@@ -140,17 +129,20 @@ fn every_held_out_score_meets_the_target() {
     let is_offloaded = |run: &Run| matches!(run.usage, Use::Score | Use::Check) && run.is_offloaded;
     let is_mtp = |run: &Run| run.series.starts_with("mtp");
     let is_busy = |run: &Run| run.usage == Use::Gain && !run.series.starts_with("mtp");
+    // Only one of these has a prefill, and its card is a stand-in, so that is scored with the other stand-ins.
+    let mut offloaded = held_out(is_offloaded, |run| run.series);
+    let mut stand_ins = held_out(|run| run.usage == Use::Fit, |run| run.card);
+    stand_ins.prefill.append(&mut offloaded.prefill);
     let scores = [
         held_out(is_all_gpu, |run| run.card).scores("all on the GPU, card left out"),
         held_out(is_all_gpu, |run| run.model).scores("all on the GPU, model left out"),
-        held_out(is_offloaded, |run| run.series).scores("experts in RAM, series left out"),
-        held_out(|run| run.usage == Use::Fit, |run| run.card)
-            .scores("stand-in models, card left out"),
+        offloaded.scores("experts in RAM, series left out"),
+        stand_ins.scores("stand-ins, card left out"),
         held_out(is_mtp, |run| run.card).scores("gain by MTP, card left out"),
         held_out(is_busy, |run| run.series).scores("busy slots, series left out"),
     ];
     for score in scores.iter().flatten() {
-        assert!(score.median <= score.target && score.in_range >= 0.9);
+        assert!(score.median <= TARGET && score.in_range >= 0.9);
     }
 }
 

@@ -36,9 +36,9 @@ pub struct Constants {
 impl Constants {
     pub const FITTED: Self = Self {
         vram_share: 0.917,
-        ram_gain: 1.68,
+        ram_gain: 1.75,
         layer_microseconds: 64.9,
-        cpu_layer_microseconds: 231.0,
+        cpu_layer_microseconds: 135.0,
         handoff_microseconds: 246.0,
         draft_microseconds: 1200.0,
         cache_link_share: 0.546,

@@ -12,9 +12,7 @@ const SMALLEST_OFFLOADED_UBATCH: u64 = 32;
 const LARGEST_VECTOR_UBATCH: u64 = 8;
 /// Without flash attention, each f32 score is written, read and written by the softmax, and read again.
 const BYTES_PER_SCORE: f64 = 16.0;
-
-/// Operations a second on a desktop CPU of about eight cores. They are assumed, not fitted.
-const CPU_MATRIX_RATE: f64 = 600e9;
+/// Operations a second on any CPU. It is assumed, not fitted.
 const CPU_ATTENTION_RATE: f64 = 150e9;
 
 #[derive(Clone, Copy, Debug)]
@@ -110,10 +108,14 @@ impl Pass<'_> {
         }
     }
 
-    /// The first token's arithmetic is done while the weights are read, and so is free.
+    /// The parameters that one token passes through.
+    fn active_values(&self, weights: &Weights) -> f64 {
+        weights.dense.values + weights.experts.values * self.work.routed_share
+    }
+
+    /// A GPU does the first token's arithmetic while it reads the weights.
     fn operations_after_first_token(&self, weights: &Weights) -> f64 {
-        let active = weights.dense.values + weights.experts.values * self.work.routed_share;
-        let in_layers = active * (self.ubatch.tokens() - 1) as f64;
+        let in_layers = self.active_values(weights) * (self.ubatch.tokens() - 1) as f64;
         2.0 * (in_layers + weights.output.values * self.ubatch.outputs.saturating_sub(1) as f64)
     }
 
@@ -132,18 +134,23 @@ impl Pass<'_> {
         time.spend(Limit::Gpu, seconds / self.correction.arithmetic);
     }
 
-    /// The threads compute while they wait for RAM, so the slower of the two decides.
+    /// The first token's product also unpacks the weights. The others are computed while the threads wait for RAM.
     fn add_layers_on_cpu(&self, time: &mut Time) {
         let (weights, speed) = (&self.work.in_ram, self.correction.ram);
+        let rate = self.rates.cpu_matrix * speed;
         let reading = self.layer_bytes(weights) / self.ram();
-        let computing = self.operations_after_first_token(weights) / (CPU_MATRIX_RATE * speed);
+        let computing = self.operations_after_first_token(weights) / rate;
+        let first_token = 2.0 * self.active_values(weights) / rate;
         let waiting = self.work.cpu_layers as f64 * self.constants.cpu_layer_microseconds * 1e-6;
         let limit = if computing > reading {
             Limit::Cpu
         } else {
             Limit::Ram
         };
-        time.spend(limit, reading.max(computing) + waiting / speed);
+        time.spend(
+            limit,
+            reading.max(computing) + first_token + waiting / speed,
+        );
     }
 
     fn handoff(&self) -> f64 {

@@ -15,6 +15,11 @@ const FASTEST_CPU_GB_S: f64 = 80.0;
 /// A bandwidth below this is a slip of the keyboard.
 const SLOWEST_RAM_GB_S: f64 = 0.1;
 
+/// The matrix operations a second of a desktop CPU of about eight cores. It is assumed, not fitted.
+const CPU_MATRIX_RATE: f64 = 600e9;
+/// The most that two channels give. A machine with more has more channels, and is taken to have more cores in step.
+const FASTEST_DESKTOP_RAM_GB_S: f64 = 65.0;
+
 /// They stand for a GPU that is not in the catalogue.
 const MID_RANGE_CARD: &str = "rtx-4070";
 const MID_RANGE_INTEGRATED: &str = "radeon-780m";
@@ -101,6 +106,7 @@ pub(super) struct Rates {
     pub gpus: Vec<GpuRates>,
     /// The back end's speed at a layer's fixed costs, beside CUDA's.
     pub launching: f64,
+    pub cpu_matrix: f64,
     ram_bandwidth: f64,
     /// Of the cards in use.
     least_vram_bandwidth: f64,
@@ -118,9 +124,12 @@ impl Rates {
             Some(_) => (gpus[0].bandwidth / 1e9 * CPU_SHARE_OF_SHARED_RAM).min(FASTEST_CPU_GB_S),
             None => TYPICAL_RAM_GB_S,
         };
+        let ram_gb_s = ram_gb_s.unwrap_or(usual_gb_s).max(SLOWEST_RAM_GB_S);
+        let desktops = (ram_gb_s / FASTEST_DESKTOP_RAM_GB_S).max(1.0);
         Self {
             launching: layout.main.rules().efficiency.launching,
-            ram_bandwidth: ram_gb_s.unwrap_or(usual_gb_s).max(SLOWEST_RAM_GB_S) * 1e9,
+            cpu_matrix: CPU_MATRIX_RATE * desktops,
+            ram_bandwidth: ram_gb_s * 1e9,
             least_vram_bandwidth: in_use().fold(f64::MAX, |least, gpu| least.min(gpu.bandwidth)),
             link: in_use().next().map_or(f64::MAX, |gpu| gpu.link),
             gpus,
