@@ -8,7 +8,7 @@ PYTHON_TOOLS := $(HEADROOM_TOOLS)/python/bin
 WEB := --target wasm32-unknown-unknown --no-default-features --features web
 ENGINES := current b9222
 CUDA_CASES := oracle:cuda oracle:flags oracle:forks oracle/architectures:architectures corpus:cuda corpus/sparse:cuda \
-	corpus/looped:cuda corpus/companions:cuda
+	corpus/companions:cuda
 # The scorer wants a plan for each question, and llama.cpp starts these models only with some cache types or engines.
 REFUSED := Kimi-Linear-48B-A3B phi-2 Mamba-Codestral-7B
 STARTABLE := target/startable-corpus
@@ -67,8 +67,12 @@ test-oracle: tool setup-model
 		tests/oracle/score.py memory target/release/headroom --corpus tests/$${set%:*} --cases $${set#*:} || exit 1; \
 	done
 	tests/oracle/score.py memory target/release/headroom --corpus tests/corpus --corpus tests/oracle/architectures --cases large-ubatch
-	for gpu in pascal ada; do tests/oracle/score.py plans target/release/headroom --gpu $$gpu --count 30 || exit 1; done
+	for backend in metal vulkan; do tests/oracle/score.py memory target/release/headroom --cases $$backend || exit 1; done
+	for run in pascal:30 ada:30 apple:20 radeon:20 strix-halo:20; do \
+		tests/oracle/score.py plans target/release/headroom --gpu $${run%:*} --count $${run#*:} || exit 1; \
+	done
 	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines --test router --test tuning -- --ignored --test-threads 1
+	tests/oracle/score.py memory target/release/headroom --corpus tests/corpus/looped --cases cuda
 
 bench: build setup-browser
 	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser

@@ -199,7 +199,7 @@ fn what_an_override_keeps_in_ram_is_named() {
     assert!(placement("token_embd|output").contains("other weights in RAM"));
     assert_eq!(
         placement(r"blk\.[01]\.ffn_up"),
-        "feed-forward weights of 2 of 28 layers in RAM"
+        "feed-forward weights of 2 of 28 layers in RAM (2 in part)"
     );
     assert_eq!(placement("nothing"), "all on the GPU");
 }

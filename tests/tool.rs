@@ -530,7 +530,7 @@ fn hardware_reads_a_file_standard_input_and_this_machine() {
         );
         assert_eq!(
             found["gpus"],
-            json!([{"name": "NVIDIA GeForce RTX 4090", "total_mib": 24_564, "used_mib": 10}])
+            json!([{"name": "NVIDIA GeForce RTX 4090", "total_mib": 24_564, "used_mib": 10, "model": "RTX 4090", "id": null, "integrated": false}])
         );
         assert!(source.is_empty() || found["ram_total_mib"] == 32_768);
     }

@@ -7,11 +7,23 @@ use headroom_fuzz::{export, plan_and_check};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    let decoded = if link::is_link(&text) { link::decode(&text) } else { link::decode_text(&text) };
-    let Ok(link::Link { scenario, files, .. }) = decoded else {
+    let decoded = if link::is_link(&text) {
+        link::decode(&text)
+    } else {
+        link::decode_text(&text)
+    };
+    let Ok(link::Link {
+        scenario, files, ..
+    }) = decoded
+    else {
         return;
     };
-    let library = Library { items: files.into_iter().filter_map(|file| Item::new(file).ok()).collect() };
+    let library = Library {
+        items: files
+            .into_iter()
+            .filter_map(|file| Item::new(file).ok())
+            .collect(),
+    };
     std::hint::black_box(link::encode(&scenario, &FileLines::of(&library)));
 
     let machine = scenario.machine();

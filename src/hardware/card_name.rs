@@ -217,7 +217,12 @@ impl Card {
     /// Where it means several cards or none. The error names the candidates.
     pub fn find(query: &str) -> Result<&'static Self, CardError> {
         let name = Name::new(query);
-        if let Some(card) = name.usual_meaning().or(Self::by_id(query.trim())) {
+        let by_name = || Self::all().iter().find(|card| card.name == query.trim());
+        if let Some(card) = name
+            .usual_meaning()
+            .or(Self::by_id(query.trim()))
+            .or_else(by_name)
+        {
             return Ok(card);
         }
         let mut cards = name.exact_cards();

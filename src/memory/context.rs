@@ -13,6 +13,8 @@ use crate::model::{Adapter, Attention, LayerState, Model, Role};
 use crate::units::{Bytes, Tokens};
 
 pub const CELL_PADDING: u64 = 256;
+/// So many query heads for each KV head satisfy every flash attention kernel.
+const GQA_RATIO_OF_EVERY_KERNEL: u64 = 32;
 
 #[derive(Clone, Debug)]
 pub struct Context<'a> {
@@ -317,12 +319,17 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the GPU runs flash attention for this layer. A fork is taken to be built with the kernels that it needs.
+    /// Builds differ in whether a kernel needs GQA, so the graph is sized as if it did not, which takes more VRAM.
     pub fn has_kernel(&self, attention: Attention) -> bool {
+        self.has_kernel_at(attention, GQA_RATIO_OF_EVERY_KERNEL)
+    }
+
+    fn has_kernel_at(&self, attention: Attention, gqa_ratio: u64) -> bool {
         let (key_length, value_length) = self.head_sizes(attention);
         let has_size = (self.rules().takes_heads)(Heads {
             key_length,
             value_length,
-            gqa_ratio: attention.heads / attention.kv_heads,
+            gqa_ratio,
         });
         let pair = if attention.latent {
             CachePair::both(self.cache.k)
@@ -338,7 +345,8 @@ impl<'a> Context<'a> {
 
     /// Whether the GPU has no flash attention for some layer, which then runs on the CPU.
     pub fn lacks_kernel(&self) -> bool {
-        self.attentions().any(|layer| !self.has_kernel(layer))
+        self.attentions()
+            .any(|layer| !self.has_kernel_at(layer, layer.heads / layer.kv_heads))
     }
 
     pub fn is_repacked(&self, weight: usize) -> bool {

@@ -17,7 +17,8 @@ import {
   openElsewhere,
   pick,
   row,
-  settled, tab,
+  settled,
+  tab,
   test,
 } from "./support/fixtures.mjs";
 import { MODELS, TOOL } from "./support/setup.mjs";

@@ -45,7 +45,7 @@ test("a 1080 Ti's dense 14B runs out of memory", async ({ app }) => {
   await row(app, "1080 Ti").click();
   await expect(row(app, "1080 Ti")).toContainText("Over VRAM");
   await app.getByText("Where the memory goes").click();
-await expect(app.locator("#check .figures")).toContainText(/8,148.*3,264.*158/);
+  await expect(app.locator("#check .figures")).toContainText(/8,148.*3,264.*158/);
   await box.fill(`${failing} --no-kv-offload`);
   await expect(row(app, "1080 Ti")).toContainText(/Fits|Tight/);
   await box.fill(failing);
