@@ -55,8 +55,10 @@ fn warns(plan: &Plan, text: &str) -> bool {
 }
 
 fn scenario(gpus: &str) -> Scenario {
-    let mut scenario = Scenario::default();
-    scenario.hardware = Hardware::new(vec![choice(gpus)], 0);
+    let mut scenario = Scenario {
+        hardware: Hardware::new(vec![choice(gpus)], 0),
+        ..Scenario::default()
+    };
     scenario.launch.context = Tokens(32_768);
     scenario
 }

@@ -92,7 +92,7 @@ test("an upgrade becomes a row of the table", async ({ app }) => {
   await view(app, "Choose");
   await enter(app, "Target tokens/s", "20");
   await expect(app.locator("#upgrades")).toContainText("reach an estimated 20 tokens/s");
-  await button(app, "Add to the table: One more card").click();
+  await button(app, /Add to the table.*One more card/).click();
   await expect(row(app, "What if")).toContainText("all on 2 GPUs");
 });
 
@@ -157,7 +157,7 @@ test("the script makes the shelf, and refreshes it from the hub", async ({ hub, 
   expect(hub.seen.tokensElsewhere).toBe(0);
   await pick(app, "Qwen3.5-122B");
   const figures = await app.locator("#fit table").innerText();
-  const lines = refreshed.slice(refreshed.indexOf("F "));
+  const lines = refreshed.slice(refreshed.search(/^F /m));
   await app.goto(
     `${site}#1.${deflateSync(`S goal chat\nS planned-batch 1\nS system desktop\n${lines}`).toString("base64url")}`,
   );

@@ -31,7 +31,9 @@ test("Firefox reads a file, copies both commands, and opens the link", async ({ 
     await browser.get(site);
     await (await find(".drop input")).sendKeys(join(MODELS, MOE));
     await (await find(".machines tbody tr:nth-child(4) .runs")).click();
-    await (await find("#context")).sendKeys(Key.chord(Key.CONTROL, "a"), "64k", Key.ENTER);
+    // geckodriver holds Control down until the end of a call.
+    await (await find("#context")).sendKeys(Key.CONTROL, "a");
+    await (await find("#context")).sendKeys("64k", Key.ENTER);
     const plain = await copied("#plain .copy");
     expect(plain).toContain(`llama-server -m ${MOE} -c 65536 `);
     expect(await text("#plain h3")).toContain("RTX 4090");

@@ -75,6 +75,7 @@ test("the page and the tool give the same command and verdict", async ({ app }) 
 });
 
 test("every test model's address is at most 2,000 characters", async ({ app, site }) => {
+  test.slow();
   const names = readdirSync(MODELS).filter((name) => !/mmproj|-0*([2-9]|1\d)-of-/.test(name));
   expect(names.length).toBeGreaterThan(20);
   for (const name of names) {

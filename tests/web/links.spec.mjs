@@ -4,6 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import {
+  choose,
   command,
   copied,
   enter,
@@ -33,6 +34,10 @@ test("released links open on the view that shows what they carried", async ({ ap
   await view(app, "Choose");
   await expect(app.getByRole("columnheader", { name: "Tokens/s" })).toHaveAttribute("aria-sort", "descending");
   await view(app, "Fit");
+    // It has both MTP and an ordinary draft, which llama.cpp refuses together.
+  await expect(row(app, "No GPU")).toContainText("no MTP head for this model");
+  await open(app, "model");
+  await choose(app, "Draft tokens with", "Its own MTP block");
   await expect(app.getByRole("tab", { name: "Export" })).toHaveAttribute("aria-selected", "true");
   await expect(app.locator("#details code")).toContainText("--temp 0.6");
   await expect(app.locator("#errors")).toBeEmpty();

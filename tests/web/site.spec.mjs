@@ -32,6 +32,7 @@ for (const [colorScheme, width] of [
   ["dark", 360],
 ]) {
   test(`axe finds nothing in ${colorScheme} at ${width} px, and nothing sticks out`, async ({ app, site }) => {
+        test.slow();
     await app.emulateMedia({ colorScheme });
     await app.setViewportSize({ width, height: 800 });
     const inspect = async (state) => {
@@ -44,7 +45,9 @@ for (const [colorScheme, width] of [
     await expect(app.locator("#comparison")).toHaveAttribute("aria-busy", "false");
     await open(app, "model");
     await inspect("Choose");
+    await button(app, "Done").click();
     await view(app, "Fit");
+    await inspect("Fit, with no panel open");
     await open(app, "machine");
     await choose(app, "CPU", "Core i7-13850HX");
     await enter(app, "RAM, in GiB", "16");

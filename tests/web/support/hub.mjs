@@ -154,7 +154,7 @@ export async function startHub() {
       url.pathname.match(/\/([^/]+)\/(tree|resolve)\/([^/]+)\/?(.*)/) ?? [];
     const asked = (seen.asked[`${repository} ${kind}`] ?? 0) + 1;
     seen.asked[`${repository} ${kind}`] = asked;
-    if (repository === "silent" && asked === 1) return;
+    if (repository === "silent" && kind === "tree" && asked === 1) return;
     const refused = all[repository] ? refusal(repository, request.headers.authorization, kind, asked) : undefined;
     if (refused) return response.writeHead(...refused).end();
     if (!all[repository]) return response.writeHead(404, { "x-error-code": "RepoNotFound" }).end();

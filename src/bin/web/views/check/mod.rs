@@ -41,6 +41,7 @@ pub fn CheckView() -> impl IntoView {
     };
     view! {
         <section class="card" id="check" aria-label="Check">
+            <h2 class="unseen">"Your command or log"</h2>
             <Labelled label=LABEL guide="checking.html">
                 <textarea
                     id=labelled_as(LABEL)

@@ -49,6 +49,7 @@ pub fn FitView() -> impl IntoView {
             {move || view! { <Notes notes=file_notes.get() /> }}
             <Headline />
             <section class="card" id="fit" aria-label="Fit table">
+                <h2 class="unseen">"How it fits"</h2>
                 <MachineTable label="How it runs on each machine" rows has_largest_context=true>
                     <button type="button" on:click=move |_| focus_card_search(page)>"+ Machine"</button>
                 </MachineTable>

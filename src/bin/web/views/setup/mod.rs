@@ -149,6 +149,7 @@ fn Sheet(
     };
     view! {
         <section class="card sheet" id=id_of(panel) aria-label=label hidden=move || !is_open.get() on:keydown=close_on_escape>
+            <h2 class="unseen">{label}</h2>
             {children()}
             <Show when=move || page.panel.get() == Some(panel)>
                 <p class="done"><button type="button" class="primary" on:click=move |_| close()>"Done"</button></p>
