@@ -34,7 +34,7 @@ test("released links open on the view that shows what they carried", async ({ ap
   await view(app, "Choose");
   await expect(app.getByRole("columnheader", { name: "Tokens/s" })).toHaveAttribute("aria-sort", "descending");
   await view(app, "Fit");
-    // It has both MTP and an ordinary draft, which llama.cpp refuses together.
+  // It has both MTP and an ordinary draft, which llama.cpp refuses together.
   await expect(row(app, "No GPU")).toContainText("no MTP head for this model");
   await open(app, "model");
   await choose(app, "Draft tokens with", "Its own MTP block");

@@ -32,7 +32,7 @@ for (const [colorScheme, width] of [
   ["dark", 360],
 ]) {
   test(`axe finds nothing in ${colorScheme} at ${width} px, and nothing sticks out`, async ({ app, site }) => {
-        test.slow();
+    test.slow();
     await app.emulateMedia({ colorScheme });
     await app.setViewportSize({ width, height: 800 });
     const inspect = async (state) => {
