@@ -12,6 +12,7 @@ mod notes;
 mod places;
 mod ram;
 mod search;
+mod tier;
 mod tune;
 mod verdict;
 mod wishes;
@@ -24,7 +25,7 @@ pub use goal::{Goal, Turn};
 pub use largest::largest_context;
 pub use notes::{Note, Topic};
 pub use places::BlockPlace;
-pub use search::Tier;
+pub use tier::Tier;
 pub use verdict::Verdict;
 pub use wishes::{DEFAULT_CONTEXT, Wishes};
 

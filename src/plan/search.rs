@@ -4,14 +4,14 @@
 
 mod bisect;
 mod cards;
+mod dense;
 mod part;
 mod split;
 
 pub use bisect::least;
 pub use cards::card_lists;
 
-use super::places::Places;
-use super::{BlockPlace, Goal};
+use super::Goal;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
 use crate::memory::{Footprint, GpuUse, Layout};
@@ -19,45 +19,6 @@ use crate::model::{Group, Model};
 use crate::speed;
 use crate::units::Bytes;
 use part::Part;
-
-/// The kinds of placement, from the best down.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-pub enum Tier {
-    AllOnGpu,
-    /// Experts or feed-forward weights are in RAM; attention and the cache are not.
-    WeightsInRam,
-    AttentionInRam,
-    /// The GPU is too small even to help with prompts.
-    NoPromptOffload,
-    CpuOnly,
-}
-
-impl Tier {
-    pub(super) fn of(layout: &Layout, blocks: &[BlockPlace]) -> Self {
-        if layout.main.placement.gpus.is_empty() {
-            Self::CpuOnly
-        } else if blocks
-            .iter()
-            .all(|block| block.attention.is_gpu() && block.feed_forward.is_gpu())
-            && layout.launch.cache_on_gpu
-        {
-            Self::AllOnGpu
-        } else if !layout.launch.op_offload {
-            Self::NoPromptOffload
-        } else if blocks.iter().all(|block| block.attention.is_gpu()) && layout.launch.cache_on_gpu
-        {
-            Self::WeightsInRam
-        } else {
-            Self::AttentionInRam
-        }
-    }
-}
-
-pub fn tier_of(layout: &Layout) -> Tier {
-    Tier::of(layout, &Places::of(layout).blocks)
-}
 
 /// A point in the space that is searched.
 #[derive(Clone, Copy)]
@@ -172,26 +133,11 @@ impl Search<'_> {
         let weights_in_ram = self.fewest_blocks_out(all, 1, self.movable_blocks());
         // An expert is rarely read, so it is always the best thing to move. A dense model's weights are all read for
         // each token, while a cache that is mostly empty is not: moving that may be cheaper.
-        if self.goal.is_none() || self.model.has_experts() {
+        let Some(goal) = self.goal.filter(|_| !self.model.has_experts()) else {
             return weights_in_ram.or_else(|| self.attention_in_ram(all));
-        }
-        let others = self.better(self.attention_in_ram(all), self.whole_layers_out(all));
-        self.better(weights_in_ram, others)
-    }
-
-    /// A plain `-ngl`, and then as much of one more layer as fits.
-    fn whole_layers_out(&self, choice: Choice) -> Option<Found> {
-        let slots = self.model.layers.len() as u32 + 1;
-        let (count, found) = self.fewest_out(1, slots, &|layers_out| Choice {
-            layers_out,
-            ..choice
-        })?;
-        let one_more = Choice {
-            layers_out: count - 1,
-            ..choice
         };
-        let with_more = self.fewest_blocks_out(one_more, count, self.movable_blocks());
-        self.better(Some(found), with_more)
+        let others = self.better(self.attention_in_ram(all), self.whole_layers_out(all, goal));
+        self.better(weights_in_ram, others)
     }
 
     /// With a goal, what is left of the cards takes part of the last block whose weights are in RAM.
@@ -239,22 +185,7 @@ impl Search<'_> {
         }
         let card = self.cards[0];
         // Compute buffers hardly change with the count, so known ones tell where a replay is worth its time.
-        let promises = |count, known: &GpuUse| {
-            let floor = Layout::new(self.model, &self.launch(choice(count)), self.machine)
-                .vram_floor()
-                .gpus
-                .remove(card);
-            let extra = floor.extra.max(known.extra);
-            GpuUse {
-                compute: known.compute,
-                extra,
-                margin: known.margin,
-                scratch: known.scratch,
-                ..floor
-            }
-            .shortfall()
-            .is_zero()
-        };
+        let promises = |count, known: &GpuUse| self.room_beside(known, choice(count)).is_some();
         if !promises(high, &GpuUse::default()) {
             return None;
         }
@@ -279,6 +210,22 @@ impl Search<'_> {
             (count, found) = (count - 1, better);
         }
         Some((count, found))
+    }
+
+    /// What a choice leaves of the only card, if it fits with the compute buffers of `known`. That takes no replay.
+    fn room_beside(&self, known: &GpuUse, choice: Choice) -> Option<Bytes> {
+        let floor = Layout::new(self.model, &self.launch(choice), self.machine)
+            .vram_floor()
+            .gpus
+            .remove(self.cards[0]);
+        let gpu = GpuUse {
+            compute: known.compute,
+            extra: floor.extra.max(known.extra),
+            margin: known.margin,
+            scratch: known.scratch,
+            ..floor
+        };
+        gpu.shortfall().is_zero().then(|| gpu.headroom())
     }
 
     /// The cache in RAM, or fewer layers.

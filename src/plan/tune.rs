@@ -4,7 +4,8 @@
 //! Placing a candidate in full takes several replays of its graph. So each is first placed as if compute buffers
 //! took no memory, which is quick and flatters it, and only those that could still win are placed in full.
 
-use super::search::{Found, Search, card_lists, tier_of};
+use super::search::{Found, Search, card_lists};
+use super::tier::tier_of;
 use super::{Goal, Note, Refusal, Tier, Verdict, Wishes, base, ram};
 use crate::engine::{CachePair, Engine};
 use crate::hardware::Machine;

@@ -11,6 +11,7 @@ const TIGHT_RAM_PERCENT: u64 = 5;
     Clone,
     Copy,
     Debug,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -30,6 +31,7 @@ pub enum Verdict {
     /// The weights exceed RAM but are mapped: it runs, slowly.
     FromDisk,
     /// The cache's layout, or a flag, is one that Headroom does not model.
+    #[default]
     Unknown,
     OverRam,
     OverVram,
