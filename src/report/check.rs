@@ -20,8 +20,10 @@ pub struct CheckedLaunch {
     pub faults: Vec<String>,
     /// About the text, and about the files that it is sized with.
     pub cautions: Vec<String>,
-    /// On each of the scenario's machines.
+    /// As it is written, on each of the scenario's machines.
     pub rows: Vec<FitRow>,
+    /// What will happen on each: the same rows, except where llama.cpp's `--fit` steps in.
+    pub expected_rows: Vec<FitRow>,
     /// On the chosen machine.
     pub launch: Option<LaunchReport>,
     /// Where llama.cpp's `--fit` steps in there. Its words come before the verdict.
@@ -209,20 +211,20 @@ impl CheckedLaunch {
             settings,
             ..
         } = cut.as_ref().unwrap_or(&parsed);
+        let mut flags = settings.iter().flat_map(Setting::meant);
+        let is_context_open = flags.all(|flag| flag.name != "--ctx-size");
+        let loaded = files.loaded_by(running);
         for choice in scenario.hardware.machines() {
-            checked.rows.push(FitRow::of(
-                choice,
-                &sizer.plan(&choice.machine(), running).1,
-                None,
-            ));
+            let row = FitRow::of(choice, &sizer.plan(&choice.machine(), running).1, None);
+            let fitted = (row.figures.as_ref().ok())
+                .and_then(|_| FitRow::fitted(choice, &files.model, &loaded, is_context_open));
+            checked.expected_rows.push(fitted.unwrap_or(row.clone()));
+            checked.rows.push(row);
         }
         let (seen, plan) = sizer.plan(&machine, running);
         let share = match plan {
             Ok(mut plan) => {
                 plan.goal = scenario.launch.goal.unwrap_or_default();
-                let mut flags = settings.iter().flat_map(Setting::meant);
-                let is_context_open = flags.all(|flag| flag.name != "--ctx-size");
-                let loaded = files.loaded_by(running);
                 checked.fitted = FittedReport::of(
                     scenario,
                     &seen.machine,

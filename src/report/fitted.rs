@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::speed::{rounded, seconds};
-use super::{Outcome, Proposal};
+use super::{FitRow, MachineLabel, Outcome, Proposal, RowFigures};
 use crate::hardware::Machine;
 use crate::launch::Launch;
 use crate::model::Model;
 use crate::plan::{Plan, Verdict, check_launch, fitted, tuned_instead_of};
-use crate::scenario::Scenario;
+use crate::scenario::{MachineChoice, Scenario};
 
 /// A smaller difference between two estimates is no reason to change a command.
 const NOTABLE_GAIN: f64 = 1.05;
@@ -33,14 +33,9 @@ impl FittedReport {
         is_context_open: bool,
     ) -> Option<Self> {
         let goal = scenario.launch.goal.unwrap_or_default();
-        let fitted = fitted(model, machine, launch, is_context_open)?;
-        let mut theirs = check_launch(model, machine, &fitted).ok()?;
+        let mut theirs = fitted_plan(model, machine, launch, is_context_open)?;
         theirs.goal = goal;
-        // Where Headroom cannot size the launch, it cannot follow `--fit` either.
-        if theirs.verdict == Verdict::Unknown {
-            return None;
-        }
-        let ours = tuned_instead_of(model, machine, &fitted, goal).ok();
+        let ours = tuned_instead_of(model, machine, &theirs.launch, goal).ok();
         let ours = ours.filter(|ours| ours.verdict.fits());
         Some(Self {
             lead: lead(&theirs),
@@ -50,6 +45,40 @@ impl FittedReport {
                 scenario,
                 &theirs,
             ),
+        })
+    }
+}
+
+fn fitted_plan(
+    model: &Model,
+    machine: &Machine,
+    launch: &Launch,
+    is_context_open: bool,
+) -> Option<Plan> {
+    let fitted = fitted(model, machine, launch, is_context_open)?;
+    // Where Headroom cannot size the launch, it cannot follow `--fit` either.
+    let plan = check_launch(model, machine, &fitted).ok();
+    plan.filter(|plan| plan.verdict != Verdict::Unknown)
+}
+
+impl FitRow {
+    /// The row of what `--fit` arrives at on the machine, as llama.cpp sees it. `None` where it changes nothing.
+    pub(super) fn fitted(
+        choice: &MachineChoice,
+        model: &Model,
+        launch: &Launch,
+        is_context_open: bool,
+    ) -> Option<Self> {
+        let machine = choice.machine().seen_with(&launch.environment).machine;
+        let plan = fitted_plan(model, &machine, launch, is_context_open)?;
+        let mut figures = RowFigures::of(&plan, None);
+        let Outcome {
+            placement, context, ..
+        } = &mut figures.outcome;
+        *placement = format!("after --fit: {context}; {placement}");
+        Some(Self {
+            machine: MachineLabel::of(choice),
+            figures: Ok(figures),
         })
     }
 }

@@ -2,11 +2,12 @@
 
 use headroom::launch::{Flag, Launch};
 use headroom::plan::{Goal, check_launch, fitted, tuned_instead_of};
-use headroom::report::FittedReport;
-use headroom::{Bytes, Engine, Machine, Model};
+use headroom::report::{CheckReport, FittedReport};
+use headroom::scenario::{File, Hardware, Item, Library, Scenario};
+use headroom::{Bytes, Engine, Machine, Model, Verdict};
 use serde::Deserialize;
 
-use crate::common::{model, projector, words};
+use crate::common::{header, model, projector, words};
 use crate::{MOE, scenario};
 
 const TOLERANCE: f64 = 0.05;
@@ -131,5 +132,35 @@ fn it_leaves_alone_what_fits_or_is_placed_and_the_words_lead_with_what_happens()
             .unwrap()
             .lead
             .contains("262,144 tokens")
+    );
+}
+
+#[test]
+fn each_row_of_a_check_says_what_will_happen_on_its_machine() {
+    let machine = |cards| scenario(cards, 0).hardware.chosen().clone();
+    let scenario = Scenario {
+        hardware: Hardware::new(vec![machine("5090"), machine("3060 12GB")], 0),
+        command: format!("llama-server -m {MOE} -c 8192"),
+        ..Scenario::default()
+    };
+    let file = File {
+        path: MOE.into(),
+        header: header(MOE),
+        origin: None,
+    };
+    let items = vec![Item::new(file).unwrap()];
+    let checked = CheckReport::of(&scenario, &Library { items })
+        .launches
+        .remove(0);
+    assert_eq!(checked.expected_rows[0], checked.rows[0]);
+    let [written, expected] =
+        [checked.rows, checked.expected_rows].map(|rows| rows[1].figures.clone().unwrap());
+    assert_eq!(written.outcome.verdict, Verdict::OverVram);
+    assert!(expected.outcome.verdict.fits() && expected.speed.is_some());
+    assert!(
+        expected
+            .outcome
+            .placement
+            .starts_with("after --fit: 8,192 tokens")
     );
 }

@@ -41,7 +41,7 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
     };
     let rows_title = move || match &*checked.read() {
         checked if !checked.faults.is_empty() => "What was meant, on each machine",
-        _ => "As it is written, on each machine",
+        _ => "What will happen, on each machine",
     };
     view! {
         <div class="checked">
@@ -50,9 +50,9 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
             <MendedCommand mended=Signal::derive(move || checked.read().mended.clone()) />
             <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
             <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
-            <Show when=move || !checked.read().rows.is_empty()>
+            <Show when=move || !checked.read().expected_rows.is_empty()>
                 <h3>{rows_title}</h3>
-                <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().rows.clone()) />
+                <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().expected_rows.clone()) />
             </Show>
             {move || checked.get().launch.map(|launch| view! {
                 <details><summary>"Where the memory goes"</summary> <BreakdownTable breakdown=launch.breakdown /></details>
