@@ -9,26 +9,12 @@ use headroom::scenario::{Column, Scenario, Selection, Sort};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use wording::without_figures;
 
-const NAMES: [&str; 18] = [
-    "two words",
-    "it's",
-    "say \"hi\"",
-    "it’s “fine”",
-    "$(echo run)",
-    "`echo run`",
-    "${PORT} $HOME",
-    "100% %h",
-    "a #b",
-    "a;b",
-    "-dash",
-    "a\nb",
-    "a\r\n[b]\nc = d",
-    "a: {b} &c *d |e <f> !g ~",
-    "\u{1b}[31m\t",
-    "模型\u{2028}\u{85}",
-    "_a_ **b** [c](d) &amp;",
-    "=1+1",
-];
+/// A backslash would end a folder's name.
+fn names() -> impl Iterator<Item = &'static str> {
+    common::AWKWARD_NAMES
+        .into_iter()
+        .filter(|name| !name.contains('\\'))
+}
 
 fn comparison_of(name: &str, pairs: usize) -> Comparison {
     let mut model = common::model("Llama-3.2-3B-Q5_K_M.gguf");
@@ -77,7 +63,7 @@ fn the_files_follow_the_order_of_the_table() {
 
 #[test]
 fn csv_keeps_each_name_and_starts_no_formula() {
-    for name in NAMES.into_iter().chain(["+1", "@a", " =1", "a,b"]) {
+    for name in names().chain(["+1", "@a", " =1", "a,b"]) {
         let text = written(name, ComparisonFormat::Csv);
         let records: Vec<std::collections::HashMap<String, String>> =
             csv::Reader::from_reader(text.as_bytes())
@@ -110,7 +96,7 @@ fn csv_keeps_each_name_and_starts_no_formula() {
 
 #[test]
 fn markdown_keeps_each_name_in_its_cell() {
-    for name in NAMES {
+    for name in names() {
         let text = written(name, ComparisonFormat::Markdown);
         let (table, _) = text.split_once("\n\n").unwrap();
         let mut cells: Vec<String> = Vec::new();

@@ -1,111 +1,21 @@
 //! The command-line tool, run as a user runs it, on a machine of stand-ins.
 #![cfg(all(unix, feature = "cli"))]
 
+#[path = "../common/mod.rs"]
 mod common;
+mod home;
+mod tuning;
 
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
 
-use common::shell::{ECHO, echoed, install, path_with};
+use common::shell::{ECHO, echoed, install};
 use common::writer::{ARRAY, Gguf, STRING, preamble, string};
+use home::{CPUS, GPUS, Home};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-const TOOL: &str = env!("CARGO_BIN_EXE_headroom");
 const QWEN: &str = "Qwen3-8B-Q5_K_M.gguf";
 const GLM: &str = "GLM-4.5-Air-Q4_K_M-00001-of-00002.gguf";
 const GLM_SECOND: &str = "GLM-4.5-Air-Q4_K_M-00002-of-00002.gguf";
-const CPUS: &str =
-    "CPU NODE SOCKET CORE ONLINE\n0 0 0 0 yes\n1 0 0 0 yes\n2 0 0 1 yes\n3 0 0 1 yes\n";
-const GPUS: &str =
-    "name, memory.total [MiB], memory.used [MiB]\nNVIDIA GeForce RTX 4090, 24564 MiB, 10 MiB\n";
-
-/// A home folder with models, whose `bin` stands in for a machine of two cores and an RTX 4090.
-struct Home(TempDir);
-
-impl Home {
-    fn with(models: &[&str]) -> Self {
-        let home = Self(tempfile::tempdir().unwrap());
-        let bin = home.path().join("bin");
-        fs::create_dir(&bin).unwrap();
-        install(
-            &bin,
-            "lscpu",
-            &format!("[ \"$1\" != -e ] || printf '{CPUS}'"),
-        );
-        install(&bin, "nvidia-smi", &format!("printf '{GPUS}'"));
-        install(
-            &bin,
-            "taskset",
-            r#"printf '%s\0' taskset "$1" "$2"; shift 2; exec "$@""#,
-        );
-        // The tool asks for its CPU affinity with it, and the test's own must not count.
-        install(&bin, "grep", "");
-        install(&bin, "llama-server", &format!("{ECHO}; exit 7"));
-        for name in models {
-            common::materialize(name, home.path());
-        }
-        home
-    }
-
-    fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path().join(name), bytes).unwrap();
-    }
-
-    /// A shell line, in which `headroom` is the tool. No test names a repository, and none could reach the hub.
-    fn command(&self, line: &str) -> Command {
-        let mut shell = Command::new("sh");
-        shell
-            .args([
-                "-c",
-                &format!("headroom() {{ \"$0\" \"$@\"; }}; {line}"),
-                TOOL,
-            ])
-            .current_dir(self.path());
-        shell
-            .env_clear()
-            .env("HOME", self.path())
-            .env("PATH", path_with(&self.path().join("bin")));
-        shell.env("HF_ENDPOINT", "no-hub").stdin(Stdio::null());
-        shell
-    }
-
-    fn output(&self, line: &str, status: i32) -> Output {
-        let output = self.command(line).output().unwrap();
-        let said =
-            String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
-        assert_eq!(output.status.code(), Some(status), "{line}: {said}");
-        output
-    }
-
-    fn text(&self, arguments: &str, status: i32) -> String {
-        String::from_utf8(self.output(&format!("headroom {arguments}"), status).stdout).unwrap()
-    }
-
-    fn json(&self, arguments: &str, status: i32) -> Value {
-        serde_json::from_str(&self.text(&format!("--json {arguments}"), status)).unwrap()
-    }
-
-    /// The message is the only output: on standard error, or as JSON.
-    fn assert_refuses(&self, arguments: &str, cause: &str) {
-        let output = self.output(&format!("headroom {arguments}"), 2);
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.stdout.is_empty() && message.contains(cause),
-            "{arguments}: {message}"
-        );
-        let json = self.json(arguments, 2);
-        assert!(
-            json.as_object().unwrap().len() == 1 && json["error"].as_str().unwrap().contains(cause),
-            "{json}"
-        );
-    }
-}
 
 fn argv(plan: &Value) -> Vec<&str> {
     plan["argv"]

@@ -1,0 +1,92 @@
+//! `--goal`, `--measured`, what `--fit` will do, and `explain`. The log and the speeds are made up.
+
+use serde_json::{Value, json};
+
+use crate::home::Home;
+use crate::{GLM, QWEN, argv};
+
+const LOG: &str = "\
+llama_model_load_from_file_impl: using device CUDA0 (NVIDIA GeForce RTX 3070) (0000:01:00.0) - 5000 MiB free
+llama_context: n_ctx         = 8192
+ggml_backend_cuda_buffer_type_alloc_buffer: allocating 5200.00 MiB on device 0: cudaMalloc failed: out of memory
+llama_model_load: error loading model: unable to allocate CUDA0 buffer
+";
+const BENCH: &str = "\
+| model                  | backend | ngl | type_k | type_v | fa |  test |          t/s |
+| ---------------------- | ------- | --: | -----: | -----: | -: | ----: | -----------: |
+| qwen3 8B Q5_K - Medium | CUDA    | 999 |   q8_0 |   q8_0 |  1 | tg128 | 70.00 ± 0.20 |
+";
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn a_goal_shortens_its_turn_and_keeps_what_is_set() {
+    let home = Home::with(&[GLM]);
+    let plan = |options: &str| {
+        let machine = "--gpu 3090 --ram 96GiB --ctx 64k";
+        home.json(&format!("plan {GLM} {machine} {options}"), 0)
+    };
+    let (tuned, held) = (plan("--goal AGENT"), plan("--goal agent -- -ub 512"));
+    let has_default_ubatch = |plan: &Value| argv(plan).join(" ").contains("-ub 512");
+    assert_eq!(
+        [&tuned, &held, &plan("")].map(has_default_ubatch),
+        [false, true, true]
+    );
+    for key in ["turn_seconds", "first_token_seconds"] {
+        assert!(number(&tuned[key]) < 0.8 * number(&held[key]), "{key}");
+    }
+    assert_eq!(tuned["context"], 65_536);
+    home.assert_refuses(&format!("plan {GLM} --goal fast"), "chat or agent");
+}
+
+#[test]
+fn a_measurement_corrects_the_speed_from_a_file_or_standard_input() {
+    let home = Home::with(&[QWEN]);
+    home.write("bench.txt", BENCH);
+    let plan = format!("plan {QWEN} --gpu 4090");
+    let decode =
+        |options: &str| number(&home.json(&format!("{plan} {options}"), 0)["speed"]["decode"]);
+    assert!(decode("") > 100.0);
+    for options in ["--measured bench.txt", "--measured - < bench.txt"] {
+        assert!((decode(options) - 70.0).abs() < 2.0, "{options}");
+    }
+    home.write("notes.txt", "It felt fast.");
+    home.assert_refuses(&format!("{plan} --measured notes.txt"), "llama-bench");
+}
+
+#[test]
+fn a_command_that_fit_adjusts_leads_with_that_and_keeps_its_verdict() {
+    let home = Home::with(&[QWEN]);
+    let check = format!("check --gpu 3070 -- -m {QWEN} -c 32768");
+    let checked = home.json(&check, 1);
+    assert_eq!(checked["verdict"], "over-vram");
+    assert!(
+        number(&checked["tuned"]["turn_seconds"]) <= number(&checked["fitted"]["turn_seconds"])
+    );
+    assert!(
+        home.text(&check, 1)
+            .starts_with("llama.cpp's --fit will adjust")
+    );
+}
+
+#[test]
+fn explain_names_the_failure_and_with_the_model_gives_a_launch_that_fits() {
+    let home = Home::with(&[QWEN]);
+    home.write("server.log", LOG);
+    let explained = home.json("explain < server.log", 1);
+    assert_eq!(
+        explained["failure"],
+        json!({"stage": "model", "device": "CUDA0", "mib": 5200.0, "short_mib": 200.0})
+    );
+    assert_eq!(explained["plan"], Value::Null);
+
+    let plan = &home.json(&format!("explain server.log --model {QWEN}"), 1)["plan"];
+    assert_eq!(
+        (&plan["fits"], &plan["context"]),
+        (&json!(true), &json!(8192))
+    );
+    assert!(number(&plan["devices"]["CUDA0"]["total"]) < 5000.0 * 1024.0 * 1024.0);
+    home.assert_refuses("explain missing.log", "missing.log");
+}
