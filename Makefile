@@ -1,6 +1,6 @@
 # Every target installs what it needs: tools in HEADROOM_TOOLS, Node packages in node_modules/.
 export HEADROOM_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/headroom
-export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint firefox powershell docker-compose,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
+export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node binaryen actionlint firefox powershell docker-compose,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 # Without a shell, make would look for programs on the PATH that it was started with.
 SHELL := /usr/bin/env bash
@@ -13,23 +13,19 @@ CUDA_CASES := oracle:cuda oracle:flags oracle:forks oracle/architectures:archite
 REFUSED := Kimi-Linear-48B-A3B phi-2 Mamba-Codestral-7B
 STARTABLE := target/startable-corpus
 
-.PHONY: build site tool serve wasm-tools test lint test-rust test-web test-exports test-oracle bench pictures fuzz
+.PHONY: build site tool serve test lint test-rust test-web test-exports test-oracle bench pictures fuzz
 .NOTPARALLEL:
 
 build: site tool
 
-site: wasm-tools
-	trunk build
+site: setup-rust setup-node setup-wasm
+	node scripts/site/build.mjs
 
 tool: setup-rust
 	cargo build --release --locked
 
-serve: wasm-tools
-	trunk serve --port 8000
-
-# Trunk runs offline, so that it downloads no tools of its own.
-wasm-tools: setup-rust setup-node setup-wasm
-	cargo fetch --locked --quiet --target wasm32-unknown-unknown --target host-tuple
+serve: site
+	npx esbuild --servedir=dist --serve=127.0.0.1:8000
 
 test: lint test-rust test-web
 

@@ -11,12 +11,8 @@ function showCrash(cause) {
 addEventListener("error", (event) => showCrash(event.message));
 addEventListener("unhandledrejection", (event) => showCrash(event.reason));
 
-const loader = /** @type {HTMLScriptElement} */ (document.querySelector("script[data-wasm]"));
-const { js = "", wasm = "" } = loader.dataset;
-
-/** @type {{default: (options: {module_or_path: string}) => Promise<unknown>}} */
-const calculator = await import(js);
-await calculator.default({ module_or_path: wasm });
+const loader = /** @type {HTMLScriptElement} */ (document.querySelector("script[data-page]"));
+await import(loader.dataset.page ?? "");
 
 // Without a worker, as on plain HTTP or in a private window, the page works but not offline.
 navigator.serviceWorker?.register("worker.js").catch(() => {});

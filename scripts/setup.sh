@@ -37,13 +37,11 @@ setup_node() {
 }
 
 setup_wasm() {
-  if ! has trunk || ! has wasm-opt; then
-    if has micromamba; then
-      conda trunk trunk=0.21 binaryen
-    else
-      cargo install trunk --version 0.21.14 --locked --root "$tools"
-      npm install --global --prefix "$tools" binaryen@121
-    fi
+  if ! has wasm-opt; then
+    if has micromamba; then conda binaryen binaryen=121; else npm install --global --prefix "$tools" binaryen@121; fi
+  fi
+  if ! has wasm-split-cli; then
+    cargo install wasm_split_cli_support --version 0.2.4 --features build-binary --locked --debug --root "$tools"
   fi
   # The tool's version must be the crate's.
   local version

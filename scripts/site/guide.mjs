@@ -35,7 +35,7 @@ function render(source, shell) {
     .replace(/ style="text-align:(\w+)"/g, ' class="$1"');
   return shell
     .replace(
-      /<script.*?<\/script>|<link rel="(module)?preload".*?>|<link rel="stylesheet" href="(?!\.\/base).*?>/gs,
+      /<script.*?<\/script>|<link rel="(module)?preload".*?>|<link rel="stylesheet" href="[^"]*calculator.css">/gs,
       "",
     )
     .replace(/<p id="crash".*?<\/p>/s, "")

@@ -9,7 +9,7 @@ use crate::plan::{Plan, Verdict};
 use crate::speed::{Limit, Speed};
 use crate::units::{Bytes, Tokens};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figures {
     pub fits: bool,
     pub verdict: Verdict,

@@ -19,6 +19,8 @@ pub struct Reason {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaunchReport {
     pub machine: String,
+    /// The tool's JSON, which is not sent to the page.
+    #[serde(skip)]
     pub figures: Figures,
     pub outcome: Outcome,
     pub notes: Vec<Note>,

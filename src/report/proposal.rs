@@ -14,6 +14,8 @@ pub struct Proposal {
     pub speed: Option<SpeedReport>,
     /// The command, or why the shell cannot hold it.
     pub line: Result<String, String>,
+    /// The tool's JSON, which is not sent to the page.
+    #[serde(skip)]
     pub figures: Figures,
 }
 

@@ -107,17 +107,51 @@ test("before the WASM arrives, the page says what it is", async ({ page, site })
   await expect(page.getByText("Loading the calculator")).toBeVisible();
 });
 
+test.describe(() => {
+  // The offline copy would stand in for a part.
+  test.use({ serviceWorkers: "block" });
+
+  test("the first answer and its link need none of the parts that are fetched later", async ({ page, site }) => {
+    await page.route(/(split|chunk)_\w+\.wasm$/, (route) => route.abort());
+    await page.goto(site);
+    await pick(page, "phi-4");
+    await expect(command(page)).toContainText("phi-4");
+    await expect(page.getByText("could not be loaded")).toHaveCount(0);
+    expect(page.url()).toContain("#1.");
+  });
+
+  test("a part that cannot be fetched says so, loses nothing, and comes on the next try", async ({ app }) => {
+    const unloaded = app.getByText("A part of Headroom could not be loaded");
+    await pick(app, "phi-4");
+    await app.route(/web\/split_check/, (route) => route.abort(), { times: 1 });
+    await view(app, "Check");
+    await expect(unloaded).toBeVisible();
+    await button(app, "Try again").click();
+    await expect(app.locator("#check textarea")).toBeVisible();
+
+    await view(app, "Fit");
+    await open(app, "model");
+    await app.route(/planner\/split_remote/, (route) => route.abort(), { times: 1 });
+    await button(app, /Qwen2.5 Coder/).click();
+    await expect(unloaded).toBeVisible();
+    await expect(command(app)).toContainText("phi-4");
+    await button(app, /Qwen2.5 Coder/).click();
+    await expect(command(app)).toContainText("Qwen2.5-Coder-14B");
+    await expect(unloaded).toBeHidden();
+  });
+});
+
 test("a panic in the page or its worker is shown with its message, and the link stays", async ({ page, site }) => {
   const breakages = [
-    // The page cannot decode this, and neither can the worker.
-    () => page.workers()[0].evaluate(() => self.postMessage("no message")),
+    // The page cannot decode the first, nor the worker the second.
+    () => page.workers()[0].evaluate(() => self.postMessage(new Uint8Array([255]))),
     () => page.workers()[0].evaluate(() => setTimeout(() => self.onmessage({ data: "no message" }))),
   ];
   await page.goto(site);
   await pick(page, "Qwen3-8B");
   for (const breakIt of breakages) {
     await breakIt();
-    await expect(page.locator("#crash")).toContainText(/panicked at .*of one release/s);
+    await expect(page.locator("#crash")).toContainText(/panicked at .*(can't deserialize|of one release)/s);
     await page.reload();
     await expect(command(page)).toContainText("Qwen3-8B");
     await expect(page.locator("#crash")).toBeHidden();

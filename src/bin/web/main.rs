@@ -2,8 +2,8 @@
 
 mod components;
 mod io;
-#[path = "../planner/service/mod.rs"]
-mod planner;
+#[path = "../planner/protocol/mod.rs"]
+mod protocol;
 mod state;
 mod views;
 
@@ -11,7 +11,7 @@ use gloo::utils::document;
 use wasm_bindgen::JsCast;
 
 fn main() {
-    planner::throw_on_panic();
+    protocol::throw_on_panic();
     let place = document()
         .get_element_by_id("app")
         .expect("index.html has a place for the page");

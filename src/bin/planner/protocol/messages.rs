@@ -1,4 +1,7 @@
 //! What passes between the page and its worker.
+//!
+//! A request crosses as a JavaScript value, as a `File` cannot be turned into bytes. A reply can be large, and crosses
+//! as bincode, which is quicker to take in. So no type in a reply may skip a field by its value, or flatten one.
 
 use headroom::hub::FoundRepository;
 use headroom::report::{
@@ -46,21 +49,20 @@ pub struct HubAccess {
 #[derive(Serialize, Deserialize)]
 pub enum Source {
     Local(Vec<LocalFile>),
+    Remote(RemoteSource),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum RemoteSource {
     /// A name to search for, a repository or a URL, as it was typed.
-    Remote {
-        text: String,
-        access: HubAccess,
-    },
+    Named { text: String, access: HubAccess },
     /// The shelf's own header stands in if the hub's cannot be read.
     Shelf {
         choice: ShelfChoice,
         access: HubAccess,
     },
     /// Headers without weights, in this folder of the site.
-    Examples {
-        folder: String,
-        names: Vec<String>,
-    },
+    Examples { folder: String, names: Vec<String> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,6 +98,8 @@ pub enum Reply {
     Measured(Result<Calibration, String>),
     LogTaken(Box<Scenario>),
     Written(String),
+    /// The code that the request needs could not be fetched.
+    Unloaded,
 }
 
 /// What the page knows of the library.
@@ -132,6 +136,7 @@ pub enum Part {
     Fit(Option<Box<Fit>>),
     /// At most one of the two: the text is a command or a log.
     Check(Option<Box<CheckReport>>, Option<Box<Explanation>>),
+    Export(Option<Export>),
     /// The fragment. With it, all that can be copied is up to date.
     Link(String),
     Advice(Vec<Suggestion>),
@@ -153,7 +158,6 @@ pub struct Fit {
 pub struct ChosenLaunch {
     pub report: LaunchReport,
     pub commands: Commands,
-    pub export: Export,
     pub bench_line: String,
 }
 

@@ -1,57 +1,84 @@
 //! Answers a question part by part, the most urgent first, and gives up as soon as there is a newer one.
 
-use std::rc::Rc;
-
+use futures::future::LocalBoxFuture;
 use gloo::timers::future::TimeoutFuture;
-use headroom::pasted::is_log;
+use headroom::link::{SharedCommand, encode_short};
 use headroom::report::{
-    CheckReport, Commands, Explanation, Export, LaunchReport, ModelCard, TradeOffs, bench_line,
-    fit_rows, suggestions,
+    Commands, Export, LaunchReport, ModelCard, TradeOffs, bench_line, fit_rows, suggestions,
 };
 use headroom::scenario::{Scenario, Subject, Tab, View};
-use headroom::{Model, Plan, Refusal, link};
+use headroom::{Model, Plan, Refusal};
+use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
-use super::choosing::fetch_shelf;
-use super::messages::{ChosenLaunch, Compared, Fit, Part, Question, Reply, Shelved, Upgrades};
 use super::session::Session;
+use super::{Loaded, choosing, comparing, pasting};
+use crate::protocol::messages::{ChosenLaunch, Fit, Part, Question, Reply};
 
 /// After this long without another context, the slider is at rest. Until then only the table is worked out.
 const SLIDER_REST_MS: u32 = 150;
-/// How often a comparison that is still being worked out is shown.
-const COMPARISON_REDRAW_MS: f64 = 400.0;
 
-struct Answering<F> {
-    session: Rc<Session>,
-    question: Question,
-    reply: F,
+/// Why an answer ends early.
+pub enum Stop {
+    Obsolete,
+    Unloaded(SplitLoaderError),
 }
 
-pub async fn answer(session: Rc<Session>, question: Question, reply: impl Fn(Reply)) {
+impl From<SplitLoaderError> for Stop {
+    fn from(error: SplitLoaderError) -> Self {
+        Self::Unloaded(error)
+    }
+}
+
+/// Work that sends parts as it goes. It is boxed, as a function that is split off cannot be `async`.
+pub type Steps<'a> = LocalBoxFuture<'a, Result<(), Stop>>;
+
+pub struct Answering<'a> {
+    pub session: &'a Session,
+    pub question: Question,
+    reply: &'a dyn Fn(Reply),
+}
+
+pub async fn answer(session: &Session, question: Question, reply: &dyn Fn(Reply)) -> Loaded<()> {
     session.newest_question.set(question.number);
-    Answering {
+    let answering = Answering {
         session,
         question,
         reply,
+    };
+    match answering.run().await {
+        Ok(()) | Err(Stop::Obsolete) => Ok(()),
+        Err(Stop::Unloaded(error)) => Err(error),
     }
-    .run()
-    .await;
 }
 
-impl<F: Fn(Reply)> Answering<F> {
-    fn send(&self, part: Part) {
+#[wasm_split(details, fallible)]
+fn export(scenario: &Scenario, plan: Option<&Plan>) -> Loaded<Part> {
+    Ok(Part::Export(plan.map(|plan| Export::of(scenario, plan))))
+}
+
+#[wasm_split(details, fallible)]
+fn trade_offs(scenario: &Scenario, planned: Option<(&Model, &Plan)>) -> Loaded<Part> {
+    let (machine, wishes) = (scenario.machine(), scenario.wishes());
+    let of = |(model, plan)| TradeOffs::of(model, &machine, &wishes, plan);
+    Ok(Part::TradeOffs(planned.map(of)))
+}
+
+impl Answering<'_> {
+    pub fn send(&self, part: Part) {
         (self.reply)(Reply::Answer(self.question.number, Box::new(part)));
     }
 
-    /// Lets other messages in. `None` if one of them has made the question obsolete.
-    async fn pause(&self, milliseconds: u32) -> Option<()> {
+    /// Lets other messages in, one of which may make the question obsolete.
+    pub async fn pause(&self, milliseconds: u32) -> Result<(), Stop> {
         TimeoutFuture::new(milliseconds).await;
         let is_newest = self.session.newest_question.get() == self.question.number;
-        (is_newest && self.session.edition.get() == self.question.edition).then_some(())
+        let is_current = is_newest && self.session.edition.get() == self.question.edition;
+        is_current.then_some(()).ok_or(Stop::Obsolete)
     }
 
-    async fn run(&self) -> Option<()> {
+    async fn run(&self) -> Result<(), Stop> {
         self.pause(0).await?;
-        let (session, scenario) = (&self.session, &self.question.scenario);
+        let (session, scenario) = (self.session, &self.question.scenario);
         let mut before = session.answered.replace(scenario.clone());
         if before.selection != scenario.selection {
             session.largest_contexts.take();
@@ -69,55 +96,64 @@ impl<F: Fn(Reply)> Answering<F> {
         let plan = plans
             .get(scenario.hardware.chosen_index())
             .and_then(|plan| plan.as_ref().ok());
-        self.send(Part::Fit(
-            subject
-                .as_ref()
-                .map(|subject| Box::new(self.fit(subject, &plans, plan))),
-        ));
+        let planned = model.zip(plan);
+        let fit = |subject| Box::new(self.fit(subject, &plans, plan));
+        self.send(Part::Fit(subject.as_ref().map(fit)));
 
         self.pause(if is_sliding { SLIDER_REST_MS } else { 0 })
             .await?;
-        if scenario.view == View::Check {
-            self.send(self.check(model));
+        let copyable = match (scenario.view, scenario.tab) {
+            (View::Check, _) => Some(pasting::check(session, scenario, model).await?),
+            (View::Fit, Tab::Export) => Some(export(scenario, plan).await?),
+            _ => None,
+        };
+        if let Some(part) = copyable {
+            self.send(part);
         }
-        self.send(Part::Link(link::encode_short(
-            scenario,
-            &session.library.borrow(),
-            &session.file_lines.borrow(),
-        )));
+        self.send_link().await?;
 
         if scenario.view == View::Fit {
-            let planned = model.zip(plan);
             self.pause(0).await?;
-            self.send(Part::Advice(
-                planned
-                    .map(|(model, plan)| suggestions(scenario, model, plan))
-                    .unwrap_or_default(),
-            ));
+            let advice = planned.map(|(model, plan)| suggestions(scenario, model, plan));
+            self.send(Part::Advice(advice.unwrap_or_default()));
             if scenario.tab == Tab::TradeOffs {
                 self.pause(0).await?;
-                let trade_offs = |(model, plan)| {
-                    TradeOffs::of(model, &scenario.machine(), &scenario.wishes(), plan)
-                };
-                self.send(Part::TradeOffs(planned.map(trade_offs)));
+                self.send(trade_offs(scenario, planned).await?);
             }
         }
-        // The other views follow the comparison's pick too, until the user picks for themselves.
-        if scenario.view == View::Choose
-            || scenario.selection.model.is_none()
-            || scenario.follows_pick()
-        {
-            self.compare(scenario).await?;
+        if scenario.view == View::Choose || self.waits_for_pick() {
+            comparing::compare_all(self).await?.await?;
         }
         if scenario.view == View::Choose {
-            self.suggest(scenario).await?;
-            self.look_for_upgrades(scenario, model.zip(plan)).await?;
+            choosing::suggest_and_upgrade(self, planned).await?.await?;
         }
-        Some(())
+        Ok(())
+    }
+
+    async fn send_link(&self) -> Result<(), Stop> {
+        let (session, scenario) = (self.session, &self.question.scenario);
+        let command = match scenario.command.as_str() {
+            "" => SharedCommand::default(),
+            text => pasting::share(text).await?,
+        };
+        // The files may have changed while a part was fetched.
+        self.pause(0).await?;
+        let (library, lines) = (session.library.borrow(), session.file_lines.borrow());
+        self.send(Part::Link(encode_short(
+            scenario, &command, &library, &lines,
+        )));
+        Ok(())
+    }
+
+    /// Every view follows the comparison's pick, until the user picks for themselves.
+    fn waits_for_pick(&self) -> bool {
+        let (scenario, library) = (&self.question.scenario, self.session.library.borrow());
+        let follows = scenario.selection.model.is_none() || scenario.follows_pick();
+        follows && library.candidates(scenario.selection).len() > 1
     }
 
     fn fit(&self, subject: &Subject, plans: &[Result<Plan, Refusal>], plan: Option<&Plan>) -> Fit {
-        let (session, scenario, model) = (&self.session, &self.question.scenario, &subject.model);
+        let (session, scenario, model) = (self.session, &self.question.scenario, &subject.model);
         Fit {
             model: ModelCard::of(
                 scenario,
@@ -134,103 +170,8 @@ impl<F: Fn(Reply)> Answering<F> {
             chosen: plan.map(|plan| ChosenLaunch {
                 report: LaunchReport::of(plan, &scenario.machine()),
                 commands: Commands::of(scenario, subject, plan),
-                export: Export::of(scenario, plan),
                 bench_line: bench_line(scenario, plan),
             }),
-        }
-    }
-
-    async fn suggest(&self, scenario: &Scenario) -> Option<()> {
-        let failure = |why: String| Shelved {
-            problem: Some(why),
-            is_complete: true,
-            ..Shelved::default()
-        };
-        let choosing = &self.session.choosing;
-        if choosing.borrow().shelf.is_none() {
-            match fetch_shelf(&self.question.shelf_url).await {
-                Ok(shelf) => choosing.borrow_mut().shelf = Some(shelf),
-                Err(why) => {
-                    self.send(Part::Shelf(failure(why)));
-                    return Some(());
-                }
-            }
-        }
-        loop {
-            self.pause(0).await?;
-            let shelved = choosing
-                .borrow_mut()
-                .step(scenario)
-                .unwrap_or_else(|why| failure(why.to_string()));
-            let is_complete = shelved.is_complete;
-            self.send(Part::Shelf(shelved));
-            if is_complete {
-                return Some(());
-            }
-        }
-    }
-
-    async fn look_for_upgrades(
-        &self,
-        scenario: &Scenario,
-        planned: Option<(&headroom::Model, &Plan)>,
-    ) -> Option<()> {
-        loop {
-            self.pause(0).await?;
-            let upgrades = match planned {
-                Some((model, plan)) => self
-                    .session
-                    .upgrading
-                    .borrow_mut()
-                    .step(scenario, model, plan),
-                None => Upgrades {
-                    report: None,
-                    is_complete: true,
-                },
-            };
-            let is_complete = upgrades.is_complete;
-            self.send(Part::Upgrades(upgrades));
-            if is_complete {
-                return Some(());
-            }
-        }
-    }
-
-    fn check(&self, model: Option<&Model>) -> Part {
-        let scenario = &self.question.scenario;
-        if scenario.command.trim().is_empty() {
-            return Part::Check(None, None);
-        }
-        let report = match is_log(&scenario.command).then(|| Explanation::of(scenario, model)) {
-            Some(Ok(explanation)) => return Part::Check(None, Some(Box::new(explanation))),
-            Some(Err(why)) => CheckReport {
-                error: Some(why),
-                ..CheckReport::default()
-            },
-            None => CheckReport::of(scenario, &self.session.library.borrow()),
-        };
-        Part::Check(Some(Box::new(report)), None)
-    }
-
-    async fn compare(&self, scenario: &Scenario) -> Option<()> {
-        let (comparing, library) = (&self.session.comparing, &self.session.library);
-        comparing.borrow_mut().turn_to(scenario, &library.borrow());
-        let mut shown_at = 0.0;
-        loop {
-            let is_complete = comparing.borrow_mut().step(&library.borrow()).is_none();
-            if is_complete || js_sys::Date::now() - shown_at > COMPARISON_REDRAW_MS {
-                let (sort, lines) = (
-                    Some(scenario.comparison.sort),
-                    self.question.comparison_lines,
-                );
-                let table = comparing.borrow().table(sort, lines);
-                self.send(Part::Comparison(Compared { table, is_complete }));
-                shown_at = js_sys::Date::now();
-            }
-            if is_complete {
-                return Some(());
-            }
-            self.pause(0).await?;
         }
     }
 }

@@ -1,15 +1,18 @@
 //! The shelf's suggestions and the upgrades, worked out a step at a time and kept while their question stays.
 
 use gloo::net::http::Request;
-use headroom::Model;
 use headroom::report::{ShelfReport, UpgradeReport};
 use headroom::scenario::{Scenario, UpgradeKind};
 use headroom::shelf::{DamagedShelf, Shelf, Suggesting};
+use headroom::{Model, Plan};
 use strum::VariantArray;
+use wasm_split_helpers::wasm_split;
 
-use super::messages::{Shelved, Upgrades};
+use super::Loaded;
+use super::answering::{Answering, Steps, Stop};
+use crate::protocol::messages::{Part, Shelved, Upgrades};
 
-pub async fn fetch_shelf(url: &str) -> Result<Shelf, String> {
+async fn fetch_shelf(url: &str) -> Result<Shelf, String> {
     let unreachable = || {
         "The shelf of models could not be loaded. Check your connection, and open Choose again."
             .to_string()
@@ -35,7 +38,7 @@ pub struct Choosing {
 
 impl Choosing {
     /// Tries one more model, and tells what has been found so far.
-    pub fn step(&mut self, scenario: &Scenario) -> Result<Shelved, DamagedShelf> {
+    fn step(&mut self, scenario: &Scenario) -> Result<Shelved, DamagedShelf> {
         let suggesting = match self.suggesting.take().filter(|work| work.is_for(scenario)) {
             Some(work) => work,
             None => Suggesting::new(self.shelf.as_ref().ok_or(DamagedShelf)?, scenario)?,
@@ -61,7 +64,7 @@ pub struct Upgrading {
 
 impl Upgrading {
     /// Looks for one more kind of upgrade, and tells what has been found so far.
-    pub fn step(&mut self, scenario: &Scenario, model: &Model, plan: &headroom::Plan) -> Upgrades {
+    fn step(&mut self, scenario: &Scenario, model: &Model, plan: &Plan) -> Upgrades {
         let mut question = scenario.clone();
         question.comparison.sort = Default::default();
         if self.question.as_ref() != Some(&question) {
@@ -80,6 +83,67 @@ impl Upgrading {
         Upgrades {
             report: self.report.clone(),
             is_complete: self.kinds_done == UpgradeKind::VARIANTS.len(),
+        }
+    }
+}
+
+#[wasm_split(choosing, fallible)]
+pub fn suggest_and_upgrade<'a>(
+    answering: &'a Answering<'a>,
+    planned: Option<(&'a Model, &'a Plan)>,
+) -> Loaded<Steps<'a>> {
+    Ok(Box::pin(async move {
+        suggest(answering).await?;
+        look_for_upgrades(answering, planned).await
+    }))
+}
+
+async fn suggest(answering: &Answering<'_>) -> Result<(), Stop> {
+    let failure = |why: String| Shelved {
+        problem: Some(why),
+        is_complete: true,
+        ..Shelved::default()
+    };
+    let (question, choosing) = (&answering.question, &answering.session.choosing);
+    if choosing.borrow().shelf.is_none() {
+        match fetch_shelf(&question.shelf_url).await {
+            Ok(shelf) => choosing.borrow_mut().shelf = Some(shelf),
+            Err(why) => {
+                answering.send(Part::Shelf(failure(why)));
+                return Ok(());
+            }
+        }
+    }
+    loop {
+        answering.pause(0).await?;
+        let shelved = choosing.borrow_mut().step(&question.scenario);
+        let shelved = shelved.unwrap_or_else(|why| failure(why.to_string()));
+        let is_complete = shelved.is_complete;
+        answering.send(Part::Shelf(shelved));
+        if is_complete {
+            return Ok(());
+        }
+    }
+}
+
+async fn look_for_upgrades(
+    answering: &Answering<'_>,
+    planned: Option<(&Model, &Plan)>,
+) -> Result<(), Stop> {
+    let (scenario, upgrading) = (&answering.question.scenario, &answering.session.upgrading);
+    loop {
+        answering.pause(0).await?;
+        let upgrades = match planned {
+            Some((model, plan)) => upgrading.borrow_mut().step(scenario, model, plan),
+            None => Upgrades {
+                report: None,
+                is_complete: true,
+            },
+        };
+        let is_complete = upgrades.is_complete;
+        answering.send(Part::Upgrades(upgrades));
+        if is_complete {
+            return Ok(());
         }
     }
 }

@@ -5,6 +5,15 @@ use headroom::plan::compare;
 use headroom::report::{Comparison, ComparisonFormat, ComparisonTable};
 use headroom::scenario::{Library, Local, Scenario, Selection, Sort};
 use headroom::{Machine, Wishes};
+use wasm_split_helpers::wasm_split;
+
+use super::Loaded;
+use super::answering::{Answering, Steps};
+use super::session::Session;
+use crate::protocol::messages::{Compared, Part, Reply};
+
+/// How often a comparison that is still being worked out is shown.
+const REDRAW_MS: f64 = 400.0;
 
 /// All that the rows depend on.
 #[derive(Default, PartialEq)]
@@ -24,12 +33,9 @@ pub struct Comparing {
 }
 
 impl Comparing {
-    pub fn turn_to(&mut self, scenario: &Scenario, library: &Library) {
+    fn turn_to(&mut self, scenario: &Scenario, library: &Library) {
         let pairs = scenario.comparison.pairs(scenario.launch.engine);
-        let mut candidates = library.candidates(scenario.selection);
-        if candidates.len() == 1 && scenario.view != headroom::scenario::View::Choose {
-            candidates.clear();
-        }
+        let candidates = library.candidates(scenario.selection);
         let inputs = Inputs {
             selections: candidates
                 .iter()
@@ -53,19 +59,14 @@ impl Comparing {
             .demands = scenario.demands();
     }
 
-    pub fn table(&self, sort: Option<Sort>, most_files: usize) -> ComparisonTable {
+    fn table(&self, sort: Option<Sort>, most_files: usize) -> ComparisonTable {
         self.comparison
             .as_ref()
             .map(|comparison| comparison.table(sort, most_files))
             .unwrap_or_default()
     }
 
-    pub fn write(
-        &self,
-        format: ComparisonFormat,
-        scenario: &Scenario,
-        library: &Library,
-    ) -> String {
+    fn write(&self, format: ComparisonFormat, scenario: &Scenario, library: &Library) -> String {
         let subjects = self
             .inputs
             .selections
@@ -79,7 +80,7 @@ impl Comparing {
     }
 
     /// Compares one more model. `None` if there is none left.
-    pub fn step(&mut self, library: &Library) -> Option<()> {
+    fn step(&mut self, library: &Library) -> Option<()> {
         let Inputs {
             selections,
             local,
@@ -95,4 +96,36 @@ impl Comparing {
         self.models_done += 1;
         Some(())
     }
+}
+
+#[wasm_split(choosing, fallible)]
+pub fn compare_all<'a>(answering: &'a Answering<'a>) -> Loaded<Steps<'a>> {
+    let (question, session) = (&answering.question, answering.session);
+    let (comparing, library) = (&session.comparing, &session.library);
+    Ok(Box::pin(async move {
+        answering.pause(0).await?;
+        comparing
+            .borrow_mut()
+            .turn_to(&question.scenario, &library.borrow());
+        let mut shown_at = 0.0;
+        loop {
+            let is_complete = comparing.borrow_mut().step(&library.borrow()).is_none();
+            if is_complete || js_sys::Date::now() - shown_at > REDRAW_MS {
+                let sort = Some(question.scenario.comparison.sort);
+                let table = comparing.borrow().table(sort, question.comparison_lines);
+                answering.send(Part::Comparison(Compared { table, is_complete }));
+                shown_at = js_sys::Date::now();
+            }
+            if is_complete {
+                return Ok(());
+            }
+            answering.pause(0).await?;
+        }
+    }))
+}
+
+#[wasm_split(choosing, fallible)]
+pub fn write(session: &Session, format: ComparisonFormat, scenario: &Scenario) -> Loaded<Reply> {
+    let (comparing, library) = (session.comparing.borrow(), session.library.borrow());
+    Ok(Reply::Written(comparing.write(format, scenario, &library)))
 }

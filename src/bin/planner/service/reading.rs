@@ -1,34 +1,32 @@
 //! Reads headers a few at a time. The library changes only at the end, so a cancelled read loses nothing.
 
-use std::rc::Rc;
-
+use futures::future::LocalBoxFuture;
 use futures::{StreamExt, stream};
 use gloo::file::Blob;
 use gloo::file::futures::read_as_bytes;
 use headroom::gguf::{FileGroup, check_part_number, group_shards};
-use headroom::hub::{
-    self, FoundRepository, Hub, HubError, PARALLEL_READS, RemoteFile, RepositoryFile,
-};
+use headroom::hub::{FoundRepository, HubError, PARALLEL_READS, RepositoryFile};
 use headroom::link::MAX_FILES;
-use headroom::report::ShelfChoice;
 use headroom::scenario::{File, Item, is_importance_matrix};
-use headroom::{Bytes, Header, HeaderReader, merge_shards};
+use headroom::{Header, HeaderReader, merge_shards};
 
+use super::Loaded;
 use super::fetch::Fetch;
-use super::messages::{HubAccess, LocalFile, Progress, ReadOrder, Reply, Source};
+use super::remote;
 use super::session::Session;
+use crate::protocol::messages::{LocalFile, Progress, ReadOrder, Reply, Source};
 
 const QUOTED_CHARACTERS: usize = 200;
 
 /// Why a file, or all of them, could not be read.
 #[derive(Clone)]
-struct Failure {
+pub struct Failure {
     text: String,
     cause: Option<HubError>,
 }
 
 impl Failure {
-    fn of_hub(subject: &str, error: HubError) -> Self {
+    pub fn of_hub(subject: &str, error: HubError) -> Self {
         let subject: String = subject.trim().chars().take(QUOTED_CHARACTERS).collect();
         Self {
             text: format!("{subject}: {error}"),
@@ -45,47 +43,49 @@ impl From<String> for Failure {
 
 /// What an order has brought.
 #[derive(Default)]
-struct Outcome {
-    items: Vec<Item>,
-    failures: Vec<Failure>,
-    found: Vec<FoundRepository>,
+pub struct Outcome {
+    pub items: Vec<Item>,
+    pub failures: Vec<Failure>,
+    pub found: Vec<FoundRepository>,
 }
 
-enum Input {
-    Local(LocalFile),
-    Remote(Hub, RemoteFile),
-    Example(Hub, RemoteFile),
-}
-
-impl Input {
-    fn path(&self) -> &str {
-        match self {
-            Self::Local(local) => &local.path,
-            Self::Remote(_, file) | Self::Example(_, file) => &file.path,
+impl From<Failure> for Outcome {
+    fn from(failure: Failure) -> Self {
+        Self {
+            failures: vec![failure],
+            ..Self::default()
         }
     }
+}
 
-    async fn header(&self, fetch: &Fetch) -> Result<Header, Failure> {
-        let path = self.path();
-        let remote = async |hub, file| {
-            hub::read_header(fetch, hub, file)
-                .await
-                .map_err(|error| Failure::of_hub(path, error))
-        };
-        let header = match self {
-            Self::Local(local) => local_header(&Blob::from(local.file.clone()))
-                .await
-                .map_err(|why| format!("{path}: {why}"))?,
-            Self::Remote(hub, file) => remote(hub, file).await?,
-            // An example has no weights, and stands for the whole file.
-            Self::Example(hub, file) => Header {
-                missing: Bytes::ZERO,
-                ..remote(hub, file).await?
-            },
-        };
-        check_part_number(path, &header).map_err(|why| format!("{path}: {why}"))?;
-        Ok(header)
+/// A file whose header can be read.
+pub trait Input {
+    fn path(&self) -> &str;
+
+    fn header<'a>(&'a self, fetch: &'a Fetch) -> LocalBoxFuture<'a, Result<Header, Failure>>;
+
+    fn origin(&self) -> Option<RepositoryFile> {
+        None
     }
+}
+
+impl Input for LocalFile {
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn header<'a>(&'a self, _: &'a Fetch) -> LocalBoxFuture<'a, Result<Header, Failure>> {
+        Box::pin(async {
+            let header = local_header(&Blob::from(self.file.clone())).await;
+            header.map_err(|why| format!("{}: {why}", self.path).into())
+        })
+    }
+}
+
+async fn checked_header(input: &dyn Input, fetch: &Fetch) -> Result<Header, Failure> {
+    let (path, header) = (input.path(), input.header(fetch).await?);
+    check_part_number(path, &header).map_err(|why| format!("{path}: {why}"))?;
+    Ok(header)
 }
 
 async fn local_header(file: &Blob) -> Result<Header, String> {
@@ -106,68 +106,9 @@ async fn local_header(file: &Blob) -> Result<Header, String> {
     Err(reader.cut_short().to_string())
 }
 
-fn hub_of(access: &HubAccess) -> Result<Hub, HubError> {
-    Hub::new(&access.endpoint, &access.token)
-}
-
-async fn list_remote(
-    fetch: &Fetch,
-    text: &str,
-    access: &HubAccess,
-) -> Result<Vec<Input>, HubError> {
-    let hub = hub_of(access)?;
-    let files = hub::list(fetch, &hub, &hub::Source::parse(text, &hub)?).await?;
-    Ok(files
-        .into_iter()
-        .map(|file| Input::Remote(hub.clone(), file))
-        .collect())
-}
-
-/// The one file with the tag, by whatever name it has on the hub today.
-async fn list_shelved(
-    fetch: &Fetch,
-    choice: &ShelfChoice,
-    access: &HubAccess,
-) -> Result<Vec<Input>, HubError> {
-    let hub = hub_of(access)?;
-    let source = hub::Source::parse(
-        &format!("{}:{}", choice.repository, choice.quantization),
-        &hub,
-    )?;
-    let files = hub::list(fetch, &hub, &source).await?;
-    let mut wanted = hub::choose_model(&files, &source)?.files;
-    let projectors = (0..files.len())
-        .filter(|index| choice.has_projector && hub::is_projector_name(&files[*index].path));
-    // The shelf's projectors are F16, which every card computes in.
-    wanted.extend(projectors.min_by_key(|index| {
-        !files[*index]
-            .path
-            .to_ascii_lowercase()
-            .ends_with("-f16.gguf")
-    }));
-    Ok(wanted
-        .into_iter()
-        .map(|index| Input::Remote(hub.clone(), files[index].clone()))
-        .collect())
-}
-
-fn list_examples(folder: &str, names: Vec<String>) -> Result<Vec<Input>, HubError> {
-    let hub = Hub::new("", "")?;
-    let file = |path: String| RemoteFile {
-        url: format!("{folder}{path}"),
-        path,
-        size: None,
-        origin: None,
-    };
-    Ok(names
-        .into_iter()
-        .map(|name| Input::Example(hub.clone(), file(name)))
-        .collect())
-}
-
 fn file(
     group: &FileGroup,
-    inputs: &[Input],
+    inputs: &[&dyn Input],
     headers: &[Result<Header, Failure>],
 ) -> Result<File, Failure> {
     let path = group.path.clone();
@@ -177,13 +118,11 @@ fn file(
         .map(|index| headers[*index].clone())
         .collect::<Result<_, _>>()?;
     let header = merge_shards(&path, parts).map_err(|why| format!("{path}: {why}"))?;
-    let origin = match &inputs[group.files[0]] {
-        Input::Remote(_, file) => file.origin.clone().map(|origin| RepositoryFile {
-            path: path.clone(),
-            ..origin
-        }),
-        _ => None,
-    };
+    let origin = inputs[group.files[0]].origin();
+    let origin = origin.map(|origin| RepositoryFile {
+        path: path.clone(),
+        ..origin
+    });
     Ok(File {
         path,
         header,
@@ -192,12 +131,12 @@ fn file(
 }
 
 /// A failure that all the other files would share ends the reading, so that a part is never taken for the whole.
-async fn read_all(
+pub async fn read_all(
     fetch: &Fetch,
-    inputs: Vec<Input>,
-    reply: &impl Fn(Reply),
+    inputs: Vec<&dyn Input>,
+    reply: &dyn Fn(Reply),
 ) -> Result<Outcome, Failure> {
-    let groups = group_shards(&inputs.iter().map(Input::path).collect::<Vec<_>>());
+    let groups = group_shards(&inputs.iter().map(|input| input.path()).collect::<Vec<_>>());
     match groups.len() {
         0 => return Err(
             "There is no GGUF file here. Choose a model's .gguf file, or a folder that has some."
@@ -211,7 +150,7 @@ async fn read_all(
         .into()),
     }
     let mut reads = stream::iter(inputs.iter().enumerate())
-        .map(async |(index, input)| (index, input.header(fetch).await))
+        .map(async |(index, input)| (index, checked_header(*input, fetch).await))
         .buffer_unordered(PARALLEL_READS);
     let mut headers = vec![Ok(Header::default()); inputs.len()];
     for done in 0..inputs.len() {
@@ -245,88 +184,22 @@ async fn read_all(
     Ok(outcome)
 }
 
-fn shelved_items(session: &Session, choice: &ShelfChoice) -> Option<Vec<Item>> {
-    let choosing = session.choosing.borrow();
-    let shelved = choosing.shelf.as_ref()?.find(&choice.repository)?;
-    let file = shelved
-        .files
-        .iter()
-        .find(|file| file.quantization == choice.quantization)?;
-    let projector = shelved.projector.as_ref().filter(|_| choice.has_projector);
-    [file]
-        .into_iter()
-        .chain(projector)
-        .map(|file| file.item().ok())
-        .collect()
-}
-
-async fn carry_out(
-    session: &Session,
-    fetch: &Fetch,
-    source: Source,
-    reply: &impl Fn(Reply),
-) -> Result<Outcome, Failure> {
-    let (inputs, shelved) = match source {
-        Source::Local(files) => (Ok(files.into_iter().map(Input::Local).collect()), None),
-        Source::Examples { folder, names } => (
-            list_examples(&folder, names).map_err(|error| Failure::of_hub(&folder, error)),
-            None,
-        ),
-        Source::Remote { text, access } => {
-            let about_text = |error| Failure::of_hub(&text, error);
-            if let Some(words) = hub::search_words(&text) {
-                let found = hub::search(fetch, &hub_of(&access).map_err(about_text)?, &words)
-                    .await
-                    .map_err(about_text)?;
-                return Ok(Outcome {
-                    found,
-                    ..Outcome::default()
-                });
-            }
-            (
-                list_remote(fetch, &text, &access).await.map_err(about_text),
-                None,
-            )
-        }
-        Source::Shelf { choice, access } => {
-            let inputs = list_shelved(fetch, &choice, &access).await;
-            (
-                inputs.map_err(|error| Failure::of_hub(&choice.repository, error)),
-                Some(choice),
-            )
-        }
-    };
-    let outcome = match inputs {
-        Ok(inputs) => read_all(fetch, inputs, reply).await,
-        Err(failure) => Err(failure),
-    };
-    let Some(choice) = shelved else {
-        return outcome;
-    };
-    let mut outcome = outcome.unwrap_or_else(|failure| Outcome {
-        failures: vec![failure],
-        ..Outcome::default()
-    });
-    if !outcome.failures.is_empty() {
-        outcome.items = shelved_items(session, &choice).unwrap_or_default();
-    }
-    Ok(outcome)
-}
-
-pub async fn read(session: Rc<Session>, order: ReadOrder, reply: impl Fn(Reply)) {
+pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) -> Loaded<()> {
     let fetch = Fetch(session.begin_reading());
+    let outcome = match order.source {
+        Source::Local(files) => {
+            let inputs = files.iter().map(|file| file as _).collect();
+            read_all(&fetch, inputs, reply).await
+        }
+        Source::Remote(source) => remote::read(session, &fetch, source, reply).await?.await,
+    };
     let Outcome {
         items,
         failures,
         found,
-    } = carry_out(&session, &fetch, order.source, &reply)
-        .await
-        .unwrap_or_else(|failure| Outcome {
-            failures: vec![failure],
-            ..Outcome::default()
-        });
+    } = outcome.unwrap_or_else(Outcome::from);
     if fetch.0.aborted() {
-        return;
+        return Ok(());
     }
     // Requests that were under way when another failed are still open.
     session.cancel_reading();
@@ -348,4 +221,5 @@ pub async fn read(session: Rc<Session>, order: ReadOrder, reply: impl Fn(Reply))
     if !found.is_empty() {
         reply(Reply::Found(found));
     }
+    Ok(())
 }

@@ -3,13 +3,15 @@
 use std::cell::{Cell, RefCell};
 
 use headroom::link::{self, FileLines, Link};
-use headroom::report::{Calibration, LargestContexts};
+use headroom::report::LargestContexts;
 use headroom::scenario::{Item, Library, Scenario};
+use wasm_split_helpers::wasm_split;
 use web_sys::{AbortController, AbortSignal};
 
+use super::Loaded;
 use super::choosing::{Choosing, Upgrading};
 use super::comparing::Comparing;
-use super::messages::{Files, Opened};
+use crate::protocol::messages::{Files, Opened, Reply};
 
 #[derive(Default)]
 pub struct Session {
@@ -49,7 +51,7 @@ impl Session {
     }
 
     /// A link that cannot be opened changes nothing.
-    pub fn open(&self, fragment: &str, paths: Vec<String>) -> Result<Opened, String> {
+    fn open(&self, fragment: &str, paths: Vec<String>) -> Result<Opened, String> {
         let link = link::is_link(fragment)
             .then(|| link::decode(fragment))
             .transpose();
@@ -79,20 +81,6 @@ impl Session {
         })
     }
 
-    pub fn calibrate(&self, text: &str, scenario: &Scenario) -> Result<Calibration, String> {
-        let subject = self
-            .library
-            .borrow()
-            .subject(scenario.selection, &scenario.local);
-        let (model, machine) = (
-            subject.ok_or("there is no model")?.model,
-            scenario.machine(),
-        );
-        let plan = headroom::plan(&model, &machine, &scenario.wishes())
-            .map_err(|refusal| refusal.to_string())?;
-        Calibration::of(text, &model, &machine, &plan.launch)
-    }
-
     pub fn cancel_reading(&self) {
         if let Some(reading) = self.reading.take() {
             reading.abort();
@@ -105,4 +93,9 @@ impl Session {
         let reading = AbortController::new().expect("a worker has AbortController");
         self.reading.borrow_mut().insert(reading).signal()
     }
+}
+
+#[wasm_split(links, fallible)]
+pub fn open(session: &Session, fragment: &str, paths: Vec<String>) -> Loaded<Reply> {
+    Ok(Reply::Opened(session.open(fragment, paths).map(Box::new)))
 }

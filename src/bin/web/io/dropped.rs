@@ -8,7 +8,7 @@ use web_sys::{
     DataTransfer, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
 };
 
-use crate::planner::messages::LocalFile;
+use crate::protocol::messages::LocalFile;
 
 /// A folder of folders is not searched without end.
 const MAX_ENTRIES: usize = 100_000;

@@ -1,11 +1,11 @@
 //! Asks the worker about each new scenario, and keeps the parts of its answer.
 
 use gloo::timers::future::TimeoutFuture;
-use headroom::report::{CheckReport, ComparisonFormat, Explanation, Suggestion, TradeOffs};
+use headroom::report::{CheckReport, ComparisonFormat, Explanation, Export, Suggestion, TradeOffs};
 use leptos::prelude::*;
 
 use super::Page;
-use crate::planner::messages::{
+use crate::protocol::messages::{
     ChosenLaunch, Compared, Fit, Part, Question, Reply, Request, Shelved, Upgrades,
 };
 
@@ -17,6 +17,7 @@ pub struct Answers {
     pub fit: RwSignal<Option<Fit>>,
     pub check: RwSignal<Option<CheckReport>>,
     pub explanation: RwSignal<Option<Explanation>>,
+    pub export: RwSignal<Option<Export>>,
     pub advice: RwSignal<Vec<Suggestion>>,
     pub trade_offs: RwSignal<Option<TradeOffs>>,
     pub comparison: RwSignal<Compared>,
@@ -89,6 +90,7 @@ impl Page {
                     .explanation
                     .set(explanation.map(|explanation| *explanation));
             }
+            Part::Export(export) => answers.export.set(export),
             Part::TradeOffs(trade_offs) => answers.trade_offs.set(trade_offs),
             Part::Link(fragment) => {
                 self.write_address(&fragment);

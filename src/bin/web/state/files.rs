@@ -4,10 +4,10 @@ use gloo::worker::WorkerBridge;
 use headroom::scenario::{Arrival, Intent, View};
 use leptos::prelude::*;
 
+use super::worker::Planner;
 use super::{FIRST_COMPARISON_LINES, Page};
 use crate::io::address;
-use crate::planner::Planner;
-use crate::planner::messages::{Files, Progress, ReadOrder, Reply, Request, Source};
+use crate::protocol::messages::{Files, Progress, ReadOrder, RemoteSource, Reply, Request, Source};
 
 impl Page {
     /// The line for reading. It stays open, as a reply may cross a Cancel and still has to be taken.
@@ -19,6 +19,7 @@ impl Page {
             Reply::Received(arrival, files) => self.take_files(arrival, files),
             Reply::Found(found) => self.remote.found.set(found),
             Reply::MayRetry(seconds) => self.remote.allow_retry(seconds),
+            Reply::Unloaded => self.progress.set(None),
             _ => {}
         })
     }
@@ -40,13 +41,9 @@ impl Page {
 
     pub fn read_examples(self, names: &[&str]) {
         let names = names.iter().map(ToString::to_string).collect();
-        self.read(
-            Source::Examples {
-                folder: address::absolute("examples/"),
-                names,
-            },
-            Intent::Example,
-        );
+        let folder = address::absolute("examples/");
+        let source = Source::Remote(RemoteSource::Examples { folder, names });
+        self.read(source, Intent::Example);
     }
 
     pub fn cancel_reading(self) {

@@ -11,7 +11,7 @@ use super::Page;
 use super::machines::my_hardware;
 use crate::io::address::{self, Entry};
 use crate::io::storage;
-use crate::planner::messages::{Opened, Reply, Request};
+use crate::protocol::messages::{Opened, Reply, Request};
 
 #[derive(Default)]
 pub struct Address {

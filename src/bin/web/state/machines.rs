@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::Page;
 use crate::io::{storage, visitor};
-use crate::planner::messages::{Reply, Request};
+use crate::protocol::messages::{Reply, Request};
 
 /// The five common cards, on the visitor's own system.
 pub fn presets() -> Hardware {

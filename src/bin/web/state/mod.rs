@@ -14,11 +14,10 @@ use headroom::scenario::{Scenario, View};
 use leptos::prelude::*;
 
 use crate::io::storage;
-use crate::planner::Planner;
-use crate::planner::messages::{Files, Progress};
+use crate::protocol::messages::{Files, Progress};
 use answers::Answers;
 use history::Address;
-use worker::Worker;
+use worker::{Planner, Worker};
 
 /// More lines than this are slow to lay out, and are shown on request.
 const FIRST_COMPARISON_LINES: usize = 40;
@@ -43,6 +42,8 @@ pub struct Page {
     /// The place of a small model that was dropped onto a large one, until the user says what it is for.
     pub possible_draft: RwSignal<Option<usize>>,
     pub panel: RwSignal<Option<Panel>>,
+    /// The id of the control that is to get the focus once the machine's panel shows.
+    pub wanted_control: RwSignal<Option<String>>,
     /// The machines came with a link, so edits to them are not stored.
     pub is_borrowed: RwSignal<bool>,
     /// A link is on its way through the worker.
@@ -59,21 +60,23 @@ pub struct Page {
 impl Page {
     /// Starts the worker, opens the address, and gives every component below access to the page.
     pub fn provide() -> Self {
+        let problems = RwSignal::default();
         let page = Self {
             scenario: RwSignal::new(history::scenario_without_link()),
             answers: Answers::default(),
             files: RwSignal::default(),
             progress: RwSignal::default(),
-            problems: RwSignal::default(),
+            problems,
             possible_draft: RwSignal::default(),
             panel: RwSignal::default(),
+            wanted_control: RwSignal::default(),
             is_borrowed: RwSignal::default(),
             is_opening: RwSignal::default(),
             token: RwSignal::default(),
             remote: Default::default(),
             comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
             address: StoredValue::default(),
-            worker: Worker::start(),
+            worker: Worker::start(problems),
             reading_line: StoredValue::new_local(None),
         };
         provide_context(page);
@@ -132,11 +135,17 @@ impl Page {
         }
     }
 
-    /// Opens a panel, with the focus on the control of that id.
-    pub fn open_panel(self, panel: Panel, control: &str) {
-        self.panel.set(Some(panel));
-        let control = control.to_string();
-        request_animation_frame(move || crate::io::focus(&control));
+    /// Opens the machine's panel, with the focus on the control of that id.
+    pub fn open_machine_at(self, control: &str) {
+        self.panel.set(Some(Panel::Machine));
+        self.wanted_control.set(Some(control.into()));
+    }
+
+    /// Whether the panel has ever been open.
+    pub fn has_opened(self, panel: Panel) -> impl Fn() -> bool + Send + Sync {
+        let opened =
+            Memo::new(move |before| before == Some(&true) || self.panel.get() == Some(panel));
+        move || opened.get()
     }
 
     pub fn has_model(self) -> bool {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::Page;
 use crate::io::address;
-use crate::planner::messages::{HubAccess, Source};
+use crate::protocol::messages::{HubAccess, RemoteSource, Source};
 
 #[derive(Clone)]
 pub enum Wanted {
@@ -68,12 +68,11 @@ impl Page {
             token: self.token.get_untracked(),
         };
         self.remote.last.set_value(Some(wanted.clone()));
-        match wanted {
-            Wanted::Named(text) => self.read(Source::Remote { text, access }, Intent::Collection),
-            Wanted::Shelved(choice) => {
-                self.read(Source::Shelf { choice, access }, Intent::Suggestion)
-            }
-        }
+        let (source, intent) = match wanted {
+            Wanted::Named(text) => (RemoteSource::Named { text, access }, Intent::Collection),
+            Wanted::Shelved(choice) => (RemoteSource::Shelf { choice, access }, Intent::Suggestion),
+        };
+        self.read(Source::Remote(source), intent);
     }
 
     pub fn retry(self) {

@@ -2,14 +2,54 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc;
-use gloo::worker::{Spawnable, WorkerBridge};
+use gloo::worker::{Bincode, Codec, HandlerId, Spawnable, WorkerBridge, WorkerScope};
 use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsValue;
 
-use crate::planner::messages::{Reply, Request};
-use crate::planner::{Planner, StructuredClone};
+use crate::components::UNLOADED;
+use crate::protocol::messages::{Reply, Request};
+
+/// The worker as the page sees it. gloo takes the types of the messages from this, and runs none of it.
+pub struct Planner;
+
+impl gloo::worker::Worker for Planner {
+    type Message = ();
+    type Input = Request;
+    type Output = Reply;
+
+    fn create(_: &WorkerScope<Self>) -> Self {
+        Self
+    }
+
+    fn update(&mut self, _: &WorkerScope<Self>, (): ()) {}
+
+    fn received(&mut self, _: &WorkerScope<Self>, _: Request, _: HandlerId) {}
+}
+
+/// The page's end of the [encoding](crate::protocol::messages).
+struct PageCodec;
+
+impl Codec for PageCodec {
+    fn encode<I: Serialize>(request: I) -> JsValue {
+        // A link can give a size that no JavaScript number holds.
+        let serializer =
+            serde_wasm_bindgen::Serializer::new().serialize_large_number_types_as_bigints(true);
+        request
+            .serialize(&serializer)
+            .expect("every request is serializable")
+    }
+
+    fn decode<O: for<'de> Deserialize<'de>>(reply: JsValue) -> O {
+        Bincode::decode(reply)
+    }
+}
 
 #[derive(Clone, Copy)]
-pub struct Worker(StoredValue<WorkerBridge<Planner>, LocalStorage>);
+pub struct Worker {
+    bridge: StoredValue<WorkerBridge<Planner>, LocalStorage>,
+    problems: RwSignal<Vec<String>>,
+}
 
 /// The replies to one request. Dropping it ignores those that are still to come.
 pub struct Replies {
@@ -24,7 +64,8 @@ impl Replies {
 }
 
 impl Worker {
-    pub fn start() -> Self {
+    /// `problems` is told when the worker cannot fetch a part of itself.
+    pub fn start(problems: RwSignal<Vec<String>>) -> Self {
         // The build writes where this release's worker is. It has a loader of its own, as the content security
         // policy forbids the `blob:` that gloo would make.
         let script = document()
@@ -35,24 +76,23 @@ impl Worker {
             .and_then(|script| script.get_attribute("data-planner"))
             .expect("the build names the worker");
         let bridge = Planner::spawner()
-            .encoding::<StructuredClone>()
+            .encoding::<PageCodec>()
             .with_loader(true)
-            .as_module(false)
             .spawn(&loader);
-        Self(StoredValue::new_local(bridge))
+        Self {
+            bridge: StoredValue::new_local(bridge),
+            problems,
+        }
     }
 
     /// For a request that has no reply.
     pub fn tell(self, request: Request) {
-        self.0.read_value().send(request);
+        self.bridge.read_value().send(request);
     }
 
     pub fn ask(self, request: Request) -> Replies {
         let (sender, receiver) = mpsc::unbounded();
-        let bridge = self
-            .0
-            .read_value()
-            .fork(Some(move |reply| drop(sender.unbounded_send(reply))));
+        let bridge = self.line(move |reply| drop(sender.unbounded_send(reply)));
         bridge.send(request);
         Replies {
             _bridge: bridge,
@@ -62,6 +102,11 @@ impl Worker {
 
     /// A line of its own, on which every reply goes to `receive`.
     pub fn line(self, receive: impl Fn(Reply) + 'static) -> WorkerBridge<Planner> {
-        self.0.read_value().fork(Some(receive))
+        self.bridge.read_value().fork(Some(move |reply| {
+            if matches!(reply, Reply::Unloaded) {
+                self.problems.set(vec![UNLOADED.into()]);
+            }
+            receive(reply);
+        }))
     }
 }

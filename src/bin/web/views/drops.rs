@@ -9,7 +9,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, DragEvent, Event};
 
 use crate::io::dropped;
-use crate::planner::messages::Source;
+use crate::protocol::messages::Source;
 use crate::state::{Page, Wanted};
 
 fn show_target(is_shown: bool) {

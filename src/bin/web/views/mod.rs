@@ -10,8 +10,9 @@ mod setup;
 
 use headroom::scenario::View;
 use leptos::prelude::*;
+use wasm_split_helpers::wasm_split;
 
-use crate::components::{CopyButton, GuideLink};
+use crate::components::{CopyButton, GuideLink, Lazy, LazyView};
 use crate::state::Page;
 use check::CheckView;
 use choose::ChooseView;
@@ -19,16 +20,22 @@ use fit::FitView;
 use notices::Notices;
 use setup::{Panels, SetupBar};
 
+#[wasm_split(choose, fallible)]
+fn choose_view() -> LazyView {
+    Ok(|| view! { <ChooseView /> }.into_any())
+}
+
+#[wasm_split(check, fallible)]
+fn check_view() -> LazyView {
+    Ok(|| view! { <CheckView /> }.into_any())
+}
+
 #[component]
 pub fn App() -> impl IntoView {
     let page = Page::provide();
     drops::accept(page);
     let current = page.watch(|scenario| scenario.view);
-    let content = move || match current.get() {
-        View::Fit => view! { <FitView /> }.into_any(),
-        View::Choose => view! { <ChooseView /> }.into_any(),
-        View::Check => view! { <CheckView /> }.into_any(),
-    };
+    let shows = move |view| move || current.get() == view;
     view! {
         <Header />
         <main aria-busy=move || (page.answers.is_pending() || page.is_opening.get()).to_string()>
@@ -36,7 +43,9 @@ pub fn App() -> impl IntoView {
             <Notices />
             <hub_notices::HubNotices />
             <Panels />
-            {content}
+            <Show when=shows(View::Fit)><FitView /></Show>
+            <Show when=shows(View::Choose)><Lazy load=choose_view /></Show>
+            <Show when=shows(View::Check)><Lazy load=check_view /></Show>
         </main>
     }
 }

@@ -5,7 +5,7 @@ use headroom::scenario::Selection;
 use leptos::prelude::*;
 
 use crate::components::Messages;
-use crate::planner::messages::Progress;
+use crate::protocol::messages::Progress;
 use crate::state::Page;
 
 #[component]

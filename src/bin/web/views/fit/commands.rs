@@ -5,7 +5,7 @@ use headroom::report::Commands;
 use leptos::prelude::*;
 
 use crate::components::{CodeBlock, Menu};
-use crate::state::{Page, Panel};
+use crate::state::Page;
 
 #[component]
 pub fn CommandList() -> impl IntoView {
@@ -56,7 +56,7 @@ pub fn CommandList() -> impl IntoView {
                 <Show when=move || caution().is_some()>
                     <p class="hint">
                         {caution} " "
-                        <button type="button" class="link" on:click=move |_| page.open_panel(Panel::Machine, "cpu")>"Choose your CPU"</button>
+                        <button type="button" class="link" on:click=move |_| page.open_machine_at("cpu")>"Choose your CPU"</button>
                     </p>
                 </Show>
             </div>

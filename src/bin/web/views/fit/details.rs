@@ -1,16 +1,16 @@
 //! The tabs below the command.
 
-use headroom::export::Format;
 use headroom::report::{Lane, Reason};
 use headroom::scenario::Tab;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
+use wasm_split_helpers::wasm_split;
 
+use super::export::ExportTab;
 use super::speed::SpeedTab;
 use super::trade_offs::TradeOffsTab;
-use crate::components::{BreakdownTable, CodeBlock, GuideLink, Help, Legend, Menu};
-use crate::io::{self, handover};
+use crate::components::{BreakdownTable, GuideLink, Help, Lazy, LazyView, Legend};
+use crate::io;
 use crate::state::Page;
 
 const TABS: [(Tab, &str); 5] = [
@@ -57,18 +57,31 @@ pub fn Details() -> impl IntoView {
             </button>
         }
     };
-    let content = move || match current.get() {
-        Tab::Memory => view! { <MemoryTab /> }.into_any(),
+    let other_tab = move || current.get() != Tab::Memory;
+    view! {
+        <section class="card" aria-label="Details">
+            <div class="tabs" role="tablist" on:keydown=step>{TABS.map(button)}</div>
+            <div id="details" role="tabpanel" aria-labelledby=move || format!("tab-{}", current.get())>
+                <Show when=other_tab fallback=MemoryTab><Lazy load=other_tabs /></Show>
+            </div>
+        </section>
+    }
+}
+
+#[wasm_split(details, fallible)]
+fn other_tabs() -> LazyView {
+    Ok(|| view! { <OtherTab /> }.into_any())
+}
+
+#[component]
+fn OtherTab() -> impl IntoView {
+    let current = Page::current().watch(|scenario| scenario.tab);
+    move || match current.get() {
+        Tab::Memory => ().into_any(),
         Tab::Speed => view! { <SpeedTab /> }.into_any(),
         Tab::TradeOffs => view! { <TradeOffsTab /> }.into_any(),
         Tab::Flags => view! { <FlagsTab /> }.into_any(),
         Tab::Export => view! { <ExportTab /> }.into_any(),
-    };
-    view! {
-        <section class="card" aria-label="Details">
-            <div class="tabs" role="tablist" on:keydown=step>{TABS.map(button)}</div>
-            <div id="details" role="tabpanel" aria-labelledby=move || format!("tab-{}", current.get())>{content}</div>
-        </section>
     }
 }
 
@@ -140,43 +153,4 @@ fn FlagsTab() -> impl IntoView {
         })
     };
     view! { <dl class="reasons">{reasons}</dl> }
-}
-
-#[component]
-fn ExportTab() -> impl IntoView {
-    let answers = Page::current().answers;
-    let export = move || answers.launch(|launch| launch.export.clone());
-    let about =
-        move |part: fn(Format) -> &'static str| export().map_or("", |export| part(export.format));
-    let text = move || export().and_then(|export| export.text.ok());
-    let download = move |_| {
-        spawn_local(async move {
-            answers.settled().await;
-            untrack(|| handover::download(about(Format::file_name), &text().unwrap_or_default()));
-        })
-    };
-    let refusal = move || {
-        export()?
-            .text
-            .err()
-            .map(|why| view! { <p class="error">{why}</p> })
-    };
-    view! {
-        <div class="fields">
-            <Menu
-                label="Format"
-                guide="clients.html#exports"
-                options=|| Format::ALL.iter().map(|format| (*format, format.label().into())).collect()
-                get=|scenario| scenario.export()
-                set=|scenario, format| scenario.export = Some(format)
-            />
-        </div>
-        {refusal}
-        <Show when=move || text().is_some()>
-            <CodeBlock label=Signal::derive(move || about(Format::label).to_string()) what="the export" text=move || text().unwrap_or_default()>
-                <button type="button" on:click=download>"Download " {move || about(Format::file_name)}</button>
-            </CodeBlock>
-            <p class="hint">{move || about(Format::usage)}</p>
-        </Show>
-    }
 }

@@ -4,6 +4,7 @@ mod advice;
 mod chart;
 mod commands;
 mod details;
+mod export;
 mod speed;
 mod trade_offs;
 

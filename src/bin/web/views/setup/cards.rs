@@ -10,13 +10,13 @@ use leptos::prelude::*;
 
 use crate::components::{Labelled, labelled_as};
 use crate::io::visitor;
-use crate::state::{Page, Panel};
+use crate::state::Page;
 
 const SEARCH: &str = "Add a GPU";
 const MOST_MATCHES: usize = 6;
 
 pub fn focus_card_search(page: Page) {
-    page.open_panel(Panel::Machine, &labelled_as(SEARCH));
+    page.open_machine_at(&labelled_as(SEARCH));
 }
 
 /// A machine like the chosen one, with these cards.

@@ -32,6 +32,11 @@ pub fn MachinePanel() -> impl IntoView {
             .enumerate()
             .collect::<Vec<_>>()
     });
+    Effect::new(move || {
+        if let Some(control) = page.wanted_control.get() {
+            request_animation_frame(move || crate::io::focus(&control));
+        }
+    });
     let has_several = move || machines.read().len() > 1;
     view! {
         <Show when=move || page.is_borrowed.get()><Borrowed /></Show>

@@ -6,6 +6,7 @@ mod context;
 mod cpu;
 mod machine;
 mod model;
+mod model_details;
 mod options;
 mod paste;
 mod server;
@@ -17,7 +18,9 @@ use headroom::report::MachineLabel;
 use headroom::scenario::View;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
+use wasm_split_helpers::wasm_split;
 
+use crate::components::{Lazy, LazyView};
 use crate::state::{Page, Panel};
 use cards::CardSuggestion;
 use context::ContextControl;
@@ -108,7 +111,16 @@ fn Opener(
     }
 }
 
-/// A closed panel is only hidden, so that it keeps what was typed into it.
+#[wasm_split(panels, fallible)]
+fn machine_panel() -> LazyView {
+    Ok(|| view! { <MachinePanel /> }.into_any())
+}
+
+#[wasm_split(panels, fallible)]
+fn options_panel() -> LazyView {
+    Ok(|| view! { <OptionsPanel /> }.into_any())
+}
+
 #[component]
 pub fn Panels() -> impl IntoView {
     let page = Page::current();
@@ -125,11 +137,16 @@ pub fn Panels() -> impl IntoView {
     view! {
         <CardSuggestion />
         <Sheet panel=Panel::Model label="Model" is_open=shows_model><ModelPanel is_welcome /></Sheet>
-        <Sheet panel=Panel::Machine label="Machine" is_open=is_open(Panel::Machine)><MachinePanel /></Sheet>
-        <Sheet panel=Panel::Options label="Options" is_open=is_open(Panel::Options)><OptionsPanel /></Sheet>
+        <Sheet panel=Panel::Machine label="Machine" is_open=is_open(Panel::Machine)>
+            <Show when=page.has_opened(Panel::Machine)><Lazy load=machine_panel /></Show>
+        </Sheet>
+        <Sheet panel=Panel::Options label="Options" is_open=is_open(Panel::Options)>
+            <Show when=page.has_opened(Panel::Options)><Lazy load=options_panel /></Show>
+        </Sheet>
     }
 }
 
+/// A panel that is closed again is only hidden, so that it keeps what was typed into it.
 #[component]
 fn Sheet(
     panel: Panel,

@@ -8,7 +8,7 @@ use web_sys::HtmlInputElement;
 
 use crate::components::{Field, Labelled, labelled_as};
 use crate::io::dropped;
-use crate::planner::messages::Source;
+use crate::protocol::messages::Source;
 use crate::state::{Page, Wanted};
 
 const EXAMPLES: [(&str, &[&str]); 3] = [

@@ -1,0 +1,48 @@
+//! The Export tab: the launch as a file for another program.
+
+use headroom::export::Format;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::components::{CodeBlock, Menu};
+use crate::io::handover;
+use crate::state::Page;
+
+#[component]
+pub fn ExportTab() -> impl IntoView {
+    let answers = Page::current().answers;
+    let export = move || answers.export.get();
+    let about =
+        move |part: fn(Format) -> &'static str| export().map_or("", |export| part(export.format));
+    let text = move || export().and_then(|export| export.text.ok());
+    let download = move |_| {
+        spawn_local(async move {
+            answers.settled().await;
+            untrack(|| handover::download(about(Format::file_name), &text().unwrap_or_default()));
+        })
+    };
+    let refusal = move || {
+        export()?
+            .text
+            .err()
+            .map(|why| view! { <p class="error">{why}</p> })
+    };
+    view! {
+        <div class="fields">
+            <Menu
+                label="Format"
+                guide="clients.html#exports"
+                options=|| Format::ALL.iter().map(|format| (*format, format.label().into())).collect()
+                get=|scenario| scenario.export()
+                set=|scenario, format| scenario.export = Some(format)
+            />
+        </div>
+        {refusal}
+        <Show when=move || text().is_some()>
+            <CodeBlock label=Signal::derive(move || about(Format::label).to_string()) what="the export" text=move || text().unwrap_or_default()>
+                <button type="button" on:click=download>"Download " {move || about(Format::file_name)}</button>
+            </CodeBlock>
+            <p class="hint">{move || about(Format::usage)}</p>
+        </Show>
+    }
+}
