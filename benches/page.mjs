@@ -7,19 +7,26 @@ import { chromium } from "@playwright/test";
 import { launchOptions, MODELS, ROOT, serveSite } from "../tests/web/support/setup.mjs";
 import { quantile } from "./measure.mjs";
 
+const SWEEPS = 3;
+
 /** @typedef {import("@playwright/test").Page} Page */
 /** @typedef {{median: number, high: number, longTasks: number[]}} Slider */
 /** @typedef {{ms: number, longTasks: number[]}} Scan */
+
+/** @type {(page: Page, url: string) => Promise<void>} */
+async function openKimi(page, url) {
+  await page.goto(url);
+  const kimi = readdirSync(MODELS).filter((name) => name.startsWith("Kimi-K2.6"));
+  await page.getByLabel("Choose files").setInputFiles(kimi.map((name) => join(MODELS, name)));
+  await page.locator("#plain code").waitFor();
+}
 
 /** @type {(page: Page, url: string) => Promise<number>} All that is fetched until a dropped model has its command. */
 async function bytesToFirstAnswer(page, url) {
   /** @type {Set<string>} */
   const names = new Set(["icon.svg", "worker.js"]);
   page.on("request", (request) => names.add(request.url().replace(url, "") || "index.html"));
-  await page.goto(url);
-  const kimi = readdirSync(MODELS).filter((name) => name.startsWith("Kimi-K2.6"));
-  await page.getByLabel("Choose files").setInputFiles(kimi.map((name) => join(MODELS, name)));
-  await page.locator("#plain code").waitFor();
+  await openKimi(page, url);
   if ([...names].filter((name) => name.endsWith(".wasm")).length < 2) throw new Error("the worker was not counted");
   const sizes = [...names].map((name) => gzipSync(readFileSync(join(ROOT, "dist", name)), { level: 9 }).length);
   return sizes.reduce((sum, size) => sum + size);
@@ -47,14 +54,14 @@ async function sweepSlider() {
   // The heading above the command names the context, and arrives in one message with the table.
   const heading = /** @type {HTMLElement} */ (document.querySelector("#plain h3"));
   const times = [];
-  for (let move = 0; move < 3 * (Number(slider.max) + 1); move++) {
+  for (let stop = 0; stop <= Number(slider.max); stop++) {
     await new Promise(requestAnimationFrame);
     const redrawn = new Promise((done) => {
       const observer = new MutationObserver(() => done(observer.disconnect()));
       observer.observe(heading, { subtree: true, characterData: true, childList: true });
     });
     const start = performance.now();
-    slider.value = String(move % (Number(slider.max) + 1));
+    slider.value = String(stop);
     slider.dispatchEvent(new Event("input", { bubbles: true }));
     await redrawn;
     // Leptos updates in microtasks.
@@ -65,14 +72,16 @@ async function sweepSlider() {
   return times;
 }
 
-/** @type {(page: Page) => Promise<Slider>} */
-async function slide(page) {
-  /** @type {number[]} */
-  let times = [];
-  await page.waitForTimeout(2000);
-  const longTasks = await longTasksDuring(page, async () => {
-    times = await page.evaluate(sweepSlider);
-  });
+/** @type {(page: Page, url: string, restMs: number) => Promise<Slider>} Each sweep has a new worker, which knows no plan. */
+async function slide(page, url, restMs) {
+  /** @type {number[][]} */
+  const [times, longTasks] = [[], []];
+  for (let sweep = 0; sweep < SWEEPS; sweep++) {
+    await page.goto("about:blank");
+    await openKimi(page, url);
+    await page.waitForTimeout(restMs);
+    longTasks.push(...(await longTasksDuring(page, async () => times.push(...(await page.evaluate(sweepSlider))))));
+  }
   return { median: quantile(times, 0.5), high: quantile(times, 0.95), longTasks };
 }
 
@@ -91,14 +100,15 @@ async function scan(page, folder) {
 
 /**
  * @param {string} folder 200 models
- * @returns {Promise<{bytes: number, slider: Slider, scan: Scan}>}
+ * @returns {Promise<{bytes: number, slider: Slider, hurriedSlider: Slider, scan: Scan}>}
  */
 export async function measurePage(folder) {
   const [site, browser] = [await serveSite(), await chromium.launch(launchOptions())];
   const page = await browser.newPage({ serviceWorkers: "block" });
   const result = {
     bytes: await bytesToFirstAnswer(page, site.url),
-    slider: await slide(page),
+    slider: await slide(page, site.url, 2000),
+    hurriedSlider: await slide(page, site.url, 0),
     scan: await scan(page, folder),
   };
   await browser.close();

@@ -153,10 +153,13 @@ const turns = turnsAgainstFit();
 await scans(few, many);
 await suggestions();
 const page = await measurePage(many);
-const frame = `median ${page.slider.median.toFixed(1)} ms, 95% within ${page.slider.high.toFixed(1)} ms`;
-report("Slider to redrawn table, Kimi-K2.6", frame, "50 ms", page.slider.high <= 50);
+const [rested, hurried] = [page.slider, page.hurriedSlider].map(
+  ({ median, high }) => `median ${median.toFixed(1)} ms, 95% within ${high.toFixed(1)} ms`,
+);
+report("Slider to redrawn table, Kimi-K2.6", rested, "50 ms", page.slider.high <= 50);
+console.log(`| The same with no rest before it, so that no stop is planned ahead | ${hurried} | | |`);
 for (const [what, { longTasks }] of /** @type {const} */ ([
-  ["while the slider moves", page.slider],
+  ["while the slider moves", { longTasks: [...page.slider.longTasks, ...page.hurriedSlider.longTasks] }],
   [`while 200 files are compared, in ${(page.scan.ms / 1000).toFixed(1)} s`, page.scan],
 ])) {
   const tasks = longTasks.map((ms) => `${ms} ms`).join(", ") || "none";

@@ -88,7 +88,7 @@ impl Item {
 }
 
 /// Which of the library's files run together, by their places in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selection {
     /// `None` until the user or the comparison has picked one; the first model stands in.
     pub model: Option<usize>,

@@ -9,6 +9,7 @@ mod library;
 mod log;
 mod machine;
 mod server;
+mod stops;
 mod upgrades;
 
 pub use comparison::{Choice, Column, ComparisonChoices, Sort, Use, read_speed};
@@ -19,6 +20,7 @@ pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject, is_i
 pub use log::cards_in;
 pub use machine::{Hardware, MAX_MACHINES, MachineChoice, RamKind};
 pub use server::{Local, ServerChoices};
+pub use stops::Stops;
 pub use upgrades::{Upgrade, UpgradeKind};
 
 use serde::{Deserialize, Serialize};

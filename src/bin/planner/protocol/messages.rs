@@ -19,6 +19,11 @@ pub enum Request {
         fragment: String,
         paths: Vec<String>,
     },
+    /// Some of the files for [`Source::Held`]. They take the place of any from `start` on.
+    Hold {
+        start: usize,
+        files: Vec<LocalFile>,
+    },
     Read(ReadOrder),
     Cancel,
     /// Takes the place of any earlier question.
@@ -32,7 +37,7 @@ pub enum Request {
     WriteComparison(ComparisonFormat, Box<Scenario>),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct LocalFile {
     /// Below the folder that was chosen.
     pub path: String,
@@ -48,7 +53,7 @@ pub struct HubAccess {
 
 #[derive(Serialize, Deserialize)]
 pub enum Source {
-    Local(Vec<LocalFile>),
+    Held,
     Remote(RemoteSource),
 }
 

@@ -6,8 +6,8 @@ use headroom::link::{SharedCommand, encode_short};
 use headroom::report::{
     Commands, Export, LaunchReport, ModelCard, TradeOffs, bench_line, fit_rows, suggestions,
 };
-use headroom::scenario::{Scenario, Subject, Tab, View};
-use headroom::{Model, Plan, Refusal};
+use headroom::scenario::{Scenario, Stops, Subject, Tab, View};
+use headroom::{Model, Plan, Refusal, Tokens};
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use super::session::Session;
@@ -80,8 +80,8 @@ impl Answering<'_> {
         self.pause(0).await?;
         let (session, scenario) = (self.session, &self.question.scenario);
         let mut before = session.answered.replace(scenario.clone());
-        if before.selection != scenario.selection {
-            session.largest_contexts.take();
+        if before.selection != scenario.selection || before.local != scenario.local {
+            session.model_has_changed();
         }
         let has_new_context = before.launch.context != scenario.launch.context;
         before.launch.context = scenario.launch.context;
@@ -92,7 +92,7 @@ impl Answering<'_> {
             .borrow()
             .subject(scenario.selection, &scenario.local);
         let model = subject.as_ref().map(|subject| &subject.model);
-        let plans = model.map(|model| scenario.plans(model)).unwrap_or_default();
+        let plans = model.map(|model| self.plans(model)).unwrap_or_default();
         let plan = plans
             .get(scenario.hardware.chosen_index())
             .and_then(|plan| plan.as_ref().ok());
@@ -126,6 +126,41 @@ impl Answering<'_> {
         }
         if scenario.view == View::Choose {
             choosing::suggest_and_upgrade(self, planned).await?.await?;
+        }
+        if let (View::Fit, Some(model)) = (scenario.view, model) {
+            self.plan_ahead(model).await?;
+        }
+        Ok(())
+    }
+
+    fn stops(&self, model: &Model) -> Vec<Tokens> {
+        Stops::of(&self.question.scenario.launch, model.trained_context()).nearest_first()
+    }
+
+    fn plans(&self, model: &Model) -> Vec<Result<Plan, Refusal>> {
+        let (scenario, mut plans) = (&self.question.scenario, self.session.plans.borrow_mut());
+        let context = scenario.launch.context;
+        plans.turn_to(scenario, &[self.stops(model), vec![context]].concat());
+        let machines = scenario.hardware.machines().iter();
+        machines
+            .map(|choice| plans.get(model, choice.machine(), context))
+            .collect()
+    }
+
+    /// With nothing else to do, plans for the slider's other stops, so that the table can follow it at once.
+    async fn plan_ahead(&self, model: &Model) -> Result<(), Stop> {
+        let plans = &self.session.plans;
+        for context in self.stops(model) {
+            for choice in self.question.scenario.hardware.machines() {
+                let machine = choice.machine();
+                if plans.borrow().find(&machine, context).is_none() {
+                    self.pause(0).await?;
+                    if self.session.is_reading() {
+                        return Ok(());
+                    }
+                    plans.borrow_mut().get(model, machine, context).ok();
+                }
+            }
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod choosing;
 mod comparing;
 mod fetch;
 mod pasting;
+mod plans;
 mod reading;
 mod remote;
 mod session;
@@ -49,6 +50,7 @@ impl Worker for Planner {
 async fn serve(session: &Session, request: Request, reply: &dyn Fn(Reply)) -> Loaded<()> {
     match request {
         Request::Open { fragment, paths } => reply(session::open(session, &fragment, paths).await?),
+        Request::Hold { start, files } => session.hold(start, files),
         Request::Read(order) => reading::read(session, order, reply).await?,
         Request::Cancel => session.cancel_reading(),
         Request::Ask(question) => answering::answer(session, *question, reply).await?,

@@ -187,7 +187,8 @@ pub async fn read_all(
 pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) -> Loaded<()> {
     let fetch = Fetch(session.begin_reading());
     let outcome = match order.source {
-        Source::Local(files) => {
+        Source::Held => {
+            let files = session.held.take();
             let inputs = files.iter().map(|file| file as _).collect();
             read_all(&fetch, inputs, reply).await
         }

@@ -11,7 +11,8 @@ use web_sys::{AbortController, AbortSignal};
 use super::Loaded;
 use super::choosing::{Choosing, Upgrading};
 use super::comparing::Comparing;
-use crate::protocol::messages::{Files, Opened, Reply};
+use super::plans::Plans;
+use crate::protocol::messages::{Files, LocalFile, Opened, Reply};
 
 #[derive(Default)]
 pub struct Session {
@@ -22,20 +23,34 @@ pub struct Session {
     pub newest_question: Cell<u32>,
     /// The scenario that was last answered.
     pub answered: RefCell<Scenario>,
+    pub plans: RefCell<Plans>,
     pub largest_contexts: RefCell<LargestContexts>,
     pub comparing: RefCell<Comparing>,
     pub choosing: RefCell<Choosing>,
     pub upgrading: RefCell<Upgrading>,
+    /// The files for the next order to read local ones.
+    pub held: RefCell<Vec<LocalFile>>,
     reading: RefCell<Option<AbortController>>,
 }
 
 impl Session {
+    pub fn model_has_changed(&self) {
+        self.plans.take();
+        self.largest_contexts.take();
+    }
+
+    pub fn hold(&self, start: usize, files: Vec<LocalFile>) {
+        let mut held = self.held.borrow_mut();
+        held.truncate(start);
+        held.extend(files);
+    }
+
     /// Drops all that followed from the files as they were.
     pub fn library_has_changed(&self) -> Files {
         let library = self.library.borrow();
         self.edition.set(self.edition.get() + 1);
         self.file_lines.replace(FileLines::of(&library));
-        self.largest_contexts.take();
+        self.model_has_changed();
         self.comparing.take();
         self.upgrading.take();
         Files {
@@ -79,6 +94,10 @@ impl Session {
             problems,
             files: self.library_has_changed(),
         })
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.reading.borrow().is_some()
     }
 
     pub fn cancel_reading(&self) {

@@ -1,13 +1,19 @@
 //! Has the worker read files, and takes what it made of them.
 
+use gloo::timers::future::TimeoutFuture;
 use gloo::worker::WorkerBridge;
 use headroom::scenario::{Arrival, Intent, View};
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 
 use super::worker::Planner;
 use super::{FIRST_COMPARISON_LINES, Page};
 use crate::io::address;
-use crate::protocol::messages::{Files, Progress, ReadOrder, RemoteSource, Reply, Request, Source};
+use crate::protocol::messages::{
+    Files, LocalFile, Progress, ReadOrder, RemoteSource, Reply, Request, Source,
+};
+
+const FILES_AT_A_TIME: usize = 20;
 
 impl Page {
     /// The line for reading. It stays open, as a reply may cross a Cancel and still has to be taken.
@@ -24,11 +30,41 @@ impl Page {
         })
     }
 
-    pub fn read(self, source: Source, intent: Intent) {
+    /// Clears what is left of the reading before, and gives the number of this one.
+    fn begin_reading(self) -> u32 {
         self.problems.set(Vec::new());
         self.remote.clear();
         self.possible_draft.set(None);
         self.progress.set(Some(Progress::default()));
+        self.remote.round()
+    }
+
+    /// The browser takes a while to pass each file on, so they go a few at a time.
+    pub fn read_local(self, files: Vec<LocalFile>, intent: Intent) {
+        let round = self.begin_reading();
+        spawn_local(async move {
+            for start in (0..files.len().max(1)).step_by(FILES_AT_A_TIME) {
+                TimeoutFuture::new(0).await;
+                if self.remote.round() != round || self.progress.read_untracked().is_none() {
+                    return;
+                }
+                let files = files[start..]
+                    .iter()
+                    .take(FILES_AT_A_TIME)
+                    .cloned()
+                    .collect();
+                self.worker.tell(Request::Hold { start, files });
+            }
+            self.order(Source::Held, intent);
+        });
+    }
+
+    pub fn read_remote(self, source: RemoteSource, intent: Intent) {
+        self.begin_reading();
+        self.order(Source::Remote(source), intent);
+    }
+
+    fn order(self, source: Source, intent: Intent) {
         let order = ReadOrder {
             source,
             intent,
@@ -42,8 +78,7 @@ impl Page {
     pub fn read_examples(self, names: &[&str]) {
         let names = names.iter().map(ToString::to_string).collect();
         let folder = address::absolute("examples/");
-        let source = Source::Remote(RemoteSource::Examples { folder, names });
-        self.read(source, Intent::Example);
+        self.read_remote(RemoteSource::Examples { folder, names }, Intent::Example);
     }
 
     pub fn cancel_reading(self) {

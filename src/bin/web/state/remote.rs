@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::Page;
 use crate::io::address;
-use crate::protocol::messages::{HubAccess, RemoteSource, Source};
+use crate::protocol::messages::{HubAccess, RemoteSource};
 
 #[derive(Clone)]
 pub enum Wanted {
@@ -44,6 +44,10 @@ impl Remote {
         *self.round.write_value() += 1;
     }
 
+    pub(super) fn round(self) -> u32 {
+        self.round.get_value()
+    }
+
     pub(super) fn allow_retry(self, wait_seconds: u32) {
         let round = self.round.get_value();
         self.retry.set(Retry::Later);
@@ -72,7 +76,7 @@ impl Page {
             Wanted::Named(text) => (RemoteSource::Named { text, access }, Intent::Collection),
             Wanted::Shelved(choice) => (RemoteSource::Shelf { choice, access }, Intent::Suggestion),
         };
-        self.read(Source::Remote(source), intent);
+        self.read_remote(source, intent);
     }
 
     pub fn retry(self) {

@@ -9,7 +9,6 @@ use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, DragEvent, Event};
 
 use crate::io::dropped;
-use crate::protocol::messages::Source;
 use crate::state::{Page, Wanted};
 
 fn show_target(is_shown: bool) {
@@ -33,18 +32,15 @@ fn claim(event: &Event) -> Option<DataTransfer> {
 fn receive(page: Page, transfer: &DataTransfer) {
     let files = dropped::listed(transfer.files());
     if let Some(entries) = dropped::entries_with_a_folder(transfer) {
-        spawn_local(async move {
-            page.read(
-                Source::Local(dropped::search(entries).await),
-                Intent::Collection,
-            )
-        });
+        spawn_local(
+            async move { page.read_local(dropped::search(entries).await, Intent::Collection) },
+        );
     } else if files.is_empty() {
         page.fetch(Wanted::Named(
             transfer.get_data("text/uri-list").unwrap_or_default(),
         ));
     } else {
-        page.read(Source::Local(files), Intent::Files);
+        page.read_local(files, Intent::Files);
     }
 }
 

@@ -1,5 +1,7 @@
 //! The files that have been read, a row for each, with the pick among them.
 
+use std::hash::Hash;
+
 use headroom::engine::CachePair;
 use headroom::report::{ComparisonLine, FileLines, Pick, column_title};
 use headroom::scenario::{Choice, Column, View, fields};
@@ -23,6 +25,13 @@ fn joined(pairs: &[CachePair]) -> String {
         .join(",")
 }
 
+/// A row that shows the same is left alone, while others arrive around it.
+fn identity(lines: &FileLines) -> impl Hash + Eq + use<> {
+    let all = [&lines.line].into_iter().chain(&lines.other_pairs);
+    let shown = all.map(|line| (line.cells.clone(), line.is_best));
+    (lines.line.choice.selection, Vec::from_iter(shown))
+}
+
 #[component]
 pub fn ComparisonCard() -> impl IntoView {
     let page = Page::current();
@@ -41,7 +50,7 @@ pub fn ComparisonCard() -> impl IntoView {
             <Scroller label="Files">
                 <table class="compared">
                     <thead><tr>{ComparisonLine::SHOWN.map(|column| view! { <Title column /> })}</tr></thead>
-                    {move || files.get().into_iter().map(|lines| view! { <File lines /> }).collect_view()}
+                    <For each=move || files.get() key=identity let(lines)><File lines /></For>
                 </table>
             </Scroller>
             <Show when=move || { file_count() > page.comparison_lines.get() }>

@@ -39,12 +39,17 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
             <text x={LEFT + 4.0} y={y_at(least_speed) - 3.0}>"least speed"</text>
         }
     });
+    // Hundreds of dots are one path, of strokes with no length.
+    let stroke = |dot: &Dot| format!("M{:.1} {:.1}h0", x_at(dot.size_gib), y_at(dot.speed));
+    let path: String = dots.iter().map(stroke).collect();
+    let labelled = dots
+        .iter()
+        .filter(|dot| dot.is_best || dots.len() <= MOST_LABELS);
     let mark = |dot: &Dot| {
         let (x, y) = (x_at(dot.size_gib), y_at(dot.speed));
-        let label = (dot.is_best || dots.len() <= MOST_LABELS).then(|| dot.quantization.clone());
         view! {
-            <circle class:best=dot.is_best cx=x cy=y r={if dot.is_best { 5 } else { 3 }} />
-            <text x=x y={y - 8.0} text-anchor="middle">{label}</text>
+            {dot.is_best.then(|| view! { <circle cx=x cy=y r="5" /> })}
+            <text x=x y={y - 8.0} text-anchor="middle">{dot.quantization.clone()}</text>
         }
     };
     view! {
@@ -52,7 +57,8 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
             <text x="0" y="10">"Tokens/s"</text>
             {[0.0, 0.5, 1.0].map(rules)}
             {floor}
-            {dots.iter().map(mark).collect_view()}
+            <path d=path />
+            {labelled.map(mark).collect_view()}
         </svg>
     }
 }

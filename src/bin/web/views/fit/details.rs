@@ -1,15 +1,16 @@
 //! The tabs below the command.
 
-use headroom::report::{Lane, Reason};
+use headroom::report::Reason;
 use headroom::scenario::Tab;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
 
 use super::export::ExportTab;
+use super::memory::MemoryTab;
 use super::speed::SpeedTab;
 use super::trade_offs::TradeOffsTab;
-use crate::components::{BreakdownTable, GuideLink, Help, Lazy, LazyView, Legend};
+use crate::components::{Help, Lazy, LazyView};
 use crate::io;
 use crate::state::Page;
 
@@ -20,8 +21,6 @@ const TABS: [(Tab, &str); 5] = [
     (Tab::Flags, "Why these flags"),
     (Tab::Export, "Export"),
 ];
-/// Neighbouring cards differ, and RAM is hollow, so the strip needs no colour vision.
-const GPU_COLOURS: [&str; 4] = ["weights", "compute", "extra", "cache"];
 
 #[component]
 pub fn Details() -> impl IntoView {
@@ -82,54 +81,6 @@ fn OtherTab() -> impl IntoView {
         Tab::TradeOffs => view! { <TradeOffsTab /> }.into_any(),
         Tab::Flags => view! { <FlagsTab /> }.into_any(),
         Tab::Export => view! { <ExportTab /> }.into_any(),
-    }
-}
-
-fn colour_of(gpu: Option<usize>) -> &'static str {
-    gpu.map_or("in-ram", |gpu| GPU_COLOURS[gpu % GPU_COLOURS.len()])
-}
-
-#[component]
-fn MemoryTab() -> impl IntoView {
-    let answers = Page::current().answers;
-    let lanes = Memo::new(move |_| {
-        answers
-            .launch(|launch| launch.report.lanes.clone())
-            .unwrap_or_default()
-    });
-    let lane = |lane: Lane| {
-        let cell = |(block, gpu): (usize, _)| view! { <rect class=colour_of(gpu) x={block * 10 + 1} y="1" width="8" height="18" /> };
-        view! {
-            <small>{lane.label}</small>
-            <svg class="lane" viewBox=format!("0 0 {} 20", lane.blocks * 10) preserveAspectRatio="none" aria-hidden="true">
-                {lane.cells.into_iter().map(cell).collect_view()}
-            </svg>
-        }
-    };
-    let legend = move || {
-        let devices = answers.launch(|launch| launch.report.breakdown.devices.clone())?;
-        let gpus = devices.len() - 1;
-        let entries = devices
-            .into_iter()
-            .enumerate()
-            .map(|(index, name)| (colour_of((index < gpus).then_some(index)), name));
-        Some(view! { <Legend entries=entries.collect() /> })
-    };
-    view! {
-        <div class="halves">
-            <div>
-                {move || answers.launch(|launch| view! { <BreakdownTable breakdown=launch.report.breakdown.clone() /> })}
-                <p class="hint">
-                    "The table's VRAM and RAM are what is needed to run. "
-                    <GuideLink guide="accuracy.html">"How accurate is this?"</GuideLink>
-                </p>
-            </div>
-            <div>
-                <h3>"The layers, from the first to the last"</h3>
-                {move || lanes.get().into_iter().map(lane).collect_view()}
-                {legend}
-            </div>
-        </div>
     }
 }
 

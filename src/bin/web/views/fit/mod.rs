@@ -5,6 +5,7 @@ mod chart;
 mod commands;
 mod details;
 mod export;
+mod memory;
 mod speed;
 mod trade_offs;
 

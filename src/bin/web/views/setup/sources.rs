@@ -8,7 +8,6 @@ use web_sys::HtmlInputElement;
 
 use crate::components::{Field, Labelled, labelled_as};
 use crate::io::dropped;
-use crate::protocol::messages::Source;
 use crate::state::{Page, Wanted};
 
 const EXAMPLES: [(&str, &[&str]); 3] = [
@@ -34,7 +33,7 @@ pub fn FilePicker(label: &'static str, intent: Intent) -> impl IntoView {
     let page = Page::current();
     let pick = move |event| {
         let input: HtmlInputElement = event_target(&event);
-        page.read(Source::Local(dropped::listed(input.files())), intent);
+        page.read_local(dropped::listed(input.files()), intent);
         // So that the same file can be picked again.
         input.set_value("");
     };

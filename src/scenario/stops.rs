@@ -1,0 +1,86 @@
+//! The contexts at which the page's slider stops.
+
+use super::LaunchChoices;
+use crate::units::Tokens;
+
+/// The slider starts here, and takes four stops to each doubling.
+const SHORTEST: u64 = 2048;
+const STOPS_PER_DOUBLING: u64 = 4;
+const MOST_STOPS: u64 = 52;
+/// How far the slider goes beyond the trained context, where that is allowed.
+const MOST_STRETCH: u64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stops {
+    longest: Tokens,
+    /// The context in force, as far as the slider can show it.
+    pub current: Tokens,
+}
+
+impl Stops {
+    pub fn of(launch: &LaunchChoices, trained: Tokens) -> Self {
+        let streams = if launch.splits_context {
+            launch.slots.into()
+        } else {
+            1
+        };
+        let stretch = if launch.extends_context {
+            MOST_STRETCH
+        } else {
+            1
+        };
+        let longest = Tokens(trained.0 * streams * stretch).min(Tokens::MAX);
+        let current = match launch.context {
+            Tokens(0) => trained,
+            context => context,
+        };
+        Self {
+            longest,
+            current: current.min(longest),
+        }
+    }
+
+    pub fn context_at(self, stop: u64) -> Tokens {
+        let base = SHORTEST << (stop.min(MOST_STOPS) / STOPS_PER_DOUBLING);
+        Tokens(base + base / STOPS_PER_DOUBLING * (stop % STOPS_PER_DOUBLING)).min(self.longest)
+    }
+
+    fn stop_for(self, context: Tokens) -> u64 {
+        let reaches = |stop: &u64| self.context_at(*stop) >= context;
+        (0..MOST_STOPS).find(reaches).unwrap_or(MOST_STOPS)
+    }
+
+    pub fn position(self) -> u64 {
+        self.stop_for(self.current)
+    }
+
+    pub fn last(self) -> u64 {
+        self.stop_for(self.longest)
+    }
+
+    /// Every stop's context, in the order in which a drag can reach them.
+    pub fn nearest_first(self) -> Vec<Tokens> {
+        let (position, last) = (self.position(), self.last());
+        let at_distance = |distance| {
+            let above = Some(position + distance).filter(|stop| distance > 0 && *stop <= last);
+            [position.checked_sub(distance), above]
+        };
+        let stops = (0..=last).flat_map(at_distance).flatten();
+        stops.map(|stop| self.context_at(stop)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_stop_comes_once_and_the_last_is_the_trained_context() {
+        let launch = LaunchChoices {
+            context: Tokens(2560),
+            ..LaunchChoices::default()
+        };
+        let contexts = Stops::of(&launch, Tokens(4000)).nearest_first();
+        assert_eq!(contexts, [2560, 2048, 3072, 3584, 4000].map(Tokens));
+    }
+}
