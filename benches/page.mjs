@@ -85,12 +85,31 @@ async function slide(page, url, restMs) {
   return { median: quantile(times, 0.5), high: quantile(times, 0.95), longTasks };
 }
 
-/** @type {(page: Page, folder: string) => Promise<Scan>} */
-async function scan(page, folder) {
+/** @type {(page: Page, folder: string) => Promise<number[]>} What the folder picker costs a page that ignores it. */
+async function pickOnEmptyPage(page, folder) {
+  await page.goto("about:blank");
+  // Chromium reports a long task only if some script runs in it.
+  await page.setContent("<input type=file webkitdirectory onchange=0>");
+  return longTasksDuring(page, () => page.locator("input").setInputFiles(folder));
+}
+
+/** @type {(page: Page, folder: string) => Promise<void>} As from a file manager. */
+async function dropFolder(page, folder) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files: [folder], dragOperationsMask: 1 };
+  for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
+    await session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data });
+  }
+}
+
+/** @type {(page: Page, url: string, give: () => Promise<void>) => Promise<Scan>} */
+async function scan(page, url, give) {
+  await page.goto("about:blank");
+  await openKimi(page, url);
   let ms = 0;
   const longTasks = await longTasksDuring(page, async () => {
     const start = performance.now();
-    await page.getByLabel("Choose a folder").setInputFiles(folder);
+    await give();
     const isDone = () => document.querySelector("#comparison[aria-busy=false]");
     await page.waitForFunction(isDone, null, { polling: 100, timeout: 300_000 });
     ms = performance.now() - start;
@@ -100,7 +119,7 @@ async function scan(page, folder) {
 
 /**
  * @param {string} folder 200 models
- * @returns {Promise<{bytes: number, slider: Slider, hurriedSlider: Slider, scan: Scan}>}
+ * @returns {Promise<{bytes: number, slider: Slider, hurriedSlider: Slider, dropped: Scan, picked: Scan, picker: number[]}>}
  */
 export async function measurePage(folder) {
   const [site, browser] = [await serveSite(), await chromium.launch(launchOptions())];
@@ -109,7 +128,9 @@ export async function measurePage(folder) {
     bytes: await bytesToFirstAnswer(page, site.url),
     slider: await slide(page, site.url, 2000),
     hurriedSlider: await slide(page, site.url, 0),
-    scan: await scan(page, folder),
+    dropped: await scan(page, site.url, () => dropFolder(page, folder)),
+    picked: await scan(page, site.url, () => page.getByLabel("Choose a folder").setInputFiles(folder)),
+    picker: await pickOnEmptyPage(page, folder),
   };
   await browser.close();
   site.close();

@@ -158,13 +158,16 @@ const [rested, hurried] = [page.slider, page.hurriedSlider].map(
 );
 report("Slider to redrawn table, Kimi-K2.6", rested, "50 ms", page.slider.high <= 50);
 console.log(`| The same with no rest before it, so that no stop is planned ahead | ${hurried} | | |`);
-for (const [what, { longTasks }] of /** @type {const} */ ([
-  ["while the slider moves", { longTasks: [...page.slider.longTasks, ...page.hurriedSlider.longTasks] }],
-  [`while 200 files are compared, in ${(page.scan.ms / 1000).toFixed(1)} s`, page.scan],
+/** @type {(tasks: number[]) => string} */
+const listed = (tasks) => tasks.map((ms) => `${ms} ms`).join(", ") || "none";
+for (const [what, tasks] of /** @type {[string, number[]][]} */ ([
+  ["while the slider moves", [...page.slider.longTasks, ...page.hurriedSlider.longTasks]],
+  [`while 200 dropped files are compared, in ${(page.dropped.ms / 1000).toFixed(1)} s`, page.dropped.longTasks],
 ])) {
-  const tasks = longTasks.map((ms) => `${ms} ms`).join(", ") || "none";
-  report(`Main-thread tasks over 50 ms ${what}`, tasks, "none", longTasks.length === 0);
+  report(`Main-thread tasks over 50 ms ${what}`, listed(tasks), "none", tasks.length === 0);
 }
+const picking = `${listed(page.picked.longTasks)}; on an empty page, ${listed(page.picker)}`;
+console.log(`| The same through the browser's folder picker | ${picking} | | |`);
 report("Up to the first answer, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "750 kB", page.bytes <= 750_000);
 console.log("\n| Launch | Free MiB | Chat turn, s | Agent turn, s |\n|---|---|---|---|");
 console.log(turns.join("\n"));

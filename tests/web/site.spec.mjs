@@ -123,7 +123,7 @@ test.describe(() => {
   test("a part that cannot be fetched says so, loses nothing, and comes on the next try", async ({ app }) => {
     const unloaded = app.getByText("A part of Headroom could not be loaded");
     await pick(app, "phi-4");
-    await app.route(/web\/split_check/, (route) => route.abort(), { times: 1 });
+    await app.route(/web\/split_views/, (route) => route.abort(), { times: 1 });
     await view(app, "Check");
     await expect(unloaded).toBeVisible();
     await button(app, "Try again").click();

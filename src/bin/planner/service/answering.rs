@@ -51,12 +51,12 @@ pub async fn answer(session: &Session, question: Question, reply: &dyn Fn(Reply)
     }
 }
 
-#[wasm_split(details, fallible)]
+#[wasm_split(further, fallible)]
 fn export(scenario: &Scenario, plan: Option<&Plan>) -> Loaded<Part> {
     Ok(Part::Export(plan.map(|plan| Export::of(scenario, plan))))
 }
 
-#[wasm_split(details, fallible)]
+#[wasm_split(further, fallible)]
 fn trade_offs(scenario: &Scenario, planned: Option<(&Model, &Plan)>) -> Loaded<Part> {
     let (machine, wishes) = (scenario.machine(), scenario.wishes());
     let of = |(model, plan)| TradeOffs::of(model, &machine, &wishes, plan);

@@ -87,7 +87,7 @@ impl Upgrading {
     }
 }
 
-#[wasm_split(choosing, fallible)]
+#[wasm_split(further, fallible)]
 pub fn suggest_and_upgrade<'a>(
     answering: &'a Answering<'a>,
     planned: Option<(&'a Model, &'a Plan)>,

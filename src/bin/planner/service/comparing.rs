@@ -98,7 +98,7 @@ impl Comparing {
     }
 }
 
-#[wasm_split(choosing, fallible)]
+#[wasm_split(further, fallible)]
 pub fn compare_all<'a>(answering: &'a Answering<'a>) -> Loaded<Steps<'a>> {
     let (question, session) = (&answering.question, answering.session);
     let (comparing, library) = (&session.comparing, &session.library);
@@ -124,7 +124,7 @@ pub fn compare_all<'a>(answering: &'a Answering<'a>) -> Loaded<Steps<'a>> {
     }))
 }
 
-#[wasm_split(choosing, fallible)]
+#[wasm_split(further, fallible)]
 pub fn write(session: &Session, format: ComparisonFormat, scenario: &Scenario) -> Loaded<Reply> {
     let (comparing, library) = (session.comparing.borrow(), session.library.borrow());
     Ok(Reply::Written(comparing.write(format, scenario, &library)))

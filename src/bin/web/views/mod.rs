@@ -20,12 +20,12 @@ use fit::FitView;
 use notices::Notices;
 use setup::{Panels, SetupBar};
 
-#[wasm_split(choose, fallible)]
+#[wasm_split(views, fallible)]
 fn choose_view() -> LazyView {
     Ok(|| view! { <ChooseView /> }.into_any())
 }
 
-#[wasm_split(check, fallible)]
+#[wasm_split(views, fallible)]
 fn check_view() -> LazyView {
     Ok(|| view! { <CheckView /> }.into_any())
 }

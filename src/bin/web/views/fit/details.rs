@@ -67,7 +67,7 @@ pub fn Details() -> impl IntoView {
     }
 }
 
-#[wasm_split(details, fallible)]
+#[wasm_split(panels, fallible)]
 fn other_tabs() -> LazyView {
     Ok(|| view! { <OtherTab /> }.into_any())
 }
