@@ -75,7 +75,7 @@ impl FitRow {
         let Outcome {
             placement, context, ..
         } = &mut figures.outcome;
-        *placement = format!("after --fit: {context}; {placement}");
+        *placement = format!("after --fit (estimated): {context}; {placement}");
         Some(Self {
             machine: MachineLabel::of(choice),
             figures: Ok(figures),

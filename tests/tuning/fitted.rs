@@ -161,6 +161,6 @@ fn each_row_of_a_check_says_what_will_happen_on_its_machine() {
         expected
             .outcome
             .placement
-            .starts_with("after --fit: 8,192 tokens")
+            .starts_with("after --fit (estimated): 8,192 tokens")
     );
 }

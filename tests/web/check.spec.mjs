@@ -60,7 +60,7 @@ test("a command without -ngl leads with what --fit will do", async ({ app }) => 
   await pick(app, "Qwen3.6-35B-A3B-Q4_K_S");
   await check(app, "llama-server -m Qwen3.6-35B-A3B-Q4_K_S.gguf -c 32768");
   await expect(app.locator(".checked .notice").first()).toContainText("--fit");
-  await expect(row(app, "2080 Ti")).toContainText(/after --fit: 32,768 tokens.*spare/s);
+  await expect(row(app, "2080 Ti")).toContainText(/Well after --fit \(estimated\): 32,768 tokens.*Fits/s);
   expect(await copied(app, "Copy the tuned command")).toContain("--n-cpu-moe");
 });
 

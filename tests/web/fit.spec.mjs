@@ -215,3 +215,18 @@ test("a measurement corrects this machine's speeds, also after a reload, until i
   await button(app, "Forget the measurement").click();
   await expect(speed("4090")).toHaveText(estimated);
 });
+
+test("plans that were made ahead for the slider follow a later change of settings", async ({ app }) => {
+  await pick(app, "phi-4");
+  const slider = app.getByLabel("Context slider");
+  await slider.fill("4");
+  await expect(command(app)).toContainText("-c 4096 ");
+  await slider.fill("8");
+  await expect(command(app)).toContainText("-c 8192 ");
+  await open(app, "model");
+  await enter(app, "Folder of your models", "/models");
+  await open(app, "options");
+  await enter(app, "Port", "9090");
+  await slider.fill("4");
+  await expect(command(app)).toContainText(/\/models\/phi-4.* -c 4096 .*--port 9090/);
+});

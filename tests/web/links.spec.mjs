@@ -122,6 +122,7 @@ test("the guide opens beside the page, which keeps the token and the paste", asy
   }
   await expect(field(app, "Token")).toHaveValue("hf_secret");
   await app.reload();
+  await settled(app);
   await open(app, "machine");
   await expect(field(app, "Paste what it prints")).toHaveValue("MemTotal: 16777216 kB");
   await expect(field(app, "Token")).toHaveValue("");

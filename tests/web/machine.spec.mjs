@@ -11,6 +11,7 @@ import {
   openElsewhere,
   pick,
   row,
+  settled,
   stored,
   test,
 } from "./support/fixtures.mjs";
@@ -180,4 +181,14 @@ test.describe("a visitor on Windows", () => {
     await expect(app.locator("#commands")).toContainText("spills into system memory");
     await expect(app.locator("#commands")).not.toContainText("taskset");
   });
+});
+
+test("an empty search for a card lists none, and Enter adds none", async ({ app }) => {
+  await pick(app, "phi-4");
+  await button(app, "+ Machine").click();
+  await expect(field(app, "Add a GPU")).toBeFocused();
+  await app.keyboard.press("Enter");
+  await settled(app);
+  await expect(app.getByRole("list", { name: "Matching cards" }).getByRole("listitem")).toHaveCount(0);
+  await expect(app.locator(".machines tbody tr")).toHaveCount(5);
 });

@@ -20,7 +20,7 @@ use history::Address;
 use worker::{Planner, Worker};
 
 /// More lines than this are slow to lay out, and are shown on request.
-const FIRST_COMPARISON_LINES: usize = 20;
+const FIRST_COMPARISON_LINES: usize = 25;
 
 /// The settings that open below the bar, one at a time.
 #[derive(Clone, Copy, PartialEq)]

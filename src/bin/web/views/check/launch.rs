@@ -47,7 +47,7 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
         <div class="checked">
             <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
             <div role="status">{findings}</div>
-            <MendedCommand mended=Signal::derive(move || checked.read().mended.clone()) />
+            <MendedCommand checked />
             <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
             <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
             <Show when=move || !checked.read().expected_rows.is_empty()>
@@ -62,7 +62,8 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
 }
 
 #[component]
-fn MendedCommand(mended: Signal<Option<Mended>>) -> impl IntoView {
+fn MendedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
+    let mended = Signal::derive(move || checked.read().mended.clone());
     let title = Signal::derive(move || mended.get().map(|mended| mended.title).unwrap_or_default());
     let text = move || {
         mended
@@ -71,11 +72,13 @@ fn MendedCommand(mended: Signal<Option<Mended>>) -> impl IntoView {
             .map(|mended| mended.text)
             .unwrap_or_default()
     };
-    let change = |Change {
-                      removed,
-                      added,
-                      reason,
-                  }| {
+    let change = move |Change {
+                           removed,
+                           added,
+                           reason,
+                       }| {
+        // A fault is already shown above.
+        let reason = Some(reason).filter(|reason| !checked.read().faults.contains(reason));
         view! {
             <li>
                 {(!removed.is_empty()).then(|| view! { <del><code>{removed}</code></del> " " })}

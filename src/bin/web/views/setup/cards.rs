@@ -95,11 +95,9 @@ pub fn CardList() -> impl IntoView {
 pub fn CardSearch() -> impl IntoView {
     let page = Page::current();
     let query = RwSignal::new(String::new());
-    let matches = Memo::new(move |_| {
-        GpuSpec::search(query.read().trim())
-            .into_iter()
-            .take(MOST_MATCHES)
-            .collect::<Vec<_>>()
+    let matches = Memo::new(move |_| match query.read().trim() {
+        "" => Vec::new(),
+        words => Vec::from_iter(GpuSpec::search(words).into_iter().take(MOST_MATCHES)),
     });
     let chosen = page.watch(|scenario| scenario.hardware.chosen().clone());
     let is_full = page.watch(|scenario| scenario.hardware.is_full());
