@@ -5,7 +5,7 @@ import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync } fr
 import { cpus, homedir } from "node:os";
 import { join } from "node:path";
 import { MODELS, materialize, ROOT, TOOL } from "../tests/web/support/setup.mjs";
-import { medianMs, quantile } from "./measure.mjs";
+import { medianMs, programMs, quantile } from "./measure.mjs";
 import { measurePage } from "./page.mjs";
 
 const ORACLE = process.env.ORACLE_HOME ?? join(homedir(), ".cache/llama-oracle");
@@ -41,33 +41,33 @@ function parsers() {
   );
 }
 
-async function planners() {
+function planners() {
   install("b9222");
-  const env = { ...process.env, LD_PRELOAD: join(ORACLE, "b9222/simulated_cuda.so"), SIM_CUDA_MIB: "10600" };
+  const env = ["env", `LD_PRELOAD=${join(ORACLE, "b9222/simulated_cuda.so")}`, "SIM_CUDA_MIB=10600"];
   const words = ["-m", MOE, "-c", "128000", "-ctk", "q8_0", "-ctv", "q8_0"];
   const fit = join(ORACLE, "b9222/bin/llama-fit-params");
-  const theirs = await medianMs(5, () => execFileSync(fit, words, { env, stdio: "ignore" }));
+  const theirs = programMs(5, [...env, fit, ...words]);
   for (const [what, options, target] of /** @type {const} */ ([
     ["`headroom plan`, five cards, against `llama-fit-params`, one", [], 100],
     ["`headroom plan --goal chat`, one card, against the same", ["--gpu", "2080ti", "--goal", "chat"], 20],
     ["`headroom plan --goal agent`, one card, against the same", ["--gpu", "2080ti", "--goal", "agent"], 20],
   ])) {
-    const ours = await toolMs(["plan", MOE, "--ctx", "128000", ...options]);
+    const ours = toolMs(["plan", MOE, "--ctx", "128000", ...options]);
     const gain = theirs / ours;
     const figures = `${ours.toFixed(1)} ms against ${theirs.toFixed(0)} ms: ${gain.toFixed(0)} times as fast`;
     report(what, figures, `${target} times`, gain >= target);
   }
 }
 
-/** @type {(words: string[]) => Promise<number>} It throws unless the launch fits. */
-const toolMs = (words) => medianMs(101, () => execFileSync(TOOL, words, { stdio: "ignore" }));
+/** @type {(words: string[]) => number} It throws unless the launch fits. */
+const toolMs = (words) => programMs(101, [TOOL, ...words]);
 
-async function patterns() {
+function patterns() {
   const matrices = ["up_exps", "gate_exps", "down_exps", "up_shexp"];
   const rules = Array.from({ length: 128 }, (_, index) => `blk\\.${index >> 2}\\.ffn_${matrices[index % 4]}=CPU`);
   const flags = ["-c", "32768", "-ngl", "999", "-ot", rules.join(",")];
-  const plan = await toolMs(["plan", MOE, "--gpu", "2080ti", "--", ...flags]);
-  const check = await toolMs(["check", "--gpu", "2080ti", "--", "-m", MOE, ...flags]);
+  const plan = toolMs(["plan", MOE, "--gpu", "2080ti", "--", ...flags]);
+  const check = toolMs(["check", "--gpu", "2080ti", "--", "-m", MOE, ...flags]);
   const figures = `${plan.toFixed(1)} ms against ${check.toFixed(1)} ms: ${(plan / check).toFixed(1)} times`;
   report("`headroom plan` with 128 `-ot` patterns, against `check`", figures, "3 times", plan / check <= 3);
 }
@@ -147,8 +147,8 @@ const [few, many] = [folderOf(20), folderOf(200)];
 console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
 console.log("| What | Measured | Target | |\n|---|---|---|---|");
 parsers();
-await planners();
-await patterns();
+planners();
+patterns();
 const turns = turnsAgainstFit();
 await scans(few, many);
 await suggestions();

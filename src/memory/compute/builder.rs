@@ -57,7 +57,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let rows = context.ubatch.next_multiple_of(context.slots);
-        let mut graph = Graph::with_room_for(5 * context.model.weights.len());
+        let mut graph = Graph::with_room_for(8 * context.model.weights.len());
         let dialect = Dialect::of(context);
         let metadata = &context.model.header.metadata;
         let has_sections = metadata
