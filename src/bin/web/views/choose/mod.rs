@@ -6,6 +6,8 @@ mod picture;
 mod shelf;
 mod upgrades;
 
+use std::time::Duration;
+
 use headroom::plan::USABLE_DECODE;
 use headroom::scenario::{Use, fields, read_speed};
 use leptos::prelude::*;
@@ -22,16 +24,31 @@ pub fn ChooseView() -> impl IntoView {
     let page = Page::current();
     view! {
         <Demands />
-        <Show when=move || page.has_model()>
-            <ComparisonCard />
-            <UpgradesCard />
-        </Show>
-        <ShelfCard />
-        <p class="notice">
-            <span>"To compare other models, drop a folder of them, or search Hugging Face by name."</span>
-            <button type="button" on:click=move |_| page.panel.set(Some(Panel::Model))>"Choose models"</button>
-        </p>
+        <Next>
+            <Show when=move || page.has_model()><ComparisonCard /></Show>
+            <Next>
+                <Show when=move || page.has_model()><UpgradesCard /></Show>
+                <ShelfCard />
+                <p class="notice">
+                    <span>"To compare other models, drop a folder of them, or search Hugging Face by name."</span>
+                    <button type="button" on:click=move |_| page.panel.set(Some(Panel::Model))>"Choose models"</button>
+                </p>
+            </Next>
+        </Next>
     }
+}
+
+/// Draws its children in a task of their own. The browser compiles a card's code as it first runs, which adds up.
+#[component]
+fn Next(children: ChildrenFn) -> impl IntoView {
+    let is_due = RwSignal::new(false);
+    set_timeout(
+        move || {
+            is_due.try_set(true);
+        },
+        Duration::ZERO,
+    );
+    view! { <Show when=move || is_due.get()>{children()}</Show> }
 }
 
 #[component]
