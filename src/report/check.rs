@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fitted::fitted_plan;
 use super::mended::Mending;
 use super::together::Share;
 use super::{FitRow, FittedReport, LaunchReport, Mended, Together};
@@ -214,24 +215,23 @@ impl CheckedLaunch {
         let mut flags = settings.iter().flat_map(Setting::meant);
         let is_context_open = flags.all(|flag| flag.name != "--ctx-size");
         let loaded = files.loaded_by(running);
+        let mut on_machines = Vec::new();
         for choice in scenario.hardware.machines() {
-            let row = FitRow::of(choice, &sizer.plan(&choice.machine(), running).1, None);
-            let fitted = (row.figures.as_ref().ok())
-                .and_then(|_| FitRow::fitted(choice, &files.model, &loaded, is_context_open));
-            checked.expected_rows.push(fitted.unwrap_or(row.clone()));
+            let (seen, plan) = sizer.plan(&choice.machine(), running);
+            let fitted = (plan.as_ref().ok())
+                .and_then(|_| fitted_plan(&files.model, &seen.machine, &loaded, is_context_open));
+            let row = FitRow::of(choice, &plan, None);
+            let expected = fitted.as_ref().map(|plan| FitRow::fitted(choice, plan));
+            checked.expected_rows.push(expected.unwrap_or(row.clone()));
             checked.rows.push(row);
+            on_machines.push((seen, plan, fitted));
         }
-        let (seen, plan) = sizer.plan(&machine, running);
+        let (seen, plan, fitted) = on_machines.swap_remove(scenario.hardware.chosen_index());
+        checked.fitted =
+            fitted.map(|plan| FittedReport::of(scenario, &seen.machine, &files.model, plan));
         let share = match plan {
             Ok(mut plan) => {
                 plan.goal = scenario.launch.goal.unwrap_or_default();
-                checked.fitted = FittedReport::of(
-                    scenario,
-                    &seen.machine,
-                    &files.model,
-                    &loaded,
-                    is_context_open,
-                );
                 let mut report = LaunchReport::of(&plan, &seen.machine);
                 report.figures.argv = running.argv();
                 checked.launch = Some(report);

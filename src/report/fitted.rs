@@ -24,20 +24,17 @@ pub struct FittedReport {
 }
 
 impl FittedReport {
-    /// `None` where `--fit` changes nothing. `is_context_open` says that the command has no `-c`.
-    pub fn of(
+    pub(super) fn of(
         scenario: &Scenario,
         machine: &Machine,
         model: &Model,
-        launch: &Launch,
-        is_context_open: bool,
-    ) -> Option<Self> {
+        mut theirs: Plan,
+    ) -> Self {
         let goal = scenario.launch.goal.unwrap_or_default();
-        let mut theirs = fitted_plan(model, machine, launch, is_context_open)?;
         theirs.goal = goal;
         let ours = tuned_instead_of(model, machine, &theirs.launch, goal).ok();
         let ours = ours.filter(|ours| ours.verdict.fits());
-        Some(Self {
+        Self {
             lead: lead(&theirs),
             ours: ours.map(|ours| Proposal::of(comparison(&ours, &theirs), scenario, &ours)),
             launch: Proposal::of(
@@ -45,11 +42,12 @@ impl FittedReport {
                 scenario,
                 &theirs,
             ),
-        })
+        }
     }
 }
 
-fn fitted_plan(
+/// `None` where `--fit` changes nothing. `is_context_open` says that the command has no `-c`.
+pub(super) fn fitted_plan(
     model: &Model,
     machine: &Machine,
     launch: &Launch,
@@ -62,24 +60,17 @@ fn fitted_plan(
 }
 
 impl FitRow {
-    /// The row of what `--fit` arrives at on the machine, as llama.cpp sees it. `None` where it changes nothing.
-    pub(super) fn fitted(
-        choice: &MachineChoice,
-        model: &Model,
-        launch: &Launch,
-        is_context_open: bool,
-    ) -> Option<Self> {
-        let machine = choice.machine().seen_with(&launch.environment).machine;
-        let plan = fitted_plan(model, &machine, launch, is_context_open)?;
-        let mut figures = RowFigures::of(&plan, None);
+    /// The row of the plan that `--fit` arrives at.
+    pub(super) fn fitted(choice: &MachineChoice, plan: &Plan) -> Self {
+        let mut figures = RowFigures::of(plan, None);
         let Outcome {
             placement, context, ..
         } = &mut figures.outcome;
         *placement = format!("after --fit (estimated): {context}; {placement}");
-        Some(Self {
+        Self {
             machine: MachineLabel::of(choice),
             figures: Ok(figures),
-        })
+        }
     }
 }
 

@@ -2,12 +2,12 @@
 
 use headroom::launch::{Flag, Launch};
 use headroom::plan::{Goal, check_launch, fitted, tuned_instead_of};
-use headroom::report::{CheckReport, FittedReport};
+use headroom::report::{CheckReport, CheckedLaunch};
 use headroom::scenario::{File, Hardware, Item, Library, Scenario};
 use headroom::{Bytes, Engine, Machine, Model, Verdict};
 use serde::Deserialize;
 
-use crate::common::{header, model, projector, words};
+use crate::common::{header, model, projector};
 use crate::{MOE, scenario};
 
 const TOLERANCE: f64 = 0.05;
@@ -103,20 +103,30 @@ fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
+/// The check of a command on several machines, the first of which is chosen.
+fn checked(machines: &[&str], flags: &str) -> CheckedLaunch {
+    let machine = |cards: &&str| scenario(cards, 0).hardware.chosen().clone();
+    let scenario = Scenario {
+        hardware: Hardware::new(machines.iter().map(machine).collect(), 0),
+        command: format!("llama-server -m {MOE} {flags}"),
+        ..Scenario::default()
+    };
+    let file = File {
+        path: MOE.into(),
+        header: header(MOE),
+        origin: None,
+    };
+    let items = vec![Item::new(file).unwrap()];
+    let checked = CheckReport::of(&scenario, &Library { items })
+        .launches
+        .remove(0);
+    assert!(checked.launch.is_some(), "{flags}");
+    checked
+}
+
 #[test]
 fn it_leaves_alone_what_fits_or_is_placed_and_the_words_lead_with_what_happens() {
-    let model = model(MOE);
-    let report = |cards, flags: &str| {
-        let launch = Launch::parse(Engine::Current, &words(flags)).launch;
-        let scenario = scenario(cards, 0);
-        FittedReport::of(
-            &scenario,
-            &scenario.machine(),
-            &model,
-            &launch,
-            !flags.contains("-c "),
-        )
-    };
+    let report = |cards, flags: &str| checked(&[cards], flags).fitted;
     for flags in ["-c 8192 --fit off", "-c 8192 -ngl 99", "-c 8192 -ncmoe 1"] {
         assert_eq!(report("3060 12GB", flags), None, "{flags}");
     }
@@ -137,21 +147,7 @@ fn it_leaves_alone_what_fits_or_is_placed_and_the_words_lead_with_what_happens()
 
 #[test]
 fn each_row_of_a_check_says_what_will_happen_on_its_machine() {
-    let machine = |cards| scenario(cards, 0).hardware.chosen().clone();
-    let scenario = Scenario {
-        hardware: Hardware::new(vec![machine("5090"), machine("3060 12GB")], 0),
-        command: format!("llama-server -m {MOE} -c 8192"),
-        ..Scenario::default()
-    };
-    let file = File {
-        path: MOE.into(),
-        header: header(MOE),
-        origin: None,
-    };
-    let items = vec![Item::new(file).unwrap()];
-    let checked = CheckReport::of(&scenario, &Library { items })
-        .launches
-        .remove(0);
+    let checked = checked(&["5090", "3060 12GB"], "-c 8192");
     assert_eq!(checked.expected_rows[0], checked.rows[0]);
     let [written, expected] =
         [checked.rows, checked.expected_rows].map(|rows| rows[1].figures.clone().unwrap());

@@ -6,8 +6,8 @@ use anyhow::{Result, anyhow, bail};
 use headroom::gguf::is_model_file_name;
 use headroom::pasted::{Command, MAX_TEXT_BYTES};
 use headroom::plan::Goal;
-use headroom::report::{CheckReport, CheckedLaunch, Figures, Mended, Together};
-use headroom::scenario::{LaunchFiles, Scenario};
+use headroom::report::{CheckReport, CheckedLaunch, Figures, LaunchReport, Mended, Together};
+use headroom::scenario::{Hardware, LaunchFiles, Scenario};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -82,10 +82,12 @@ fn mended_text(mended: &Mended) -> String {
         .collect()
 }
 
-/// Why there are no figures to give.
-fn failure(checked: &CheckedLaunch) -> Option<String> {
-    if checked.faults.is_empty() && checked.launch.is_some() {
-        return None;
+/// The launch with the cautions among its warnings, or why there are no figures to give.
+fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
+    if let Some(mut report) = checked.launch.clone().filter(|_| checked.faults.is_empty()) {
+        let cautions = checked.cautions.iter().cloned();
+        report.figures.warnings.splice(0..0, cautions);
+        return Ok(report);
     }
     let causes = [checked.faults.as_slice(), &checked.cautions]
         .concat()
@@ -94,17 +96,11 @@ fn failure(checked: &CheckedLaunch) -> Option<String> {
         .mended
         .as_ref()
         .map(|mended| format!("\n{}", mended_text(mended).trim_end()));
-    Some(terminal::plain(&causes) + &mended.unwrap_or_default())
+    bail!(terminal::plain(&causes) + &mended.unwrap_or_default())
 }
 
 fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
-    let Some(mut report) = checked.launch.clone().filter(|_| checked.faults.is_empty()) else {
-        bail!(failure(checked).unwrap_or_default());
-    };
-    report
-        .figures
-        .warnings
-        .splice(0..0, checked.cautions.iter().cloned());
+    let report = launch_of(checked)?;
     let fitted = checked.fitted.as_ref();
     let tuned = fitted.and_then(|fitted| fitted.ours.as_ref());
     let mut text = fitted.map_or(String::new(), |fitted| {
@@ -138,36 +134,30 @@ fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
 fn on_each_machine(
     scenario: &Scenario,
     command: &Command,
-    files: &dyn Fn() -> Result<LaunchFiles, String>,
+    files: &Result<LaunchFiles, String>,
 ) -> Result<Answer> {
-    let (mut scenario, files) = (scenario.clone(), files());
-    let (mut launches, mut last) = (Vec::new(), CheckedLaunch::default());
-    let mut fitted = Vec::new();
-    for place in 0..scenario.hardware.machines().len() {
-        scenario.hardware.choose(place);
-        last = CheckReport::of_commands(&scenario, std::slice::from_ref(command), |_, _| {
-            files.clone()
-        })
-        .launches
-        .remove(0);
-        if let Some(why) = failure(&last) {
-            bail!(why);
-        }
-        for mut launch in last.launch.take().into_iter() {
-            launch
-                .figures
-                .warnings
-                .splice(0..0, last.cautions.iter().cloned());
-            fitted.extend(
-                last.fitted
-                    .take()
-                    .map(|report| (place, launch.machine.clone(), report)),
-            );
-            launches.push(launch);
-        }
+    let (mut rows, mut launches, mut fitted) = (Vec::new(), Vec::new(), Vec::new());
+    let mut name = String::new();
+    for (place, choice) in scenario.hardware.machines().iter().enumerate() {
+        let alone = Scenario {
+            hardware: Hardware::new(vec![choice.clone()], 0),
+            ..scenario.clone()
+        };
+        let commands = std::slice::from_ref(command);
+        let mut report = CheckReport::of_commands(&alone, commands, |_, _| files.clone());
+        let checked = report.launches.remove(0);
+        let launch = launch_of(&checked)?;
+        fitted.extend(
+            checked
+                .fitted
+                .map(|report| (place, launch.machine.clone(), report)),
+        );
+        launches.push(launch);
+        rows.extend(checked.rows);
+        name = checked.name;
     }
-    let mut answer = print::several(last.name.trim_end_matches(".gguf"), &last.rows, &launches)?;
-    answer.json["name"] = last.name.into();
+    let mut answer = print::several(name.trim_end_matches(".gguf"), &rows, &launches)?;
+    answer.json["name"] = name.into();
     let mut leads = String::new();
     for (place, machine, report) in fitted {
         leads += &format!("{machine}: {}\n", report.lead);
@@ -247,7 +237,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         }
     } else {
         for (place, command) in commands.iter().enumerate() {
-            let files = || find(command, &command.parse(scenario.launch.engine).launch);
+            let files = find(command, &command.parse(scenario.launch.engine).launch);
             let name = command
                 .name
                 .clone()
