@@ -152,16 +152,12 @@ impl Search<'_> {
         };
         let headroom = |card: &usize| found.footprint.gpus[*card].headroom();
         let room: Bytes = self.cards.iter().map(headroom).sum();
-        for part in Part::ALL {
-            let rest = part.rest(self.model, choice.blocks_out - 1);
-            let part = Some(part);
-            if rest.is_some_and(|rest| rest <= room)
-                && let Some(fuller) = self.attempt(Choice { part, ..choice })
-            {
-                return fuller;
-            }
-        }
-        found
+        Part::fitting(self.model, choice.blocks_out - 1, room)
+            .find_map(|part| {
+                let part = Some(part);
+                self.attempt(Choice { part, ..choice })
+            })
+            .unwrap_or(found)
     }
 
     fn fewest_blocks_out(&self, choice: Choice, low: u32, high: u32) -> Option<Found> {

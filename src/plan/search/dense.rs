@@ -63,11 +63,7 @@ impl Search<'_> {
                 ..least
             };
             let room = self.room_beside(known, choice)?;
-            let fits = |part: &Part| {
-                let rest = part.rest(self.model, blocks_out - 1);
-                rest.is_some_and(|rest| rest <= room)
-            };
-            let part = Part::ALL.into_iter().find(fits);
+            let part = Part::fitting(self.model, blocks_out - 1, room).next();
             Some(Choice { part, ..choice })
         })
     }

@@ -13,8 +13,11 @@ pub enum Part {
 }
 
 impl Part {
-    /// The smallest first.
-    pub const ALL: [Self; 2] = [Self::Down, Self::GateAndDown];
+    /// Those that leave no more of the block than `room` holds, the smallest first.
+    pub fn fitting(model: &Model, block: u32, room: Bytes) -> impl Iterator<Item = Self> {
+        let fits = move |part: &Self| part.rest(model, block).is_some_and(|rest| rest <= room);
+        [Self::Down, Self::GateAndDown].into_iter().filter(fits)
+    }
 
     fn holds(self, role: Role) -> bool {
         match role {
@@ -25,7 +28,7 @@ impl Part {
     }
 
     /// What the block's other matrices then take of a GPU. `None` if it does not divide in this way.
-    pub fn rest(self, model: &Model, block: u32) -> Option<Bytes> {
+    fn rest(self, model: &Model, block: u32) -> Option<Bytes> {
         let group = if model.has_experts() {
             Group::Experts
         } else {
