@@ -24,7 +24,7 @@ impl Page {
             }
             Reply::Received(arrival, files) => self.take_files(arrival, files),
             Reply::Found(found) => self.remote.found.set(found),
-            Reply::MayRetry(seconds) => self.remote.allow_retry(seconds),
+            Reply::MayRetry(seconds) => self.allow_retry(seconds),
             Reply::Unloaded => self.progress.set(None),
             _ => {}
         })
@@ -36,16 +36,18 @@ impl Page {
         self.remote.clear();
         self.possible_draft.set(None);
         self.progress.set(Some(Progress::default()));
-        self.remote.round()
+        *self.readings.write_value() += 1;
+        self.readings.get_value()
     }
 
     /// The browser takes a while to pass each file on, so they go a few at a time.
     pub fn read_local(self, files: Vec<LocalFile>, intent: Intent) {
-        let round = self.begin_reading();
+        let reading = self.begin_reading();
         spawn_local(async move {
             for start in (0..files.len().max(1)).step_by(FILES_AT_A_TIME) {
                 TimeoutFuture::new(0).await;
-                if self.remote.round() != round || self.progress.read_untracked().is_none() {
+                if self.readings.get_value() != reading || self.progress.read_untracked().is_none()
+                {
                     return;
                 }
                 let files = files[start..]

@@ -54,6 +54,8 @@ pub struct Page {
     pub remote: remote::Remote,
     address: StoredValue<Address>,
     worker: Worker,
+    /// It counts the readings, so that what is left of an old one changes nothing.
+    readings: StoredValue<u32>,
     reading_line: StoredValue<Option<WorkerBridge<Planner>>, LocalStorage>,
 }
 
@@ -77,6 +79,7 @@ impl Page {
             comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
             address: StoredValue::default(),
             worker: Worker::start(problems),
+            readings: StoredValue::default(),
             reading_line: StoredValue::new_local(None),
         };
         provide_context(page);

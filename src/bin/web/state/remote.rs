@@ -33,30 +33,12 @@ pub struct Remote {
     pub found: RwSignal<Vec<FoundRepository>>,
     pub retry: RwSignal<Retry>,
     last: StoredValue<Option<Wanted>>,
-    /// It counts the requests, so that the end of an old wait changes nothing.
-    round: StoredValue<u32>,
 }
 
 impl Remote {
     pub(super) fn clear(self) {
         self.found.set(Vec::new());
         self.retry.set(Retry::No);
-        *self.round.write_value() += 1;
-    }
-
-    pub(super) fn round(self) -> u32 {
-        self.round.get_value()
-    }
-
-    pub(super) fn allow_retry(self, wait_seconds: u32) {
-        let round = self.round.get_value();
-        self.retry.set(Retry::Later);
-        let allow = move || {
-            if self.round.get_value() == round {
-                self.retry.set(Retry::Now);
-            }
-        };
-        set_timeout(allow, Duration::from_secs(wait_seconds.into()));
     }
 }
 
@@ -77,6 +59,17 @@ impl Page {
             Wanted::Shelved(choice) => (RemoteSource::Shelf { choice, access }, Intent::Suggestion),
         };
         self.read_remote(source, intent);
+    }
+
+    pub(super) fn allow_retry(self, wait_seconds: u32) {
+        let reading = self.readings.get_value();
+        self.remote.retry.set(Retry::Later);
+        let allow = move || {
+            if self.readings.get_value() == reading {
+                self.remote.retry.set(Retry::Now);
+            }
+        };
+        set_timeout(allow, Duration::from_secs(wait_seconds.into()));
     }
 
     pub fn retry(self) {
