@@ -50,11 +50,19 @@ const fn two_valued(spellings: &'static [&'static str]) -> FlagSpec {
     }
 }
 
-type BySpelling = BTreeMap<&'static str, FlagSpec>;
+type BySpelling = BTreeMap<&'static str, &'static FlagSpec>;
+
+fn specs_of(engine: Engine) -> impl Iterator<Item = &'static FlagSpec> {
+    let own = match engine.generation() {
+        Generation::Current => list::CURRENT_ONLY,
+        Generation::May2026 => list::MAY_2026_ONLY,
+    };
+    list::EVERY_BUILD.iter().chain(own)
+}
 
 fn by_spelling(engine: Engine) -> BySpelling {
     let mut specs = BTreeMap::new();
-    for spec in FlagSpec::all(engine) {
+    for spec in specs_of(engine) {
         specs.extend(spec.spellings().map(|spelling| (spelling, spec)));
     }
     specs
@@ -76,11 +84,7 @@ impl FlagSpec {
     }
 
     pub fn all(engine: Engine) -> impl Iterator<Item = Self> {
-        let own = match engine.generation() {
-            Generation::Current => list::CURRENT_ONLY,
-            Generation::May2026 => list::MAY_2026_ONLY,
-        };
-        list::EVERY_BUILD.iter().chain(own).copied()
+        specs_of(engine).copied()
     }
 
     pub fn spellings(self) -> impl Iterator<Item = &'static str> {
@@ -94,7 +98,7 @@ impl FlagSpec {
             Generation::Current => &CURRENT,
             Generation::May2026 => &MAY_2026,
         };
-        specs.get(spelling).copied()
+        specs.get(spelling).map(|spec| **spec)
     }
 
     pub fn find_in_any_build(spelling: &str) -> Option<Self> {

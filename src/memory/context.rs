@@ -6,10 +6,10 @@ use super::{
     Device, LayerCache, Placement, adapter_paths, compute, expert_cache, scratch, speculation,
 };
 use crate::backend::{Backend, Heads, Rules};
-use crate::engine::{CachePair, Engine, Kernel, Quirks, TensorType};
+use crate::engine::{CachePair, Engine, Kernel, Quirks};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
-use crate::model::{Adapter, Attention, LayerState, Model, Role};
+use crate::model::{Adapter, Attention, LayerState, Model};
 use crate::units::{Bytes, Tokens};
 
 pub const CELL_PADDING: u64 = 256;
@@ -230,20 +230,6 @@ impl<'a> Context<'a> {
         (self.rules().attention_kernel)(self.cache, self.engine)
     }
 
-    pub fn size_on_gpu(&self, weight: usize) -> Bytes {
-        let weight = &self.model.weights[weight];
-        if self.rules().pads_rows {
-            weight.size_on_gpu
-        } else {
-            weight.size
-        }
-    }
-
-    /// Whether `GET_ROWS` on a GPU reads this type.
-    pub fn looks_up(&self, kind: &TensorType) -> bool {
-        self.rules().looks_up_every_type || kind.has_get_rows_kernel(self.engine)
-    }
-
     /// The blocks that it computes.
     pub fn blocks(&self) -> Range<usize> {
         let trunk = self.model.trunk_layers();
@@ -347,46 +333,6 @@ impl<'a> Context<'a> {
     pub fn lacks_kernel(&self) -> bool {
         self.attentions()
             .any(|layer| !self.has_kernel_at(layer, layer.heads / layer.kv_heads))
-    }
-
-    pub fn is_repacked(&self, weight: usize) -> bool {
-        self.repacks
-            && self.placement.weights[weight] == Some(Device::Host)
-            && self.model.weights[weight]
-                .kind
-                .is_some_and(TensorType::is_repacked)
-    }
-
-    pub fn each_weight(&self, add: &mut dyn FnMut(Device, Bytes)) {
-        let weights = &self.model.weights;
-        let size = |index: usize, device: Device| match device {
-            Device::Host => weights[index].size,
-            Device::Gpu(_) => self.size_on_gpu(index),
-        };
-        for (index, device) in self.placement.weights.iter().enumerate() {
-            if let Some(device) = *device {
-                self.add_part(
-                    device,
-                    size(index, device),
-                    self.cut_of_weight(&weights[index]),
-                    add,
-                );
-            }
-        }
-        // A tied output is a second copy, unless both land in the same kind of buffer.
-        if let Some((index, device)) = self.placement.output
-            && weights[index].role == Role::TokenEmbedding
-        {
-            let is_pinned = !self.placement.gpus.is_empty();
-            let differs = |kind: &TensorType| {
-                (self.repacks && kind.is_repacked()) || (is_pinned && !self.looks_up(kind))
-            };
-            if weights[index].kind.is_some_and(differs)
-                || self.placement.weights[index] != Some(device)
-            {
-                self.add_part(device, size(index, device), None, add);
-            }
-        }
     }
 
     /// The KV caches and the recurrent states.

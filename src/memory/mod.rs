@@ -9,17 +9,17 @@ mod graph_limit;
 mod host;
 mod kv_cache;
 mod placement;
-mod scratch;
-mod shared_ram;
-
 mod projector;
 mod recurrent_state;
 mod refusals;
+mod scratch;
+mod shared_ram;
 mod sparse_cache;
 mod speculation;
 mod split_limit;
 mod tensor_split;
 mod turbo;
+mod weights;
 
 pub use adapters::adapter_paths;
 pub use context::{CELL_PADDING, Context, trained_context};

@@ -158,8 +158,9 @@ impl Placement {
             Slot::Output => slots[count - 1],
         };
         let overridden = overridden(model, machine, overrides);
-        let by_rule = |index: usize| {
-            overridden[index].filter(|device| device.gpu().is_none_or(|gpu| gpus.contains(&gpu)))
+        let by_rule = |device: Device, slot: Slot| match device.gpu() {
+            Some(gpu) if !gpus.contains(&gpu) => by_slot(slot),
+            _ => device,
         };
         let has_patterns = overrides
             .iter()
@@ -172,13 +173,18 @@ impl Placement {
         // `weight_buft_supported` finds no GPU for a tensor that the back end cannot compute with.
         let largest = machine.backend().rules().largest_tensor;
         let is_too_large = |weight: &Weight| largest.is_some_and(|largest| weight.size > largest);
-        let mut weights = Vec::with_capacity(model.weights.len());
-        for weight in &model.weights {
-            weights.push(match weight.slot {
-                Slot::Block(block) if block >= loaded_blocks => None,
-                _ if is_too_large(weight) => Some(Device::Host),
-                slot => by_rule(weights.len()).or(Some(by_slot(slot))),
-            });
+        let usual = |weight: &Weight| match weight.slot {
+            Slot::Block(block) if block >= loaded_blocks => None,
+            _ if is_too_large(weight) => Some(Device::Host),
+            slot => Some(by_slot(slot)),
+        };
+        let mut weights: Vec<_> = model.weights.iter().map(usual).collect();
+        // The first rule that matches wins, so it is applied last.
+        for &(index, device) in overridden.iter().rev() {
+            let weight = &model.weights[index];
+            if weights[index].is_some() && !is_too_large(weight) {
+                weights[index] = Some(by_rule(device, weight.slot));
+            }
         }
         let tied = model
             .outer
@@ -187,7 +193,9 @@ impl Placement {
         let output = model.outer.get(Role::Output).or(tied);
         let output = output.map(|at| {
             let kept = is_too_large(&model.weights[at]).then_some(Device::Host);
-            (at, kept.or(by_rule(at)).unwrap_or(by_slot(Slot::Output)))
+            let rule = overridden.iter().find(|(index, _)| *index == at);
+            let moved = rule.map(|(_, device)| by_rule(*device, Slot::Output));
+            (at, kept.or(moved).unwrap_or(by_slot(Slot::Output)))
         });
         let is_away = |(weight, device): (&Weight, &Option<Device>)| {
             let is_mixer =
@@ -219,9 +227,9 @@ impl Placement {
     }
 }
 
-/// Each weight's device by the first rule that matches it.
-fn overridden(model: &Model, machine: &Machine, rules: &[Override]) -> Vec<Option<Device>> {
-    let mut devices = vec![None; model.weights.len()];
+/// The weights that each rule matches, with its device, in the order of the rules.
+fn overridden(model: &Model, machine: &Machine, rules: &[Override]) -> Vec<(usize, Device)> {
+    let mut matches = Vec::new();
     for rule in rules {
         let (group, blocks) = match rule {
             Override::Experts(blocks) => (Group::Experts, *blocks),
@@ -232,21 +240,19 @@ fn overridden(model: &Model, machine: &Machine, rules: &[Override]) -> Vec<Optio
                     .gpu
                     .and_then(|name| machine.place_of(name))
                     .map_or(Device::Host, |gpu| Device::Gpu(gpu as u8));
-                for index in model
-                    .tensors_matching(pattern.to_string(), |name| pattern.matches(name))
-                    .iter()
-                {
-                    devices[*index].get_or_insert(target);
-                }
+                let matching =
+                    model.tensors_matching(pattern.to_string(), |name| pattern.matches(name));
+                matches.extend(matching.iter().map(|index| (*index, target)));
                 continue;
             }
         };
-        for (weight, device) in model.weights.iter().zip(&mut devices) {
+        for &index in &model.feed_forward_weights {
+            let weight = &model.weights[index];
             let is_early = matches!(weight.slot, Slot::Block(block) if block < blocks as usize);
             if is_early && weight.role.group() == group {
-                device.get_or_insert(Device::Host);
+                matches.push((index, Device::Host));
             }
         }
     }
-    devices
+    matches
 }

@@ -47,6 +47,8 @@ pub struct Model {
     pub(crate) architecture: Option<Architecture>,
     /// One for each of the header's tensors, in their order.
     pub(crate) weights: Vec<Weight>,
+    /// Which of them belong to experts or to a dense feed-forward network.
+    pub(crate) feed_forward_weights: Vec<usize>,
     /// Every block, MTP blocks included.
     pub(crate) layers: Vec<Layer>,
     /// The weights outside the blocks.
@@ -119,6 +121,9 @@ impl Model {
         Ok(Self {
             expert_groups: count("expert_group_count").min(experts),
             latent_rank: Some(count("attention.kv_lora_rank")).filter(|rank| *rank > 0),
+            feed_forward_weights: (0..weights.len())
+                .filter(|index| weights[*index].role.group() != Group::Rest)
+                .collect(),
             path: path.into(),
             header,
             projector: None,

@@ -142,12 +142,12 @@ impl Graph {
         }
     }
 
-    pub fn operations_on(&self, device: Device) -> Vec<Operation> {
+    pub fn operations_on(&self, device: Device) -> Vec<&Operation> {
         let here = self
             .operations
             .iter()
             .filter(|(value, _)| self.nodes[value.node as usize].device == Some(device));
-        here.map(|(_, operation)| *operation).collect()
+        here.map(|(_, operation)| operation).collect()
     }
 
     /// The largest weight that is copied to this device.

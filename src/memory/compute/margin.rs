@@ -45,7 +45,7 @@ fn keeps_its_layout(context: &Context) -> bool {
 }
 
 /// What a change of layout is seen to displace: the largest product with a weight, and flash attention's mask.
-fn displaceable(operations: &[Operation], context: &Context, is_replanned: bool) -> Bytes {
+fn displaceable(operations: &[&Operation], context: &Context, is_replanned: bool) -> Bytes {
     let (mut result, mut mask) = (Bytes::ZERO, Bytes::ZERO);
     for operation in operations {
         match operation {
@@ -74,8 +74,8 @@ pub fn for_unverified_backend(buffer: Bytes) -> Bytes {
 pub fn allowance(
     arena: &Arena,
     fidelity: Fidelity,
-    operations: &[Operation],
-    staged: Bytes,
+    operations: &[&Operation],
+    largest_staged_weight: impl FnOnce() -> Bytes,
     context: &Context,
 ) -> Bytes {
     let share = |percent: u64| Bytes(arena.high_water / 100 * percent);
@@ -89,7 +89,7 @@ pub fn allowance(
             let mut moving = displaceable(operations, context, is_replanned);
             if context.rules().order != Order::AsBuilt {
                 // The replay follows a reordering only roughly, and a small tensor may land where a weight was staged.
-                moving = moving.max(staged);
+                moving = moving.max(largest_staged_weight());
             }
             let displaced = LEAST + gaps.min(moving);
             // An MTP context has one block, and too few tensors to scatter.

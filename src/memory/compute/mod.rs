@@ -122,7 +122,7 @@ fn replay_once(builder: Builder, machine: &Machine, most_blocks: usize) -> Repla
                 arena,
                 fidelity,
                 &operations,
-                graph.largest_staged_weight(runs_as),
+                || graph.largest_staged_weight(runs_as),
                 context,
             );
         }

@@ -98,7 +98,7 @@ impl Builder<'_> {
         };
         self.graph
             .operations
-            .push((attended, Operation::FlashAttention(kernel)));
+            .push((attended, Operation::FlashAttention(Box::new(kernel))));
         self.graph.flash_attentions.push((self.block, attended));
         if !self.expands_values(layer) {
             return attended.view();

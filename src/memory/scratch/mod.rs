@@ -26,14 +26,10 @@ const SSD_CHUNK: u64 = 256;
 const TOP_K_HISTOGRAM: u64 = 256 * 4;
 
 /// An operation of the graph whose kernel needs temporaries.
-#[derive(Clone, Copy, Debug)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a block has only a few, and a Box would not be Copy"
-)]
+#[derive(Debug)]
 pub enum Operation {
     MulMat(MulMat),
-    FlashAttention(FlashAttention),
+    FlashAttention(Box<FlashAttention>),
     /// Mamba-2's scan, which runs a prompt as matrix products over chunks (`ssm-scan.cu`).
     Scan {
         heads: u64,
@@ -108,10 +104,10 @@ impl Run<'_> {
 }
 
 impl Operation {
-    fn temporaries(self, run: Run) -> Temporaries {
-        match self {
+    fn temporaries(&self, run: Run) -> Temporaries {
+        match *self {
             Self::MulMat(product) => product.temporaries(run),
-            Self::FlashAttention(attention) => attention.temporaries(run),
+            Self::FlashAttention(ref attention) => attention.temporaries(run),
             Self::Scan {
                 heads,
                 head_size,
@@ -139,7 +135,7 @@ impl Operation {
 }
 
 /// What these operations add on a GPU once so many slots have filled their contexts together.
-pub fn of(operations: &[Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
+pub fn of(operations: &[&Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
     match context.rules().scratch {
         Scratch::None => Bytes::ZERO,
         Scratch::Preallocated => preallocated::scratch(operations, context, gpu, busy_slots),
@@ -156,7 +152,7 @@ pub fn of(operations: &[Operation], context: &Context, gpu: &Gpu, busy_slots: u6
 }
 
 /// The most of any of these chips.
-fn pool(operations: &[Operation], context: &Context, chips: Vec<Chip>, busy_slots: u64) -> Bytes {
+fn pool(operations: &[&Operation], context: &Context, chips: Vec<Chip>, busy_slots: u64) -> Bytes {
     let mut most = Bytes::ZERO;
     for chip in chips {
         let run = Run {

@@ -23,7 +23,7 @@ struct Buffers {
 }
 
 /// A GPU that is not in the catalogue is taken to need the most that any does.
-pub fn scratch(operations: &[Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
+pub fn scratch(operations: &[&Operation], context: &Context, gpu: &Gpu, busy_slots: u64) -> Bytes {
     let run = Run {
         context,
         family: gpu.card.map(|card| card.family),
