@@ -5,7 +5,7 @@ import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync } fr
 import { cpus, homedir } from "node:os";
 import { join } from "node:path";
 import { MODELS, materialize, ROOT, TOOL } from "../tests/web/support/setup.mjs";
-import { medianMs, programMs, quantile } from "./measure.mjs";
+import { programMs, quantile } from "./measure.mjs";
 import { measurePage } from "./page.mjs";
 
 const ORACLE = process.env.ORACLE_HOME ?? join(homedir(), ".cache/llama-oracle");
@@ -110,17 +110,14 @@ function folderOf(count) {
   return folder;
 }
 
-/** @type {(few: string, many: string) => Promise<void>} */
-async function scans(few, many) {
-  /** @type {(folder: string) => Promise<number>} */
-  const scan = (folder) =>
-    medianMs(9, () => execFileSync(TOOL, ["scan", folder, "--gpu", "4090"], { stdio: "ignore" }));
-  const [short, long] = [await scan(few), await scan(many)];
+/** @type {(few: string, many: string) => void} */
+function scans(few, many) {
+  const [short, long] = [few, many].map((folder) => programMs(9, [TOOL, "scan", folder, "--gpu", "4090"]));
   const figures = `${long.toFixed(0)} ms against ${short.toFixed(0)} ms: ${(long / short).toFixed(1)} times`;
   report("`headroom scan`, 200 models against 20", figures, "about 10 times", long / short <= 11);
 }
 
-async function suggestions() {
+function suggestions() {
   const machines = [
     ["--gpu", "3060 laptop", "--ram", "16GiB"],
     ["--gpu", "3060"],
@@ -130,7 +127,7 @@ async function suggestions() {
   let slowest = 0;
   for (const machine of machines) {
     for (const use of ["chat", "coding", "vision"]) {
-      const ms = await medianMs(3, () => spawnSync(TOOL, ["suggest", "--use", use, ...machine]));
+      const ms = programMs(3, [TOOL, "suggest", "--use", use, ...machine]);
       slowest = Math.max(slowest, ms);
     }
   }
@@ -150,14 +147,15 @@ parsers();
 planners();
 patterns();
 const turns = turnsAgainstFit();
-await scans(few, many);
-await suggestions();
+scans(few, many);
+suggestions();
 const page = await measurePage(many);
-const [rested, hurried] = [page.slider, page.hurriedSlider].map(
-  ({ median, high }) => `median ${median.toFixed(1)} ms, 95% within ${high.toFixed(1)} ms`,
-);
-report("Slider to redrawn table, Kimi-K2.6", rested, "50 ms", page.slider.high <= 50);
-console.log(`| The same with no rest before it, so that no stop is planned ahead | ${hurried} | | |`);
+for (const [what, { median, high }] of /** @type {const} */ ([
+  ["Slider to redrawn table, Kimi-K2.6", page.slider],
+  ["The same with no rest before it, so that no stop is planned ahead", page.hurriedSlider],
+])) {
+  report(what, `median ${median.toFixed(1)} ms, 95% within ${high.toFixed(1)} ms`, "50 ms", high <= 50);
+}
 /** @type {(tasks: number[]) => string} */
 const listed = (tasks) => tasks.map((ms) => `${ms} ms`).join(", ") || "none";
 for (const [what, tasks] of /** @type {[string, number[]][]} */ ([
