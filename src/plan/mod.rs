@@ -23,7 +23,7 @@ pub use fewest_changes::{FlagChange, Improvement, improve};
 pub use fitted::{fitted, tuned_instead_of};
 pub use goal::{Goal, Turn};
 pub use largest::largest_context;
-pub use notes::{Note, Topic};
+pub use notes::{Note, SIZED_WITHOUT_FIT, Topic};
 pub use places::BlockPlace;
 pub use tier::Tier;
 pub use verdict::Verdict;

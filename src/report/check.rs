@@ -11,7 +11,7 @@ use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
 use crate::launch::{Fault, Flag, Launch, Parsed, Setting, variable};
 use crate::pasted::Command;
-use crate::plan::{Note, Plan, Refusal, Topic, Verdict, check_launch, improve};
+use crate::plan::{Note, Plan, Refusal, SIZED_WITHOUT_FIT, Topic, Verdict, check_launch, improve};
 use crate::scenario::{LaunchFiles, Library, Scenario};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -234,6 +234,10 @@ impl CheckedLaunch {
                 plan.goal = scenario.launch.goal.unwrap_or_default();
                 let mut report = LaunchReport::of(&plan, &seen.machine);
                 report.figures.argv = running.argv();
+                if checked.fitted.is_some() {
+                    // Its lead says what `--fit` does here.
+                    report.notes.retain(|note| note.text != SIZED_WITHOUT_FIT);
+                }
                 checked.launch = Some(report);
                 Some(Share {
                     is_certain: plan.verdict != Verdict::Unknown,

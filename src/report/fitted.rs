@@ -106,6 +106,6 @@ fn comparison(ours: &Plan, theirs: &Plan) -> String {
             seconds(other)
         )
     } else {
-        format!("Headroom's plan for {goal}, which is no faster")
+        format!("Headroom's plan for {goal}, which is about as fast")
     }
 }

@@ -131,6 +131,8 @@ fn it_leaves_alone_what_fits_or_is_placed_and_the_words_lead_with_what_happens()
         assert_eq!(report("3060 12GB", flags), None, "{flags}");
     }
     assert_eq!(report("5090", "-c 8192"), None);
+    let notes = checked(&["3060 12GB"], "").launch.unwrap().notes;
+    assert!(notes.iter().all(|note| !note.text.contains("--fit")));
     let lead = report("3060 12GB", "").unwrap().lead;
     assert!(
         lead.contains("run 4,096 tokens, shared by 4 chats; experts of")

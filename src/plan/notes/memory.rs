@@ -5,6 +5,8 @@ use crate::hardware::System;
 use crate::memory::{Abort, Footprint, Layout};
 use crate::plan::Verdict;
 
+pub const SIZED_WITHOUT_FIT: &str = "This is sized with every layer on the GPU. As the command has no -ngl, llama.cpp's own --fit will move layers to RAM, or shorten an unset context, until it starts.";
+
 pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: Verdict) {
     let (launch, machine, host) = (layout.launch, layout.machine, &footprint.host);
     match verdict {
@@ -18,7 +20,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
         ),
         Verdict::OverVram if launch.fit && launch.gpu_layers.is_none() && launch.overrides.is_empty() => notes.add(
             Topic::Offloading,
-            "This is sized with every layer on the GPU. As the command has no -ngl, llama.cpp's own --fit will move layers to RAM, or shorten an unset context, until it starts.".into(),
+            SIZED_WITHOUT_FIT.into(),
         ),
         _ => {}
     }

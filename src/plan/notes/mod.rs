@@ -8,6 +8,7 @@ mod memory;
 mod unsized_parts;
 
 pub use flags::slot_context;
+pub use memory::SIZED_WITHOUT_FIT;
 pub use unsized_parts::unsized_parts;
 
 use super::Verdict;

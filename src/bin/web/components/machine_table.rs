@@ -114,7 +114,7 @@ fn Figures(figures: RowFigures, has_largest_context: bool) -> impl IntoView {
         <td data-title="RAM">{figures.ram.to_string()} <small>{figures.ram_growth}</small></td>
         <td data-title="Tokens/s">
             {speed.as_ref().map_or("–".into(), |speed| speed.about.clone())}
-            <small>{speed.map(|speed| format!("{}; first in {}", speed.when_full, speed.first_token))}</small>
+            <small>{speed.map(|speed| view! { {speed.when_full} "; " <span class="unbroken">"first in " {speed.first_token}</span> })}</small>
         </td>
         {has_largest_context.then(|| view! {
             <td data-title="Largest context">{largest} <small>{figures.largest_chat}</small></td>

@@ -43,6 +43,10 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
         checked if !checked.faults.is_empty() => "What was meant, on each machine",
         _ => "What will happen, on each machine",
     };
+    let memory_title = move || match checked.read().fitted {
+        Some(_) => "Where the memory would go without --fit",
+        None => "Where the memory goes",
+    };
     view! {
         <div class="checked">
             <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
@@ -55,7 +59,7 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
                 <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().expected_rows.clone()) />
             </Show>
             {move || checked.get().launch.map(|launch| view! {
-                <details><summary>"Where the memory goes"</summary> <BreakdownTable breakdown=launch.breakdown /></details>
+                <details><summary>{memory_title}</summary> <BreakdownTable breakdown=launch.breakdown /></details>
             })}
         </div>
     }

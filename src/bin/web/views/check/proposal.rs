@@ -8,7 +8,7 @@ use crate::components::{CodeBlock, GradeBadge, Messages};
 #[component]
 pub fn OutcomeLine(outcome: Outcome, speed: Option<String>) -> impl IntoView {
     let speed = speed.map(|speed| format!(" {speed}"));
-    view! { <p class="outcome"><GradeBadge grade=outcome.grade /> {format!(" {}; {}.", outcome.context, outcome.placement)} {speed}</p> }
+    view! { <p class="outcome"><GradeBadge grade=outcome.grade /> {format!(" {}; {}. {}.", outcome.context, outcome.placement, outcome.balance)} {speed}</p> }
 }
 
 #[component]
