@@ -435,6 +435,17 @@ fn the_servers_list_gives_the_back_end_and_the_numbers() {
 }
 
 #[test]
+fn rocms_banner_tells_a_card_without_a_model_from_an_integrated_gpu() {
+    for (chip, shares_ram) in [("gfx1200 (0x1200)", false), ("gfx1036 (0x1036)", true)] {
+        let machine = pasted_machine(&format!(
+            "  Device 0: AMD Radeon Graphics, {chip}, VMM: no, Wave Size: 32, VRAM: 16304 MiB\n\
+             Available devices:\n  ROCm0: AMD Radeon Graphics (16304 MiB, 15620 MiB free)"
+        ));
+        assert_eq!(machine.sharing().is_some(), shares_ram, "{chip}");
+    }
+}
+
+#[test]
 fn the_bios_part_of_an_integrated_gpu_is_not_its_limit() {
     let machine = pasted_machine(
         "GPU[0] : VRAM Total Memory (B): 536870912\nGPU[0] : Card Series: Radeon 8060S Graphics",

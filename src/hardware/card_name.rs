@@ -92,6 +92,11 @@ struct Name {
 }
 
 impl Name {
+    /// Of a driver's name, to which Mesa adds the chip in brackets.
+    fn printed(text: &str) -> Self {
+        Self::new(text.split_once(" (").map_or(text, |(name, _)| name))
+    }
+
     fn new(text: &str) -> Self {
         let mut text = text
             .to_ascii_lowercase()
@@ -305,6 +310,29 @@ impl Card {
             || total_mib.abs_diff(self.smi_total_mib.into()) <= u64::from(self.smi_total_mib) / 10
     }
 
+    /// Whether it is the entry for every integrated GPU of a maker that has none of its own.
+    pub(crate) fn is_some_integrated_gpu(&self) -> bool {
+        [SOME_INTEGRATED_INTEL, SOME_INTEGRATED_RADEON].contains(&self.id)
+    }
+
+    /// Whether a driver's name has no model in it, as "AMD Radeon Graphics".
+    pub(crate) fn is_nameless(printed: &str) -> bool {
+        let printed = printed.to_ascii_lowercase();
+        printed.contains("graphics") && Name::printed(&printed).model.is_empty()
+    }
+
+    /// Whether this may be the GPU that a driver gives such a name, and that has so much memory or more.
+    pub(crate) fn may_be_nameless(&self, printed: &str, least_mib: u64) -> bool {
+        let maker = match self.family {
+            Family::EarlyRadeon | Family::Rdna3 | Family::Rdna4 => "radeon",
+            Family::Xe | Family::Xe2 => "intel",
+            Family::Nvidia | Family::Apple | Family::AppleWithMatrixUnits => return false,
+        };
+        Self::is_nameless(printed)
+            && printed.to_ascii_lowercase().contains(maker)
+            && (self.shares_ram || least_mib <= self.smi_total_mib.into())
+    }
+
     /// The GPU of any maker that a tool calls `printed`. Without a total, the name alone has to tell.
     pub(crate) fn named_by_driver(
         printed: &str,
@@ -312,8 +340,7 @@ impl Card {
         is_integrated: bool,
     ) -> Option<&'static Self> {
         let printed = printed.to_ascii_lowercase();
-        // Mesa adds the chip in brackets.
-        let name = Name::new(printed.split(" (").next()?);
+        let name = Name::printed(&printed);
         let mut cards = name.exact_cards();
         cards.retain(|card| {
             total_mib.is_none_or(|total| card.may_have(total))
@@ -324,8 +351,7 @@ impl Card {
         }
         // Drivers give integrated GPUs no model, or one like 680M. A few new cards have none either.
         let has_any = |parts: &[&str]| parts.iter().any(|part| printed.contains(part));
-        let is_nameless =
-            name.model.is_empty() && has_any(&["graphics"]) && !has_any(&["gfx12", "bmg"]);
+        let is_nameless = Self::is_nameless(&printed) && !has_any(&["gfx12", "bmg"]);
         let is_mobile_model =
             name.model.len() == 4 && name.model.ends_with("0m") && has_any(&["radeon"]);
         let is_integrated =

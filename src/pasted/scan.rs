@@ -47,3 +47,9 @@ pub(super) fn mib(count: f64) -> Bytes {
 pub(super) fn mib_after(line: &str, marker: &str) -> Option<Bytes> {
     number_after(line, marker).map(mib)
 }
+
+/// The `gfx1200` of ROCm's `Device 0: AMD Radeon Graphics, gfx1200 (0x1200), VMM: no`.
+pub(super) fn rocm_chip(banner: &str) -> Option<&str> {
+    let mut words = banner.split([' ', ',', ':']);
+    words.find(|word| word.starts_with("gfx"))
+}

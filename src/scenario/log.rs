@@ -8,12 +8,16 @@ use crate::launch::{MAX_GPUS, MAX_SLOTS};
 use crate::pasted::{Log, LoggedGpu};
 use crate::units::Tokens;
 
-/// The cards of a log, if it has any and Headroom can size them all.
-pub fn cards_in(log: &Log) -> Option<Vec<GpuSpec>> {
+/// The cards of a log, if it has any and Headroom can size them all. `expected` are those that the user has named.
+pub fn cards_in(log: &Log, expected: &[GpuSpec]) -> Option<Vec<GpuSpec>> {
+    let spec = |(place, gpu): (usize, &LoggedGpu)| {
+        gpu.spec(expected.get(place).and_then(GpuSpec::known_card))
+    };
     let cards: Vec<GpuSpec> = log
         .gpus
         .iter()
-        .map(LoggedGpu::spec)
+        .enumerate()
+        .map(spec)
         .collect::<Option<_>>()?;
     (1..=MAX_GPUS).contains(&cards.len()).then_some(cards)
 }
@@ -26,7 +30,8 @@ impl Scenario {
     }
 
     fn take_machine(&mut self, log: &Log) {
-        let (Some(gpus), chosen) = (cards_in(log), self.hardware.chosen()) else {
+        let chosen = self.hardware.chosen();
+        let Some(gpus) = cards_in(log, &chosen.gpus) else {
             return;
         };
         let path = log.settings.model_path.as_deref().unwrap_or_default();

@@ -90,3 +90,18 @@ fn explain_names_the_failure_and_with_the_model_gives_a_launch_that_fits() {
     assert!(number(&plan["devices"]["CUDA0"]["total"]) < 5000.0 * 1024.0 * 1024.0);
     home.assert_refuses("explain missing.log", "missing.log");
 }
+
+#[test]
+fn explain_keeps_the_free_memory_of_a_card_that_is_only_named_and_says_when_it_does_not() {
+    let home = Home::with(&[QWEN]);
+    home.write("server.log", LOG);
+    let explain = |options: &str| format!("explain server.log --model {QWEN} {options}");
+    assert_eq!(
+        home.text(&explain("--gpu 3070"), 1),
+        home.text(&explain(""), 1)
+    );
+    for options in ["--gpu 3090", "--gpu 3070@7000", "--reserve 0"] {
+        let text = home.text(&explain(options), 1);
+        assert!(text.contains("for the memory that you gave"), "{text}");
+    }
+}

@@ -74,6 +74,34 @@ fn a_failure_has_its_stage_device_shortfall_and_a_way_out_for_the_free_memory() 
 }
 
 #[test]
+fn a_gpu_without_a_model_is_told_by_its_chip_or_by_the_users_card_or_else_said_to_be_a_guess() {
+    const DEVICE: &str = "llama_model_load_from_file_impl: using device ROCm0 (AMD Radeon Graphics) (0000:03:00.0) - 9000 MiB free\n";
+    const BANNER: &str = "Device 0: AMD Radeon Graphics, gfx1200 (0x1200), VMM: no, Wave Size: 32, VRAM: 16304 MiB\n";
+    for (chosen, banner, card, is_guess) in [
+        ("5090", "", Some("Integrated Radeon"), true),
+        ("Arc B580", "", Some("Integrated Radeon"), true),
+        ("RX 7600", "", Some("Integrated Radeon"), true),
+        ("9060 XT 16GB", "", Some("RX 9060 XT 16GB"), false),
+        ("5090", BANNER, None, false),
+    ] {
+        let mut scenario = scenario(chosen, 8192);
+        scenario.command = format!("{banner}{DEVICE}{LISTENING}");
+        let explanation = Explanation::of(&scenario, Some(&model(CODER))).unwrap();
+        let says_so = |advice: &String| advice.contains("taken to be an integrated GPU");
+        assert_eq!(explanation.advice.iter().any(says_so), is_guess, "{chosen}");
+        let way_out = explanation.way_out.unwrap();
+        assert!(
+            way_out.title.ends_with("the memory that was free"),
+            "{chosen}"
+        );
+        assert!(way_out.figures.devices["ROCm0"].total < Bytes::mib(9000));
+
+        scenario.take_log(&Log::read(&scenario.command).unwrap());
+        assert_eq!(scenario.machine().gpus[0].card.map(|card| card.name), card);
+    }
+}
+
+#[test]
 fn timestamps_prefixes_colours_and_decimal_commas_change_nothing() {
     for clean in [format!("{START}{NO_CACHE}"), started(1000, "2")] {
         let led_by = |prefix: &str| {

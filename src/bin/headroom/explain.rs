@@ -3,10 +3,11 @@
 use anyhow::{Result, anyhow};
 use comfy_table::{Cell, CellAlignment};
 use headroom::Engine;
+use headroom::hardware::GpuSpec;
 use headroom::pasted::{Log, MAX_LOG_BYTES};
 use headroom::plan::Goal;
 use headroom::report::Explanation;
-use headroom::scenario::{Hardware, Scenario, cards_in};
+use headroom::scenario::{Hardware, MachineChoice, Scenario, cards_in};
 use serde_json::json;
 
 use crate::answer::Answer;
@@ -32,6 +33,19 @@ pub struct Args {
     pub machine: MachineOptions,
 }
 
+/// Whether the options only name the log's cards, in any order, so that what was free on them still counts.
+fn are_names_of(given: &[GpuSpec], logged: &[GpuSpec]) -> bool {
+    let [given_ids, logged_ids] = [given, logged].map(|gpus| {
+        let mut ids: Vec<_> = gpus.iter().map(|gpu| &gpu.card).collect();
+        ids.sort();
+        ids
+    });
+    given_ids == logged_ids
+        && given
+            .iter()
+            .all(|gpu| gpu.total.is_none() && gpu.bandwidth_gb_s.is_none())
+}
+
 /// The log's machine and settings, under what the options say. `None` where neither names a card.
 fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
     let (given, mut scenario) = (args.machine.choice()?, args.machine.scenario()?);
@@ -39,9 +53,13 @@ fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
     scenario.launch.goal = args.goal;
     scenario.take_log(log);
     scenario.hardware.edit_chosen(|machine| {
-        if args.machine.names_gpus() {
-            machine.gpus = given.gpus;
+        if args.machine.names_gpus() && !are_names_of(&given.gpus, &machine.gpus) {
+            *machine = MachineChoice {
+                ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(given.ram),
+                ..machine.with_gpus(given.gpus)
+            };
         }
+        machine.backend = given.backend.or(machine.backend);
         machine.ram = args.machine.ram.unwrap_or(machine.ram);
         machine.system = args.machine.system.unwrap_or(machine.system);
         machine.reserve = given.reserve;
@@ -49,7 +67,7 @@ fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
     if args.machine.engine != Engine::default() {
         scenario.launch.set_engine(args.machine.engine);
     }
-    Ok((args.machine.names_gpus() || cards_in(log).is_some()).then_some(scenario))
+    Ok((args.machine.names_gpus() || cards_in(log, &[]).is_some()).then_some(scenario))
 }
 
 fn in_words(explanation: &Explanation) -> String {

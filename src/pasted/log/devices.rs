@@ -4,7 +4,9 @@ use super::{Log, MOST_OF_A_KIND};
 use crate::backend::{Backend, DeviceName};
 use crate::hardware::{Card, GpuSpec, System};
 use crate::pasted::FoundGpu;
-use crate::pasted::scan::{after, between, count_after, last_word, mib, mib_after, number};
+use crate::pasted::scan::{
+    after, between, count_after, last_word, mib, mib_after, number, rocm_chip,
+};
 use crate::units::Bytes;
 
 const LONGEST_NAME: usize = 80;
@@ -14,6 +16,8 @@ pub struct LoggedGpu {
     /// Such as `CUDA0`.
     pub device: String,
     pub name: String,
+    /// ROCm's name for the chip, such as `gfx1200`.
+    pub chip: Option<String>,
     pub total: Option<Bytes>,
     /// Before the model was loaded.
     pub free: Option<Bytes>,
@@ -29,15 +33,23 @@ impl LoggedGpu {
     }
 
     /// The card with just the memory that was free. `None` where Headroom cannot size its back end.
-    pub fn spec(&self) -> Option<GpuSpec> {
+    /// `expected` is the user's card, which stands in where the driver prints no model.
+    pub fn spec(&self, expected: Option<&'static Card>) -> Option<GpuSpec> {
         let backend = Some(self.backend()?).filter(|backend| *backend != Backend::Cuda);
-        let card = match self.total {
+        let least_mib = self.total.max(self.free).map_or(0, Bytes::whole_mib);
+        let expected = expected.filter(|card| card.may_be_nameless(&self.name, least_mib));
+        let card = expected.or_else(|| match self.total {
             _ if backend.is_some() => {
-                Card::named_by_driver(&self.name, self.total.map(Bytes::whole_mib), false)
+                let name = format!(
+                    "{} ({})",
+                    self.name,
+                    self.chip.as_deref().unwrap_or_default()
+                );
+                Card::named_by_driver(&name, self.total.map(Bytes::whole_mib), false)
             }
             Some(total) => Card::identify(&self.name, total.whole_mib()),
             None => Card::find(&self.name).ok(),
-        };
+        });
         let usual = card.map(|card| card.gpu(System::default()).total);
         let total = self.total.or(usual.max(self.free))?;
         let found = FoundGpu {
@@ -113,6 +125,7 @@ impl Log {
         };
         let device = format!("{backend}{}", count_after(line, "Device ")?);
         let gpu = self.gpu(&device, between(after(line, "Device ")?, ":", ",")?)?;
+        gpu.chip = rocm_chip(line).map(Into::into);
         gpu.total = mib_after(line, "VRAM: ").or(gpu.total);
         gpu.free = mib_after(line, " MiB (").or(gpu.free);
         Some(())

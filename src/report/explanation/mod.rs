@@ -11,10 +11,11 @@ use super::Proposal;
 use super::figures::to_hundredths;
 use crate::engine::{CachePair, CacheType};
 use crate::gguf::file_name;
+use crate::hardware::Card;
 use crate::model::Model;
 use crate::pasted::{Buffers, Fault, Log, Sign, Stage};
 use crate::plan::plan;
-use crate::scenario::{Scenario, cards_in};
+use crate::scenario::{MachineChoice, Scenario, cards_in};
 use crate::units::{Bytes, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +57,7 @@ impl Explanation {
         let mut logged = scenario.clone();
         logged.take_log(&log);
         // A log that names no card is taken to be from the chosen machine.
-        let has_machine = log.gpus.is_empty() || cards_in(&log).is_some();
+        let has_machine = log.gpus.is_empty() || cards_in(&log, &[]).is_some();
         Ok(Self::of_log(&log, has_machine.then_some(&logged), model))
     }
 
@@ -78,6 +79,7 @@ impl Explanation {
             _ if !is_about_memory => {}
             (Some(scenario), Some(model)) => {
                 advice.extend(other_file(log, model));
+                advice.extend(guessed_card(log, scenario));
                 match Self::way_out(log, scenario, model) {
                     Ok(proposal) => way_out = Some(proposal),
                     Err(why) => advice.push(why),
@@ -111,7 +113,7 @@ impl Explanation {
             cause,
             advice,
             facts: facts(log),
-            has_settings: cards_in(log).is_some() || log.settings.whole_context().is_some(),
+            has_settings: cards_in(log, &[]).is_some() || log.settings.whole_context().is_some(),
             way_out,
         }
     }
@@ -129,11 +131,13 @@ impl Explanation {
             Some(_) => "The way out",
             None => "Headroom's plan",
         };
-        let has_free = cards_in(log).is_some() && log.gpus.iter().all(|gpu| gpu.free.is_some());
-        let basis = if has_free {
+        let MachineChoice { gpus, reserve, .. } = scenario.hardware.chosen();
+        let basis = if log.gpus.is_empty() || log.gpus.iter().any(|gpu| gpu.free.is_none()) {
+            "its usual memory, as the log does not say what was free"
+        } else if reserve.is_none() && cards_in(log, gpus).as_ref() == Some(gpus) {
             "the memory that was free"
         } else {
-            "its usual memory, as the log does not say what was free"
+            "the memory that you gave, not what was free in the log"
         };
         let title = format!("{kind} on {}, for {basis}", machine.name());
         Ok(Proposal::of(title, scenario, &plan))
@@ -146,6 +150,18 @@ fn other_file(log: &Log, model: &Model) -> Option<String> {
         file_name(&model.path),
     );
     (logged != given).then(|| format!("The log is of {logged}. The plan below is for {given}."))
+}
+
+fn guessed_card(log: &Log, scenario: &Scenario) -> Option<String> {
+    let mut gpus = log.gpus.iter().zip(&scenario.hardware.chosen().gpus);
+    let (logged, _) = gpus.find(|(logged, spec)| {
+        Card::is_nameless(&logged.name)
+            && spec.known_card().is_some_and(Card::is_some_integrated_gpu)
+    })?;
+    Some(format!(
+        "The driver gives {} no model, so it is taken to be an integrated GPU. If it is a card, name that as your machine.",
+        logged.device
+    ))
 }
 
 fn facts(log: &Log) -> Vec<LoggedFact> {

@@ -2,8 +2,10 @@
 //! `Win32_VideoController`.
 
 use crate::backend::{Backend, DeviceName};
+use crate::hardware::Card;
 use crate::pasted::machine::text::{Line, gpu_mib, integer};
 use crate::pasted::machine::{FoundGpu, list_devices};
+use crate::pasted::scan::rocm_chip;
 use crate::units::Bytes;
 
 /// `AdapterRAM` is 32 bits wide, so a figure near its top means "4 GB or more".
@@ -23,16 +25,29 @@ pub fn each_once(found: impl Iterator<Item = FoundGpu>) -> Vec<FoundGpu> {
     gpus
 }
 
+/// ROCm names the chip in a banner above the list, which tells a card without a model from an integrated GPU.
+fn banner_chip(lines: &[Line], device: DeviceName) -> Option<&str> {
+    let label = format!("device {}:", device.number);
+    let mut banners = lines.iter().filter(|line| line.text.starts_with(&label));
+    banners
+        .find_map(|line| rocm_chip(&line.text))
+        .filter(|_| device.backend == Backend::Rocm)
+}
+
 pub fn list_devices(lines: &[Line]) -> Vec<FoundGpu> {
     let device = |line: &Line| {
         let (label, listed) = list_devices::device(line)?;
         // Older builds have one device, "Metal".
         let device = DeviceName::parse(if label == "metal" { "MTL0" } else { label })?;
+        let name = match banner_chip(lines, device).filter(|_| Card::is_nameless(&listed.name)) {
+            Some(chip) => format!("{} ({chip})", listed.name),
+            None => listed.name,
+        };
         (device.backend != Backend::Cuda).then(|| FoundGpu {
             is_integrated: device.backend == Backend::Metal,
             backend: Some(device.backend),
             device: Some(device),
-            ..FoundGpu::printed(listed.name, Some(listed.total_mib), listed.used_mib)
+            ..FoundGpu::printed(name, Some(listed.total_mib), listed.used_mib)
         })
     };
     each_once(lines.iter().filter_map(device))
