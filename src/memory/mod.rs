@@ -25,7 +25,7 @@ pub use adapters::adapter_paths;
 pub use context::{CELL_PADDING, Context, trained_context};
 pub use footprint::{Abort, Footprint, GpuUse, HostUse};
 pub use kv_cache::{LayerCache, bytes_per_token};
-pub use placement::{Device, Placement};
+pub use placement::{Device, Placement, gpus_in_use};
 pub use refusals::{cache_refusal, refusal};
 pub use speculation::kinds as speculation_kinds;
 

@@ -57,6 +57,11 @@ fn used_gpus(devices: &Devices, main_gpu: Option<usize>, machine: &Machine) -> V
     }
 }
 
+/// The GPUs that the main model may use, in llama.cpp's order.
+pub fn gpus_in_use(launch: &Launch, machine: &Machine) -> Vec<usize> {
+    used_gpus(&launch.devices, launch.only_gpu(), machine)
+}
+
 /// The shares of `--tensor-split`, unless they are all zero.
 fn given_shares(launch: &Launch, gpus: usize) -> Option<Vec<f32>> {
     let written = |index: usize| {
@@ -85,7 +90,7 @@ fn split_points(launch: &Launch, machine: &Machine, gpus: &[usize]) -> Vec<f32> 
 
 impl Placement {
     pub fn of_main(model: &Model, launch: &Launch, machine: &Machine) -> Self {
-        let gpus = used_gpus(&launch.devices, launch.only_gpu(), machine);
+        let gpus = gpus_in_use(launch, machine);
         Self::new(
             model,
             launch,

@@ -13,6 +13,8 @@ use crate::units::{Bytes, Tokens};
 
 /// A change must make generation this much faster to be worth a line.
 const WORTHWHILE_GAIN: f64 = 1.1;
+/// Less than this would read as "1.0 times as fast".
+const VISIBLE_GAIN: f64 = 1.05;
 /// A larger ubatch must read prompts this much faster, and keep this much of the speed of generation.
 const WORTHWHILE_PREFILL_GAIN: f64 = 1.3;
 const KEPT_DECODE_SHARE: f64 = 0.95;
@@ -224,14 +226,14 @@ impl Adviser<'_> {
         } else {
             Benefit::Fits
         };
-        (benefit.gain() > 1.0).then_some(Advice {
+        (benefit.gain() >= VISIBLE_GAIN).then_some(Advice {
             change,
             benefit,
             plan,
         })
     }
 
-    /// The largest that costs next to nothing in generation.
+    /// The largest that costs next to nothing in generation, and nothing in a goal's turn.
     fn larger_ubatch(&self) -> Option<Advice> {
         let current = self.current;
         for tokens in LARGE_UBATCHES {
@@ -246,7 +248,9 @@ impl Adviser<'_> {
             if gain < WORTHWHILE_PREFILL_GAIN {
                 break;
             }
-            if plan.speeds[1].decode >= KEPT_DECODE_SHARE * current.speeds[1].decode {
+            let keeps_decode =
+                plan.speeds[1].decode >= KEPT_DECODE_SHARE * current.speeds[1].decode;
+            if keeps_decode && (self.wishes.goal.is_none() || self.keeps_turn(&plan)) {
                 return Some(Advice {
                     change,
                     benefit: Benefit::FasterPrefill(gain),

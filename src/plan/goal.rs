@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::notes::slot_context;
+use super::notes::{Note, Topic, slot_context};
 use crate::memory::Layout;
 use crate::speed::{Time, Workload};
 use crate::units::Tokens;
@@ -77,6 +77,18 @@ impl Goal {
             reading: workload.prompt_time(prompt_tokens, depth),
             writing: workload.token_time(1, halfway_through_answer) * ANSWER_TOKENS as f64,
         }
+    }
+
+    /// Where a chat cannot hold even the first such turn.
+    pub(super) fn note_on(self, context: Tokens) -> Option<Note> {
+        let turn = Tokens(self.prompt_tokens() + ANSWER_TOKENS);
+        (context < turn).then(|| {
+            let text = format!(
+                "A typical {self} turn takes {}, and a chat here holds {context}. The server refuses a prompt that does not fit.",
+                turn.in_words()
+            );
+            Note::new(Topic::Context, text)
+        })
     }
 
     pub(super) fn seconds(self, layout: &Layout) -> f64 {

@@ -44,10 +44,7 @@ pub(super) fn largest_in_tier(
         return largest_up_to(fixed_bound(model, machine, &base)?, holds);
     }
     let mut bound = None;
-    for cards in card_lists(machine, !model.is_unsafe_to_spread(wishes.engine))
-        .iter()
-        .rev()
-    {
+    for cards in card_lists(model, machine, wishes, &base).iter().rev() {
         let search = Search {
             model,
             machine,

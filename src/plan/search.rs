@@ -14,7 +14,7 @@ pub use cards::card_lists;
 use super::Goal;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, Override};
-use crate::memory::{Footprint, GpuUse, Layout};
+use crate::memory::{Footprint, GpuUse, Layout, gpus_in_use};
 use crate::model::{Group, Model};
 use crate::speed;
 use crate::units::Bytes;
@@ -101,9 +101,9 @@ impl Search<'_> {
             blocks_out: 0,
             part: None,
             layers_out: 0,
-            cache_on_gpu: true,
+            cache_on_gpu: self.base.cache_on_gpu,
             projector_on_gpu,
-            op_offload: true,
+            op_offload: self.base.op_offload,
         }
     }
 
@@ -260,8 +260,8 @@ impl Search<'_> {
             .is_some_and(|fork| !fork.has_cpu_kernels);
         let allows_cache_in_ram = !(changes_type && self.base.cache.has_turbo());
         self.better(
-            fewest_layers_out(true),
-            allows_cache_in_ram
+            fewest_layers_out(choice.cache_on_gpu),
+            (choice.cache_on_gpu && allows_cache_in_ram)
                 .then(|| fewest_layers_out(false))
                 .flatten(),
         )
@@ -295,6 +295,7 @@ impl Search<'_> {
         };
         if !self.machine.gpus.is_empty() {
             launch.devices = Devices::Listed(Vec::new());
+            (launch.single_gpu, launch.main_gpu) = (false, 0);
             launch.projector_on_gpu = launch.projector.is_none();
             if launch.speculation.draft_model.is_some() {
                 launch.speculation.draft_gpu_layers = 0;
@@ -334,7 +335,7 @@ impl Search<'_> {
             ..self.base.clone()
         };
         match self.cards {
-            all if all.iter().copied().eq(0..self.machine.gpus.len()) => {}
+            all if all == gpus_in_use(self.base, self.machine) => {}
             [only] => (launch.single_gpu, launch.main_gpu) = (true, *only),
             some => {
                 launch.devices = Devices::Listed(

@@ -73,7 +73,7 @@ pub fn best(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Placed,
     let lists = if wishes.fixes_placement() || machine.gpus.is_empty() {
         vec![Vec::new()]
     } else {
-        card_lists(machine, !model.is_unsafe_to_spread(wishes.engine))
+        card_lists(model, machine, wishes, &settings[0].base)
     };
     let mut candidates = Vec::new();
     for settings in &settings {
@@ -220,7 +220,9 @@ impl Tuner<'_> {
 
     fn search(&self, candidate: &Candidate, is_optimistic: bool) -> Found {
         let base = &candidate.settings.base;
-        if self.wishes.fixes_placement() {
+        // The user's `--device` may name no card of this machine.
+        let has_no_card = candidate.cards.is_empty() && self.wishes.fixes_cards();
+        if self.wishes.fixes_placement() || has_no_card {
             let layout = Layout::new(self.model, base, self.machine);
             let footprint = if is_optimistic {
                 layout.floor()

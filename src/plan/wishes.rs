@@ -7,20 +7,18 @@ use crate::units::Tokens;
 
 pub const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
 
-/// The flags that the planner chooses.
-const PLACEMENT_FLAGS: &[&str] = &[
+/// The flags that say where layers or weights go.
+const LAYER_FLAGS: &[&str] = &[
     "--n-gpu-layers",
     "--n-cpu-moe",
     "--cpu-moe",
     "--n-cpu-ffn",
     "--override-tensor",
-    "--device",
-    "--split-mode",
-    "--main-gpu",
     "--tensor-split",
-    "--no-kv-offload",
-    "--no-op-offload",
 ];
+/// The flags that say which cards are used.
+const CARD_FLAGS: &[&str] = &["--device", "--split-mode", "--main-gpu"];
+const OFFLOAD_FLAGS: &[&str] = &["--no-kv-offload", "--no-op-offload"];
 /// The flags that the planner sets, or that are wishes of their own.
 const PLANNED_FLAGS: &[&str] = &[
     "--model",
@@ -40,7 +38,18 @@ const PLANNED_FLAGS: &[&str] = &[
 ];
 
 pub(super) fn is_placement(flag: &Flag) -> bool {
-    PLACEMENT_FLAGS.contains(&flag.name.as_str())
+    let kinds = [LAYER_FLAGS, CARD_FLAGS, OFFLOAD_FLAGS];
+    kinds
+        .iter()
+        .any(|names| names.contains(&flag.name.as_str()))
+}
+
+/// Whether a flag leaves no layers to place.
+pub(super) fn places_layers(flag: &Flag) -> bool {
+    match flag.name.as_str() {
+        "--split-mode" => matches!(flag.value(), "row" | "tensor"),
+        name => LAYER_FLAGS.contains(&name),
+    }
 }
 
 /// What a plan must keep to. Start from [`Wishes::default`].
@@ -155,6 +164,11 @@ impl Wishes {
 
     /// Whether the user has placed the model, which leaves nothing to plan.
     pub fn fixes_placement(&self) -> bool {
-        self.flags.iter().any(is_placement)
+        self.flags.iter().any(places_layers)
+    }
+
+    /// Whether the user has said which cards to use.
+    pub fn fixes_cards(&self) -> bool {
+        CARD_FLAGS.iter().any(|name| self.sets(name))
     }
 }

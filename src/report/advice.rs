@@ -22,13 +22,13 @@ pub fn suggestions(scenario: &Scenario, model: &Model, plan: &Plan) -> Vec<Sugge
     advice
         .iter()
         .map(|advice| Suggestion {
-            text: in_words(advice, &machine),
+            text: in_words(advice, &machine, plan),
             change: advice.change,
         })
         .collect()
 }
 
-fn in_words(advice: &Advice, machine: &Machine) -> String {
+fn in_words(advice: &Advice, machine: &Machine, current: &Plan) -> String {
     let Outcome {
         placement, context, ..
     } = Outcome::of(&advice.plan);
@@ -38,6 +38,9 @@ fn in_words(advice: &Advice, machine: &Machine) -> String {
         }
         (Change::Cache(pair), _) => format!("Use a {pair} cache, at some cost in quality"),
         (Change::Context(_), _) => format!("Shorten the context to {context}"),
+        (Change::Ubatch(tokens), _) if tokens > current.launch.batch => {
+            format!("Use a ubatch of {tokens}, and a batch as large")
+        }
         (Change::Ubatch(tokens), Benefit::FasterPrefill(_)) => format!("Use a ubatch of {tokens}"),
         (Change::Ubatch(tokens), _) => {
             format!("Use a ubatch of {tokens}, which reads prompts more slowly")

@@ -357,3 +357,55 @@ fn busy_slots_share_the_speed_and_mtp_states_its_acceptance() {
         "{details}"
     );
 }
+
+#[test]
+fn a_flag_that_chooses_cards_or_forbids_offloading_narrows_the_search() {
+    let model = model(MOE);
+    for goal in [None, Some(Goal::Chat)] {
+        for (flags, cards) in [
+            ("-sm layer", [true, true]),
+            ("-mg 0", [true, true]),
+            ("-sm none", [true, false]),
+            ("-sm none -mg 1", [false, true]),
+            ("-dev CUDA1", [false, true]),
+            ("-dev CUDA1,CUDA0 -nkvo", [true, true]),
+            ("-dev CUDA0 --no-op-offload", [true, false]),
+        ] {
+            let scenario = with_flags(scenario("3060 12GB + 4060", 32_768), flags);
+            let plan = planned(&model, &scenario, goal);
+            assert!(plan.verdict.fits(), "{flags}");
+            let gpus = plan.footprint.gpus.iter();
+            assert!(
+                gpus.map(|gpu| !gpu.model.is_zero()).eq(cards),
+                "{flags}: {}",
+                line(&plan)
+            );
+            assert_eq!(plan.launch.cache_on_gpu, !flags.contains("-nkvo"));
+            assert_eq!(plan.launch.op_offload, !flags.contains("--no-op-offload"));
+        }
+    }
+    let scenario = with_flags(scenario("3060 12GB", 32_768), "-dev CUDA3");
+    assert!(plan(&model, &scenario.machine(), &scenario.wishes()).is_err());
+}
+
+#[test]
+fn with_a_goal_no_advice_lengthens_its_turn() {
+    let (model, mut scenario) = (model(MTP), scenario("3090", 131_072));
+    scenario.launch.goal = Some(Goal::Chat);
+    let current = planned(&model, &scenario, Some(Goal::Chat));
+    let advice = advise(&model, &scenario.machine(), &scenario.wishes(), &current);
+    let longest = TOLERANCE * current.turn().seconds();
+    let losses = advice
+        .iter()
+        .filter(|advice| advice.plan.turn().seconds() > longest);
+    assert_eq!(Vec::from_iter(losses.map(|advice| advice.change)), []);
+}
+
+#[test]
+fn a_chat_that_cannot_hold_the_goals_turn_gets_a_warning() {
+    let warns = |goal| {
+        let plan = planned(&model(CODER), &scenario("3090", 4096), Some(goal));
+        plan.warnings().any(|warning| warning.contains("A typical"))
+    };
+    assert_eq!(GOALS.map(warns), [false, true]);
+}

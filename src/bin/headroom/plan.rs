@@ -121,7 +121,7 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
             .map(|each| format!(", {each}"))
             .unwrap_or_default();
         text += &format!(
-            "The KV cache and all attention stay on the GPU up to {}{each}.\n",
+            "The KV cache and all attention can stay on the GPU up to {}{each}.\n",
             tokens.in_words()
         );
     }

@@ -1,16 +1,34 @@
 //! Which of a machine's cards a launch may use, and in which order.
 
 use crate::hardware::Machine;
+use crate::launch::Launch;
+use crate::memory::gpus_in_use;
+use crate::model::Model;
+use crate::plan::Wishes;
 use crate::speed::GpuRates;
 
 /// With more cards than this, there are too many sets to try them all.
 const MOST_CARDS_FOR_ALL_SETS: usize = 4;
 
-/// The lists of cards that are worth trying, the shortest first.
+/// The cards that the user has chosen for `base`, or else every list that is worth trying.
+pub fn card_lists(
+    model: &Model,
+    machine: &Machine,
+    wishes: &Wishes,
+    base: &Launch,
+) -> Vec<Vec<usize>> {
+    if wishes.fixes_cards() {
+        vec![gpus_in_use(base, machine)]
+    } else {
+        worthwhile_lists(machine, !model.is_unsafe_to_spread(wishes.engine))
+    }
+}
+
+/// The shortest first.
 ///
 /// A list has the fastest card first, as that gets the most layers. The first card also receives the weights in RAM
 /// for each ubatch of a prompt, so a list comes a second time where another card has a faster PCIe link.
-pub fn card_lists(machine: &Machine, can_spread: bool) -> Vec<Vec<usize>> {
+fn worthwhile_lists(machine: &Machine, can_spread: bool) -> Vec<Vec<usize>> {
     let rates: Vec<GpuRates> = machine.gpus.iter().map(GpuRates::of).collect();
     let mut by_speed: Vec<usize> = (0..rates.len()).collect();
     by_speed.sort_by(|a, b| rates[*b].bandwidth.total_cmp(&rates[*a].bandwidth));
@@ -74,7 +92,7 @@ mod tests {
 
     fn lists(names: &[&str]) -> Vec<Vec<usize>> {
         let add = |machine: Machine, name: &&str| machine.with_card(name).unwrap();
-        card_lists(&names.iter().fold(Machine::default(), add), true)
+        worthwhile_lists(&names.iter().fold(Machine::default(), add), true)
     }
 
     #[test]
