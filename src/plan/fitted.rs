@@ -2,9 +2,10 @@
 
 mod layers;
 
+use super::wishes::{is_placement, places_layers};
 use super::{Goal, Plan, Refusal, Wishes, plan};
 use crate::hardware::Machine;
-use crate::launch::Launch;
+use crate::launch::{Flag, Launch};
 use crate::memory::{CELL_PADDING, Footprint, Layout, refusal, trained_context};
 use crate::model::Model;
 use crate::units::{Bytes, Tokens};
@@ -13,6 +14,16 @@ use crate::units::{Bytes, Tokens};
 const DEFAULT_MARGIN: Bytes = Bytes::mib(1024);
 /// `--fit-ctx`
 const DEFAULT_LEAST_CONTEXT: u64 = 4096;
+/// The planner chooses these where a command leaves them open.
+const KEPT_IF_WRITTEN: [&str; 7] = [
+    "--batch-size",
+    "--ubatch-size",
+    "--spec-type",
+    "--flash-attn",
+    "--cache-ram",
+    "--ctx-checkpoints",
+    "--no-mmproj-offload",
+];
 
 /// What `--fit` makes of a launch; `None` if it leaves it as it is.
 ///
@@ -67,11 +78,13 @@ pub fn fitted(
     Some(result)
 }
 
-/// Headroom's plan with a launch's context, cache and companions. A batch that is the default is left to the goal.
+/// Headroom's plan with a launch's context, cache and companions. What its command has `written` stays, except
+/// where the layers go.
 pub fn tuned_instead_of(
     model: &Model,
     machine: &Machine,
     launch: &Launch,
+    written: &[Flag],
     goal: Goal,
 ) -> Result<Plan, Refusal> {
     let mut used = model.clone();
@@ -87,6 +100,14 @@ pub fn tuned_instead_of(
         "--ubatch-size" => launch.ubatch != defaults.ubatch,
         name => !name.starts_with("--fit-"),
     });
+    let is_kept = |flag: &&Flag| {
+        KEPT_IF_WRITTEN.contains(&flag.name.as_str())
+            || (is_placement(flag) && !places_layers(flag))
+    };
+    let missing = written.iter().filter(|flag| !wishes.sets(&flag.name));
+    wishes
+        .flags
+        .extend(Vec::from_iter(missing.filter(is_kept).cloned()));
     plan(&used, machine, &wishes)
 }
 

@@ -212,8 +212,8 @@ impl CheckedLaunch {
             settings,
             ..
         } = cut.as_ref().unwrap_or(&parsed);
-        let mut flags = settings.iter().flat_map(Setting::meant);
-        let is_context_open = flags.all(|flag| flag.name != "--ctx-size");
+        let written: Vec<Flag> = settings.iter().flat_map(Setting::meant).cloned().collect();
+        let is_context_open = written.iter().all(|flag| flag.name != "--ctx-size");
         let loaded = files.loaded_by(running);
         let mut on_machines = Vec::new();
         for choice in scenario.hardware.machines() {
@@ -227,8 +227,8 @@ impl CheckedLaunch {
             on_machines.push((seen, plan, fitted));
         }
         let (seen, plan, fitted) = on_machines.swap_remove(scenario.hardware.chosen_index());
-        checked.fitted =
-            fitted.map(|plan| FittedReport::of(scenario, &seen.machine, &files.model, plan));
+        checked.fitted = fitted
+            .map(|plan| FittedReport::of(scenario, &seen.machine, &files.model, plan, &written));
         let share = match plan {
             Ok(mut plan) => {
                 plan.goal = scenario.launch.goal.unwrap_or_default();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::speed::{rounded, seconds};
 use super::{FitRow, MachineLabel, Outcome, Proposal, RowFigures};
 use crate::hardware::Machine;
-use crate::launch::Launch;
+use crate::launch::{Flag, Launch};
 use crate::model::Model;
 use crate::plan::{Plan, Verdict, check_launch, fitted, tuned_instead_of};
 use crate::scenario::{MachineChoice, Scenario};
@@ -29,10 +29,11 @@ impl FittedReport {
         machine: &Machine,
         model: &Model,
         mut theirs: Plan,
+        written: &[Flag],
     ) -> Self {
         let goal = scenario.launch.goal.unwrap_or_default();
         theirs.goal = goal;
-        let ours = tuned_instead_of(model, machine, &theirs.launch, goal).ok();
+        let ours = tuned_instead_of(model, machine, &theirs.launch, written, goal).ok();
         let ours = ours.filter(|ours| ours.verdict.fits());
         Self {
             lead: lead(&theirs),
@@ -74,6 +75,12 @@ impl FitRow {
     }
 }
 
+/// Whether all that it allocates to start with fits, whatever the server's caches in RAM grow to.
+fn runs_at_first(plan: &Plan) -> bool {
+    let host = &plan.footprint.host;
+    plan.footprint.fits_vram() && host.at_start() <= host.capacity
+}
+
 fn lead(plan: &Plan) -> String {
     let Outcome {
         placement,
@@ -81,23 +88,30 @@ fn lead(plan: &Plan) -> String {
         balance,
         ..
     } = Outcome::of(plan);
-    let ending = match plan.speed() {
-        Some([empty, _]) => format!(
-            " It starts, and generates about {} tokens per second.",
-            rounded(empty.decode)
-        ),
-        None if plan.verdict.fits() => " It starts.".into(),
-        None if plan.verdict == Verdict::FromDisk => {
-            " It starts, but reads weights from disk.".into()
+    let speed = match plan.speeds {
+        [empty, _] if plan.knows_speed => {
+            format!(
+                ", and generates about {} tokens per second",
+                rounded(empty.decode)
+            )
         }
-        None => format!(" Even so, it may fail before its context is full. {balance}."),
+        _ => String::new(),
+    };
+    let ending = match plan.verdict {
+        verdict if verdict.fits() => format!(" It starts{speed}."),
+        Verdict::FromDisk => " It starts, but reads weights from disk.".into(),
+        _ if runs_at_first(plan) => format!(
+            " It starts{speed}. But a long chat fills the prompt cache and the checkpoints until RAM runs out: lower --cache-ram and --ctx-checkpoints."
+        ),
+        _ => format!(" Even so, it may fail before its context is full. {balance}."),
     };
     format!("llama.cpp's --fit will adjust this launch, and run {context}; {placement}.{ending}")
 }
 
 fn comparison(ours: &Plan, theirs: &Plan) -> String {
     let (goal, [own, other]) = (ours.goal, [ours, theirs].map(|plan| plan.turn().seconds()));
-    if theirs.speed().is_none() || ours.speed().is_none() {
+    let are_timed = runs_at_first(theirs) && theirs.knows_speed && ours.knows_speed;
+    if !are_timed || (other / own < NOTABLE_GAIN && !theirs.verdict.fits()) {
         format!("Headroom's plan for {goal}, which fits")
     } else if other / own >= NOTABLE_GAIN {
         format!(

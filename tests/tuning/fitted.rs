@@ -86,7 +86,7 @@ fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
         }
         for goal in [Goal::Chat, Goal::Agent] {
             theirs.goal = goal;
-            let ours = tuned_instead_of(&model, &machine, &launch, goal).unwrap();
+            let ours = tuned_instead_of(&model, &machine, &launch, &[], goal).unwrap();
             let loss = ours.turn().seconds() / theirs.turn().seconds();
             if !ours.verdict.fits() || (theirs.verdict.fits() && loss > 1.02) {
                 faults.push(format!(
@@ -161,4 +161,32 @@ fn each_row_of_a_check_says_what_will_happen_on_its_machine() {
             .placement
             .starts_with("after --fit (estimated): 8,192 tokens")
     );
+}
+
+#[test]
+fn our_plan_beside_it_keeps_what_the_command_has_written() {
+    let flags = [
+        "--device CUDA0",
+        "--no-op-offload",
+        "--cache-ram 16000",
+        "-ub 512",
+        "-fa off",
+    ];
+    let command = format!("-c 16384 {}", flags.join(" "));
+    let fitted = checked(&["3060 12GB + 3090"], &command).fitted.unwrap();
+    let ours = fitted.ours.unwrap().figures.argv.join(" ");
+    for flag in flags {
+        assert!(ours.contains(flag), "{flag} in {ours}");
+    }
+}
+
+#[test]
+fn a_launch_whose_caches_outgrow_ram_only_later_is_said_to_start() {
+    let fitted = checked(&["3060 12GB"], "-c 8192 --cache-ram 200000")
+        .fitted
+        .unwrap();
+    assert_eq!(fitted.launch.outcome.verdict, Verdict::OverRam);
+    for words in ["It starts, and generates about", "lower --cache-ram"] {
+        assert!(fitted.lead.contains(words), "{}", fitted.lead);
+    }
 }
