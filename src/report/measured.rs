@@ -8,7 +8,7 @@ use crate::launch::{Devices, FlashAttention, Launch, Override, Syntax, Word};
 use crate::memory::Layout;
 use crate::model::Model;
 use crate::pasted::{BenchSetup, MeasuredRun, Measurement};
-use crate::plan::Plan;
+use crate::plan::{Plan, fitted};
 use crate::scenario::Scenario;
 use crate::speed::{Sample, Test, Workload, correction_for};
 use crate::units::Tokens;
@@ -31,7 +31,7 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of `launch`.
+    /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of `launch`, as `--fit` leaves it.
     pub fn of(
         text: &str,
         model: &Model,
@@ -40,6 +40,8 @@ impl Calibration {
     ) -> Result<Self, String> {
         let measurement = Measurement::read(text)?;
         require_same_cards(&measurement, machine)?;
+        let adjusted = fitted(model, machine, launch, true);
+        let launch = adjusted.as_ref().unwrap_or(launch);
         let (mut samples, mut refusal) = (Vec::new(), None);
         for run in &measurement.runs {
             match sample(run, model, machine, launch) {
@@ -139,6 +141,16 @@ fn benched(
         return Err(format!(
             "Headroom cannot follow a setting of the measurement: {}",
             faults.join(" ")
+        ));
+    }
+    let uses_gpu = launch.gpu_layers != Some(0) && launch.devices != Devices::Listed(Vec::new());
+    if let Some(backend) = setup
+        .backend
+        .as_ref()
+        .filter(|_| uses_gpu && machine.gpus.is_empty())
+    {
+        return Err(format!(
+            "This was measured with {backend}, and the machine has no GPU. Measure with --device none."
         ));
     }
     let own_size = model.weight_bytes().0 as f64 * measured_parameters / parameters;

@@ -105,3 +105,41 @@ fn explain_keeps_the_free_memory_of_a_card_that_is_only_named_and_says_when_it_d
         assert!(text.contains("for the memory that you gave"), "{text}");
     }
 }
+
+#[test]
+fn explain_takes_the_engine_from_the_log_unless_it_is_named() {
+    let home = Home::with(&[QWEN]);
+    let loading = "load_tensors: loading model tensors, this can take a while... (mmap = true)";
+    home.write("server.log", &format!("{loading}\n{LOG}"));
+    for (option, flag) in [("", " --mmap "), ("--engine current", " --load-mode mmap ")] {
+        let text = home.text(&format!("explain server.log --model {QWEN} {option}"), 1);
+        assert!(text.contains(flag), "{text}");
+    }
+}
+
+#[test]
+fn a_gpus_measurement_corrects_no_machine_without_one() {
+    let home = Home::with(&[QWEN]);
+    home.write("bench.md", BENCH);
+    home.assert_refuses(
+        &format!("plan {QWEN} --no-gpu --measured bench.md"),
+        "has no GPU",
+    );
+}
+
+#[test]
+fn timings_are_of_the_launch_that_fit_arrives_at() {
+    let home = Home::with(&[QWEN]);
+    let check = |options| {
+        let command = format!("check --gpu 3070 {options} -- -m {QWEN} -c 32768");
+        number(&home.json(&command, 1)["fitted"]["speed"]["decode"])
+    };
+    let estimate = check("");
+    let ms = 1000.0 / estimate;
+    let timings = format!(
+        "eval time = {:.2} ms / 100 tokens ({ms:.2} ms per token, {estimate} tokens per second)",
+        100.0 * ms
+    );
+    home.write("timings.txt", &timings);
+    assert!((check("--measured timings.txt") / estimate - 1.0).abs() < 0.05);
+}

@@ -241,3 +241,40 @@ fn a_command_is_no_log_and_a_log_enters_no_link() {
         empty
     );
 }
+
+#[test]
+fn a_server_that_is_killed_or_aborts_after_its_start_has_failed() {
+    let fault = |line: &str| {
+        let log = Log::read(&format!("{START}{LISTENING}{line}\n")).unwrap();
+        log.failure.map(|failure| failure.fault)
+    };
+    for line in [
+        "./run.sh: line 3:  1234 Killed                  /opt/llama/llama-server -m x.gguf",
+        "[1]+  Killed                  llama-server -m x.gguf",
+        "[1]  + 1234 killed     llama-server -m x.gguf",
+        "zsh: killed     llama-server -m x.gguf",
+        "Killed: 9",
+        "llama.service: Main process exited, code=killed, status=9/KILL",
+    ] {
+        assert_eq!(fault(line), Some(Fault::Killed), "{line}");
+    }
+    for line in [
+        "terminate called after throwing an instance of 'vk::DeviceLostError'",
+        "Aborted (core dumped)",
+        "Illegal instruction",
+    ] {
+        assert_eq!(fault(line), Some(Fault::Other(line.into())));
+    }
+    assert_eq!(
+        fault("request: {\"content\": \"Who Killed the 3 killed men?\"}"),
+        None
+    );
+}
+
+#[test]
+fn a_fragment_that_does_not_show_the_stage_is_not_said_to() {
+    let cause = |text: &str| Explanation::of_log(&Log::read(text).unwrap(), None, None).cause;
+    assert!(cause(NO_CACHE).contains("for the KV cache"));
+    assert!(cause(NO_CACHE.lines().next().unwrap()).contains("does not name"));
+    assert!(cause("CUDA error: out of memory").contains("while it computed"));
+}

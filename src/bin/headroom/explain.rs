@@ -2,7 +2,6 @@
 
 use anyhow::{Result, anyhow};
 use comfy_table::{Cell, CellAlignment};
-use headroom::Engine;
 use headroom::hardware::GpuSpec;
 use headroom::pasted::{Log, MAX_LOG_BYTES};
 use headroom::plan::Goal;
@@ -64,8 +63,8 @@ fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
         machine.system = args.machine.system.unwrap_or(machine.system);
         machine.reserve = given.reserve;
     });
-    if args.machine.engine != Engine::default() {
-        scenario.launch.set_engine(args.machine.engine);
+    if let Some(engine) = args.machine.engine {
+        scenario.launch.set_engine(engine);
     }
     Ok((args.machine.names_gpus() || cards_in(log, &[]).is_some()).then_some(scenario))
 }

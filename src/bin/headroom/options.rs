@@ -86,9 +86,9 @@ pub struct MachineOptions {
     /// The build of llama.cpp: cuda, rocm, vulkan, metal or sycl [default: the GPU's usual one]
     #[arg(long, value_parser = |key: &str| Backend::from_key(key).ok_or("it takes cuda, rocm, vulkan, metal or sycl"))]
     pub backend: Option<Backend>,
-    /// Whose rules and flags: current, b9222, buun or turboquant
-    #[arg(long, default_value_t)]
-    pub engine: Engine,
+    /// Whose rules and flags: current, b9222, buun or turboquant [default: current]
+    #[arg(long)]
+    pub engine: Option<Engine>,
 }
 
 pub fn goal(name: &str) -> Result<Goal, &'static str> {
@@ -118,6 +118,10 @@ impl MachineOptions {
             ));
         }
         warnings
+    }
+
+    pub fn engine(&self) -> Engine {
+        self.engine.unwrap_or_default()
     }
 
     pub fn names_gpus(&self) -> bool {
@@ -163,7 +167,7 @@ impl MachineOptions {
                 Hardware::presets(&choice)
             },
             launch: LaunchChoices {
-                engine: self.engine,
+                engine: self.engine(),
                 ..LaunchChoices::default()
             },
             local: Local {
@@ -245,9 +249,9 @@ impl WishOptions {
         machine: &MachineOptions,
     ) -> Result<Scenario> {
         inherited.retain(|flag| !self.overrides(flag));
-        inherited.extend(self.flags(machine.engine)?);
+        inherited.extend(self.flags(machine.engine())?);
         let mut launch = LaunchChoices {
-            engine: machine.engine,
+            engine: machine.engine(),
             context: self.ctx.unwrap_or(DEFAULT_CONTEXT),
             goal: self.goal,
             extends_context: self.extend,

@@ -98,7 +98,7 @@ fn drop_inherited(job: &mut Job, inherited: &[Flag]) {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let inherited = Inherited::read(args.machine.engine)?;
+    let inherited = Inherited::read(args.machine.engine())?;
     let mut scenario = args
         .wishes
         .scenario_after(inherited.flags.clone(), &args.machine)?;

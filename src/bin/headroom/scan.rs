@@ -221,7 +221,7 @@ fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let engine = args.machine.engine;
+    let engine = args.machine.engine();
     // Each row has its own pair, which those flags could not win over as the others do.
     let sets_cache = args
         .wishes

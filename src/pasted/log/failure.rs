@@ -48,6 +48,8 @@ pub enum Fault {
 pub struct Failure {
     pub fault: Fault,
     pub stage: Stage,
+    /// A fragment may not show the stage, which is then the first.
+    pub is_stage_shown: bool,
     pub device: Option<String>,
     /// Of the allocation that failed.
     pub size: Option<Bytes>,
@@ -67,13 +69,56 @@ const OUT_OF_MEMORY: [&str; 11] = [
     "std::bad_alloc",
 ];
 
+/// From Docker, systemd and the kernel.
+const KILLED: [&str; 4] = [
+    "exited with code 137",
+    "oom-kill",
+    "status=9/KILL",
+    "Killed process ",
+];
+
+/// Where an error that Headroom does not know is quoted from.
+const OTHER_ERRORS: [&str; 13] = [
+    "error loading model: ",
+    "failed to initialize the context: ",
+    "CUDA error: ",
+    "ROCm error: ",
+    "GGML_ASSERT",
+    "failed to load model",
+    "failed to create context",
+    "terminate called after throwing",
+    "Segmentation fault",
+    "Illegal instruction",
+    "Bus error",
+    "Aborted (core dumped)",
+    "code=dumped",
+];
+
+/// A shell prints the word alone, or after a job's or a process's number and before the command.
+fn is_shells_kill_notice(line: &str) -> bool {
+    let is_job =
+        |word: &str| word.starts_with('[') && word.trim_end_matches(['+', '-']).ends_with(']');
+    let is_process = |word: &str| word.parse::<u32>().is_ok();
+    let words: Vec<&str> = line.split(' ').collect();
+    words
+        .iter()
+        .enumerate()
+        .any(|(place, word)| match (&words[..place], *word) {
+            (_, "Killed") if place + 1 == words.len() => true,
+            (_, "Killed:") => words[place + 1..].starts_with(&["9"]),
+            ([.., before], "Killed") => is_process(before) || is_job(before),
+            ([job, .., before], "killed") => is_job(job) && is_process(before),
+            (["zsh:"], "killed") => true,
+            _ => false,
+        })
+}
+
 fn quote(text: &str) -> String {
     text.chars().take(LONGEST_QUOTE).collect()
 }
 
 fn fault_in(line: &str) -> Option<Fault> {
     let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
-    let is_killed = line.ends_with(" Killed") || line == "Killed" || line.contains(" Killed ./");
     Some(
         if has(&[
             "exceeds device memory allocation limit",
@@ -82,7 +127,7 @@ fn fault_in(line: &str) -> Option<Fault> {
             Fault::BufferLimit
         } else if has(&OUT_OF_MEMORY) && !has(&["pinned memory"]) {
             Fault::OutOfMemory
-        } else if is_killed || has(&["exited with code 137", "oom-kill"]) {
+        } else if is_shells_kill_notice(line) || has(&KILLED) {
             Fault::Killed
         } else if let Some(name) = between(line, "unknown model architecture: '", "'") {
             Fault::UnknownArchitecture(quote(name))
@@ -104,17 +149,7 @@ fn fault_in(line: &str) -> Option<Fault> {
         } else if has(&["no kernel image is available"]) {
             Fault::NoKernelImage
         } else {
-            let markers = [
-                "error loading model: ",
-                "failed to initialize the context: ",
-                "CUDA error: ",
-                "ROCm error: ",
-                "GGML_ASSERT",
-                "failed to load model",
-                "failed to create context",
-                "Segmentation fault",
-            ];
-            let start = markers.iter().find_map(|marker| line.find(marker))?;
+            let start = OTHER_ERRORS.iter().find_map(|marker| line.find(marker))?;
             Fault::Other(quote(&line[start..]))
         },
     )
@@ -164,6 +199,7 @@ impl Log {
         let failure = self.failure.get_or_insert(Failure {
             fault: fault.clone(),
             stage: self.stage.unwrap_or(Stage::Model),
+            is_stage_shown: self.stage.is_some(),
             device: None,
             size: None,
         });
@@ -172,8 +208,8 @@ impl Log {
             Fault::BufferLimit => true,
             _ => matches!(failure.fault, Fault::Other(_)),
         };
-        if !self.has_started {
-            failure.stage = stage_in(line).unwrap_or(failure.stage);
+        if let Some(stage) = stage_in(line).filter(|_| !self.has_started) {
+            (failure.stage, failure.is_stage_shown) = (stage, true);
         }
         if matches!(fault, Fault::OutOfMemory | Fault::BufferLimit) {
             failure.size = size_in(line).or(failure.size);

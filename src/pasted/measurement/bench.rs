@@ -176,14 +176,11 @@ impl Row {
         let weights = self
             .number(&["model_size"])
             .map(|bytes| Bytes(bytes as u64));
+        let text = |names| Some(self.get(names)?.chars().take(80).collect::<String>());
         let millions = with_unit("params", "B", 1000.0);
         BenchSetup {
-            model: self
-                .get(&["model_type", "model"])
-                .unwrap_or("a model")
-                .chars()
-                .take(80)
-                .collect(),
+            model: text(&["model_type", "model"]).unwrap_or("a model".into()),
+            backend: text(&["backends", "backend"]),
             weights: weights.or(with_unit("size", "GIB", 1024.0).map(mib)),
             parameters: self
                 .number(&["model_n_params"])

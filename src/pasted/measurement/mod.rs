@@ -26,6 +26,8 @@ pub struct MeasuredRun {
 pub struct BenchSetup {
     /// Such as "qwen3moe 30B.A3B Q4_K - Medium".
     pub model: String,
+    /// Such as "CUDA".
+    pub backend: Option<String>,
     pub weights: Option<Bytes>,
     pub parameters: Option<f64>,
     /// Its settings, as llama-server's flags.

@@ -124,12 +124,14 @@ fn out_of_memory(log: &Log, failure: &Failure) -> String {
         device => format!("{} ran out of memory", device.unwrap_or("A device")),
     };
     let when = match failure.stage {
+        _ if !failure.is_stage_shown => "for a buffer that this part of the log does not name",
         Stage::Model => "for the model's weights",
         Stage::Kv => "for the KV cache",
         Stage::Compute => "for the compute buffer",
         Stage::Run if log.has_started => {
             "in a request. The server had started, but it needs more as it works and the context fills"
         }
+        Stage::Run if log.buffers.is_empty() => "while it computed, after the model had loaded",
         Stage::Run => "in its first computation, after every allocation had succeeded",
     };
     let mut text = format!("{device} {when}.");
@@ -148,6 +150,9 @@ fn ways_to_save(log: &Log, failure: &Failure) -> &'static [&'static str] {
     match failure.stage {
         _ if device == HOST => &[
             "Let the weights be mapped, shorten the context (-c), or take a smaller quantization.",
+        ],
+        _ if !failure.is_stage_shown => &[
+            "Give the lines that follow, which name the buffer. A shorter context (-c), a lower -ub and more weights in RAM all make room.",
         ],
         Stage::Run if device == "Metal" || device.starts_with("MTL") => &[
             "Metal allocates beyond its limit, and fails only when it computes. Shorten the context (-c), quantize the cache (-ctk q8_0 -ctv q8_0), or raise the limit with sysctl iogpu.wired_limit_mb.",

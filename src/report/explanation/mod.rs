@@ -65,10 +65,12 @@ impl Explanation {
     pub fn of_log(log: &Log, logged: Option<&Scenario>, model: Option<&Model>) -> Self {
         let (cause, mut advice) = cause::in_words(log);
         advice.extend(log.signs.iter().map(signs::in_words));
-        let is_about_memory = log
-            .failure
-            .as_ref()
-            .is_none_or(|failure| matches!(failure.fault, Fault::OutOfMemory | Fault::Killed));
+        let is_about_memory = log.failure.as_ref().is_none_or(|failure| {
+            matches!(
+                failure.fault,
+                Fault::OutOfMemory | Fault::BufferLimit | Fault::Killed
+            )
+        });
         if log.buffers.is_empty() && is_about_memory {
             advice.push(
                 "This log has no buffer sizes. To print them, start the server with -lv 4.".into(),
