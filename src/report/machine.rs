@@ -8,6 +8,9 @@ use crate::pasted::FoundMachine;
 use crate::scenario::{CpuChoice, MachineChoice};
 use crate::units::Bytes;
 
+/// More than a desktop holds of the cards.
+const NOTABLE_USE: Bytes = Bytes::mib(1536);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MachineLabel {
     /// By its cards, such as "2 × RTX 3090".
@@ -28,6 +31,10 @@ impl MachineLabel {
         }
         if machine.sharing().is_some() && !machine.gpus[0].has_usual_limit {
             rest += &format!(", {} for the GPU", machine.gpus[0].total);
+        }
+        let in_use: Bytes = choice.gpus.iter().map(|gpu| gpu.in_use).sum();
+        if in_use >= NOTABLE_USE {
+            rest += &format!(", {in_use} of VRAM in use");
         }
         Self {
             name: machine.name(),

@@ -5,7 +5,7 @@ use crate::backend::Backend;
 use crate::engine::{CacheType, Engine};
 use crate::hardware::{GpuSpec, System};
 use crate::launch::{MAX_GPUS, MAX_SLOTS};
-use crate::pasted::{Log, LoggedGpu};
+use crate::pasted::{Log, LoggedGpu, backend_of};
 use crate::units::Tokens;
 
 /// The cards of a log, if it has any and Headroom can size them all. `expected` are those that the user has named.
@@ -23,7 +23,7 @@ pub fn cards_in(log: &Log, expected: &[GpuSpec]) -> Option<Vec<GpuSpec>> {
 }
 
 impl Scenario {
-    /// Adds the log's machine as a row, and takes its settings. What the log does not say stays as it is.
+    /// Adds the log's machine as a what-if row, and takes its settings. What the log does not say stays as it is.
     pub fn take_log(&mut self, log: &Log) {
         self.take_machine(log);
         self.take_settings(log);
@@ -52,14 +52,12 @@ impl Scenario {
             .eq(chosen.gpus.iter().map(|gpu| &gpu.card));
         self.hardware.add(MachineChoice {
             gpus,
-            backend: log.gpus[0]
-                .backend()
-                .filter(|backend| *backend != Backend::Cuda),
+            backend: backend_of(&log.gpus[0].device).filter(|backend| *backend != Backend::Cuda),
             system,
             ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(like.ram),
             reserve: None,
             correction: chosen.correction.filter(|_| has_same_cards),
-            is_what_if: false,
+            is_what_if: true,
             ..chosen.clone()
         });
     }

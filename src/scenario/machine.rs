@@ -55,7 +55,7 @@ pub struct MachineChoice {
     /// From a measured run. It holds for these cards and this RAM only.
     pub correction: Option<Correction>,
     pub cpu: CpuChoice,
-    /// It came from a piece of advice, and is no machine that the user has. It is shared, but never stored.
+    /// It came from a piece of advice or a log, and may be no machine that the user has. It is shared, but never stored.
     pub is_what_if: bool,
 }
 

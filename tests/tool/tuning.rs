@@ -110,7 +110,7 @@ fn explain_keeps_the_free_memory_of_a_card_that_is_only_named_and_says_when_it_d
 fn explain_takes_the_engine_from_the_log_unless_it_is_named() {
     let home = Home::with(&[QWEN]);
     let loading = "load_tensors: loading model tensors, this can take a while... (mmap = true)";
-    home.write("server.log", &format!("{loading}\n{LOG}"));
+    home.write("server.log", format!("{loading}\n{LOG}"));
     for (option, flag) in [("", " --mmap "), ("--engine current", " --load-mode mmap ")] {
         let text = home.text(&format!("explain server.log --model {QWEN} {option}"), 1);
         assert!(text.contains(flag), "{text}");

@@ -3,7 +3,7 @@
 use headroom::link;
 use headroom::pasted::{Fault, Log, MAX_LOG_BYTES, Sign, Stage, is_log};
 use headroom::report::Explanation;
-use headroom::{Bytes, Engine, Tokens};
+use headroom::{Bytes, CacheType, Engine, Tokens};
 
 use crate::common::model;
 use crate::{CODER, scenario};
@@ -277,4 +277,37 @@ fn a_fragment_that_does_not_show_the_stage_is_not_said_to() {
     assert!(cause(NO_CACHE).contains("for the KV cache"));
     assert!(cause(NO_CACHE.lines().next().unwrap()).contains("does not name"));
     assert!(cause("CUDA error: out of memory").contains("while it computed"));
+}
+
+#[test]
+fn the_command_above_a_log_gives_what_the_log_does_not_say() {
+    let command = "me@box:~$ ./llama-server -m model.gguf \\\n  -c 16384 -np 2 -ctk q4_0 -ctv q4_0 -ngl 99\nbuild: 9222 (abcdef)\n";
+    let launch = |log: &str| {
+        let mut scenario = scenario("3060 12GB", 128_000);
+        scenario.take_log(&Log::read(&format!("{command}{log}")).unwrap());
+        let launch = scenario.launch;
+        (launch.context, launch.slots, launch.cache_type_k)
+    };
+    assert_eq!(launch(NO_CACHE), (Tokens(16_384), 2, Some(CacheType::Q4_0)));
+    let whole = format!("{START}{NO_CACHE}");
+    assert_eq!(launch(&whole), (Tokens(32_768), 1, Some(CacheType::Q4_0)));
+}
+
+#[test]
+fn the_way_out_of_a_late_failure_leaves_more_free_and_is_for_the_logs_back_end() {
+    let way_out = |ending: &str| {
+        let mut scenario = scenario("3060 12GB", 65_536);
+        scenario.command = format!("{LISTENING}{ending}");
+        Explanation::of(&scenario, Some(&model(CODER)))
+            .unwrap()
+            .way_out
+    };
+    let reserve = |ending| way_out(ending).unwrap().figures.devices["CUDA0"].reserve;
+    assert_eq!(
+        reserve("CUDA error: out of memory"),
+        reserve("") + Bytes::mib(512)
+    );
+    let on_metal =
+        "error: Insufficient Memory (00000008:kIOGPUCommandBufferCallbackErrorOutOfMemory)";
+    assert_eq!(way_out(on_metal), None);
 }

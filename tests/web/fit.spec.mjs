@@ -208,6 +208,12 @@ test("a measurement corrects this machine's speeds, also after a reload, until i
 | qwen3 8B Q5_K - Medium | 5.44 GiB | 8.19 B | CUDA | 999 | tg128 | 80.00 ± 0.10 |`);
   await button(app, "Correct this machine's speeds").click();
   await expect(speed("4090")).toContainText(/about (7\d|8\d)/);
+  await row(app, "5090").click();
+  await expect(app.locator("#measured")).toBeEmpty();
+  await row(app, "4090").click();
+  await tab(app, "Memory");
+  await tab(app, "Speed");
+  await expect(box).toHaveValue(/tg128/);
   await settled(app);
   await app.reload();
   await expect(speed("4090")).toContainText(/about (7\d|8\d)/);

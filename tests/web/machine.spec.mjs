@@ -192,3 +192,29 @@ test("an empty search for a card lists none, and Enter adds none", async ({ app 
   await expect(app.getByRole("list", { name: "Matching cards" }).getByRole("listitem")).toHaveCount(0);
   await expect(app.locator(".machines tbody tr")).toHaveCount(5);
 });
+
+test("a refused value is still reported once its panel is closed", async ({ app }) => {
+  await pick(app, "phi-4");
+  await open(app, "options");
+  await field(app, "Port").fill("80800");
+  await app.locator("#open-options").click();
+  const report = app.getByText("Port is unchanged");
+  await expect(report).toBeInViewport();
+  await open(app, "options");
+  await enter(app, "Port", "9090");
+  await app.locator("#open-options").click();
+  await expect(report).toHaveCount(0);
+});
+
+test("an edit in one tab survives the use of another", async ({ app }) => {
+  const other = await app.context().newPage();
+  await other.goto(app.url());
+  for (const page of [app, other]) await pick(page, "phi-4");
+  await open(app, "machine");
+  await enter(app, "RAM, in GiB", "96");
+  await expect(row(other, "2080 Ti")).toContainText("96 GiB");
+  await row(other, "4090").click();
+  await settled(app);
+  await app.reload();
+  await expect(row(app, "2080 Ti")).toContainText("96 GiB");
+});

@@ -23,19 +23,19 @@ pub struct LoggedGpu {
     pub free: Option<Bytes>,
 }
 
-impl LoggedGpu {
-    /// The build of llama.cpp that names its devices so.
-    pub fn backend(&self) -> Option<Backend> {
-        match self.device.as_str() {
-            "Metal" => Some(Backend::Metal),
-            name => Some(DeviceName::parse(name)?.backend),
-        }
+/// The build of llama.cpp that names a device so.
+pub fn backend_of(device: &str) -> Option<Backend> {
+    match device {
+        "Metal" => Some(Backend::Metal),
+        name => Some(DeviceName::parse(name)?.backend),
     }
+}
 
+impl LoggedGpu {
     /// The card with just the memory that was free. `None` where Headroom cannot size its back end.
     /// `expected` is the user's card, which stands in where the driver prints no model.
     pub fn spec(&self, expected: Option<&'static Card>) -> Option<GpuSpec> {
-        let backend = Some(self.backend()?).filter(|backend| *backend != Backend::Cuda);
+        let backend = Some(backend_of(&self.device)?).filter(|backend| *backend != Backend::Cuda);
         let least_mib = self.total.max(self.free).map_or(0, Bytes::whole_mib);
         let expected = expected.filter(|card| card.may_be_nameless(&self.name, least_mib));
         let card = expected.or_else(|| match self.total {

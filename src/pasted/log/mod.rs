@@ -1,13 +1,14 @@
 //! llama-server's log, or a part of it, from any build: what it loaded where, and how it ended.
 
 mod buffers;
+mod command;
 mod devices;
 mod failure;
 mod settings;
 mod signs;
 
 pub use buffers::{Buffers, HOST};
-pub use devices::LoggedGpu;
+pub use devices::{LoggedGpu, backend_of};
 pub use failure::{Failure, Fault, Stage};
 pub use settings::LoggedSettings;
 pub use signs::Sign;
@@ -95,6 +96,7 @@ impl Log {
         }
         let mut log = earlier.filter(|_| !log.is_over()).unwrap_or(log);
         log.add_signs_of_placement();
+        log.settings.fill_in_from_command(text);
         Ok(log)
     }
 

@@ -29,6 +29,8 @@ pub struct LoggedSettings {
     pub projected: Option<Bytes>,
     /// What it found free on them.
     pub projected_free: Option<Bytes>,
+    /// Whether the command stands above the log, and has given what that does not say.
+    pub has_command: bool,
     /// The layers of all KV caches.
     pub(super) cached_layers: u32,
     /// The graph's splits for a prompt, and for one token.

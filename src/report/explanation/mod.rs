@@ -2,6 +2,7 @@
 
 mod cause;
 mod signs;
+mod way_out;
 
 use std::collections::BTreeMap;
 
@@ -9,12 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Proposal;
 use super::figures::to_hundredths;
+use crate::backend::Backend;
 use crate::engine::{CachePair, CacheType};
 use crate::gguf::file_name;
-use crate::hardware::Card;
 use crate::model::Model;
-use crate::pasted::{Buffers, Fault, Log, Sign, Stage};
-use crate::plan::plan;
+use crate::pasted::{Buffers, Fault, Log, Stage, backend_of};
 use crate::scenario::{MachineChoice, Scenario, cards_in};
 use crate::units::{Bytes, Tokens};
 
@@ -57,7 +57,11 @@ impl Explanation {
         let mut logged = scenario.clone();
         logged.take_log(&log);
         // A log that names no card is taken to be from the chosen machine.
-        let has_machine = log.gpus.is_empty() || cards_in(&log, &[]).is_some();
+        let has_machine = if log.gpus.is_empty() {
+            may_be_from(&log, scenario.hardware.chosen())
+        } else {
+            cards_in(&log, &[]).is_some()
+        };
         Ok(Self::of_log(&log, has_machine.then_some(&logged), model))
     }
 
@@ -80,9 +84,8 @@ impl Explanation {
         match (logged, model) {
             _ if !is_about_memory => {}
             (Some(scenario), Some(model)) => {
-                advice.extend(other_file(log, model));
-                advice.extend(guessed_card(log, scenario));
-                match Self::way_out(log, scenario, model) {
+                advice.extend(way_out::assumptions(log, scenario, model));
+                match way_out::proposal(log, scenario, model) {
                     Ok(proposal) => way_out = Some(proposal),
                     Err(why) => advice.push(why),
                 }
@@ -119,51 +122,18 @@ impl Explanation {
             way_out,
         }
     }
-
-    fn way_out(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, String> {
-        let (machine, mut wishes) = (scenario.machine(), scenario.wishes());
-        let has_slow_cache =
-            |sign: &Sign| matches!(sign, Sign::AttentionOnCpu | Sign::FlashAttentionOff);
-        if log.signs.iter().any(has_slow_cache) {
-            (wishes.cache_type_k, wishes.cache_type_v) = (None, None);
-        }
-        let plan = plan(model, &machine, &wishes).map_err(|refusal| refusal.to_string())?;
-        let kind = match &log.failure {
-            _ if !plan.verdict.fits() => "The nearest launch",
-            Some(_) => "The way out",
-            None => "Headroom's plan",
-        };
-        let MachineChoice { gpus, reserve, .. } = scenario.hardware.chosen();
-        let basis = if log.gpus.is_empty() || log.gpus.iter().any(|gpu| gpu.free.is_none()) {
-            "its usual memory, as the log does not say what was free"
-        } else if reserve.is_none() && cards_in(log, gpus).as_ref() == Some(gpus) {
-            "the memory that was free"
-        } else {
-            "the memory that you gave, not what was free in the log"
-        };
-        let title = format!("{kind} on {}, for {basis}", machine.name());
-        Ok(Proposal::of(title, scenario, &plan))
-    }
 }
 
-fn other_file(log: &Log, model: &Model) -> Option<String> {
-    let (logged, given) = (
-        file_name(log.settings.model_path.as_deref()?),
-        file_name(&model.path),
-    );
-    (logged != given).then(|| format!("The log is of {logged}. The plan below is for {given}."))
-}
-
-fn guessed_card(log: &Log, scenario: &Scenario) -> Option<String> {
-    let mut gpus = log.gpus.iter().zip(&scenario.hardware.chosen().gpus);
-    let (logged, _) = gpus.find(|(logged, spec)| {
-        Card::is_nameless(&logged.name)
-            && spec.known_card().is_some_and(Card::is_some_integrated_gpu)
-    })?;
-    Some(format!(
-        "The driver gives {} no model, so it is taken to be an integrated GPU. If it is a card, name that as your machine.",
-        logged.device
-    ))
+/// Whether the machine runs the back end whose devices the log names. ROCm prints CUDA's messages.
+fn may_be_from(log: &Log, machine: &MachineChoice) -> bool {
+    let failed = log.failure.iter().flat_map(|failure| &failure.device);
+    let mut backends = log
+        .buffers
+        .keys()
+        .chain(failed)
+        .filter_map(|device| backend_of(device));
+    let runs = |backend| machine.backends().contains(&backend);
+    backends.all(|backend| runs(backend) || (backend == Backend::Cuda && runs(Backend::Rocm)))
 }
 
 fn facts(log: &Log) -> Vec<LoggedFact> {

@@ -1,5 +1,7 @@
 //! Form fields that are bound to a part of the scenario.
 
+use std::collections::BTreeMap;
+
 use headroom::scenario::{Scenario, fields};
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::prelude::*;
@@ -31,6 +33,26 @@ struct Refused {
     why: String,
 }
 
+/// The reasons of a panel's fields that hold refused text, by their labels.
+#[derive(Clone, Copy, Default)]
+pub struct Refusals(RwSignal<BTreeMap<&'static str, String>>);
+
+impl Refusals {
+    fn set(self, label: &'static str, why: Option<String>) {
+        self.0.try_update(|all| match why {
+            Some(why) => all.insert(label, why),
+            None => all.remove(label),
+        });
+    }
+
+    pub fn in_words(self) -> Vec<String> {
+        let all = self.0.read();
+        all.iter()
+            .map(|(label, why)| format!("{label} is unchanged: {why}."))
+            .collect()
+    }
+}
+
 /// A value counts on Enter or on leaving the field, so a half-typed one is never in force. Refused text stays, with
 /// the reason, and so does the last value.
 #[component]
@@ -49,6 +71,10 @@ pub fn Field(
         move |_, _, _| refused.set(None),
         false,
     );
+    if let Some(refusals) = use_context::<Refusals>() {
+        Effect::new(move || refusals.set(label, refused.get().map(|refused| refused.why)));
+        on_cleanup(move || refusals.set(label, None));
+    }
     let take = move |event: Event| {
         let text = event_target_value(&event);
         let why = page.edit(|scenario| set(scenario, &text)).err();

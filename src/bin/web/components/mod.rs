@@ -9,7 +9,7 @@ mod memory;
 mod status;
 
 pub use code::{CodeBlock, CopyButton};
-pub use fields::{Field, Labelled, Menu, Switch, labelled_as};
+pub use fields::{Field, Labelled, Menu, Refusals, Switch, labelled_as};
 pub use guide::{GuideLink, Help};
 pub use lazy::{Lazy, LazyView, UNLOADED};
 pub use machine_table::MachineTable;

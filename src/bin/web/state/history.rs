@@ -66,6 +66,7 @@ impl Page {
 
     fn take_link(self, opened: Opened, entry: Option<Entry>) {
         let mine = scenario_without_link();
+        let is_someones_link = entry.is_none() && opened.scenario.is_some();
         let mut scenario = Scenario {
             local: mine.local.clone(),
             ..opened.scenario.unwrap_or(mine.clone())
@@ -79,6 +80,10 @@ impl Page {
         }
         if let Some(entry) = entry {
             scenario.command = entry.command;
+        }
+        // Going back to a step before the paste does not empty the box.
+        if scenario.command.is_empty() && !is_someones_link {
+            scenario.command = self.scenario().command;
         }
         self.is_borrowed.set(is_borrowed);
         self.scenario.set(scenario);

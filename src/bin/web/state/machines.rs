@@ -1,5 +1,6 @@
 //! The user's own machines, beside those that a link brings.
 
+use gloo::events::EventListener;
 use headroom::hardware::GpuSpec;
 use headroom::report::{Calibration, PasteReport};
 use headroom::scenario::{Hardware, MachineChoice, View};
@@ -38,6 +39,30 @@ fn choose_or_insert(hardware: &mut Hardware, gpus: &[GpuSpec], new: MachineChoic
 }
 
 impl Page {
+    /// Takes what another tab stores, so that the next edit here does not write older settings over it.
+    pub(super) fn follow_other_tabs(self) {
+        let take_stored = move |_: &_| {
+            let (stored, mut scenario) = (storage::stored(), self.scenario());
+            scenario.local = stored.local;
+            let mine = scenario.hardware.without_what_ifs();
+            if let Some(mut hardware) = stored.hardware
+                && hardware.machines() != mine.machines()
+                && !self.is_borrowed.get_untracked()
+            {
+                let place = hardware
+                    .machines()
+                    .iter()
+                    .position(|other| other == mine.chosen());
+                hardware.choose(place.unwrap_or(mine.chosen_index()));
+                scenario.hardware = hardware;
+            }
+            if scenario != self.scenario() {
+                self.replace(scenario);
+            }
+        };
+        EventListener::new(&window(), "storage", take_stored).forget();
+    }
+
     /// Whether the user has said nothing about their machine yet.
     pub fn has_only_presets(self) -> bool {
         !self.is_borrowed.get() && self.scenario.read().hardware.machines() == presets().machines()
@@ -85,7 +110,8 @@ impl Page {
         Ok(text)
     }
 
-    /// Takes the machine and the settings of the pasted log, and shows their plan.
+    /// Takes the machine and the settings of the pasted log, and shows their plan. A log may be a stranger's, so
+    /// nothing of it is stored.
     pub async fn take_log(self) {
         if let Some(Reply::LogTaken(taken)) = self
             .worker
@@ -93,7 +119,7 @@ impl Page {
             .next()
             .await
         {
-            self.edit(|scenario| *scenario = *taken);
+            self.replace(*taken);
             self.show(View::Fit);
         }
     }

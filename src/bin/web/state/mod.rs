@@ -32,7 +32,7 @@ pub enum Panel {
 
 #[derive(Clone, Copy)]
 pub struct Page {
-    /// Changed only through [`Page::edit`], or by opening a link.
+    /// The user's own changes go through [`Page::edit`].
     scenario: RwSignal<Scenario>,
     pub answers: Answers,
     pub files: RwSignal<Files>,
@@ -50,6 +50,8 @@ pub struct Page {
     pub is_opening: RwSignal<bool>,
     /// For the hub. It is in no link and no storage.
     pub token: RwSignal<String>,
+    /// The text of the Speed tab's box, which outlives the tab.
+    pub measurement: RwSignal<String>,
     pub comparison_lines: RwSignal<usize>,
     pub remote: remote::Remote,
     address: StoredValue<Address>,
@@ -75,6 +77,7 @@ impl Page {
             is_borrowed: RwSignal::default(),
             is_opening: RwSignal::default(),
             token: RwSignal::default(),
+            measurement: RwSignal::default(),
             remote: Default::default(),
             comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
             address: StoredValue::default(),
@@ -85,6 +88,7 @@ impl Page {
         provide_context(page);
         page.reading_line.set_value(Some(page.open_reading_line()));
         page.follow_address();
+        page.follow_other_tabs();
         page.keep_asking();
         page
     }
@@ -123,9 +127,14 @@ impl Page {
         if hardware != before.hardware.without_what_ifs() && !self.is_borrowed.get_untracked() {
             storage::store(|stored| stored.hardware = Some(hardware));
         }
-        self.address.write_value().is_outdated = true;
-        self.scenario.set(after);
+        self.replace(after);
         outcome
+    }
+
+    /// Shows another scenario, and stores nothing of it.
+    fn replace(self, scenario: Scenario) {
+        self.address.write_value().is_outdated = true;
+        self.scenario.set(scenario);
     }
 
     /// Goes to a view, from which Back returns.

@@ -36,9 +36,15 @@ pub fn SpeedTab() -> impl IntoView {
 #[component]
 fn Measuring() -> impl IntoView {
     let page = Page::current();
-    let text = RwSignal::new(String::new());
+    let text = page.measurement;
     let outcome = RwSignal::new(None::<Result<String, String>>);
     let is_measured = page.watch(|scenario| scenario.hardware.chosen().correction.is_some());
+    let chosen = page.watch(|scenario| scenario.hardware.chosen_index());
+    Effect::watch(
+        move || chosen.get(),
+        move |_, _, _| outcome.set(None),
+        false,
+    );
     let correct = move |_| {
         spawn_local(async move {
             let measured = page.take_measurement(text.get_untracked()).await;

@@ -16,11 +16,12 @@ pub use cards::focus_card_search;
 
 use headroom::report::MachineLabel;
 use headroom::scenario::View;
+use leptos::context::Provider;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
 
-use crate::components::{Lazy, LazyView};
+use crate::components::{Lazy, LazyView, Messages, Refusals};
 use crate::state::{Page, Panel};
 use cards::CardSuggestion;
 use context::ContextControl;
@@ -146,7 +147,8 @@ pub fn Panels() -> impl IntoView {
     }
 }
 
-/// A panel that is closed again is only hidden, so that it keeps what was typed into it.
+/// A panel that is closed again is only hidden, so that it keeps what was typed into it. What it has refused stays
+/// in sight.
 #[component]
 fn Sheet(
     panel: Panel,
@@ -155,6 +157,12 @@ fn Sheet(
     children: Children,
 ) -> impl IntoView {
     let page = Page::current();
+    let refusals = Refusals::default();
+    let refused = move || {
+        let texts = refusals.in_words();
+        let is_shown = !is_open.get() && !texts.is_empty();
+        is_shown.then(|| view! { <div role="alert"><Messages class="error" texts /></div> })
+    };
     let close = move || {
         page.panel.set(None);
         crate::io::focus(&format!("open-{}", id_of(panel)));
@@ -167,10 +175,11 @@ fn Sheet(
     view! {
         <section class="card sheet" id=id_of(panel) aria-label=label hidden=move || !is_open.get() on:keydown=close_on_escape>
             <h2 class="unseen">{label}</h2>
-            {children()}
+            <Provider value=refusals>{children()}</Provider>
             <Show when=move || page.panel.get() == Some(panel)>
                 <p class="done"><button type="button" class="primary" on:click=move |_| close()>"Done"</button></p>
             </Show>
         </section>
+        {refused}
     }
 }

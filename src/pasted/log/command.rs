@@ -1,0 +1,34 @@
+//! The command that a copy from a terminal has above the log.
+
+use super::{LoggedSettings, is_log};
+use crate::engine::Engine;
+use crate::pasted::Command;
+
+/// A command with one flag on each line has fewer.
+const MOST_LINES: usize = 100;
+
+impl LoggedSettings {
+    /// The log wins, as it shows what `--fit` and the server made of the command.
+    pub(super) fn fill_in_from_command(&mut self, text: &str) -> Option<()> {
+        let head = text
+            .lines()
+            .take(MOST_LINES)
+            .take_while(|line| !is_log(line));
+        let command = Command::read(&Vec::from_iter(head).join("\n")).ok()?;
+        let mut readings = Engine::ALL.into_iter().map(|engine| command.parse(engine));
+        let launch = readings.find(|parsed| parsed.faults.is_empty())?.launch;
+        launch.model.as_deref().or(launch.value_of("--hf-repo"))?;
+
+        self.has_command = true;
+        self.slots.get_or_insert(launch.slots);
+        self.is_unified.get_or_insert(launch.unified);
+        if self.whole_context().is_none() {
+            self.context = launch.context.0.try_into().ok();
+        }
+        self.batch.get_or_insert(launch.batch);
+        self.ubatch.get_or_insert(launch.ubatch);
+        self.cache_type_k.get_or_insert(launch.cache.k);
+        self.cache_type_v.get_or_insert(launch.cache.v);
+        Some(())
+    }
+}

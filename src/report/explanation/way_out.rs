@@ -1,0 +1,84 @@
+//! The launch that Headroom plans from a log, and what it had to assume.
+
+use crate::gguf::file_name;
+use crate::hardware::Card;
+use crate::model::Model;
+use crate::pasted::{Fault, HOST, Log, Sign};
+use crate::plan::plan;
+use crate::report::Proposal;
+use crate::scenario::{MachineChoice, Scenario, cards_in};
+use crate::units::Bytes;
+
+/// The launch that failed in a request may have been Headroom's own, beside a program that took more of the card.
+const RESERVE_AFTER_LATE_FAILURE: Bytes = Bytes::mib(512);
+
+/// `scenario` has taken the log. The error is why llama-server would refuse the launch.
+pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, String> {
+    let (mut machine, mut wishes) = (scenario.machine(), scenario.wishes());
+    let is_late = log.has_started
+        && log.failure.as_ref().is_some_and(|failure| {
+            failure.fault == Fault::OutOfMemory && failure.device.as_deref() != Some(HOST)
+        });
+    if is_late {
+        let reserves = machine.gpus.iter_mut().map(|gpu| &mut gpu.reserve);
+        for reserve in reserves.chain(&mut machine.reserve) {
+            *reserve += RESERVE_AFTER_LATE_FAILURE;
+        }
+    }
+    let has_slow_cache =
+        |sign: &Sign| matches!(sign, Sign::AttentionOnCpu | Sign::FlashAttentionOff);
+    if log.signs.iter().any(has_slow_cache) {
+        (wishes.cache_type_k, wishes.cache_type_v) = (None, None);
+    }
+    let plan = plan(model, &machine, &wishes).map_err(|refusal| refusal.to_string())?;
+    let kind = match &log.failure {
+        _ if !plan.verdict.fits() => "The nearest launch",
+        Some(_) => "The way out",
+        None => "Headroom's plan",
+    };
+    let MachineChoice { gpus, reserve, .. } = scenario.hardware.chosen();
+    let basis = if log.gpus.is_empty() || log.gpus.iter().any(|gpu| gpu.free.is_none()) {
+        "its usual memory (the log does not say what was free)"
+    } else if reserve.is_none() && cards_in(log, gpus).as_ref() == Some(gpus) {
+        "the memory that was free"
+    } else {
+        "the memory that you gave, not what was free in the log"
+    };
+    let mut title = format!("{kind} on {}, for {basis}", machine.name());
+    if is_late {
+        title += &format!(", less {RESERVE_AFTER_LATE_FAILURE} of each card as a precaution");
+    }
+    Ok(Proposal::of(title, scenario, &plan))
+}
+
+pub(super) fn assumptions(log: &Log, scenario: &Scenario, model: &Model) -> Vec<String> {
+    let from_command = log.settings.has_command.then(|| {
+        "Of the command above the log, the plan takes the context, the slots, the batch and the cache types.".into()
+    });
+    let all = [
+        other_file(log, model),
+        guessed_card(log, scenario),
+        from_command,
+    ];
+    all.into_iter().flatten().collect()
+}
+
+fn other_file(log: &Log, model: &Model) -> Option<String> {
+    let (logged, given) = (
+        file_name(log.settings.model_path.as_deref()?),
+        file_name(&model.path),
+    );
+    (logged != given).then(|| format!("The log is of {logged}. The plan below is for {given}."))
+}
+
+fn guessed_card(log: &Log, scenario: &Scenario) -> Option<String> {
+    let mut gpus = log.gpus.iter().zip(&scenario.hardware.chosen().gpus);
+    let (logged, _) = gpus.find(|(logged, spec)| {
+        Card::is_nameless(&logged.name)
+            && spec.known_card().is_some_and(Card::is_some_integrated_gpu)
+    })?;
+    Some(format!(
+        "The driver gives {} no model, so it is taken to be an integrated GPU. If it is a card, name that as your machine.",
+        logged.device
+    ))
+}
