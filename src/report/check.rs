@@ -112,6 +112,22 @@ impl Sizer<'_> {
         (seen, plan)
     }
 
+    fn fitted(&self, seen: &Visible, parsed: &Parsed) -> Option<Plan> {
+        let is_context_open = written_flags(parsed)
+            .iter()
+            .all(|flag| flag.name != "--ctx-size");
+        let loaded = self.files.loaded_by(&parsed.launch);
+        fitted_plan(&self.files.model, &seen.machine, &loaded, is_context_open)
+    }
+
+    /// `--fit` also changes a launch that fits, where that leaves less than its margin free.
+    fn expected(&self, machine: &Machine, parsed: &Parsed) -> Option<Plan> {
+        let (seen, plan) = self.plan(machine, &parsed.launch);
+        let plan = plan.ok()?;
+        let fitted = plan.verdict.fits().then(|| self.fitted(&seen, parsed));
+        fitted.flatten().or(Some(plan))
+    }
+
     /// Whether a launch that fits would not, with the cards in the order that CUDA gives them by itself.
     fn depends_on_order(&self, machine: &Machine, launch: &Launch) -> bool {
         let fits = |machine: &Machine| {
@@ -121,6 +137,15 @@ impl Sizer<'_> {
         };
         is_order_open(machine, launch) && fits(machine) && !fits(&machine.fastest_first())
     }
+}
+
+fn written_flags(parsed: &Parsed) -> Vec<Flag> {
+    parsed
+        .settings
+        .iter()
+        .flat_map(Setting::meant)
+        .cloned()
+        .collect()
 }
 
 fn is_order_open(machine: &Machine, launch: &Launch) -> bool {
@@ -180,6 +205,7 @@ impl CheckedLaunch {
             parsed: &parsed,
             improvement: None,
             needs_device_order: false,
+            relies_on_fit: false,
         };
         // Figures that lack one of the flags would be another launch's.
         if !parsed.is_understood {
@@ -207,19 +233,12 @@ impl CheckedLaunch {
                 .cautions
                 .push(format!("The figures are those of {subject}."));
         }
-        let Parsed {
-            launch: running,
-            settings,
-            ..
-        } = cut.as_ref().unwrap_or(&parsed);
-        let written: Vec<Flag> = settings.iter().flat_map(Setting::meant).cloned().collect();
-        let is_context_open = written.iter().all(|flag| flag.name != "--ctx-size");
-        let loaded = files.loaded_by(running);
+        let runs = cut.as_ref().unwrap_or(&parsed);
+        let (running, written) = (&runs.launch, written_flags(runs));
         let mut on_machines = Vec::new();
         for choice in scenario.hardware.machines() {
             let (seen, plan) = sizer.plan(&choice.machine(), running);
-            let fitted = (plan.as_ref().ok())
-                .and_then(|_| fitted_plan(&files.model, &seen.machine, &loaded, is_context_open));
+            let fitted = plan.as_ref().ok().and_then(|_| sizer.fitted(&seen, runs));
             let row = FitRow::of(choice, &plan, None);
             let expected = fitted.as_ref().map(|plan| FitRow::fitted(choice, plan));
             checked.expected_rows.push(expected.unwrap_or(row.clone()));
@@ -264,10 +283,11 @@ impl CheckedLaunch {
             &machine.seen_with(&meant.environment).machine,
             &files.loaded_by(meant),
         );
+        mending.relies_on_fit = checked.fitted.is_some();
         mending.needs_device_order =
             depends_on_order || (mending.improvement.is_some() && is_order_open(&machine, meant));
         checked.mended = mending.finish(&machine.name(), |command| {
-            sizer.plan(&machine, &command.parse(engine).launch).1.ok()
+            sizer.expected(&machine, &command.parse(engine))
         });
         (checked, share)
     }

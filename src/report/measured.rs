@@ -63,7 +63,7 @@ impl Calibration {
         let is_off =
             |sample: &Sample| sample.ratio_with(correction).ln().abs() > WELL_EXPLAINED.ln();
         if samples.iter().any(is_off) {
-            text += " Some runs disagree with the others: look for a spill out of VRAM, or another program.";
+            text += " No correction explains all of these speeds: look for a spill out of VRAM, or another program.";
         }
         Ok(Self { correction, text })
     }
@@ -176,7 +176,7 @@ fn comparison(samples: &[Sample]) -> String {
         }
     }
     format!(
-        "This machine {} of the speed that its specifications suggest. Its estimates are corrected.",
+        "This machine {} of the speed that its specifications suggest. Its estimates are corrected, which may change its plans.",
         parts.join(" and ")
     )
 }

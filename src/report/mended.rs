@@ -104,6 +104,8 @@ pub(super) struct Mending<'a> {
     pub improvement: Option<Improvement>,
     /// Whether its figures hold only with the cards in nvidia-smi's order.
     pub needs_device_order: bool,
+    /// As written, it starts only as `--fit` changes it, perhaps with a shorter context.
+    pub relies_on_fit: bool,
 }
 
 impl Mending<'_> {
@@ -138,6 +140,9 @@ impl Mending<'_> {
             .and_then(|command| size(&command));
         Some(Mended {
             title: match self.improvement {
+                Some(_) if self.relies_on_fit => {
+                    format!("The command, placed by hand for {machine_name}")
+                }
                 Some(_) => format!("A better plan on {machine_name}"),
                 None => "The command, mended".into(),
             },

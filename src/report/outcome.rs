@@ -170,6 +170,9 @@ fn balance(plan: &Plan) -> String {
         Verdict::Fits => format!("Fits, {spare}"),
         Verdict::Tight => format!("Tight, {spare}"),
         Verdict::FromDisk => format!("From disk, {} of RAM short", host.shortfall()),
+        Verdict::OverRam if host.at_start() <= host.capacity => {
+            format!("Over RAM by {} in a long chat", host.shortfall())
+        }
         Verdict::OverRam => format!("Over RAM by {}", host.shortfall()),
         Verdict::OverVram if !host.shared.is_zero() => {
             format!("Over the GPU's limit by {}", gpus[0].shortfall())

@@ -1,6 +1,6 @@
 // The Check view.
 
-import { button, copied, expect, openElsewhere, pick, row, settled, test, view } from "./support/fixtures.mjs";
+import { button, copied, expect, openElsewhere, pick, row, settled, stored, test, view } from "./support/fixtures.mjs";
 
 const box = (page) => page.locator("#check textarea");
 
@@ -62,6 +62,8 @@ test("a command without -ngl leads with what --fit will do", async ({ app }) => 
   await expect(app.locator(".checked .notice").first()).toContainText("--fit");
   await expect(row(app, "2080 Ti")).toContainText(/Well after --fit \(estimated\): 32,768 tokens.*Fits/s);
   expect(await copied(app, "Copy the tuned command")).toContain("--n-cpu-moe");
+  await expect(app.locator(".leading h3")).toContainText("Headroom's plan");
+  await expect(app.locator(".proposal h3").last()).toContainText("placed by hand");
 });
 
 test("a log is explained, gives the machine, and stays out of the link", async ({ app, browser }) => {
@@ -80,4 +82,15 @@ llama_model_load: error loading model: unable to allocate CUDA0 buffer`,
   await expect(box(await openElsewhere(browser, await copied(app, "Copy link")))).toHaveValue("");
   await button(app, "Use the log's machine and settings").click();
   await expect(app.locator("#plain h3")).toContainText("RTX 3070");
+  await expect(row(app, "3070")).toContainText("What if");
+  expect(await stored(app)).toBeNull();
+});
+
+test("Back to a step before the paste keeps the text", async ({ app }) => {
+  await pick(app, "phi-4");
+  await check(app, "llama-server -m phi-4-Q4_K_M.gguf -c 4096");
+  await app.goBack();
+  await expect(app.locator("#plain code")).toBeVisible();
+  await view(app, "Check");
+  await expect(box(app)).toHaveValue(/-c 4096/);
 });

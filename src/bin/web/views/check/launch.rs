@@ -43,6 +43,8 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
         checked if !checked.faults.is_empty() => "What was meant, on each machine",
         _ => "What will happen, on each machine",
     };
+    let starts_by_fit =
+        Memo::new(move |_| checked.with(|it| it.faults.is_empty() && it.fitted.is_some()));
     let memory_title = move || match checked.read().fitted {
         Some(_) => "Where the memory would go without --fit",
         None => "Where the memory goes",
@@ -51,9 +53,12 @@ pub fn OneLaunch(index: usize) -> impl IntoView {
         <div class="checked">
             <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
             <div role="status">{findings}</div>
-            <MendedCommand checked />
+            <Show when=move || !starts_by_fit.get()><div class="leading"><MendedCommand checked /></div></Show>
             <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
-            <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
+            <div class:leading=starts_by_fit>
+                <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
+            </div>
+            <Show when=move || starts_by_fit.get()><MendedCommand checked /></Show>
             <Show when=move || !checked.read().expected_rows.is_empty()>
                 <h3>{rows_title}</h3>
                 <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().expected_rows.clone()) />
@@ -102,7 +107,7 @@ fn MendedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
     };
     view! {
         <Show when=move || mended.read().is_some()>
-            <div class="proposal mended"><CodeBlock label=title what="the better command" text /> {difference}</div>
+            <div class="proposal"><CodeBlock label=title what="the better command" text /> {difference}</div>
         </Show>
     }
 }
