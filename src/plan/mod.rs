@@ -88,7 +88,8 @@ pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, R
     let layout = Layout::new(model, &launch, machine);
     let mut plan = assess(&layout, Some(footprint), false)?;
     notes.append(&mut plan.notes);
-    notes.extend(wishes.goal.and_then(|goal| goal.note_on(plan.context)));
+    let goal = wishes.goal.filter(|_| !launch.serves_embeddings());
+    notes.extend(goal.and_then(|goal| goal.note_on(plan.context)));
     Ok(Plan {
         notes,
         goal: wishes.goal.unwrap_or_default(),

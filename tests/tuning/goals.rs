@@ -408,4 +408,10 @@ fn a_chat_that_cannot_hold_the_goals_turn_gets_a_warning() {
         plan.warnings().any(|warning| warning.contains("A typical"))
     };
     assert_eq!(GOALS.map(warns), [false, true]);
+    let embedding = with_flags(scenario("3090", 4096), "--embedding");
+    let plan = planned(&model(CODER), &embedding, Some(Goal::Agent));
+    assert!(
+        plan.warnings()
+            .all(|warning| !warning.contains("A typical"))
+    );
 }
