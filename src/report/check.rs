@@ -113,9 +113,7 @@ impl Sizer<'_> {
     }
 
     fn fitted(&self, seen: &Visible, parsed: &Parsed) -> Option<Plan> {
-        let is_context_open = written_flags(parsed)
-            .iter()
-            .all(|flag| flag.name != "--ctx-size");
+        let is_context_open = written_flags(parsed).all(|flag| flag.name != "--ctx-size");
         let loaded = self.files.loaded_by(&parsed.launch);
         fitted_plan(&self.files.model, &seen.machine, &loaded, is_context_open)
     }
@@ -139,13 +137,8 @@ impl Sizer<'_> {
     }
 }
 
-fn written_flags(parsed: &Parsed) -> Vec<Flag> {
-    parsed
-        .settings
-        .iter()
-        .flat_map(Setting::meant)
-        .cloned()
-        .collect()
+fn written_flags(parsed: &Parsed) -> impl Iterator<Item = &Flag> {
+    parsed.settings.iter().flat_map(Setting::meant)
 }
 
 fn is_order_open(machine: &Machine, launch: &Launch) -> bool {
@@ -234,7 +227,7 @@ impl CheckedLaunch {
                 .push(format!("The figures are those of {subject}."));
         }
         let runs = cut.as_ref().unwrap_or(&parsed);
-        let (running, written) = (&runs.launch, written_flags(runs));
+        let (running, written) = (&runs.launch, Vec::from_iter(written_flags(runs).cloned()));
         let mut on_machines = Vec::new();
         for choice in scenario.hardware.machines() {
             let (seen, plan) = sizer.plan(&choice.machine(), running);

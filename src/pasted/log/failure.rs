@@ -96,6 +96,9 @@ const OTHER_ERRORS: [&str; 13] = [
 
 /// A shell prints the word alone, or after a job's or a process's number and before the command.
 fn is_shells_kill_notice(line: &str) -> bool {
+    if !line.contains("Killed") && !line.contains("killed") {
+        return false;
+    }
     let is_job =
         |word: &str| word.starts_with('[') && word.trim_end_matches(['+', '-']).ends_with(']');
     let is_process = |word: &str| word.parse::<u32>().is_ok();

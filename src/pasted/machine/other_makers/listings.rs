@@ -39,18 +39,20 @@ pub fn list_devices(lines: &[Line]) -> Vec<FoundGpu> {
         let (label, listed) = list_devices::device(line)?;
         // Older builds have one device, "Metal".
         let device = DeviceName::parse(if label == "metal" { "MTL0" } else { label })?;
-        let name = match banner_chip(lines, device).filter(|_| Card::is_nameless(&listed.name)) {
-            Some(chip) => format!("{} ({chip})", listed.name),
-            None => listed.name,
-        };
         (device.backend != Backend::Cuda).then(|| FoundGpu {
             is_integrated: device.backend == Backend::Metal,
             backend: Some(device.backend),
             device: Some(device),
-            ..FoundGpu::printed(name, Some(listed.total_mib), listed.used_mib)
+            ..FoundGpu::printed(listed.name, Some(listed.total_mib), listed.used_mib)
         })
     };
-    each_once(lines.iter().filter_map(device))
+    let mut gpus = each_once(lines.iter().filter_map(device));
+    for gpu in gpus.iter_mut().filter(|gpu| Card::is_nameless(&gpu.name)) {
+        if let Some(chip) = gpu.device.and_then(|device| banner_chip(lines, device)) {
+            gpu.name += &format!(" ({chip})");
+        }
+    }
+    gpus
 }
 
 /// It looks like nvidia-smi's table. A GPU's first row has its number and name, which may wrap, and its last the memory.
