@@ -74,6 +74,11 @@ impl HostUse {
             + self.shared
     }
 
+    /// Whether the RAM holds the launch before the prompt cache and the checkpoints fill.
+    pub fn holds_start(&self) -> bool {
+        self.at_start() <= self.capacity
+    }
+
     /// The `ulimit -l` that locking needs, with room for page rounding.
     pub fn lock_limit_kib(&self) -> u64 {
         (self.locked.whole_mib() + 64) << 10

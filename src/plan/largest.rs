@@ -70,9 +70,7 @@ fn fixed_bound(model: &Model, machine: &Machine, base: &Launch) -> Option<Tokens
         };
         let layout = Layout::new(model, &launch, machine);
         let floor = layout.floor();
-        floor.fits_vram()
-            && floor.host.at_start() <= floor.host.capacity
-            && layout.complete(floor).fits_vram()
+        floor.fits_vram() && floor.host.holds_start() && layout.complete(floor).fits_vram()
     })
 }
 

@@ -19,7 +19,7 @@ pub fn fit_into_ram(
     notes: &mut Vec<Note>,
 ) -> Footprint {
     let host = footprint.host.clone();
-    if host.at_start() > host.capacity && machine.sharing().is_none() {
+    if !host.holds_start() && machine.sharing().is_none() {
         if launch.load_mode != LoadMode::Mapped {
             let mode = if launch.load_mode.locks() {
                 "locked"

@@ -86,7 +86,7 @@ impl Search<'_> {
         let launch = self.launch(all);
         let layout = Layout::new(self.model, &launch, self.machine);
         let footprint = self.complete(&layout, layout.floor());
-        (footprint.host.at_start() > footprint.host.capacity).then_some(Found {
+        (!footprint.host.holds_start()).then_some(Found {
             launch,
             footprint,
             choice: Some(all),
@@ -275,8 +275,7 @@ impl Search<'_> {
                 Some(goal) => 1.0 / goal.seconds(&layout),
                 None => speed::estimate(&layout, found.launch.context).decode,
             };
-            let host = &found.footprint.host;
-            (host.at_start() <= host.capacity, speed)
+            (found.footprint.host.holds_start(), speed)
         };
         match (first, second) {
             (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) {

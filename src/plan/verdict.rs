@@ -67,15 +67,12 @@ impl Verdict {
             .any(|context| context.model.rules().support == Support::Unmodelled);
         if is_unmodelled || unsized_parts.iter().any(|part| part.may_free_memory) {
             Self::Unknown
-        } else if !footprint.fits_vram()
-            && !host.shared.is_zero()
-            && host.at_start() > host.capacity
-        {
+        } else if !footprint.fits_vram() && !host.shared.is_zero() && !host.holds_start() {
             // No limit could be raised far enough.
             Self::OverRam
         } else if !footprint.fits_vram() {
             Self::OverVram
-        } else if host.at_start() > host.capacity && host.shortfall() < host.evictable {
+        } else if !host.holds_start() && host.shortfall() < host.evictable {
             Self::FromDisk
         } else if host.needed() > host.capacity {
             Self::OverRam

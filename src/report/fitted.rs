@@ -77,8 +77,7 @@ impl FitRow {
 
 /// Whether all that it allocates to start with fits, whatever the server's caches in RAM grow to.
 fn runs_at_first(plan: &Plan) -> bool {
-    let host = &plan.footprint.host;
-    plan.footprint.fits_vram() && host.at_start() <= host.capacity
+    plan.footprint.fits_vram() && plan.footprint.host.holds_start()
 }
 
 fn lead(plan: &Plan) -> String {

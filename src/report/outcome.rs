@@ -170,7 +170,7 @@ fn balance(plan: &Plan) -> String {
         Verdict::Fits => format!("Fits, {spare}"),
         Verdict::Tight => format!("Tight, {spare}"),
         Verdict::FromDisk => format!("From disk, {} of RAM short", host.shortfall()),
-        Verdict::OverRam if host.at_start() <= host.capacity => {
+        Verdict::OverRam if host.holds_start() => {
             format!("Over RAM by {} in a long chat", host.shortfall())
         }
         Verdict::OverRam => format!("Over RAM by {}", host.shortfall()),

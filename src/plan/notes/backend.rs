@@ -100,7 +100,7 @@ fn add_shared_ram(
             ".".into()
         };
     }
-    if footprint.host.at_start() > footprint.host.capacity {
+    if !footprint.host.holds_start() {
         text += " The RAM itself is too small, so moving weights to the CPU frees nothing.";
     }
     notes.add(topic, text);

@@ -14,7 +14,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
             Topic::Ram,
             format!("The weights exceed RAM by {}. They are mapped, so it runs, reading from disk for every token: slowly.", host.shortfall()),
         ),
-        Verdict::OverRam if host.at_start() <= host.capacity => notes.add(
+        Verdict::OverRam if host.holds_start() => notes.add(
             Topic::Ram,
             format!("It starts, but a long chat fills the prompt cache ({}) and the checkpoints ({}) until RAM runs out. Lower --cache-ram and --ctx-checkpoints.", host.prompt_cache, host.checkpoints),
         ),
@@ -24,7 +24,7 @@ pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint, verdict: V
         ),
         _ => {}
     }
-    if launch.load_mode.locks() && host.at_start() > host.capacity {
+    if launch.load_mode.locks() && !host.holds_start() {
         notes.add(
             Topic::Locking,
             "Never lock weights that do not fit in RAM: it can freeze the machine. Map them instead.".into(),
