@@ -4,15 +4,19 @@
 use std::sync::LazyLock;
 
 use headroom::hardware::Correction;
-use headroom::launch::Launch;
 use headroom::pasted::is_log;
 use headroom::report::{Calibration, Explanation};
 use headroom::scenario::Scenario;
-use headroom::{Engine, Header, Model};
+use headroom::{Header, Model, Plan};
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| {
     let bytes = include_bytes!("../../tests/oracle/models/SmolLM3-3B-Q6_K.gguf");
     Model::new("model.gguf", Header::parse(bytes).unwrap()).unwrap()
+});
+
+static PLAN: LazyLock<Plan> = LazyLock::new(|| {
+    let scenario = Scenario::default();
+    headroom::plan(&MODEL, &scenario.machine(), &scenario.wishes()).unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -26,8 +30,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         is_log(text)
     );
 
-    let launch = Launch::new(Engine::Current);
-    if let Ok(calibration) = Calibration::of(text, &MODEL, &scenario.machine(), &launch) {
+    if let Ok(calibration) = Calibration::of(text, &MODEL, &scenario.machine(), &PLAN) {
         let possible = 1.0 / Correction::MOST..=Correction::MOST;
         assert!(
             calibration

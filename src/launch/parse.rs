@@ -26,6 +26,18 @@ pub struct Parsed {
     pub settings: Vec<Setting>,
 }
 
+impl Parsed {
+    /// The flags and variables that were given, as they were meant.
+    pub fn written_flags(&self) -> impl Iterator<Item = &Flag> {
+        self.settings.iter().flat_map(Setting::meant)
+    }
+
+    /// Whether `--fit` may shorten the context: even `-c 0` forbids that.
+    pub fn is_context_open(&self) -> bool {
+        self.written_flags().all(|flag| flag.name != "--ctx-size")
+    }
+}
+
 impl Launch {
     pub fn parse(engine: Engine, argv: &[String]) -> Parsed {
         Self::parse_in(engine, &[], argv)

@@ -27,7 +27,7 @@ const KEPT_IF_WRITTEN: [&str; 7] = [
 
 /// What `--fit` makes of a launch; `None` if it leaves it as it is.
 ///
-/// It shortens the context only if `is_context_open`: even `-c 0` forbids that.
+/// It shortens the context only if `is_context_open`.
 pub fn fitted(
     model: &Model,
     machine: &Machine,

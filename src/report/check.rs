@@ -9,7 +9,7 @@ use super::{FitRow, FittedReport, LaunchReport, Mended, Together};
 use crate::engine::Engine;
 use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
-use crate::launch::{Fault, Flag, Launch, Parsed, Setting, variable};
+use crate::launch::{Fault, Flag, Launch, Parsed, variable};
 use crate::pasted::Command;
 use crate::plan::{Note, Plan, Refusal, SIZED_WITHOUT_FIT, Topic, Verdict, check_launch, improve};
 use crate::scenario::{LaunchFiles, Library, Scenario};
@@ -113,7 +113,7 @@ impl Sizer<'_> {
     }
 
     fn fitted(&self, seen: &Visible, parsed: &Parsed) -> Option<Plan> {
-        let is_context_open = written_flags(parsed).all(|flag| flag.name != "--ctx-size");
+        let is_context_open = parsed.is_context_open();
         let loaded = self.files.loaded_by(&parsed.launch);
         fitted_plan(&self.files.model, &seen.machine, &loaded, is_context_open)
     }
@@ -135,10 +135,6 @@ impl Sizer<'_> {
         };
         is_order_open(machine, launch) && fits(machine) && !fits(&machine.fastest_first())
     }
-}
-
-fn written_flags(parsed: &Parsed) -> impl Iterator<Item = &Flag> {
-    parsed.settings.iter().flat_map(Setting::meant)
 }
 
 fn is_order_open(machine: &Machine, launch: &Launch) -> bool {
@@ -227,7 +223,7 @@ impl CheckedLaunch {
                 .push(format!("The figures are those of {subject}."));
         }
         let runs = cut.as_ref().unwrap_or(&parsed);
-        let (running, written) = (&runs.launch, Vec::from_iter(written_flags(runs).cloned()));
+        let (running, written) = (&runs.launch, Vec::from_iter(runs.written_flags().cloned()));
         let mut on_machines = Vec::new();
         for choice in scenario.hardware.machines() {
             let (seen, plan) = sizer.plan(&choice.machine(), running);

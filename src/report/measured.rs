@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Engine;
 use crate::export::Shell;
 use crate::hardware::{Card, Correction, Machine};
-use crate::launch::{Devices, FlashAttention, Launch, Override, Syntax, Word};
+use crate::launch::{Devices, FlashAttention, Launch, Override, Parsed, Syntax, Word};
 use crate::memory::Layout;
 use crate::model::Model;
 use crate::pasted::{BenchSetup, MeasuredRun, Measurement};
 use crate::plan::{Plan, fitted};
-use crate::scenario::Scenario;
+use crate::scenario::{LaunchFiles, Scenario};
 use crate::speed::{Sample, Test, Workload, correction_for};
 use crate::units::Tokens;
 
@@ -31,20 +32,37 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of `launch`, as `--fit` leaves it.
-    pub fn of(
+    /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of the plan.
+    pub fn of(text: &str, model: &Model, machine: &Machine, plan: &Plan) -> Result<Self, String> {
+        Self::read(text, model, machine, plan.launch.engine, &plan.workload)
+    }
+
+    /// Timings are taken to be of what the command starts: on the cards that it sees, and as `--fit` leaves it.
+    pub fn of_command(
+        text: &str,
+        files: &LaunchFiles,
+        machine: &Machine,
+        parsed: &Parsed,
+    ) -> Result<Self, String> {
+        let (model, written) = (&files.model, files.loaded_by(&parsed.launch));
+        let seen = machine.seen_with(&written.environment).machine;
+        let launch = fitted(model, &seen, &written, parsed.is_context_open()).unwrap_or(written);
+        let served = Workload::of(&Layout::new(model, &launch, &seen));
+        Self::read(text, model, machine, launch.engine, &served)
+    }
+
+    fn read(
         text: &str,
         model: &Model,
         machine: &Machine,
-        launch: &Launch,
+        engine: Engine,
+        served: &Workload,
     ) -> Result<Self, String> {
         let measurement = Measurement::read(text)?;
         require_same_cards(&measurement, machine)?;
-        let adjusted = fitted(model, machine, launch, true);
-        let launch = adjusted.as_ref().unwrap_or(launch);
         let (mut samples, mut refusal) = (Vec::new(), None);
         for run in &measurement.runs {
-            match sample(run, model, machine, launch) {
+            match sample(run, model, machine, engine, served) {
                 Ok(sample) => samples.push(sample),
                 Err(why) => refusal = Some(why),
             }
@@ -96,12 +114,13 @@ fn sample(
     run: &MeasuredRun,
     model: &Model,
     machine: &Machine,
-    launch: &Launch,
+    engine: Engine,
+    served: &Workload,
 ) -> Result<Sample, String> {
     Ok(Sample {
         workload: match &run.bench {
-            Some(setup) => benched(setup, model, machine, launch)?,
-            None => Workload::of(&Layout::new(model, launch, machine)),
+            Some(setup) => benched(setup, model, machine, engine)?,
+            None => served.clone(),
         },
         test: run.test,
         depth: run.depth,
@@ -113,7 +132,7 @@ fn benched(
     setup: &BenchSetup,
     model: &Model,
     machine: &Machine,
-    own: &Launch,
+    engine: Engine,
 ) -> Result<Workload, String> {
     let parameters: f64 = model
         .weights
@@ -134,7 +153,7 @@ fn benched(
     let mut launch = Launch {
         context: Tokens::MAX,
         slots: 1,
-        ..Launch::new(own.engine)
+        ..Launch::new(engine)
     };
     let faults = launch.apply(setup.flags.clone());
     if !faults.is_empty() {

@@ -127,19 +127,50 @@ fn a_gpus_measurement_corrects_no_machine_without_one() {
     );
 }
 
+/// Timings that equal the estimate for a command change nothing, unless they are taken to be of another launch.
 #[test]
-fn timings_are_of_the_launch_that_fit_arrives_at() {
+fn timings_are_of_the_launch_that_a_command_starts() {
     let home = Home::with(&[QWEN]);
-    let check = |options| {
-        let command = format!("check --gpu 3070 {options} -- -m {QWEN} -c 32768");
-        number(&home.json(&command, 1)["fitted"]["speed"]["decode"])
-    };
-    let estimate = check("");
-    let ms = 1000.0 / estimate;
-    let timings = format!(
-        "eval time = {:.2} ms / 100 tokens ({ms:.2} ms per token, {estimate} tokens per second)",
-        100.0 * ms
-    );
-    home.write("timings.txt", &timings);
-    assert!((check("--measured timings.txt") / estimate - 1.0).abs() < 0.05);
+    let server = format!("llama-server -m {QWEN}");
+    for (gpus, command, status, decode) in [
+        (
+            "3070",
+            format!("{server} -c 32768"),
+            1,
+            "/fitted/speed/decode",
+        ),
+        ("3070", server.clone(), 1, "/fitted/speed/decode"),
+        ("3070", format!("{server} -c 0"), 1, "/fitted/speed/decode"),
+        (
+            "3090+P40",
+            format!("CUDA_VISIBLE_DEVICES=1 {server} -c 4096 -ngl 99"),
+            0,
+            "/speed/decode",
+        ),
+        // The missing backslash cuts the command short.
+        (
+            "3090",
+            format!("{server} \\\n -c 4096\n -ngl 0"),
+            0,
+            "/speed/decode",
+        ),
+    ] {
+        home.write("start.sh", &command);
+        let check = |options| {
+            let checked = home.json(&format!("check --gpu {gpus} {options} -- start.sh"), status);
+            number(checked.pointer(decode).expect(&command))
+        };
+        let estimate = check("");
+        let ms = 1000.0 / estimate;
+        let timings = format!(
+            "eval time = {:.2} ms / 100 tokens ({ms:.2} ms per token, {estimate} tokens per second)",
+            100.0 * ms
+        );
+        home.write("timings.txt", &timings);
+        let corrected = check("--measured timings.txt");
+        assert!(
+            (corrected / estimate - 1.0).abs() < 0.05,
+            "{command}: {corrected} against {estimate}"
+        );
+    }
 }

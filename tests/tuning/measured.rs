@@ -35,7 +35,7 @@ fn measured(text: &str, flags: &str) -> Result<Plan, String> {
         headroom::launch::Flag::split(scenario.launch.engine, &crate::common::words(flags)).0;
     scenario.launch.take_flags(flags)?;
     let before = plan(&model, &scenario.machine(), &scenario.wishes()).unwrap();
-    let calibration = Calibration::of(text, &model, &scenario.machine(), &before.launch)?;
+    let calibration = Calibration::of(text, &model, &scenario.machine(), &before)?;
     scenario
         .hardware
         .edit_chosen(|machine| machine.correction = Some(calibration.correction));

@@ -220,10 +220,13 @@ pub fn run(args: &Args) -> Result<Answer> {
     };
 
     if args.measured.is_given() {
-        let launch = commands[0].parse(scenario.launch.engine).launch;
-        let files = finder.files(&commands[0], &launch)?;
+        let (command, engine) = (&commands[0], scenario.launch.engine);
+        let runs = command
+            .as_cut(engine)
+            .unwrap_or_else(|| command.parse(engine));
+        let files = finder.files(command, &runs.launch)?;
         args.measured
-            .correct(&mut scenario, &files.model, &files.loaded_by(&launch))?;
+            .correct_command(&mut scenario, &files, &runs)?;
     }
 
     let (mut answers, mut report) = (Vec::new(), CheckReport::default());

@@ -1,11 +1,11 @@
 //! `--measured`
 
 use anyhow::{Context, Result, anyhow, ensure};
-use headroom::Model;
-use headroom::launch::Launch;
+use headroom::launch::Parsed;
 use headroom::pasted::MAX_MEASUREMENT_BYTES;
 use headroom::report::Calibration;
-use headroom::scenario::Scenario;
+use headroom::scenario::{LaunchFiles, Scenario};
+use headroom::{Machine, Model};
 
 use crate::{load, terminal};
 
@@ -28,10 +28,28 @@ impl MeasuredOption {
             return Ok(());
         }
         let plan = headroom::plan(model, &scenario.machine(), &scenario.wishes())?;
-        self.correct(scenario, model, &plan.launch)
+        self.correct(scenario, |text, machine| {
+            Calibration::of(text, model, machine, &plan)
+        })
     }
 
-    pub fn correct(&self, scenario: &mut Scenario, model: &Model, launch: &Launch) -> Result<()> {
+    /// The same, with timings taken to be of a command.
+    pub fn correct_command(
+        &self,
+        scenario: &mut Scenario,
+        files: &LaunchFiles,
+        parsed: &Parsed,
+    ) -> Result<()> {
+        self.correct(scenario, |text, machine| {
+            Calibration::of_command(text, files, machine, parsed)
+        })
+    }
+
+    fn correct(
+        &self,
+        scenario: &mut Scenario,
+        calibrate: impl FnOnce(&str, &Machine) -> Result<Calibration, String>,
+    ) -> Result<()> {
         let Some(name) = &self.measured else {
             return Ok(());
         };
@@ -40,8 +58,7 @@ impl MeasuredOption {
             "--measured is for one machine: name it with --gpu, --vram or --no-gpu"
         );
         let text = load::text(name, MAX_MEASUREMENT_BYTES)?;
-        let calibration = Calibration::of(&text, model, &scenario.machine(), launch);
-        let Calibration { correction, text } = calibration
+        let Calibration { correction, text } = calibrate(&text, &scenario.machine())
             .map_err(|why| anyhow!(why))
             .with_context(|| name.clone())?;
         terminal::tell(&format!("measured: {text}"));

@@ -29,7 +29,7 @@ fn calibrate(session: &Session, text: &str, scenario: &Scenario) -> Result<Calib
     let machine = scenario.machine();
     let plan = headroom::plan(&model, &machine, &scenario.wishes())
         .map_err(|refusal| refusal.to_string())?;
-    Calibration::of(text, &model, &machine, &plan.launch)
+    Calibration::of(text, &model, &machine, &plan)
 }
 
 #[wasm_split(pasted, fallible)]
