@@ -3,11 +3,10 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 
-use headroom::Header;
+use common::hub::{HubFile, MockHub};
+use common::writer::Gguf;
 use serde_json::{Value, json};
 
 const MODEL: &str = "Qwen3.6-35B-A3B-Q8_0.gguf";
@@ -20,53 +19,10 @@ const FILES: [(&str, &str); 3] = [
     ("qwen-Q8_0.gguf", MODEL),
 ];
 
-fn answer(mut stream: TcpStream) -> std::io::Result<()> {
-    let request: Vec<String> = BufReader::new(&stream)
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let path = request[0].split(' ').nth(1).unwrap();
-    let bytes = |model: &str| std::fs::read(common::model_path(model)).unwrap();
-    let size = |model: &str| Header::parse(&bytes(model)).unwrap().file_size.0;
-    let (status, body) = match FILES.iter().find(|(name, _)| path.ends_with(name)) {
-        None => {
-            let entries = FILES
-                .map(|(name, model)| json!({"type": "file", "path": name, "size": size(model)}));
-            ("200 OK".to_owned(), json!(entries).to_string().into_bytes())
-        }
-        Some((name, _)) if path.contains("/resolve/") => (
-            format!(
-                "302 Found\r\nLocation: //{}/cdn/{name}",
-                stream.local_addr()?
-            ),
-            Vec::new(),
-        ),
-        Some((_, model)) => (
-            format!(
-                "206 Partial Content\r\nContent-Range: bytes 0-/{}",
-                size(model)
-            ),
-            bytes(model),
-        ),
-    };
-    write!(
-        stream,
-        "HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
-        body.len()
-    )?;
-    stream.write_all(&body)
-}
-
 #[test]
 fn hf_is_sized_with_the_files_that_it_fetches() {
-    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", hub.local_addr().unwrap());
-    std::thread::spawn(move || {
-        hub.incoming()
-            .flatten()
-            .for_each(|stream| _ = answer(stream))
-    });
+    let hub = MockHub::start(FILES.map(|(name, model)| HubFile::of_model(name, model)));
+    let endpoint = &hub.endpoint;
     let folder = tempfile::tempdir().unwrap();
     for (_, model) in FILES {
         common::materialize(model, folder.path());
@@ -77,7 +33,7 @@ fn hf_is_sized_with_the_files_that_it_fetches() {
             .args(arguments)
             .current_dir(folder.path())
             .env_clear()
-            .env("MODEL_ENDPOINT", &endpoint);
+            .env("MODEL_ENDPOINT", endpoint);
         let json: Value = serde_json::from_slice(&tool.output().unwrap().stdout).unwrap();
         assert!(json["devices"].is_object(), "{arguments:?}: {json}");
         json
@@ -108,7 +64,7 @@ fn hf_is_sized_with_the_files_that_it_fetches() {
     ));
     let script = plan["export"].as_str().unwrap();
     assert!(
-        script.contains(&endpoint) && script.contains("--spec-draft-hf o/r"),
+        script.contains(endpoint) && script.contains("--spec-draft-hf o/r"),
         "{script}"
     );
     let read_back = tool(
@@ -119,4 +75,28 @@ fn hf_is_sized_with_the_files_that_it_fetches() {
         .concat(),
     );
     assert_eq!(read_back["devices"], plan["devices"]);
+}
+
+#[test]
+fn a_header_with_a_tokenizer_is_read_in_few_requests_each_to_the_hub() {
+    let file = Gguf::tiny_llama().tokenizer(255_000);
+    let header = file.bytes();
+    assert!(
+        (5_900_000..6_200_000).contains(&header.len()),
+        "{}",
+        header.len()
+    );
+    let hub = MockHub::start([HubFile {
+        path: "m-Q4_K_M.gguf".into(),
+        header,
+        size: file.file_length(),
+    }]);
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_headroom"));
+    tool.args(["inspect", "o/r"])
+        .env_clear()
+        .env("MODEL_ENDPOINT", &hub.endpoint);
+    let output = tool.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    // The listing, and two ranges with a redirect each.
+    assert_eq!(hub.requests(), 5);
 }

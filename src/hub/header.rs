@@ -5,6 +5,8 @@ use crate::gguf::{Header, HeaderReader};
 
 /// A dropped connection is taken up again where it broke, so many times.
 const RETRIES: u32 = 2;
+/// Each range counts against the hub's rate limit, so they are large, and each is twice as long as the one before.
+const FIRST_RANGE_BYTES: u64 = 2 << 20;
 
 /// The first byte and the file's length, from `bytes 0-99/5000`. CORS may hide the header.
 fn content_range(reply: &Reply) -> (Option<u64>, Option<u64>) {
@@ -16,21 +18,23 @@ fn content_range(reply: &Reply) -> (Option<u64>, Option<u64>) {
     )
 }
 
+/// Every range is asked of the file's own URL. Hugging Face redirects to an address that is signed for one range, and
+/// answers 403 for any other.
 pub async fn read_header(
     http: &impl Http,
     hub: &Hub,
     file: &RemoteFile,
 ) -> Result<Header, HubError> {
-    let (mut url, mut length, mut retries_left) = (file.url.clone(), file.size, RETRIES);
+    let (url, mut length, mut retries_left) = (&file.url, file.size, RETRIES);
     let mut reader = HeaderReader::new(length);
     loop {
         let start = reader.received();
         if length.is_some_and(|length| start >= length) {
             return Err(reader.cut_short().into());
         }
-        let end = start + reader.next_chunk_size() as u64 - 1;
+        let end = 2 * start + FIRST_RANGE_BYTES - 1;
         let outcome = match hub
-            .get(http, &url, Some(format!("bytes={start}-{end}")))
+            .get(http, url, Some(format!("bytes={start}-{end}")))
             .await
         {
             Ok((reply, body)) => {
@@ -38,7 +42,7 @@ pub async fn read_header(
                     206 => content_range(&reply),
                     200 => (Some(0), reply.content_length.parse().ok()),
                     416 => return Err(reader.cut_short().into()),
-                    _ => return Err(hub.refusal(&url, &reply)),
+                    _ => return Err(hub.refusal(url, &reply)),
                 };
                 if first_byte == Some(0) {
                     length = length.or(stated_length);
@@ -48,8 +52,6 @@ pub async fn read_header(
                         "it sent another range than was asked for",
                     ));
                 }
-                // The redirect's target serves the later ranges, and costs no request to the hub.
-                url = reply.url;
                 match feed(&mut reader, body).await {
                     Ok(None) if reply.status == 200 => return Err(reader.cut_short().into()),
                     Ok(None) if reader.received() == start => Err(HubError::Dropped),

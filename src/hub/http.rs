@@ -13,8 +13,6 @@ pub struct Request {
 
 pub struct Reply {
     pub status: u16,
-    /// Where the redirects ended.
-    pub url: String,
     pub content_range: String,
     pub content_length: String,
     pub link: String,
@@ -36,11 +34,10 @@ fn reset_of_limit(header: &str) -> Option<u32> {
 
 impl Reply {
     /// `header` gives a header's value by its name.
-    pub fn new(status: u16, url: String, header: &dyn Fn(&str) -> Option<String>) -> Self {
+    pub fn new(status: u16, header: &dyn Fn(&str) -> Option<String>) -> Self {
         let value = |name| header(name).unwrap_or_default();
         Self {
             status,
-            url,
             content_range: value("content-range"),
             content_length: value("content-length"),
             link: value("link"),

@@ -1,6 +1,7 @@
 //! What the integration tests share: the test models, and a writer of GGUF headers.
 #![allow(dead_code, reason = "each test crate uses a part")]
 
+pub mod hub;
 #[cfg(unix)]
 pub mod shell;
 pub mod writer;

@@ -98,7 +98,7 @@ impl Http for Network {
             match header("location").filter(|_| response.status().is_redirection()) {
                 Some(target) => url = resolve(&url, &target)?,
                 None => {
-                    let reply = Reply::new(response.status().as_u16(), url, &header);
+                    let reply = Reply::new(response.status().as_u16(), &header);
                     return Ok((reply, Stream::of(response.into_body().into_reader())));
                 }
             }

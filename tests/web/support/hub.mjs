@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listen, MODELS, ROOT } from "./setup.mjs";
 
 export const TOKEN = "hf_secret_token";
-export const CHUNK = 1 << 20;
+const FIRST_RANGE = 2 << 20;
 const PAGE = 3;
 const SHELVED = ["Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"];
 const CATALOGUE = [
@@ -127,6 +127,10 @@ export async function startHub() {
     const [, repository, path] = request.url.match(/^\/([^/]+)\/([^?]*)/) ?? [];
     const size = find(repository, path)?.size;
     if (size === undefined || request.method === "HEAD") return response.writeHead(404).end();
+    // The hub signs its redirect for the range that it was asked for. An address without a signature is any other host.
+    const signed = new URL(request.url, cdn.origin).searchParams.get("range");
+    if (signed !== null && signed !== (request.headers.range ?? ""))
+      return response.writeHead(403).end("Auth failed: invalid range");
     const range = repository !== "ignoring" && request.headers.range?.match(/(\d+)-(\d+)/);
     const [start, end] = range ? [Number(range[1]), Math.min(Number(range[2]), size - 1)] : [0, size - 1];
     if (start >= size) return response.writeHead(416).end();
@@ -162,16 +166,19 @@ export async function startHub() {
       return response.writeHead(404, { "x-error-code": "RevisionNotFound" }).end();
     if (kind === "resolve") {
       if (!find(repository, path)) return response.writeHead(404, { "x-error-code": "EntryNotFound" }).end();
-      return response.writeHead(302, { location: `${cdn.origin}/${repository}/${path}?signature=1` }).end();
+      const location = `${cdn.origin}/${repository}/${path}?range=${encodeURIComponent(request.headers.range ?? "")}`;
+      return response.writeHead(302, { location }).end();
     }
     const entries = Object.entries(all[repository]).filter(([name]) => name.startsWith(decodeURIComponent(path)));
     const files = entries.map(([name, { size }]) => ({ type: "file", path: name, size }));
     sendPage(files, [{ type: "directory", path: "folder.gguf", size: 0 }]);
   });
 
-  /** The files of which more was sent than the header and one chunk. */
+  /** The files of which more was sent than the ranges that hold the header. Each range doubles the last. */
   const overfetched = () =>
-    [...seen.sent].filter(([key, sent]) => sent > find(...key.match(/(.*?)\/(.*)/).slice(1)).header.length + CHUNK);
+    [...seen.sent].filter(
+      ([key, sent]) => sent > 2 * find(...key.match(/(.*?)\/(.*)/).slice(1)).header.length + FIRST_RANGE,
+    );
   const close = () => {
     hub.close();
     cdn.close();

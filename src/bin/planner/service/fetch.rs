@@ -68,9 +68,7 @@ impl Http for Fetch {
         let Ok(response) = unless_stalled(call.send()).await? else {
             return Err(unless_stalled(self.explain_failure(&request.url)).await?);
         };
-        let reply = Reply::new(response.status(), response.url(), &|name| {
-            response.headers().get(name)
-        });
+        let reply = Reply::new(response.status(), &|name| response.headers().get(name));
         Ok((
             reply,
             Chunks(
