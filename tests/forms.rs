@@ -44,6 +44,8 @@ fn variants(text: &str) -> [String; 5] {
 
 fn assert_each_means(expected: &str, texts: &[&str]) {
     for text in texts.iter().flat_map(|text| variants(text)) {
+        let shared = shareable(&text).unwrap();
+        assert_eq!(sized(&read(&shared)), flags(expected), "{shared}");
         let commands = Command::read_all(&text).unwrap_or_else(|why| panic!("{text}: {why}"));
         assert_eq!(
             (commands.len(), sized(&commands[0])),
@@ -422,12 +424,13 @@ proptest! {
     #![proptest_config(common::seeded(4000))]
 
     #[test]
-    fn any_text_is_read_or_refused_and_what_is_read_can_be_shared(text in pieces()) {
+    fn any_text_is_read_or_refused_and_can_be_shared(text in pieces()) {
         for command in Command::read_all(&text).unwrap_or_default() {
             command.parse(Engine::Current);
             command.rewritten(&[]);
             prop_assert!(command.cut_at.is_none_or(|cut| cut <= command.argv.len()));
-            prop_assert!(command.shareable().contains("llama-server"));
         }
+        let shared = shareable(&text).unwrap();
+        prop_assert_eq!(shareable(&shared).unwrap(), shared);
     }
 }

@@ -170,7 +170,7 @@ fn a_link_sets_no_local_setting_and_names_no_folder() {
         (scenario.local, scenario.launch.context, problems),
         (Local::default(), Tokens(8192), vec![])
     );
-    assert_eq!(scenario.command, "llama-server -m m.gguf");
+    assert_eq!(scenario.command, "NAME1=REMOVED llama-server -m m.gguf");
     let places: Vec<_> = files
         .iter()
         .map(|file| (file.path.as_str(), file.origin.is_some()))

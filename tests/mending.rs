@@ -184,7 +184,7 @@ fn a_key_that_a_link_left_out_never_becomes_one() {
         shareable("LLAMA_API_KEY=secret llama-server -m m.gguf --alias $HF_TOKEN").unwrap();
     assert_eq!(
         shared,
-        "LLAMA_API_KEY=\"${API_KEY:?}\" llama-server -m m.gguf --alias '$HF_TOKEN'"
+        "LLAMA_API_KEY=\"${API_KEY:?}\" llama-server -m m.gguf --alias $NAME1"
     );
 }
 

@@ -1,11 +1,11 @@
-//! A pasted text, through to its check and its mended command.
+//! A pasted text, through to its link, its check and its fixed command.
 #![no_main]
 
 use std::sync::LazyLock;
 
 use headroom::Model;
 use headroom::hardware::GpuSpec;
-use headroom::pasted::Command;
+use headroom::pasted::{Command, shareable};
 use headroom::report::CheckReport;
 use headroom::scenario::{Hardware, LaunchFiles, MachineChoice, Scenario};
 use headroom_fuzz::{Dice, sound_models};
@@ -13,7 +13,9 @@ use headroom_fuzz::{Dice, sound_models};
 static MODELS: LazyLock<[Model; 2]> = LazyLock::new(sound_models);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(command) = Command::read(&String::from_utf8_lossy(bytes)) else {
+    let text = String::from_utf8_lossy(bytes);
+    std::hint::black_box(shareable(&text).is_ok());
+    let Ok(command) = Command::read(&text) else {
         return;
     };
     let mut dice = Dice::of(bytes);

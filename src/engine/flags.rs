@@ -12,6 +12,25 @@ pub use elsewhere::{other_program, successor};
 
 use super::{Engine, Generation};
 
+/// What a flag's value is. A link keeps a value only if it has the form of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueType {
+    /// Free text, a path, or one of a few fixed words.
+    Text,
+    /// A number or a list of them. Some also take a word, such as `auto`.
+    Number,
+    /// The path or URL of a GGUF file.
+    ModelFile,
+    /// `owner/name[:tag]`
+    Repository,
+    /// `PATTERN=DEVICE,...`
+    TensorRules,
+    /// `KEY=TYPE:VALUE,...`
+    Metadata,
+    /// A key or a token.
+    Secret,
+}
+
 /// One spelling of a flag and its aliases. `--x` and `--no-x` are two of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FlagSpec {
@@ -19,6 +38,7 @@ pub struct FlagSpec {
     pub name: &'static str,
     /// How many words follow it.
     pub values: usize,
+    pub value_type: ValueType,
     /// The environment variable that sets it.
     pub variable: Option<&'static str>,
     /// For `--no-x`, the name of `--x`.
@@ -30,6 +50,7 @@ const fn switch(spellings: &'static [&'static str]) -> FlagSpec {
     FlagSpec {
         name: spellings[0],
         values: 0,
+        value_type: ValueType::Text,
         variable: None,
         negates: None,
         spellings,
@@ -69,6 +90,10 @@ fn by_spelling(engine: Engine) -> BySpelling {
 }
 
 impl FlagSpec {
+    const fn takes(self, value_type: ValueType) -> Self {
+        Self { value_type, ..self }
+    }
+
     const fn variable(self, name: &'static str) -> Self {
         Self {
             variable: Some(name),

@@ -3,7 +3,7 @@
 use yaml_rust2::Yaml;
 
 use super::Command;
-use super::container::{Container, Mount, server_words};
+use super::container::{Container, Mount, is_llama_image, server_words};
 use super::lead::{assignment, names_model};
 use super::lexer::{Lexer, Token};
 use super::scope::Scope;
@@ -121,7 +121,7 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
         && argv
             .iter()
             .any(|word| word.ends_with(".gguf") || word == "-hf");
-    if !(container.has_llama_image() || has_settings || is_named || runs_gguf) {
+    if !(is_llama_image(&container.image) || has_settings || is_named || runs_gguf) {
         return Ok(None);
     }
 

@@ -5,7 +5,7 @@ use super::lexer::Token;
 use super::written::{Piece, Style};
 
 /// The long options of `docker run` that take no value.
-const SWITCHES: [&str; 11] = [
+pub const SWITCHES: [&str; 11] = [
     "--rm",
     "--detach",
     "--interactive",
@@ -62,12 +62,12 @@ impl Mount {
     }
 }
 
-impl Container {
-    pub fn has_llama_image(&self) -> bool {
-        let image = self.image.to_ascii_lowercase().replace(['.', '-', '_'], "");
-        image.contains("llamacpp") || image.contains("llamaserver")
-    }
+pub fn is_llama_image(image: &str) -> bool {
+    let image = image.to_ascii_lowercase().replace(['.', '-', '_'], "");
+    image.contains("llamacpp") || image.contains("llamaserver")
+}
 
+impl Container {
     /// Takes `all`, a count, or `device=0,1`.
     pub fn ask_for_gpus(&mut self, request: &str) {
         let request = request.trim_matches(['"', '\'']);
@@ -195,7 +195,7 @@ pub fn read_options(lead: &mut Lead, words: &[Token], gap: &dyn Fn(&Token) -> St
             .iter()
             .any(|entry| entry.starts_with("LLAMA_ARG_"));
         lead.starts_server =
-            container.has_llama_image() || has_settings || program.is_some() || runs_gguf;
+            is_llama_image(&container.image) || has_settings || program.is_some() || runs_gguf;
         rest = arguments;
     }
     lead.length = words.len() - rest.len();

@@ -8,7 +8,7 @@ use crate::gguf::file_name;
 use crate::launch::{Flag, is_flag};
 
 /// Programs that take the server's name as an argument, and do not start it.
-const BYSTANDERS: [&str; 12] = [
+pub const BYSTANDERS: [&str; 12] = [
     "echo",
     "printf",
     "write-host",

@@ -62,6 +62,36 @@ pub struct Command {
     written: Written,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Format {
+    SystemdUnit,
+    Yaml,
+    Preset,
+    Script(Syntax),
+}
+
+impl Format {
+    fn of(text: &str) -> Self {
+        if systemd::is_unit(text) {
+            Self::SystemdUnit
+        } else if yaml::is_yaml(text) {
+            Self::Yaml
+        } else if preset::is_preset(text) {
+            Self::Preset
+        } else {
+            Self::Script(shell::syntax_of(text))
+        }
+    }
+}
+
+fn check_length(text: &str) -> Result<(), String> {
+    if text.len() > MAX_TEXT_BYTES {
+        let limit = MAX_TEXT_BYTES >> 10;
+        return Err(format!("The text is over the limit of {limit} KiB."));
+    }
+    Ok(())
+}
+
 fn over_limit() -> String {
     format!(
         "The command is over the limit of {} KiB.",
@@ -76,23 +106,15 @@ fn too_many() -> String {
 impl Command {
     /// Every launch of a text, in order. There is at least one.
     pub fn read_all(text: &str) -> Result<Vec<Self>, String> {
-        if text.len() > MAX_TEXT_BYTES {
-            return Err(format!(
-                "The text is over the limit of {} KiB.",
-                MAX_TEXT_BYTES >> 10
-            ));
-        }
+        check_length(text)?;
         let text = surroundings::plain_text(text);
-        let mut commands = if systemd::is_unit(&text) {
-            systemd::read(&text)?
-        } else if yaml::is_yaml(&text) {
-            yaml::read(&text)?
-        } else if preset::is_preset(&text) {
-            preset::read(&text)?
-        } else {
-            Script::new(shell::syntax_of(&text)).read(&text, 1)?
+        let mut commands = match Format::of(&text) {
+            Format::SystemdUnit => systemd::read(&text)?,
+            Format::Yaml => yaml::read(&text)?,
+            Format::Preset => preset::read(&text)?,
+            Format::Script(syntax) => Script::new(syntax).read(&text, 1)?,
         };
-        commands.iter_mut().for_each(Self::replace_old_placeholders);
+        commands.iter_mut().for_each(Self::guard_removed_keys);
         let size = |command: &Self| {
             command
                 .argv
