@@ -1,6 +1,6 @@
 # Every target installs what it needs: tools in HEADROOM_TOOLS, Node packages in node_modules/.
 export HEADROOM_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/headroom
-export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node binaryen actionlint firefox powershell docker-compose,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
+export PATH := $(HEADROOM_TOOLS)/bin$(subst $() ,,$(foreach tool,rust node trunk actionlint firefox powershell docker-compose,:$(HEADROOM_TOOLS)/$(tool)/bin)):$(PATH)
 export PYTHONDONTWRITEBYTECODE := 1
 # Without a shell, make would look for programs on the PATH that it was started with.
 SHELL := /usr/bin/env bash
@@ -18,14 +18,14 @@ STARTABLE := target/startable-corpus
 
 build: site tool
 
-site: setup-rust setup-node setup-wasm
-	node scripts/site/build.mjs
+site: setup-rust setup-trunk
+	trunk build --release
 
 tool: setup-rust
 	cargo build --release --locked
 
-serve: site
-	npx esbuild --servedir=dist --serve=127.0.0.1:8000
+serve: setup-rust setup-trunk
+	trunk serve
 
 test: lint test-rust test-web
 

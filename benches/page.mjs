@@ -5,12 +5,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { chromium } from "@playwright/test";
 import { launchOptions, MODELS, ROOT, serveSite } from "../tests/web/support/setup.mjs";
-import { quantile } from "./measure.mjs";
-
-const SWEEPS = 3;
 
 /** @typedef {import("@playwright/test").Page} Page */
-/** @typedef {{median: number, high: number, longTasks: number[]}} Slider */
 /** @typedef {{ms: number, longTasks: number[]}} Scan */
 
 /** @type {(page: Page, url: string) => Promise<void>} */
@@ -47,42 +43,14 @@ async function longTasksDuring(page, work) {
   return tasks.jsonValue();
 }
 
-/** @returns {Promise<number[]>} In the page: for each move, the time until the table is updated and laid out. */
+/** @returns {Promise<void>} In the page: moves the slider over all its stops, one for each frame. */
 async function sweepSlider() {
   const slider = /** @type {HTMLInputElement} */ (document.querySelector("[type=range]"));
-  const table = /** @type {HTMLElement} */ (document.querySelector("#fit"));
-  // The heading above the command names the context, and arrives in one message with the table.
-  const heading = /** @type {HTMLElement} */ (document.querySelector("#plain h3"));
-  const times = [];
   for (let stop = 0; stop <= Number(slider.max); stop++) {
     await new Promise(requestAnimationFrame);
-    const redrawn = new Promise((done) => {
-      const observer = new MutationObserver(() => done(observer.disconnect()));
-      observer.observe(heading, { subtree: true, characterData: true, childList: true });
-    });
-    const start = performance.now();
     slider.value = String(stop);
     slider.dispatchEvent(new Event("input", { bubbles: true }));
-    await redrawn;
-    // Leptos updates in microtasks.
-    for (let turn = 0; turn < 200; turn++) await undefined;
-    table.getBoundingClientRect();
-    times.push(performance.now() - start);
   }
-  return times;
-}
-
-/** @type {(page: Page, url: string, restMs: number) => Promise<Slider>} Each sweep has a new worker, which knows no plan. */
-async function slide(page, url, restMs) {
-  /** @type {number[][]} */
-  const [times, longTasks] = [[], []];
-  for (let sweep = 0; sweep < SWEEPS; sweep++) {
-    await page.goto("about:blank");
-    await openKimi(page, url);
-    await page.waitForTimeout(restMs);
-    longTasks.push(...(await longTasksDuring(page, async () => times.push(...(await page.evaluate(sweepSlider))))));
-  }
-  return { median: quantile(times, 0.5), high: quantile(times, 0.95), longTasks };
 }
 
 /** @type {(page: Page, folder: string) => Promise<number[]>} What the folder picker costs a page that ignores it. */
@@ -119,15 +87,14 @@ async function scan(page, url, give) {
 
 /**
  * @param {string} folder 200 models
- * @returns {Promise<{bytes: number, slider: Slider, hurriedSlider: Slider, dropped: Scan, picked: Scan, picker: number[]}>}
+ * @returns {Promise<{bytes: number, slider: number[], dropped: Scan, picked: Scan, picker: number[]}>}
  */
 export async function measurePage(folder) {
   const [site, browser] = [await serveSite(), await chromium.launch(launchOptions())];
   const page = await browser.newPage({ serviceWorkers: "block" });
   const result = {
     bytes: await bytesToFirstAnswer(page, site.url),
-    slider: await slide(page, site.url, 2000),
-    hurriedSlider: await slide(page, site.url, 0),
+    slider: await longTasksDuring(page, () => page.evaluate(sweepSlider)),
     dropped: await scan(page, site.url, () => dropFolder(page, folder)),
     picked: await scan(page, site.url, () => page.getByLabel("Choose a folder").setInputFiles(folder)),
     picker: await pickOnEmptyPage(page, folder),

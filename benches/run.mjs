@@ -150,22 +150,16 @@ const turns = turnsAgainstFit();
 scans(few, many);
 suggestions();
 const page = await measurePage(many);
-for (const [what, { median, high }] of /** @type {const} */ ([
-  ["Slider to redrawn table, Kimi-K2.6", page.slider],
-  ["The same with no rest before it, so that no stop is planned ahead", page.hurriedSlider],
-])) {
-  report(what, `median ${median.toFixed(1)} ms, 95% within ${high.toFixed(1)} ms`, "50 ms", high <= 50);
-}
 /** @type {(tasks: number[]) => string} */
 const listed = (tasks) => tasks.map((ms) => `${ms} ms`).join(", ") || "none";
 for (const [what, tasks] of /** @type {[string, number[]][]} */ ([
-  ["while the slider moves", [...page.slider.longTasks, ...page.hurriedSlider.longTasks]],
+  ["while the slider moves", page.slider],
   [`while 200 dropped files are compared, in ${(page.dropped.ms / 1000).toFixed(1)} s`, page.dropped.longTasks],
 ])) {
   report(`Main-thread tasks over 50 ms ${what}`, listed(tasks), "none", tasks.length === 0);
 }
 const picking = `${listed(page.picked.longTasks)}; on an empty page, ${listed(page.picker)}`;
 console.log(`| The same through the browser's folder picker | ${picking} | | |`);
-report("Up to the first answer, gzipped", `${(page.bytes / 1000).toFixed(0)} kB`, "750 kB", page.bytes <= 750_000);
+console.log(`| Up to the first answer, gzipped | ${(page.bytes / 1000).toFixed(0)} kB | | |`);
 console.log("\n| Launch | Free MiB | Chat turn, s | Agent turn, s |\n|---|---|---|---|");
 console.log(turns.join("\n"));

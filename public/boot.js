@@ -11,8 +11,9 @@ function showCrash(cause) {
 addEventListener("error", (event) => showCrash(event.message));
 addEventListener("unhandledrejection", (event) => showCrash(event.reason));
 
-const loader = /** @type {HTMLScriptElement} */ (document.querySelector("script[data-page]"));
-await import(loader.dataset.page ?? "");
+const { dataset } = /** @type {HTMLScriptElement} */ (document.querySelector("script[data-wasm]"));
+const { default: start } = await import(dataset.js ?? "");
+await start({ module_or_path: dataset.wasm });
 
 // Without a worker, as on plain HTTP or in a private window, the page works but not offline.
 navigator.serviceWorker?.register("worker.js").catch(() => {});

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs one group of tools, if it is missing: rust, node, wasm, browser, firefox, linters, model or exports.
+# Installs one group of tools, if it is missing: rust, node, trunk, browser, firefox, linters, model or exports.
 # They go to $HEADROOM_TOOLS, whose folders the Makefile puts on the PATH.
 set -euo pipefail
 tools=${HEADROOM_TOOLS:?run this through make}
@@ -36,14 +36,11 @@ setup_node() {
   if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then npm ci --no-audit --no-fund; fi
 }
 
-setup_wasm() {
-  if ! has wasm-opt; then
-    if has micromamba; then conda binaryen binaryen=121; else npm install --global --prefix "$tools" binaryen@121; fi
+setup_trunk() {
+  if ! has trunk; then
+    if has micromamba; then conda trunk trunk=0.21; else cargo install trunk --version '^0.21' --locked --root "$tools"; fi
   fi
-  if ! has wasm-split-cli; then
-    cargo install wasm_split_cli_support --version 0.2.4 --features build-binary --locked --debug --root "$tools"
-  fi
-  # The tool's version must be the crate's.
+  # Trunk would download this from GitHub, which not every build machine reaches. Its version must be the crate's.
   local version
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then

@@ -369,7 +369,6 @@ fn a_link_to_a_repository_carries_the_chosen_file_and_the_choices() {
 
     let opened = link::decode(&link::encode_short(
         &scenario,
-        &Default::default(),
         &library,
         &FileLines::of(&library),
     ))

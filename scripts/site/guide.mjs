@@ -34,10 +34,8 @@ function render(source, shell) {
     .replaceAll("</table>", "</table></div>")
     .replace(/ style="text-align:(\w+)"/g, ' class="$1"');
   return shell
-    .replace(
-      /<script.*?<\/script>|<link rel="(module)?preload".*?>|<link rel="stylesheet" href="[^"]*calculator.css">/gs,
-      "",
-    )
+    .replace(/<script.*?<\/script>|<link rel="(module)?preload".*?>/gs, "")
+    .replace(/<link rel="stylesheet" href="\.\/(?!base-).*?>/gs, "")
     .replace(/<p id="crash".*?<\/p>/s, "")
     .replace(/(href|src)="(?!https?:)(\.\/)?/g, '$1="../')
     .replace(/<title>.*<\/title>/, () => `<title>${title} · Headroom</title>`)

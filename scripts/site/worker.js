@@ -4,6 +4,9 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 // Other sites can share the origin, each under its own path.
 const PREFIX = `headroom ${worker.registration.scope} `;
 const CACHE = PREFIX + RELEASE;
+const PATIENCE_MS = 3000;
+/** After the host has let one request wait, the page's other files do not wait for it again. */
+let isHostSilent = false;
 
 /** @returns {Promise<void>} */
 async function install() {
@@ -26,15 +29,22 @@ async function dropOtherReleases() {
 }
 
 /**
- * The network comes first, so that a new release shows at once. The copy stands in for a host that is down.
+ * The network comes first, so that a new release shows at once. The stored copy is for a host that is down or silent.
  * @param {Request} request
  * @param {string} file
  * @returns {Promise<Response>}
  */
 async function respond(request, file) {
-  const response = await fetch(request).catch(() => Response.error());
-  if (response.ok || response.type === "opaqueredirect") return response;
-  return (await (await caches.open(CACHE)).match(file)) ?? response;
+  const stored = await (await caches.open(CACHE)).match(file);
+  if (request.mode === "navigate") isHostSilent = false;
+  if (stored && isHostSilent) return stored;
+  const fetched = fetch(request).catch(() => Response.error());
+  if (!stored) return fetched;
+  /** @type {Promise<undefined>} */
+  const silence = new Promise((done) => setTimeout(done, PATIENCE_MS));
+  const response = await Promise.race([fetched, silence]);
+  if (!response) isHostSilent = true;
+  return response?.ok || response?.type === "opaqueredirect" ? response : stored;
 }
 
 worker.addEventListener("install", (event) => event.waitUntil(install()));

@@ -7,7 +7,6 @@ mod parse;
 mod preset;
 mod print;
 mod quote;
-mod regex;
 mod setting;
 mod values;
 mod variables;

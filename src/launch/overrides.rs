@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::regex::Regex;
+use regress::Regex;
+
 use crate::backend::DeviceName;
 
 const MAX_PATTERN_BYTES: usize = 2048;
@@ -102,7 +103,7 @@ impl TensorPattern {
     }
 
     pub fn matches(&self, tensor: &str) -> bool {
-        self.regex.is_match(tensor)
+        self.regex.find(tensor).is_some()
     }
 }
 

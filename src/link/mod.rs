@@ -2,7 +2,7 @@
 
 mod v1;
 
-pub use v1::{SharedCommand, read_stored, write_stored};
+pub use v1::{read_stored, write_stored};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -74,25 +74,15 @@ impl FileLines {
 
 /// The fragment, without its `#`.
 pub fn encode(scenario: &Scenario, files: &FileLines) -> String {
-    pack(scenario, &SharedCommand::of(&scenario.command), files)
-}
-
-fn pack(scenario: &Scenario, command: &SharedCommand, files: &FileLines) -> String {
-    let text = v1::write_shared(scenario, command) + &files.0;
+    let text = v1::write_shared(scenario) + &files.0;
     let packed = compress_to_vec_zlib(text.as_bytes(), CompressionLevel::BestCompression as u8);
     format!("{VERSION}.{}", URL_SAFE_NO_PAD.encode(packed))
 }
 
 /// As [`encode`], but of a repository it carries only the selected files. `all` is the library's lines.
-/// The command is given apart, so that a caller who has none needs no reader of commands.
-pub fn encode_short(
-    scenario: &Scenario,
-    command: &SharedCommand,
-    library: &Library,
-    all: &FileLines,
-) -> String {
+pub fn encode_short(scenario: &Scenario, library: &Library, all: &FileLines) -> String {
     let Some((carried, selection)) = library.for_link(scenario.selection) else {
-        return pack(scenario, command, all);
+        return encode(scenario, all);
     };
     let mut shared = Scenario {
         selection,
@@ -102,7 +92,7 @@ pub fn encode_short(
     if let Some(taken) = &mut shared.comparison.taken {
         taken.selection = selection;
     }
-    pack(&shared, command, &FileLines::of(&carried))
+    encode(&shared, &FileLines::of(&carried))
 }
 
 /// Whether a fragment is meant as a link, rather than as a place on the page.

@@ -57,17 +57,6 @@ impl Stops {
     pub fn last(self) -> u64 {
         self.stop_for(self.longest)
     }
-
-    /// Every stop's context, in the order in which a drag can reach them.
-    pub fn nearest_first(self) -> Vec<Tokens> {
-        let (position, last) = (self.position(), self.last());
-        let at_distance = |distance| {
-            let above = Some(position + distance).filter(|stop| distance > 0 && *stop <= last);
-            [position.checked_sub(distance), above]
-        };
-        let stops = (0..=last).flat_map(at_distance).flatten();
-        stops.map(|stop| self.context_at(stop)).collect()
-    }
 }
 
 #[cfg(test)]
@@ -80,7 +69,11 @@ mod tests {
             context: Tokens(2560),
             ..LaunchChoices::default()
         };
-        let contexts = Stops::of(&launch, Tokens(4000)).nearest_first();
-        assert_eq!(contexts, [2560, 2048, 3072, 3584, 4000].map(Tokens));
+        let stops = Stops::of(&launch, Tokens(4000));
+        let contexts: Vec<_> = (0..=stops.last())
+            .map(|stop| stops.context_at(stop))
+            .collect();
+        assert_eq!(contexts, [2048, 2560, 3072, 3584, 4000].map(Tokens));
+        assert_eq!(stops.position(), 1);
     }
 }

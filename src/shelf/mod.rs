@@ -11,7 +11,6 @@ use percent_encoding::percent_decode_str;
 use crate::link;
 use crate::scenario::{File, Item, Use};
 
-/// For the tool. The page fetches the same text when it is first needed.
 pub const BUILT_IN: &str = include_str!("shelf.txt");
 /// Stands in place of a quantization.
 const PROJECTOR: &str = "projector";

@@ -73,19 +73,6 @@ test("without the hub, a suggestion opens as approximate, in a link too", async 
   await expect((await openElsewhere(browser, page.url())).locator("main")).toContainText("launch is approximate");
 });
 
-test("the shelf is fetched only when Choose opens", async ({ browser, site }) => {
-  const context = await browser.newContext({ serviceWorkers: "block" });
-  const asked = [];
-  context.on("request", (request) => request.url().endsWith("shelf.txt") && asked.push(request));
-  const page = await context.newPage();
-  await page.goto(site);
-  await pick(page, "phi-4");
-  expect(asked).toHaveLength(0);
-  await view(page, "Choose");
-  await expect(offers(page).first()).toBeVisible();
-  expect(asked).toHaveLength(1);
-});
-
 test("an upgrade becomes a row of the table", async ({ app }) => {
   await pick(app, "Qwen3.6-27B");
   await enter(app, "Context", "8k");

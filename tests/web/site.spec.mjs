@@ -107,40 +107,6 @@ test("before the WASM arrives, the page says what it is", async ({ page, site })
   await expect(page.getByText("Loading the calculator")).toBeVisible();
 });
 
-test.describe(() => {
-  // The offline copy would stand in for a part.
-  test.use({ serviceWorkers: "block" });
-
-  test("the first answer and its link need none of the parts that are fetched later", async ({ page, site }) => {
-    await page.route(/(split|chunk)_\w+\.wasm$/, (route) => route.abort());
-    await page.goto(site);
-    await pick(page, "phi-4");
-    await expect(command(page)).toContainText("phi-4");
-    await expect(page.getByText("could not be loaded")).toHaveCount(0);
-    expect(page.url()).toContain("#1.");
-  });
-
-  test("a part that cannot be fetched says so, loses nothing, and comes on the next try", async ({ app }) => {
-    const unloaded = app.getByText("A part of Headroom could not be loaded");
-    await pick(app, "phi-4");
-    await app.route(/web\/split_views/, (route) => route.abort(), { times: 1 });
-    await view(app, "Check");
-    await expect(unloaded).toBeVisible();
-    await button(app, "Try again").click();
-    await expect(app.locator("#check textarea")).toBeVisible();
-
-    await view(app, "Fit");
-    await open(app, "model");
-    await app.route(/planner\/split_remote/, (route) => route.abort(), { times: 1 });
-    await button(app, /Qwen2.5 Coder/).click();
-    await expect(unloaded).toBeVisible();
-    await expect(command(app)).toContainText("phi-4");
-    await button(app, /Qwen2.5 Coder/).click();
-    await expect(command(app)).toContainText("Qwen2.5-Coder-14B");
-    await expect(unloaded).toBeHidden();
-  });
-});
-
 test("a panic in the page or its worker is shown with its message, and the link stays", async ({ page, site }) => {
   const breakages = [
     // The page cannot decode the first, nor the worker the second.
@@ -151,7 +117,7 @@ test("a panic in the page or its worker is shown with its message, and the link 
   await pick(page, "Qwen3-8B");
   for (const breakIt of breakages) {
     await breakIt();
-    await expect(page.locator("#crash")).toContainText(/panicked at .*(can't deserialize|of one release)/s);
+    await expect(page.locator("#crash")).toContainText(/panicked at .*of one release/s);
     await page.reload();
     await expect(command(page)).toContainText("Qwen3-8B");
     await expect(page.locator("#crash")).toBeHidden();
@@ -172,6 +138,18 @@ test("the offline copy stands in for a host that answers 503, also one that redi
   site.close();
 });
 
+test("the offline copy is used when the host accepts a connection and never answers", async ({ page }) => {
+  const host = { isSilent: false };
+  const site = await serveSite(DIST, host);
+  await page.goto(site.url);
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  host.isSilent = true;
+  await page.goto(site.url);
+  await button(page, /Qwen2.5 Coder/).click();
+  await expect(command(page)).toContainText("Qwen2.5-Coder-14B");
+  site.close();
+});
+
 test("after one visit it works offline, and a new release replaces the cached one", async ({ page }, info) => {
   const folder = info.outputPath("site");
   cpSync(DIST, folder, { recursive: true });
@@ -184,7 +162,7 @@ test("after one visit it works offline, and a new release replaces the cached on
   const change = (name, from, to) =>
     writeFileSync(join(folder, name), readFileSync(join(folder, name), "utf8").replace(from, to));
   change("index.html", "How it is checked", "How it is tested");
-  change("worker.js", /RELEASE="\w+"/, 'RELEASE="next"');
+  change("worker.js", /RELEASE = "\w+"/, 'RELEASE = "next"');
   await page.reload();
   await expect(page.getByText("How it is tested")).toBeVisible();
   await expect.poll(releases).toEqual(["next"]);

@@ -10,4 +10,4 @@ mod settings;
 mod text;
 
 pub use file::{read_files, write_file};
-pub use scenario::{SharedCommand, read_shared, read_stored, write_shared, write_stored};
+pub use scenario::{read_shared, read_stored, write_shared, write_stored};

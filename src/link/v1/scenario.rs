@@ -216,17 +216,7 @@ fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
     }
 }
 
-/// The checked text as a link carries it: without keys and folders, and not at all if it is a log.
-#[derive(Clone, Debug, Default)]
-pub struct SharedCommand(Option<String>);
-
-impl SharedCommand {
-    pub fn of(text: &str) -> Self {
-        Self(without_secrets(text).ok())
-    }
-}
-
-pub fn write_shared(scenario: &Scenario, command: &SharedCommand) -> String {
+pub fn write_shared(scenario: &Scenario) -> String {
     let mut writer = Writer::default();
     writer.put("view", scenario.view);
     writer.put("tab", scenario.tab);
@@ -236,7 +226,7 @@ pub fn write_shared(scenario: &Scenario, command: &SharedCommand) -> String {
     writer.switch("example", scenario.selection.is_example);
     write_launch(&mut writer, &scenario.launch);
     write_server(&mut writer, &scenario.server);
-    writer.put_some("command", command.0.as_ref());
+    writer.put_some("command", without_secrets(&scenario.command).ok());
     let pairs = if scenario.comparison.pairs.is_empty() {
         Vec::new()
     } else {

@@ -44,12 +44,13 @@ export async function listen(handle) {
 /**
  * A plain static host.
  * @param {string} folder
- * @param {{isDown?: boolean, redirectsIndex?: boolean}} host how it behaves, which a test can change as it goes
+ * @param {{isDown?: boolean, isSilent?: boolean, redirectsIndex?: boolean}} host how it behaves, which a test can change as it goes
  * @returns {Promise<{url: string, close: () => void}>}
  */
 export async function serveSite(folder = join(ROOT, "dist"), host = {}) {
   const { origin, close } = await listen((request, response) => {
     const name = new URL(request.url ?? "", "http://site").pathname.match(/^\/some\/path\/(.*)/)?.[1];
+    if (host.isSilent) return;
     if (host.isDown) return response.writeHead(503).end();
     if (host.redirectsIndex && name?.endsWith("index.html")) return response.writeHead(308, { location: "./" }).end();
     const file = join(folder, (name ?? "").replace(/(^|\/)$/, "$1index.html"));

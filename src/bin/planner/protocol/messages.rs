@@ -1,7 +1,4 @@
 //! What passes between the page and its worker.
-//!
-//! A request crosses as a JavaScript value, as a `File` cannot be turned into bytes. A reply can be large, and crosses
-//! as bincode, which is quicker to take in. So no type in a reply may skip a field by its value, or flatten one.
 
 use headroom::hub::FoundRepository;
 use headroom::report::{
@@ -85,7 +82,6 @@ pub struct Question {
     pub scenario: Scenario,
     /// How many lines of the comparison are wanted.
     pub comparison_lines: usize,
-    pub shelf_url: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -103,8 +99,6 @@ pub enum Reply {
     Measured(Result<Calibration, String>),
     LogTaken(Box<Scenario>),
     Written(String),
-    /// The code that the request needs could not be fetched.
-    Unloaded,
 }
 
 /// What the page knows of the library.

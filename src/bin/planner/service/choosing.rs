@@ -1,38 +1,16 @@
 //! The shelf's suggestions and the upgrades, worked out a step at a time and kept while their question stays.
 
-use gloo::net::http::Request;
 use headroom::report::{ShelfReport, UpgradeReport};
 use headroom::scenario::{Scenario, UpgradeKind};
-use headroom::shelf::{DamagedShelf, Shelf, Suggesting};
+use headroom::shelf::{BUILT_IN, DamagedShelf, Shelf, Suggesting};
 use headroom::{Model, Plan};
 use strum::VariantArray;
-use wasm_split_helpers::wasm_split;
 
-use super::Loaded;
-use super::answering::{Answering, Steps, Stop};
+use super::answering::{Answering, Obsolete};
 use crate::protocol::messages::{Part, Shelved, Upgrades};
-
-async fn fetch_shelf(url: &str) -> Result<Shelf, String> {
-    let unreachable = || {
-        "The shelf of models could not be loaded. Check your connection, and open Choose again."
-            .to_string()
-    };
-    let response = Request::get(url)
-        .send()
-        .await
-        .ok()
-        .filter(|response| response.ok());
-    let text = response
-        .ok_or_else(unreachable)?
-        .text()
-        .await
-        .map_err(|_| unreachable())?;
-    Shelf::read(&text).map_err(|_| unreachable())
-}
 
 #[derive(Default)]
 pub struct Choosing {
-    pub shelf: Option<Shelf>,
     suggesting: Option<Suggesting>,
 }
 
@@ -41,7 +19,7 @@ impl Choosing {
     fn step(&mut self, scenario: &Scenario) -> Result<Shelved, DamagedShelf> {
         let suggesting = match self.suggesting.take().filter(|work| work.is_for(scenario)) {
             Some(work) => work,
-            None => Suggesting::new(self.shelf.as_ref().ok_or(DamagedShelf)?, scenario)?,
+            None => Suggesting::new(&Shelf::read(BUILT_IN)?, scenario)?,
         };
         let suggesting = self.suggesting.insert(suggesting);
         if !suggesting.is_complete() {
@@ -87,35 +65,15 @@ impl Upgrading {
     }
 }
 
-#[wasm_split(further, fallible)]
-pub fn suggest_and_upgrade<'a>(
-    answering: &'a Answering<'a>,
-    planned: Option<(&'a Model, &'a Plan)>,
-) -> Loaded<Steps<'a>> {
-    Ok(Box::pin(async move {
-        suggest(answering).await?;
-        look_for_upgrades(answering, planned).await
-    }))
-}
-
-async fn suggest(answering: &Answering<'_>) -> Result<(), Stop> {
+pub async fn suggest(answering: &Answering<'_>) -> Result<(), Obsolete> {
     let failure = |why: String| Shelved {
         problem: Some(why),
         is_complete: true,
         ..Shelved::default()
     };
     let (question, choosing) = (&answering.question, &answering.session.choosing);
-    if choosing.borrow().shelf.is_none() {
-        match fetch_shelf(&question.shelf_url).await {
-            Ok(shelf) => choosing.borrow_mut().shelf = Some(shelf),
-            Err(why) => {
-                answering.send(Part::Shelf(failure(why)));
-                return Ok(());
-            }
-        }
-    }
     loop {
-        answering.pause(0).await?;
+        answering.pause().await?;
         let shelved = choosing.borrow_mut().step(&question.scenario);
         let shelved = shelved.unwrap_or_else(|why| failure(why.to_string()));
         let is_complete = shelved.is_complete;
@@ -126,13 +84,13 @@ async fn suggest(answering: &Answering<'_>) -> Result<(), Stop> {
     }
 }
 
-async fn look_for_upgrades(
+pub async fn look_for_upgrades(
     answering: &Answering<'_>,
     planned: Option<(&Model, &Plan)>,
-) -> Result<(), Stop> {
+) -> Result<(), Obsolete> {
     let (scenario, upgrading) = (&answering.question.scenario, &answering.session.upgrading);
     loop {
-        answering.pause(0).await?;
+        answering.pause().await?;
         let upgrades = match planned {
             Some((model, plan)) => upgrading.borrow_mut().step(scenario, model, plan),
             None => Upgrades {

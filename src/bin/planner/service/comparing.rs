@@ -5,10 +5,8 @@ use headroom::plan::compare;
 use headroom::report::{Comparison, ComparisonFormat, ComparisonTable};
 use headroom::scenario::{Library, Local, Scenario, Selection, Sort};
 use headroom::{Machine, Wishes};
-use wasm_split_helpers::wasm_split;
 
-use super::Loaded;
-use super::answering::{Answering, Steps};
+use super::answering::{Answering, Obsolete};
 use super::session::Session;
 use crate::protocol::messages::{Compared, Part, Reply};
 
@@ -98,34 +96,30 @@ impl Comparing {
     }
 }
 
-#[wasm_split(further, fallible)]
-pub fn compare_all<'a>(answering: &'a Answering<'a>) -> Loaded<Steps<'a>> {
+pub async fn compare_all(answering: &Answering<'_>) -> Result<(), Obsolete> {
     let (question, session) = (&answering.question, answering.session);
     let (comparing, library) = (&session.comparing, &session.library);
-    Ok(Box::pin(async move {
-        answering.pause(0).await?;
-        comparing
-            .borrow_mut()
-            .turn_to(&question.scenario, &library.borrow());
-        let mut shown_at = 0.0;
-        loop {
-            let is_complete = comparing.borrow_mut().step(&library.borrow()).is_none();
-            if is_complete || js_sys::Date::now() - shown_at > REDRAW_MS {
-                let sort = Some(question.scenario.comparison.sort);
-                let table = comparing.borrow().table(sort, question.comparison_lines);
-                answering.send(Part::Comparison(Compared { table, is_complete }));
-                shown_at = js_sys::Date::now();
-            }
-            if is_complete {
-                return Ok(());
-            }
-            answering.pause(0).await?;
+    answering.pause().await?;
+    comparing
+        .borrow_mut()
+        .turn_to(&question.scenario, &library.borrow());
+    let mut shown_at = 0.0;
+    loop {
+        let is_complete = comparing.borrow_mut().step(&library.borrow()).is_none();
+        if is_complete || js_sys::Date::now() - shown_at > REDRAW_MS {
+            let sort = Some(question.scenario.comparison.sort);
+            let table = comparing.borrow().table(sort, question.comparison_lines);
+            answering.send(Part::Comparison(Compared { table, is_complete }));
+            shown_at = js_sys::Date::now();
         }
-    }))
+        if is_complete {
+            return Ok(());
+        }
+        answering.pause().await?;
+    }
 }
 
-#[wasm_split(further, fallible)]
-pub fn write(session: &Session, format: ComparisonFormat, scenario: &Scenario) -> Loaded<Reply> {
+pub fn write(session: &Session, format: ComparisonFormat, scenario: &Scenario) -> Reply {
     let (comparing, library) = (session.comparing.borrow(), session.library.borrow());
-    Ok(Reply::Written(comparing.write(format, scenario, &library)))
+    Reply::Written(comparing.write(format, scenario, &library))
 }

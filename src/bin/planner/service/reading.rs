@@ -10,7 +10,6 @@ use headroom::link::MAX_FILES;
 use headroom::scenario::{File, Item, is_importance_matrix};
 use headroom::{Header, HeaderReader, merge_shards};
 
-use super::Loaded;
 use super::fetch::Fetch;
 use super::remote;
 use super::session::Session;
@@ -184,7 +183,7 @@ pub async fn read_all(
     Ok(outcome)
 }
 
-pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) -> Loaded<()> {
+pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) {
     let fetch = Fetch(session.begin_reading());
     let outcome = match order.source {
         Source::Held => {
@@ -192,7 +191,7 @@ pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) ->
             let inputs = files.iter().map(|file| file as _).collect();
             read_all(&fetch, inputs, reply).await
         }
-        Source::Remote(source) => remote::read(session, &fetch, source, reply).await?.await,
+        Source::Remote(source) => remote::read(&fetch, source, reply).await,
     };
     let Outcome {
         items,
@@ -200,7 +199,7 @@ pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) ->
         found,
     } = outcome.unwrap_or_else(Outcome::from);
     if fetch.0.aborted() {
-        return Ok(());
+        return;
     }
     // Requests that were under way when another failed are still open.
     session.cancel_reading();
@@ -222,5 +221,4 @@ pub async fn read(session: &Session, order: ReadOrder, reply: &dyn Fn(Reply)) ->
     if !found.is_empty() {
         reply(Reply::Found(found));
     }
-    Ok(())
 }

@@ -4,13 +4,11 @@ use futures::future::LocalBoxFuture;
 use headroom::hub::{self, Hub, HubError, RemoteFile, RepositoryFile};
 use headroom::report::ShelfChoice;
 use headroom::scenario::Item;
+use headroom::shelf::{BUILT_IN, Shelf};
 use headroom::{Bytes, Header};
-use wasm_split_helpers::wasm_split;
 
-use super::Loaded;
 use super::fetch::Fetch;
 use super::reading::{Failure, Input, Outcome, read_all};
-use super::session::Session;
 use crate::protocol::messages::{HubAccess, RemoteSource, Reply};
 
 struct Listed {
@@ -113,9 +111,9 @@ fn list_examples(folder: &str, names: Vec<String>) -> Result<Vec<Listed>, HubErr
         .collect())
 }
 
-fn shelved_items(session: &Session, choice: &ShelfChoice) -> Option<Vec<Item>> {
-    let choosing = session.choosing.borrow();
-    let shelved = choosing.shelf.as_ref()?.find(&choice.repository)?;
+fn shelved_items(choice: &ShelfChoice) -> Option<Vec<Item>> {
+    let shelf = Shelf::read(BUILT_IN).ok()?;
+    let shelved = shelf.find(&choice.repository)?;
     let file = shelved
         .files
         .iter()
@@ -128,8 +126,7 @@ fn shelved_items(session: &Session, choice: &ShelfChoice) -> Option<Vec<Item>> {
         .collect()
 }
 
-async fn carry_out(
-    session: &Session,
+pub async fn read(
     fetch: &Fetch,
     source: RemoteSource,
     reply: &dyn Fn(Reply),
@@ -158,19 +155,9 @@ async fn carry_out(
             let outcome = read(&choice.repository, listed).await;
             let mut outcome = outcome.unwrap_or_else(Outcome::from);
             if !outcome.failures.is_empty() {
-                outcome.items = shelved_items(session, &choice).unwrap_or_default();
+                outcome.items = shelved_items(&choice).unwrap_or_default();
             }
             Ok(outcome)
         }
     }
-}
-
-#[wasm_split(remote, fallible)]
-pub fn read<'a>(
-    session: &'a Session,
-    fetch: &'a Fetch,
-    source: RemoteSource,
-    reply: &'a dyn Fn(Reply),
-) -> Loaded<LocalBoxFuture<'a, Result<Outcome, Failure>>> {
-    Ok(Box::pin(carry_out(session, fetch, source, reply)))
 }

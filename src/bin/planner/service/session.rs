@@ -5,14 +5,11 @@ use std::cell::{Cell, RefCell};
 use headroom::link::{self, FileLines, Link};
 use headroom::report::LargestContexts;
 use headroom::scenario::{Item, Library, Scenario};
-use wasm_split_helpers::wasm_split;
 use web_sys::{AbortController, AbortSignal};
 
-use super::Loaded;
 use super::choosing::{Choosing, Upgrading};
 use super::comparing::Comparing;
-use super::plans::Plans;
-use crate::protocol::messages::{Files, LocalFile, Opened, Reply};
+use crate::protocol::messages::{Files, LocalFile, Opened};
 
 #[derive(Default)]
 pub struct Session {
@@ -23,7 +20,6 @@ pub struct Session {
     pub newest_question: Cell<u32>,
     /// The scenario that was last answered.
     pub answered: RefCell<Scenario>,
-    pub plans: RefCell<Plans>,
     pub largest_contexts: RefCell<LargestContexts>,
     pub comparing: RefCell<Comparing>,
     pub choosing: RefCell<Choosing>,
@@ -35,7 +31,6 @@ pub struct Session {
 
 impl Session {
     pub fn model_has_changed(&self) {
-        self.plans.take();
         self.largest_contexts.take();
     }
 
@@ -66,7 +61,7 @@ impl Session {
     }
 
     /// A link that cannot be opened changes nothing.
-    fn open(&self, fragment: &str, paths: Vec<String>) -> Result<Opened, String> {
+    pub fn open(&self, fragment: &str, paths: Vec<String>) -> Result<Opened, String> {
         let link = link::is_link(fragment)
             .then(|| link::decode(fragment))
             .transpose();
@@ -96,10 +91,6 @@ impl Session {
         })
     }
 
-    pub fn is_reading(&self) -> bool {
-        self.reading.borrow().is_some()
-    }
-
     pub fn cancel_reading(&self) {
         if let Some(reading) = self.reading.take() {
             reading.abort();
@@ -112,9 +103,4 @@ impl Session {
         let reading = AbortController::new().expect("a worker has AbortController");
         self.reading.borrow_mut().insert(reading).signal()
     }
-}
-
-#[wasm_split(links, fallible)]
-pub fn open(session: &Session, fragment: &str, paths: Vec<String>) -> Loaded<Reply> {
-    Ok(Reply::Opened(session.open(fragment, paths).map(Box::new)))
 }

@@ -3,7 +3,6 @@
 mod code;
 mod fields;
 mod guide;
-mod lazy;
 mod machine_table;
 mod memory;
 mod status;
@@ -11,7 +10,6 @@ mod status;
 pub use code::{CodeBlock, CopyButton};
 pub use fields::{Field, Labelled, Menu, Refusals, Switch, labelled_as};
 pub use guide::{GuideLink, Help};
-pub use lazy::{Lazy, LazyView, UNLOADED};
 pub use machine_table::MachineTable;
 pub use memory::{BreakdownTable, Legend, Scroller};
 pub use status::{GradeBadge, Messages, Notes};

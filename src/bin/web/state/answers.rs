@@ -75,7 +75,6 @@ impl Page {
                 edition,
                 scenario,
                 comparison_lines,
-                shelf_url: super::remote::shelf_url(),
             })));
         });
     }

@@ -25,7 +25,6 @@ impl Page {
             Reply::Received(arrival, files) => self.take_files(arrival, files),
             Reply::Found(found) => self.remote.found.set(found),
             Reply::MayRetry(seconds) => self.allow_retry(seconds),
-            Reply::Unloaded => self.progress.set(None),
             _ => {}
         })
     }

@@ -64,13 +64,12 @@ pub struct Page {
 impl Page {
     /// Starts the worker, opens the address, and gives every component below access to the page.
     pub fn provide() -> Self {
-        let problems = RwSignal::default();
         let page = Self {
             scenario: RwSignal::new(history::scenario_without_link()),
             answers: Answers::default(),
             files: RwSignal::default(),
             progress: RwSignal::default(),
-            problems,
+            problems: RwSignal::default(),
             possible_draft: RwSignal::default(),
             panel: RwSignal::default(),
             wanted_control: RwSignal::default(),
@@ -81,7 +80,7 @@ impl Page {
             remote: Default::default(),
             comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
             address: StoredValue::default(),
-            worker: Worker::start(problems),
+            worker: Worker::start(),
             readings: StoredValue::default(),
             reading_line: StoredValue::new_local(None),
         };

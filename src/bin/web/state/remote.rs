@@ -8,7 +8,6 @@ use headroom::scenario::Intent;
 use leptos::prelude::*;
 
 use super::Page;
-use crate::io::address;
 use crate::protocol::messages::{HubAccess, RemoteSource};
 
 #[derive(Clone)]
@@ -40,10 +39,6 @@ impl Remote {
         self.found.set(Vec::new());
         self.retry.set(Retry::No);
     }
-}
-
-pub(super) fn shelf_url() -> String {
-    address::absolute("shelf.txt")
 }
 
 impl Page {

@@ -2,12 +2,10 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc;
-use gloo::worker::{Bincode, Codec, HandlerId, Spawnable, WorkerBridge, WorkerScope};
+use gloo::worker::{HandlerId, Spawnable, WorkerBridge, WorkerScope};
 use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
-use wasm_bindgen::JsValue;
 
-use crate::components::UNLOADED;
+use crate::protocol::JsCodec;
 use crate::protocol::messages::{Reply, Request};
 
 /// The worker as the page sees it. gloo takes the types of the messages from this, and runs none of it.
@@ -27,28 +25,9 @@ impl gloo::worker::Worker for Planner {
     fn received(&mut self, _: &WorkerScope<Self>, _: Request, _: HandlerId) {}
 }
 
-/// The page's end of the [encoding](crate::protocol::messages).
-struct PageCodec;
-
-impl Codec for PageCodec {
-    fn encode<I: Serialize>(request: I) -> JsValue {
-        // A link can give a size that no JavaScript number holds.
-        let serializer =
-            serde_wasm_bindgen::Serializer::new().serialize_large_number_types_as_bigints(true);
-        request
-            .serialize(&serializer)
-            .expect("every request is serializable")
-    }
-
-    fn decode<O: for<'de> Deserialize<'de>>(reply: JsValue) -> O {
-        Bincode::decode(reply)
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Worker {
     bridge: StoredValue<WorkerBridge<Planner>, LocalStorage>,
-    problems: RwSignal<Vec<String>>,
 }
 
 /// The replies to one request. Dropping it ignores those that are still to come.
@@ -64,8 +43,7 @@ impl Replies {
 }
 
 impl Worker {
-    /// `problems` is told when the worker cannot fetch a part of itself.
-    pub fn start(problems: RwSignal<Vec<String>>) -> Self {
+    pub fn start() -> Self {
         // The build writes where this release's worker is. It has a loader of its own, as the content security
         // policy forbids the `blob:` that gloo would make.
         let script = document()
@@ -76,12 +54,11 @@ impl Worker {
             .and_then(|script| script.get_attribute("data-planner"))
             .expect("the build names the worker");
         let bridge = Planner::spawner()
-            .encoding::<PageCodec>()
+            .encoding::<JsCodec>()
             .with_loader(true)
             .spawn(&loader);
         Self {
             bridge: StoredValue::new_local(bridge),
-            problems,
         }
     }
 
@@ -102,11 +79,6 @@ impl Worker {
 
     /// A line of its own, on which every reply goes to `receive`.
     pub fn line(self, receive: impl Fn(Reply) + 'static) -> WorkerBridge<Planner> {
-        self.bridge.read_value().fork(Some(move |reply| {
-            if matches!(reply, Reply::Unloaded) {
-                self.problems.set(vec![UNLOADED.into()]);
-            }
-            receive(reply);
-        }))
+        self.bridge.read_value().fork(Some(receive))
     }
 }

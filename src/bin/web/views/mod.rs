@@ -10,25 +10,14 @@ mod setup;
 
 use headroom::scenario::View;
 use leptos::prelude::*;
-use wasm_split_helpers::wasm_split;
 
-use crate::components::{CopyButton, GuideLink, Lazy, LazyView};
+use crate::components::{CopyButton, GuideLink};
 use crate::state::Page;
 use check::CheckView;
 use choose::ChooseView;
 use fit::FitView;
 use notices::Notices;
 use setup::{Panels, SetupBar};
-
-#[wasm_split(views, fallible)]
-fn choose_view() -> LazyView {
-    Ok(|| view! { <ChooseView /> }.into_any())
-}
-
-#[wasm_split(views, fallible)]
-fn check_view() -> LazyView {
-    Ok(|| view! { <CheckView /> }.into_any())
-}
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -44,8 +33,8 @@ pub fn App() -> impl IntoView {
             <hub_notices::HubNotices />
             <Panels />
             <Show when=shows(View::Fit)><FitView /></Show>
-            <Show when=shows(View::Choose)><Lazy load=choose_view /></Show>
-            <Show when=shows(View::Check)><Lazy load=check_view /></Show>
+            <Show when=shows(View::Choose)><ChooseView /></Show>
+            <Show when=shows(View::Check)><CheckView /></Show>
         </main>
     }
 }

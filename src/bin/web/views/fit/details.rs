@@ -4,13 +4,12 @@ use headroom::report::Reason;
 use headroom::scenario::Tab;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use wasm_split_helpers::wasm_split;
 
 use super::export::ExportTab;
 use super::memory::MemoryTab;
 use super::speed::SpeedTab;
 use super::trade_offs::TradeOffsTab;
-use crate::components::{Help, Lazy, LazyView};
+use crate::components::Help;
 use crate::io;
 use crate::state::Page;
 
@@ -56,27 +55,21 @@ pub fn Details() -> impl IntoView {
             </button>
         }
     };
-    let other_tab = move || current.get() != Tab::Memory;
     view! {
         <section class="card" aria-label="Details">
             <div class="tabs" role="tablist" on:keydown=step>{TABS.map(button)}</div>
             <div id="details" role="tabpanel" aria-labelledby=move || format!("tab-{}", current.get())>
-                <Show when=other_tab fallback=MemoryTab><Lazy load=other_tabs /></Show>
+                <OpenTab />
             </div>
         </section>
     }
 }
 
-#[wasm_split(panels, fallible)]
-fn other_tabs() -> LazyView {
-    Ok(|| view! { <OtherTab /> }.into_any())
-}
-
 #[component]
-fn OtherTab() -> impl IntoView {
+fn OpenTab() -> impl IntoView {
     let current = Page::current().watch(|scenario| scenario.tab);
     move || match current.get() {
-        Tab::Memory => ().into_any(),
+        Tab::Memory => view! { <MemoryTab /> }.into_any(),
         Tab::Speed => view! { <SpeedTab /> }.into_any(),
         Tab::TradeOffs => view! { <TradeOffsTab /> }.into_any(),
         Tab::Flags => view! { <FlagsTab /> }.into_any(),

@@ -19,9 +19,8 @@ use headroom::scenario::View;
 use leptos::context::Provider;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use wasm_split_helpers::wasm_split;
 
-use crate::components::{Lazy, LazyView, Messages, Refusals};
+use crate::components::{Messages, Refusals};
 use crate::state::{Page, Panel};
 use cards::CardSuggestion;
 use context::ContextControl;
@@ -112,16 +111,6 @@ fn Opener(
     }
 }
 
-#[wasm_split(panels, fallible)]
-fn machine_panel() -> LazyView {
-    Ok(|| view! { <MachinePanel /> }.into_any())
-}
-
-#[wasm_split(panels, fallible)]
-fn options_panel() -> LazyView {
-    Ok(|| view! { <OptionsPanel /> }.into_any())
-}
-
 #[component]
 pub fn Panels() -> impl IntoView {
     let page = Page::current();
@@ -139,10 +128,10 @@ pub fn Panels() -> impl IntoView {
         <CardSuggestion />
         <Sheet panel=Panel::Model label="Model" is_open=shows_model><ModelPanel is_welcome /></Sheet>
         <Sheet panel=Panel::Machine label="Machine" is_open=is_open(Panel::Machine)>
-            <Show when=page.has_opened(Panel::Machine)><Lazy load=machine_panel /></Show>
+            <Show when=page.has_opened(Panel::Machine)><MachinePanel /></Show>
         </Sheet>
         <Sheet panel=Panel::Options label="Options" is_open=is_open(Panel::Options)>
-            <Show when=page.has_opened(Panel::Options)><Lazy load=options_panel /></Show>
+            <Show when=page.has_opened(Panel::Options)><OptionsPanel /></Show>
         </Sheet>
     }
 }

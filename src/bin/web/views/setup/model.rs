@@ -2,17 +2,10 @@
 
 use headroom::scenario::View;
 use leptos::prelude::*;
-use wasm_split_helpers::wasm_split;
 
 use super::model_details::ModelDetails;
 use super::sources::{DropZone, Examples, RemoteForm};
-use crate::components::{Lazy, LazyView};
 use crate::state::{Page, Panel};
-
-#[wasm_split(panels, fallible)]
-fn model_details() -> LazyView {
-    Ok(|| view! { <ModelDetails /> }.into_any())
-}
 
 #[component]
 pub fn ModelPanel(is_welcome: Signal<bool>) -> impl IntoView {
@@ -27,7 +20,7 @@ pub fn ModelPanel(is_welcome: Signal<bool>) -> impl IntoView {
                 </p>
             </div>
         </Show>
-        <Show when=page.has_opened(Panel::Model)><Lazy load=model_details /></Show>
+        <Show when=page.has_opened(Panel::Model)><ModelDetails /></Show>
         <div class="sources"><DropZone /> <RemoteForm /></div>
         <Examples />
         <Show when=move || is_welcome.get()>
