@@ -1,13 +1,15 @@
 //! Links and stored settings of version 1. The files in `tests/fixtures/links/` are never written again.
 
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use headroom::engine::CachePair;
 use headroom::export::Format;
 use headroom::hardware::System;
-use headroom::launch::LoadMode;
 use headroom::link::{self, Link};
 use headroom::model::Projector;
 use headroom::scenario::{Column, File, Hardware, Local, Scenario, Selection, Sort, Tab, View};
-use headroom::{Bytes, CacheType, Engine, Model, Tokens};
+use headroom::{Bytes, Engine, Machine, Model, Tokens};
+use miniz_oxide::inflate::decompress_to_vec_zlib;
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(crate::in_repository("tests/fixtures/links").join(name)).unwrap()
@@ -18,6 +20,7 @@ fn open(name: &str) -> (Scenario, Vec<File>) {
         scenario,
         files,
         problems,
+        ..
     } = link::decode(&fixture(&format!("v1-{name}.link"))).unwrap();
     assert_eq!(problems, [""; 0]);
     (scenario, files)
@@ -34,14 +37,31 @@ fn assert_is_the_test_model(file: &File) {
     assert_eq!(model_of(file).summary(), original.summary());
 }
 
-fn flags(scenario: &Scenario) -> String {
-    let flags = scenario.wishes().flags;
-    flags
-        .iter()
-        .flat_map(|flag| flag.words())
-        .cloned()
-        .collect::<Vec<_>>()
-        .join(" ")
+/// The planned arguments on the link's chosen machine, with a space at each end.
+fn argv(scenario: &Scenario, model: &Model, context: Option<Tokens>) -> String {
+    let mut wishes = scenario.wishes();
+    wishes.context = context.unwrap_or(wishes.context);
+    let plan = headroom::plan(model, &scenario.machine(), &wishes).unwrap();
+    format!(" {} ", plan.argv().join(" "))
+}
+
+fn assert_has(argv: &str, flags: &[&str]) {
+    for flag in flags {
+        assert!(
+            argv.contains(&format!(" {flag} ")),
+            "{flag} is not in{argv}"
+        );
+    }
+}
+
+/// The lines of a link's settings, which are its released format.
+fn settings(link: &str) -> Vec<String> {
+    let packed = URL_SAFE_NO_PAD
+        .decode(link.trim().trim_start_matches("1."))
+        .unwrap();
+    let text = String::from_utf8(decompress_to_vec_zlib(&packed).unwrap()).unwrap();
+    let lines = text.lines().filter(|line| line.starts_with("S "));
+    lines.map(Into::into).collect()
 }
 
 fn names(hardware: &Hardware) -> Vec<String> {
@@ -100,22 +120,53 @@ fn a_link_with_every_setting_opens_whole() {
         is_example: true,
     };
     assert_eq!((scenario.selection, files.len()), (selection, 3));
-    let wishes = scenario.wishes();
-    assert_eq!(
-        (wishes.engine, wishes.context),
-        (Engine::B9222, Tokens(49_152))
+    assert_eq!(scenario.wishes().engine, Engine::B9222);
+    let mut model = model_of(&files[1]);
+    model.projector = Projector::new(&files[2].path, files[2].header.clone()).ok();
+    let planned = argv(&scenario, &model, None);
+    assert_has(
+        &planned,
+        &[
+            "-c 49152",
+            "-ctk q4_0",
+            "-ctv f16",
+            "--spec-type draft-mtp",
+            "--no-mmap",
+            "--mlock",
+            "-b 4096",
+            "-ub 1024",
+            "-np 3",
+            "--swa-full",
+            "-fa off",
+            "--alias my model",
+            "--host 0.0.0.0",
+            "--port 9000",
+            "--timeout 600",
+            "--metrics",
+            "--prio 2",
+            "--poll 30",
+            "--temp 0.6",
+            "--top-p 0.95",
+            "--top-k 20",
+            "--min-p 0.05",
+            "--reasoning off",
+        ],
     );
-    assert_eq!(
-        (wishes.cache_type_k, wishes.cache_type_v),
-        (Some(CacheType::Q4_0), Some(CacheType::F16))
+    assert!(!planned.contains("--kv-unified"), "{planned}");
+    // Left to itself, the planner moves the projector to RAM before any expert.
+    let small_card = Machine::new(Bytes::mib(65_536))
+        .with_card("RTX 3090")
+        .unwrap();
+    let on_small_card = headroom::plan(&model, &small_card, &scenario.wishes())
+        .unwrap()
+        .argv()
+        .join(" ");
+    assert!(
+        on_small_card.contains("--n-cpu-moe") && !on_small_card.contains("--no-mmproj-offload"),
+        "{on_small_card}"
     );
-    assert!(wishes.extends_context && wishes.uses_mtp && wishes.keeps_projector_on_gpu);
-    assert_eq!(wishes.load_mode, LoadMode::Locked);
-    assert_eq!(
-        flags(&scenario),
-        "-b 4096 -ub 1024 -np 3 --swa-full -fa off --alias my model --host 0.0.0.0 --port 9000 --timeout 600 \
-         --metrics --prio 2 --poll 30 --temp 0.6 --top-p 0.95 --top-k 20 --min-p 0.05 --reasoning off"
-    );
+    let extended = argv(&scenario, &model, Some(Tokens(1 << 20)));
+    assert_has(&extended, &["--rope-scaling yarn"]);
     assert_eq!(scenario.command, "llama-server -m m.gguf -c 4096");
     assert_eq!(
         scenario.comparison.pairs,
@@ -162,10 +213,15 @@ fn stored_settings_with_every_name_open_whole() {
 fn a_link_with_the_defaults_opens_on_the_fit_table() {
     let (scenario, files) = open("defaults");
     assert_eq!(
-        (scenario.view, scenario.launch.engine),
+        (scenario.view, scenario.wishes().engine),
         (View::Fit, Engine::Current)
     );
-    let plan = scenario.plans(&model_of(&files[0])).remove(3).unwrap();
+    let plan = headroom::plan(
+        &model_of(&files[0]),
+        &scenario.hardware.machines()[3].machine(),
+        &scenario.wishes(),
+    )
+    .unwrap();
     for flags in [
         "-np 1 -b 2048 -ub 512",
         "--load-mode mmap",
@@ -173,7 +229,7 @@ fn a_link_with_the_defaults_opens_on_the_fit_table() {
     ] {
         assert!(plan.argv().join(" ").contains(flags), "{flags}");
     }
-    assert_eq!(scenario.launch.context, Tokens(128_000));
+    assert_eq!(scenario.wishes().context, Tokens(128_000));
     assert_eq!(
         (
             names(&scenario.hardware).len(),
@@ -191,18 +247,23 @@ fn a_link_with_the_defaults_opens_on_the_fit_table() {
 #[test]
 fn a_link_with_a_projector_opens() {
     let (scenario, files) = open("vision");
-    let wishes = scenario.wishes();
-    assert_eq!(
-        (wishes.engine, wishes.context, wishes.uses_mtp),
-        (Engine::B9222, Tokens(65_536), true)
-    );
-    assert_eq!(
-        [wishes.cache_type_k, wishes.cache_type_v],
-        [Some(CacheType::Q4_0); 2]
-    );
-    assert_eq!(
-        flags(&scenario),
-        "-b 1024 -ub 256 -np 2 --kv-unified --alias my model --port 9000 --metrics --temp 0.6"
+    assert_eq!(scenario.wishes().engine, Engine::B9222);
+    assert_has(
+        &argv(&scenario, &model_of(&files[0]), None),
+        &[
+            "-c 65536",
+            "--spec-type draft-mtp",
+            "-ctk q4_0",
+            "-ctv q4_0",
+            "-b 1024",
+            "-ub 256",
+            "-np 2",
+            "--kv-unified",
+            "--alias my model",
+            "--port 9000",
+            "--metrics",
+            "--temp 0.6",
+        ],
     );
     assert_eq!(
         names(&scenario.hardware),
@@ -250,4 +311,59 @@ fn a_link_with_a_comparison_and_a_command_opens() {
     );
     assert_eq!(files.len(), 3);
     files[1..].iter().for_each(assert_is_the_test_model);
+}
+
+/// The machines of the link and of the stored settings that use the names which 35ad791 added.
+fn assert_has_the_added_machine_settings(hardware: &Hardware) {
+    assert_eq!(
+        names(hardware)[..2],
+        ["RTX 3090 + RTX 3060 12GB", "RX 7900 XTX"]
+    );
+    let [cards, radeon] = [0, 1].map(|index| hardware.machines()[index].machine());
+    assert_eq!(cards.gpus[1].total, Bytes::mib(12_000));
+    assert_eq!(cards.correction.unwrap().factors(), [0.9, 1.0, 0.75, 1.0]);
+    assert_eq!(
+        (cards.ram, radeon.ram),
+        (Bytes::mib(65_536), Bytes::mib(131_072))
+    );
+    assert_eq!(radeon.device_name(0).to_string(), "Vulkan0");
+}
+
+#[test]
+fn a_link_with_the_names_added_in_35ad791_opens_whole() {
+    let (scenario, files) = open("added-settings");
+    let planned = argv(&scenario, &model_of(&files[1]), None);
+    assert_has(&planned, &["-c 16384", "-ctk q8_0", "-ctv q8_0", "-np 2"]);
+    // The goal chooses the ubatch, and an agent's long prompts call for a large one.
+    assert!(
+        !planned.contains("-ub 512") && !planned.contains("--kv-unified"),
+        "{planned}"
+    );
+    assert_has_the_added_machine_settings(&scenario.hardware);
+    assert_eq!(
+        (scenario.view, scenario.tab),
+        (View::Choose, Tab::TradeOffs)
+    );
+
+    let shared_again = settings(&link::encode(&scenario, &Default::default()));
+    for line in settings(&fixture("v1-added-settings.link")) {
+        assert!(
+            shared_again.contains(&line),
+            "{line} is lost: {shared_again:?}"
+        );
+    }
+}
+
+#[test]
+fn stored_settings_with_the_names_added_in_35ad791_open_whole() {
+    let text = fixture("v1-added-settings.stored");
+    let stored = link::read_stored(&text);
+    assert_has_the_added_machine_settings(stored.hardware.as_ref().unwrap());
+    let stored_again = link::write_stored(&stored);
+    for line in text.lines() {
+        assert!(
+            stored_again.lines().any(|other| other == line),
+            "{line} is lost"
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! What the release at 0a797a5 promised. These tests pin interfaces, not figures, and are never edited to pass.
+//! What the releases at 0a797a5 and 35ad791 promised. These tests pin interfaces, not figures, and are never edited to pass.
 
 mod library;
 mod links;
