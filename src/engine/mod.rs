@@ -26,8 +26,8 @@ pub enum Engine {
     Turboquant,
 }
 
-/// The upstream code that a build is based on. It picks a column of the table of architectures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The upstream code that a build is based on. Oldest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generation {
     May2026,
     Current,

@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
             speculation::uses_mtp(model, launch) && drafter.can_draft_with_mtp(launch.engine);
         let rollback = if quirks.speculation_doubles_sequences {
             launch.speculation.is_on().into()
-        } else if feeds_mtp && model.rules().rolls_back_state() {
+        } else if feeds_mtp && model.rules().rolls_back_state {
             launch.speculation.length.into()
         } else {
             0
@@ -270,14 +270,14 @@ impl<'a> Context<'a> {
     fn with_flash_attention(mut self, asked: FlashAttention) -> Self {
         self.flash_attention = self.resolve_flash_attention(asked);
         let is_off_from_the_start =
-            asked == FlashAttention::Off || self.model.rules().forbids_flash_attention();
+            asked == FlashAttention::Off || self.model.rules().forbids_flash_attention;
         self.transposes_v = !self.flash_attention && is_off_from_the_start;
         self
     }
 
     /// `-fa auto` is on unless a trial graph runs it away from a layer's device (`resolve_fused_ops`).
     fn resolve_flash_attention(&self, asked: FlashAttention) -> bool {
-        if self.model.rules().forbids_flash_attention() {
+        if self.model.rules().forbids_flash_attention {
             return false;
         }
         if self.cache.has_turbo() {

@@ -23,7 +23,7 @@ pub fn overflows(context: &Context) -> bool {
     let model = context.model;
     let tensors = context.placement.weights.iter().flatten().count() as u64
         + u64::from(!model.outer.has(Role::Output));
-    let per_tensor = if model.rules().is_looped() {
+    let per_tensor = if model.rules().loops.is_some() {
         ENTRIES_PER_LOOPED_TENSOR
     } else {
         ENTRIES_PER_TENSOR

@@ -194,7 +194,7 @@ impl Placement {
         let tied = model
             .outer
             .get(Role::TokenEmbedding)
-            .filter(|_| model.rules().copies_embedding_as_output());
+            .filter(|_| model.rules().copies_embedding_as_output);
         let output = model.outer.get(Role::Output).or(tied);
         let output = output.map(|at| {
             let kept = is_too_large(&model.weights[at]).then_some(Device::Host);

@@ -93,7 +93,7 @@ fn split_refusal(layout: &Layout) -> Option<String> {
         .contexts()
         .filter(|context| context.placement.splits_tensors());
     for context in split {
-        if !context.model.rules().allows_tensor_split() {
+        if !context.model.rules().allows_tensor_split {
             return Some(format!(
                 "llama.cpp has no --split-mode tensor for the {} architecture. Use --split-mode layer.",
                 context.model.architecture_name
@@ -160,7 +160,7 @@ fn model_refusal(context: &Context) -> Option<String> {
     let is_too_new = |model: &Model| {
         model
             .architecture
-            .is_some_and(|known| !known.known_to(engine.generation()))
+            .is_some_and(|known| known.since > engine.generation())
     };
     let mut kinds = model.weights.iter().filter_map(|weight| weight.kind);
     let advice = "Use the current engine.";
@@ -169,15 +169,12 @@ fn model_refusal(context: &Context) -> Option<String> {
             "The {engine} engine does not know the {} architecture. {advice}",
             model.architecture_name
         ))
-    } else if !engine.quirks().loads_mamba2 && model.architecture_name == "mamba2" {
+    } else if !engine.quirks().loads_mamba2 && model.rules().is_pure_mamba2() {
         Some(format!(
             "The {engine} engine fails to load Mamba-2 models. {advice}"
         ))
     } else if engine.quirks().reserves_unrounded_ubatch
-        && matches!(
-            model.architecture_name.as_str(),
-            "kimi-linear" | "minimax-01"
-        )
+        && model.rules().needs_divisible_ubatch
         && !context.ubatch.is_multiple_of(context.streams)
     {
         Some(

@@ -2,9 +2,11 @@
 //!
 //! They come from `llama-arch.cpp`, `create_memory` in `llama-model.cpp`, and each `models/*.cpp`.
 
+mod graph;
 mod table;
 
-use table::{PLAIN, TABLE, WITHOUT_CASES, WITHOUT_TENSOR_SPLIT};
+pub use graph::{Crop, EmbeddingScale, GraphRules, Rope};
+use table::{PLAIN, TABLE};
 
 use super::loops::Loops;
 use super::state::recurrent::{RecurrentLayers, StateKind};
@@ -12,7 +14,7 @@ use super::state::sharing::Sharing;
 use super::state::sliding::{Pattern, Window};
 use super::state::sparse::{IndexedLayers, Sparsity};
 use super::state::stateless::Stateless;
-use crate::engine::Generation::{self, Current, May2026};
+use crate::engine::Generation;
 
 /// How far the figures for an architecture can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +47,7 @@ pub struct Architecture {
     pub(super) recurrent: Option<(StateKind, RecurrentLayers)>,
     pub(super) sharing: Sharing,
     pub(super) sparsity: Option<Sparsity>,
-    pub(super) loops: Option<Loops>,
+    pub loops: Option<Loops>,
     pub(super) stateless: Stateless,
     /// Whether the MLA keys are read. MiniCPM3 and PLM have latent weights, yet cache whole heads.
     pub(super) latent: bool,
@@ -54,19 +56,30 @@ pub struct Architecture {
     pub(super) caches_mtp_in: Option<Generation>,
     /// It drafts for another model, and reads that model's KV cache in place of having one.
     pub is_assistant: bool,
-    mtp_in_may: Mtp,
-    mtp_in_current: Mtp,
-    known_in_may: bool,
-    rolls_back_state: bool,
-    copies_embedding_as_output: bool,
-    forbids_flash_attention: bool,
-    allows_tensor_split: bool,
+    /// The file is an mmproj, and no language model.
+    pub(super) is_projector: bool,
+    /// The first builds that can load it.
+    pub since: Generation,
+    /// What builds do with its MTP blocks from each generation on, oldest first.
+    mtp_since: &'static [(Generation, Mtp)],
+    pub graph: GraphRules,
+    /// Headroom follows its graph node by node, as the recorded cases show.
+    pub is_followed: bool,
+    /// MTP keeps a copy of the recurrent state for each drafted token (`llm_arch_supports_rs_rollback`).
+    pub rolls_back_state: bool,
+    /// A file without `output.weight` has `token_embd` loaded a second time in its place.
+    pub copies_embedding_as_output: bool,
+    pub forbids_flash_attention: bool,
+    /// `llm_arch_supports_sm_tensor`.
+    pub allows_tensor_split: bool,
+    /// Builds with `reserves_unrounded_ubatch` abort unless the streams divide the ubatch.
+    pub needs_divisible_ubatch: bool,
 }
 
 impl Architecture {
-    /// It passes through the same blocks several times.
-    pub fn is_looped(&self) -> bool {
-        self.loops.is_some()
+    /// All its layers are Mamba-2's, with no attention.
+    pub fn is_pure_mamba2(&self) -> bool {
+        self.recurrent == Some((StateKind::StateSpace, RecurrentLayers::Only))
     }
 
     /// Its recurrent layers are MiniMax's lightning attention.
@@ -76,45 +89,30 @@ impl Architecture {
 
     /// `None` for a name that llama.cpp does not list.
     pub fn find(name: &str) -> Option<Self> {
-        TABLE
-            .iter()
-            .find(|(names, _)| names.contains(&name))
-            .map(|(_, facts)| Self {
-                support: if WITHOUT_CASES.contains(&name) {
-                    Support::General
-                } else {
-                    facts.support
-                },
-                allows_tensor_split: !WITHOUT_TENSOR_SPLIT.contains(&name),
-                ..*facts
-            })
+        let row = TABLE.iter().find(|(names, _)| names.contains(&name))?;
+        Some(row.1)
     }
 
     /// The rules for an unlisted name: believe what the keys spell out, and assume a full cache otherwise.
     pub fn general() -> Self {
-        Self {
-            support: Support::General,
-            ..PLAIN
-        }
-        .latent()
-        .sliding(Window::Optional, Pattern::Listed)
-        .recurrent(StateKind::StateSpace, RecurrentLayers::AsDeclared)
-        .recent()
+        PLAIN
+            .unchecked()
+            .latent()
+            .sliding(Window::Optional, Pattern::Listed)
+            .recurrent(StateKind::StateSpace, RecurrentLayers::AsDeclared)
+            .since(Generation::Current)
     }
 
     pub fn names() -> impl Iterator<Item = &'static str> {
         TABLE.iter().flat_map(|(names, _)| names.iter().copied())
     }
 
-    pub fn known_to(&self, generation: Generation) -> bool {
-        generation == Current || self.known_in_may
-    }
-
     pub fn mtp(&self, generation: Generation) -> Mtp {
-        match generation {
-            May2026 => self.mtp_in_may,
-            Current => self.mtp_in_current,
-        }
+        let latest = self
+            .mtp_since
+            .iter()
+            .rfind(|(since, _)| *since <= generation);
+        latest.map_or(Mtp::Ordinary, |(_, mtp)| *mtp)
     }
 
     /// DeepSeek V4's caches hold K alone, and have a stream for each slot even with `--kv-unified`.
@@ -124,59 +122,51 @@ impl Architecture {
             Some(Sparsity::Compressed | Sparsity::SharedCompressed)
         )
     }
-
-    pub fn allows_tensor_split(&self) -> bool {
-        self.allows_tensor_split
-    }
-
-    pub fn forbids_flash_attention(&self) -> bool {
-        self.forbids_flash_attention
-    }
-
-    /// Whether MTP keeps a copy of the recurrent state for each drafted token (`llm_arch_supports_rs_rollback`).
-    pub fn rolls_back_state(&self) -> bool {
-        self.rolls_back_state
-    }
-
-    /// Whether a file without `output.weight` has `token_embd` loaded a second time in its place.
-    pub fn copies_embedding_as_output(&self) -> bool {
-        self.copies_embedding_as_output
-    }
 }
 
 /// Builders for the rows of the table.
 impl Architecture {
-    /// Added to llama.cpp after May 2026.
-    const fn recent(self) -> Self {
-        Self {
-            known_in_may: false,
-            ..self
-        }
+    const fn since(self, since: Generation) -> Self {
+        Self { since, ..self }
     }
 
-    const fn sliding(self, window: Window, pattern: Pattern) -> Self {
-        Self {
-            sliding: Some((window, pattern)),
-            ..self
-        }
+    /// It has no recorded case, for want of a test model.
+    const fn unchecked(mut self) -> Self {
+        self.support = Support::General;
+        self
     }
 
-    const fn recurrent(self, kind: StateKind, layers: RecurrentLayers) -> Self {
-        Self {
-            recurrent: Some((kind, layers)),
-            ..self
-        }
+    const fn followed(mut self) -> Self {
+        self.is_followed = true;
+        self
+    }
+
+    const fn graph(self, graph: GraphRules) -> Self {
+        Self { graph, ..self }
+    }
+
+    const fn without_tensor_split(mut self) -> Self {
+        self.allows_tensor_split = false;
+        self
+    }
+
+    const fn sliding(mut self, window: Window, pattern: Pattern) -> Self {
+        self.sliding = Some((window, pattern));
+        self
+    }
+
+    const fn recurrent(mut self, kind: StateKind, layers: RecurrentLayers) -> Self {
+        self.recurrent = Some((kind, layers));
+        self
     }
 
     const fn sharing(self, sharing: Sharing) -> Self {
         Self { sharing, ..self }
     }
 
-    const fn sparse(self, sparsity: Sparsity) -> Self {
-        Self {
-            sparsity: Some(sparsity),
-            ..self
-        }
+    const fn sparse(mut self, sparsity: Sparsity) -> Self {
+        self.sparsity = Some(sparsity);
+        self
     }
 
     /// MLA under DeepSeek sparse attention.
@@ -184,51 +174,37 @@ impl Architecture {
         self.latent().sparse(Sparsity::Dsa { is_rotated, layers })
     }
 
-    const fn looping(self, loops: Loops) -> Self {
-        Self {
-            loops: Some(loops),
-            ..self
-        }
+    const fn looping(mut self, loops: Loops) -> Self {
+        self.loops = Some(loops);
+        self
     }
 
     const fn stateless(self, stateless: Stateless) -> Self {
         Self { stateless, ..self }
     }
 
-    const fn latent(self) -> Self {
-        Self {
-            latent: true,
-            ..self
-        }
+    const fn latent(mut self) -> Self {
+        self.latent = true;
+        self
     }
 
-    const fn mtp_blocks(self, mtp_in_may: Mtp, mtp_in_current: Mtp) -> Self {
-        Self {
-            mtp_in_may,
-            mtp_in_current,
-            ..self
-        }
+    const fn mtp_since(self, mtp_since: &'static [(Generation, Mtp)]) -> Self {
+        Self { mtp_since, ..self }
     }
 
-    const fn caching_mtp_in(self, generation: Generation) -> Self {
-        Self {
-            caches_mtp_in: Some(generation),
-            ..self
-        }
+    const fn caching_mtp_in(mut self, generation: Generation) -> Self {
+        self.caches_mtp_in = Some(generation);
+        self
     }
 
-    const fn rolling_back(self) -> Self {
-        Self {
-            rolls_back_state: true,
-            ..self
-        }
+    const fn rolling_back(mut self) -> Self {
+        self.rolls_back_state = true;
+        self
     }
 
-    const fn without_output_copy(self) -> Self {
-        Self {
-            copies_embedding_as_output: false,
-            ..self
-        }
+    const fn without_output_copy(mut self) -> Self {
+        self.copies_embedding_as_output = false;
+        self
     }
 }
 
@@ -236,6 +212,7 @@ impl Architecture {
 mod tests {
     use std::collections::BTreeSet;
 
+    use super::Generation::{Current, May2026};
     use super::Mtp::{Always, OnRequest, Ordinary, Skipped};
     use super::*;
 
@@ -252,7 +229,7 @@ mod tests {
         assert_eq!(
             distinct
                 .iter()
-                .filter(|name| listed(name).known_to(May2026))
+                .filter(|name| listed(name).since == May2026)
                 .count(),
             126
         );
@@ -277,7 +254,7 @@ mod tests {
     #[test]
     fn only_grok_forbids_flash_attention() {
         let forbidding: Vec<_> = Architecture::names()
-            .filter(|name| listed(name).forbids_flash_attention())
+            .filter(|name| listed(name).forbids_flash_attention)
             .collect();
         assert_eq!(forbidding, ["grok"]);
     }

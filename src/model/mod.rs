@@ -14,7 +14,7 @@ mod summary;
 mod weight;
 
 pub use adapter::{Adapter, LoraPair};
-pub use architectures::{Architecture, Mtp, Support};
+pub use architectures::{Architecture, Crop, EmbeddingScale, GraphRules, Mtp, Rope, Support};
 pub use error::ModelError;
 pub use projector::{Encoder, Projector};
 pub use role::{Group, Role};

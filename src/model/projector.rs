@@ -102,7 +102,10 @@ pub struct Encoder {
 impl Projector {
     pub fn is_one(header: &Header) -> bool {
         let metadata = &header.metadata;
-        metadata.text("general.architecture") == Some("clip")
+        metadata
+            .text("general.architecture")
+            .and_then(super::Architecture::find)
+            .is_some_and(|known| known.is_projector)
             || metadata.text("general.type") == Some("mmproj")
     }
 

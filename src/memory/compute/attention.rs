@@ -2,12 +2,10 @@
 //! the mask.
 
 use super::builder::Builder;
-use super::dialect::Rope;
 use super::graph::{Graph, Kind, Value};
-
 use crate::memory::kv_cache::Side;
 use crate::memory::{CELL_PADDING, Device, LayerCache};
-use crate::model::{Attention, Cache, Role};
+use crate::model::{Attention, Cache, Role, Rope};
 use crate::units::Bytes;
 
 /// The inputs that all layers of one cache share (`llm_graph_input_attn_kv`).
@@ -67,7 +65,7 @@ impl Builder<'_> {
             let is_rotated = self
                 .cache_read(attention)
                 .is_some_and(|cache| cache.v.rotation > 0);
-            if self.dialect.normalises_values || (fused.is_some() && is_rotated) {
+            if self.architecture.normalises_values || (fused.is_some() && is_rotated) {
                 v = self.graph.operation(v_size, &[v]);
             }
             (self.positioned(keys, Role::KeyNorm, k_size, attention), v)
@@ -104,9 +102,10 @@ impl Builder<'_> {
         } else {
             self.norm(norm, projected).view()
         };
-        let has_rope = match self.dialect.rope {
+        let has_rope = match self.architecture.rope {
             Rope::Always => true,
             Rope::Never => false,
+            Rope::IfFinetuned => self.hparams.rope_finetuned,
             Rope::SkipsEveryFourth => !(self.block + 1).is_multiple_of(4),
             Rope::OnlySliding => attention.window.is_some(),
         };
@@ -115,8 +114,8 @@ impl Builder<'_> {
         }
         // Each device has its own copy of the frequencies, and a sliding Gemma layer does without.
         let frequencies = self.context.model.outer.get(Role::RopeFrequencies);
-        let frequencies =
-            frequencies.filter(|_| attention.window.is_none() || !self.dialect.normalises_values);
+        let frequencies = frequencies
+            .filter(|_| attention.window.is_none() || !self.architecture.normalises_values);
         let frequencies = frequencies
             .map(|weight| self.weight_on(weight, self.context.placement.slots[self.block]));
         let sources = [heads, self.positions, frequencies.unwrap_or(self.positions)];

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use super::attention::AttentionInputs;
 use super::block_sparse::BlockInputs;
 use super::compressed::CompressedMasks;
-use super::dialect::Dialect;
 use super::graph::{Graph, Kind, Value};
+use super::hparams::Hparams;
 use super::indexer::Selection;
 use super::margin::Fidelity;
 use crate::backend::Fusions;
 use crate::engine::GraphQuirks;
 use crate::memory::scratch::{MulMat, Operation, Storage};
 use crate::memory::{Context, Device, LayerCache};
-use crate::model::{Group, Layer, Part, Role};
+use crate::model::{GraphRules, Group, Layer, Part, Role};
 use crate::units::Bytes;
 
 /// From so many rows, an operation whose weights are in RAM runs on the first GPU, which gets a copy of them: they are
@@ -25,7 +25,9 @@ pub struct Builder<'a> {
     pub context: &'a Context<'a>,
     pub caches: Vec<Option<LayerCache>>,
     pub quirks: &'static GraphQuirks,
-    pub dialect: Dialect,
+    pub architecture: GraphRules,
+    pub hparams: Hparams,
+    pub fidelity: Fidelity,
     /// The block being built, and its weights.
     pub block: usize,
     pub layer: &'a Layer,
@@ -58,17 +60,12 @@ impl<'a> Builder<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let rows = context.ubatch.next_multiple_of(context.slots);
         let mut graph = Graph::with_room_for(8 * context.model.weights.len());
-        let dialect = Dialect::of(context);
-        let metadata = &context.model.header.metadata;
-        let has_sections = metadata
-            .get(&format!(
-                "{}.rope.dimension_sections",
-                context.model.architecture_name
-            ))
-            .is_some();
+        let hparams = Hparams::of(context.model);
         Self {
-            dialect,
-            positions: graph.input(Bytes(4 * rows) * if has_sections { 4 } else { 1 }),
+            architecture: context.model.rules().graph,
+            hparams,
+            fidelity: Fidelity::of(context),
+            positions: graph.input(Bytes(4 * rows) * if hparams.has_rope_sections { 4 } else { 1 }),
             output_rows: graph.input(Bytes(4 * context.outputs)),
             state_order: graph.input(Bytes(4 * context.slots)),
             other_states: graph.input(Bytes(
@@ -136,7 +133,7 @@ impl<'a> Builder<'a> {
             Some(device),
             &[],
         );
-        if model.rules().is_looped() {
+        if model.rules().loops.is_some() {
             self.looped_weights.insert(weight, value);
         }
         value
@@ -280,7 +277,7 @@ impl<'a> Builder<'a> {
         match self.layer.get(role) {
             Some(weight) => self.with_weight(Kind::Operation, size, weight, used),
             None => {
-                self.dialect.fidelity = Fidelity::General;
+                self.fidelity = Fidelity::General;
                 self.graph
                     .operation(size.max(self.graph.size(used[0])), used)
             }
@@ -298,7 +295,7 @@ impl<'a> Builder<'a> {
         if !self.layer.has(role) {
             return x;
         }
-        let normed = if self.dialect.has_layer_norms {
+        let normed = if self.hparams.has_layer_norms {
             self.copy(&[x])
         } else {
             self.graph.in_place(&[x])
@@ -329,7 +326,7 @@ impl<'a> Builder<'a> {
             let result = self.with_weight(Kind::Operation, self.per_row(width), weight, &[x]);
             self.graph.expand(result);
             results.push(result);
-            self.dialect.fidelity = Fidelity::General;
+            self.fidelity = Fidelity::General;
         }
         let first = *results.first()?;
         let sum = self.graph.operation(self.graph.size(x), &[x, first]);

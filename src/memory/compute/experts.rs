@@ -39,13 +39,13 @@ impl Builder<'_> {
         }
         let mut weights = self.graph.operation(used, &[scores, ids]);
         let mut steps = vec![logits, scores, ranked, ids, weights];
-        if self.dialect.normalises_expert_weights {
+        if self.hparams.normalises_expert_weights {
             let sum = self.graph.operation(self.per_row(1), &[weights]);
 
             weights = self.graph.operation(used, &[weights, sum]);
             steps.extend([sum, weights]);
         }
-        if self.dialect.scales_expert_weights {
+        if self.hparams.scales_expert_weights {
             weights = self.copy(&[weights]);
         }
         self.graph.expand(weights);
@@ -72,7 +72,7 @@ impl Builder<'_> {
         // gpt-oss, whose router has a bias, takes its softmax after the choice.
         let is_plain = model.expert_groups <= 1
             && self.layer.part(Role::Router, Part::Bias).is_none()
-            && !self.dialect.weights_before_experts;
+            && !self.architecture.weights_before_experts;
         self.fusions().router && has_kernel && runs_on_gpu && is_one_split && is_plain
     }
 
@@ -132,7 +132,7 @@ impl Builder<'_> {
             self.context.model.experts_used,
             self.per_row(self.shape(Role::ExpertDown)[1]),
         );
-        if self.dialect.weights_before_experts {
+        if self.architecture.weights_before_experts {
             let repeated = self.graph.operation(row * used, &[x]);
             x = self.graph.in_place(&[repeated, weights]);
         }
@@ -149,7 +149,7 @@ impl Builder<'_> {
         let activated = self.activate(EXPERTS, (gate, up), x, used);
         self.hoist_shared_expert(activated, [x, ids]);
         let down = self.expert_product(Role::ExpertDown, activated, ids);
-        let weighted = if self.dialect.weights_before_experts {
+        let weighted = if self.architecture.weights_before_experts {
             down
         } else {
             self.graph.in_place(&[down, weights])

@@ -89,7 +89,7 @@ impl Builder<'_> {
         .all(|role| weight(role).is_some_and(|index| self.device_of(index) == device));
         let is_plain = self.context.adapters.is_empty()
             && !self.layer.has(Role::ExpertLatentDown)
-            && !self.dialect.weights_before_experts;
+            && !self.architecture.weights_before_experts;
         if self.fusions().gate_and_up && is_alike && device.is_gpu() && is_in_one_split && is_plain
         {
             self.graph.expand(routed);

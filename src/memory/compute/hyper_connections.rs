@@ -61,7 +61,8 @@ impl Builder<'_> {
     }
 
     fn write_streams(&mut self, x: Value, streams: Value, mixes: Value) -> Value {
-        if self.dialect.fuses_stream_sums {
+        // A trial graph turns the fused kernel off if it leaves a layer's device.
+        if self.architecture.fuses_stream_sums && self.context.pins_norms {
             return self
                 .graph
                 .operation(self.graph.size(streams), &[x, streams, mixes]);
@@ -95,7 +96,7 @@ impl Builder<'_> {
     /// Attention residuals (`res_mix` in `models/kimi-k31.cpp`): every few blocks the residual joins a stack, and each
     /// block reads a mix of the whole stack.
     pub fn mix_banked_residuals(&mut self, x: Value) -> Value {
-        let Some(period @ 1..) = self.dialect.residual_bank_period else {
+        let Some(period @ 1..) = self.hparams.residual_bank_period else {
             return x;
         };
         let mut mixed = x;

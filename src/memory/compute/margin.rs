@@ -1,11 +1,12 @@
 //! The allowance on top of a replayed compute buffer.
 
 use super::allocator::Arena;
+use super::builder::OFFLOAD_ROWS;
 use super::replay::PIPELINE_COPIES;
 use crate::backend::Order;
 use crate::memory::scratch::Operation;
 use crate::memory::{Context, Device};
-use crate::model::Slot;
+use crate::model::{Slot, Support};
 use crate::units::Bytes;
 
 /// For what the replay leaves out even where it follows llama.cpp node by node: inputs and alignment, and kernels that
@@ -27,6 +28,24 @@ pub enum Fidelity {
     Sizes,
     /// It has the same tensors in the same order, and so the same gaps.
     Order,
+}
+
+impl Fidelity {
+    /// The best that the replay of this context can reach. Building its graph may lower it.
+    pub fn of(context: &Context) -> Self {
+        let (model, rules) = (context.model, context.model.rules());
+        // The graph for generation is reserved too. With so many slots it stages weights, and may be the larger one.
+        let has_one_peak = context.slots < OFFLOAD_ROWS;
+        // The reads and writes of Metis's memory of earlier passes are not replayed.
+        let has_depth_memory = model.key("metis.memory_length").unwrap_or(0) > 0;
+        if rules.support != Support::Checked || has_depth_memory {
+            Self::General
+        } else if rules.is_followed && has_one_peak && !context.placement.divides_a_mixer {
+            Self::Order
+        } else {
+            Self::Sizes
+        }
+    }
 }
 
 /// Whether every ubatch fits the layout that was reserved. Otherwise generation has other nodes or splits than

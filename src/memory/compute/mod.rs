@@ -6,10 +6,10 @@ mod attention;
 mod block_sparse;
 mod builder;
 mod compressed;
-mod dialect;
 mod experts;
 mod feed_forward;
 mod graph;
+mod hparams;
 mod hyper_connections;
 mod indexer;
 mod latent;
@@ -53,7 +53,7 @@ fn scheduled_graph(mut builder: Builder, most_blocks: usize) -> (Graph, Fidelity
     builder.model(most_blocks);
     schedule::assign_devices(&mut builder.graph, context.placement.first_gpu());
     schedule::apply_limits(&mut builder.graph, context.rules(), builder.is_filled);
-    (builder.graph, builder.dialect.fidelity)
+    (builder.graph, builder.fidelity)
 }
 
 /// Replays the graph for prompt processing, or that of its first blocks.

@@ -5,8 +5,13 @@ use super::graph::{Kind, Value};
 use crate::model::Role;
 
 impl Builder<'_> {
+    /// Whether the table of all layers' inputs is copied into layer order.
+    fn rearranges_per_layer_inputs(&self) -> bool {
+        self.architecture.rearranges_per_layer_inputs || !self.quirks.prunes_shared_kv_layers
+    }
+
     pub fn scale_per_layer_rows(&mut self, rows: Value) -> Value {
-        if !self.dialect.rearranges_per_layer_inputs {
+        if !self.rearranges_per_layer_inputs() {
             return self.graph.in_place(&[rows]).view();
         }
         let scaled = self.graph.in_place(&[rows]);
@@ -23,7 +28,7 @@ impl Builder<'_> {
         };
         let normed = self.graph.operation(size, &[projected]);
         let sum = self.graph.in_place(&[normed, rows]);
-        if self.dialect.rearranges_per_layer_inputs {
+        if self.rearranges_per_layer_inputs() {
             self.copy(&[sum])
         } else {
             sum
@@ -35,13 +40,11 @@ impl Builder<'_> {
         let is_cropped =
             self.rows < self.context.ubatch || self.block + 1 == self.context.blocks().end;
         // Unless the table is rearranged, a layer's slice spans all of it when it crosses to another device.
-        let span = self
-            .graph
-            .size(if self.dialect.rearranges_per_layer_inputs {
-                gate
-            } else {
-                table
-            });
+        let span = self.graph.size(if self.rearranges_per_layer_inputs() {
+            gate
+        } else {
+            table
+        });
         let mut slice = self.graph.slice(table, span);
         if is_cropped {
             slice = self

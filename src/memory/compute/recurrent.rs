@@ -209,12 +209,24 @@ impl Builder<'_> {
         self.product(Role::AttentionOutput, gated)
     }
 
+    /// Whether `sched_reserve` finds a fused gated delta net away from its layer's device. Its trial ubatch has 16
+    /// tokens for each slot, so from two slots on a CPU layer's operations are offloaded.
+    fn misplaces_a_scan(&self) -> bool {
+        let (context, placement) = (self.context, &self.context.placement);
+        let leaves_cpu = context.slots > 1 && context.op_offload && !placement.gpus.is_empty();
+        let is_on_cpu = |block: usize| {
+            context.states()[block].recurrent.is_some() && !placement.slots[block].is_gpu()
+        };
+        placement.divides_a_mixer || (leaves_cpu && context.blocks().any(is_on_cpu))
+    }
+
     /// What `build_delta_net_chunking` holds at its peak. Each slot's tokens are padded to whole chunks.
     fn add_chunk_temporaries(&mut self, sources: &mut Vec<Value>, width: u64, kept: Recurrent) {
-        if !self.dialect.scans_in_chunks || !self.is_delta_net() {
+        if !self.quirks.gives_up_fused_delta_net || !self.is_delta_net() || !self.misplaces_a_scan()
+        {
             return;
         }
-        self.dialect.fidelity = self.dialect.fidelity.min(Fidelity::Sizes);
+        self.fidelity = self.fidelity.min(Fidelity::Sizes);
         let slots = self.context.slots;
         let mut sizes =
             [Bytes(4) * width * slots * self.rows.div_ceil(slots).next_multiple_of(CHUNK_TOKENS);
@@ -308,7 +320,7 @@ impl Builder<'_> {
 
     /// Q, K and V where the layer has them, a scan over the state, and the output projection.
     fn general_recurrent(&mut self, x: Value, kept: Recurrent) -> Value {
-        self.dialect.fidelity = Fidelity::General;
+        self.fidelity = Fidelity::General;
         let mut sources = vec![x, self.load_state(kept.conv + kept.state)];
         for role in [Role::Query, Role::Key, Role::Value] {
             if self.layer.has(role) {

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use crate::memory::Device;
-use crate::model::{Cache, Part, Role};
+use crate::model::{Cache, Crop, EmbeddingScale, Part, Role};
 use crate::units::Bytes;
 
 impl Builder<'_> {
@@ -16,7 +16,7 @@ impl Builder<'_> {
             self.embeddings()
         };
         let hands_over_rows = (context.feeds_mtp || context.is_mtp) && !is_assistant;
-        let crops_last_block = !hands_over_rows && !self.dialect.crops_after_last_block;
+        let crops_last_block = !hands_over_rows && !self.crops_after_last_block();
         let blocks = context.blocks();
         let end = blocks.start + blocks.len().min(most_blocks);
         let residuals = per_layer.and_then(|_| self.stack_residuals(x));
@@ -102,10 +102,10 @@ impl Builder<'_> {
             self.graph.node(joined).is_output = true;
             self.graph.write(None, &[tokens, places, joined]);
         }
-        if self.dialect.scales_embedding {
+        if self.architecture.embedding_scale != EmbeddingScale::None {
             let scales = self.graph.input(self.per_row(1));
             let has_row_scales = self.quirks.mixes_tokens_and_embeddings
-                && self.context.model.architecture_name != "gemma2";
+                && self.architecture.embedding_scale == EmbeddingScale::PerRow;
             x = self
                 .graph
                 .in_place(&[x, scales][..1 + usize::from(has_row_scales)]);
@@ -141,11 +141,20 @@ impl Builder<'_> {
         self.product(Role::MtpProjection, joined)
     }
 
+    fn crops_after_last_block(&self) -> bool {
+        match self.architecture.crop {
+            Crop::InLastBlock => false,
+            Crop::AfterLastBlock => true,
+            Crop::ByBuild => self.quirks.crops_qwen_after_last_block,
+        }
+    }
+
     fn is_first_pruned(&self, block: usize) -> bool {
         let attention = self.context.states()[block].attention;
         let shares =
             attention.is_some_and(|attention| matches!(attention.cache, Cache::SharedWith(_)));
-        self.dialect.prunes_shared_layers && shares && self.rows > self.context.outputs
+        let prunes = self.quirks.prunes_shared_kv_layers && self.architecture.prunes_shared_layers;
+        prunes && shares && self.rows > self.context.outputs
     }
 
     /// Applies `inp_out_ids`, which drops the rows that give no logits.
@@ -158,13 +167,13 @@ impl Builder<'_> {
     }
 
     fn add_residual(&mut self, stage: usize, new: Value, residual: Value) -> Value {
-        let new = if self.dialect.scales_before_residual {
+        let new = if self.architecture.scales_before_residual {
             self.graph.in_place(&[new])
         } else {
             new
         };
         self.graph
-            .in_place(&if self.dialect.adds_onto_residual[stage] {
+            .in_place(&if self.architecture.adds_onto_residual[stage] {
                 [residual, new]
             } else {
                 [new, residual]
@@ -254,7 +263,7 @@ impl Builder<'_> {
         if self.quirks.norms_before_cropping {
             x = self.norm(norm, x);
         }
-        if hands_over_rows || self.dialect.crops_after_last_block {
+        if hands_over_rows || self.crops_after_last_block() {
             self.graph.node(x).is_output = true;
             x = self.keep_outputs(x);
         }

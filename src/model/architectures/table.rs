@@ -2,10 +2,10 @@
 
 use super::{
     Architecture, Generation, IndexedLayers, Loops, Mtp, Pattern, RecurrentLayers, Sharing,
-    Sparsity, StateKind, Stateless, Support, Window,
+    Sparsity, StateKind, Stateless, Support, Window, graph,
 };
 use Generation::{Current, May2026};
-use Mtp::{Always, OnRequest, Ordinary, Skipped};
+use Mtp::{Always, OnRequest, Skipped};
 use Pattern::*;
 use RecurrentLayers::*;
 use Sharing::{FromLayer, LastLayers};
@@ -25,13 +25,16 @@ pub(super) const PLAIN: Architecture = Architecture {
     value_is_latent_rank: false,
     caches_mtp_in: None,
     is_assistant: false,
-    mtp_in_may: Ordinary,
-    mtp_in_current: Ordinary,
-    known_in_may: true,
+    is_projector: false,
+    since: May2026,
+    mtp_since: &[],
+    graph: graph::COMMON,
+    is_followed: false,
     rolls_back_state: false,
     copies_embedding_as_output: true,
     forbids_flash_attention: false,
     allows_tensor_split: true,
+    needs_divisible_ubatch: false,
 };
 const DELTA_NET: Architecture = PLAIN.recurrent(StateSpace, BetweenAttention(Some(4)));
 const KIMI_DELTA: Architecture = PLAIN.recurrent(KimiDelta, WithoutKvHeads).latent();
@@ -47,76 +50,6 @@ const UNMODELLED: Architecture = Architecture {
     ..PLAIN
 };
 
-/// Architectures that have no recorded case, for want of a test model.
-pub(super) const WITHOUT_CASES: &[&str] = &[
-    "apertus",
-    "arwkv7",
-    "bitnet",
-    "chameleon",
-    "clef",
-    "deepseek2-ocr",
-    "eurobert",
-    "gemma-embedding",
-    "gemma-embedding2",
-    "jina-bert-v2",
-    "jina-bert-v3",
-    "llama-embed",
-    "modern-bert",
-    "neo-bert",
-    "nomic-bert",
-    "nomic-bert-moe",
-    "plm",
-    "rwkv6",
-    "rwkv6qwen2",
-    "sensenova_u1",
-    "step35",
-    "vllm-decision2",
-];
-
-/// `llm_arch_supports_sm_tensor`.
-pub(super) const WITHOUT_TENSOR_SPLIT: &[&str] = &[
-    "bailingmoe3",
-    "bitnet",
-    "clover_moe",
-    "deepseek2",
-    "deepseek32",
-    "dots3note",
-    "falcon-h1",
-    "flint",
-    "gemma3n",
-    "glm-dsa",
-    "granitehybrid",
-    "grok",
-    "hy_v4",
-    "inkling2",
-    "inkling2_loop",
-    "jamba",
-    "kimi-k3",
-    "kimi-k31",
-    "kimi-linear",
-    "laguna",
-    "limite",
-    "mamba",
-    "mamba2",
-    "mellum",
-    "minicpm3",
-    "minimax-01",
-    "minimax-m2",
-    "minimax-m3",
-    "mistral-large4",
-    "mistral4",
-    "mpt",
-    "nemotron_h",
-    "nemotron_h_moe",
-    "olmo2",
-    "olmoe",
-    "plamo2",
-    "qwen3tts",
-    "t5",
-    "xing4_0",
-    "zaya1",
-];
-
 pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     // Full attention in every layer.
     (
@@ -124,43 +57,47 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             "command-r",
             "falcon",
             "llama",
-            "minimax-m2",
             "mistral3",
             "phi2",
-            "phi3",
             "qwen2",
             "qwen3",
             "qwen3moe",
-            "smollm3",
             "starcoder2",
         ],
-        PLAIN,
+        PLAIN.followed(),
     ),
+    (&["minimax-m2"], PLAIN.without_tensor_split().followed()),
+    (&["phi3"], PLAIN.graph(graph::PHI3).followed()),
+    (&["smollm3"], PLAIN.graph(graph::SMOLLM3).followed()),
     (
         &[
             "apertus",
+            "chameleon",
+            "deepseek2-ocr",
+            "llama-embed",
+            "plm",
+        ],
+        PLAIN.unchecked(),
+    ),
+    (
+        &[
             "arcee",
             "arctic",
             "baichuan",
             "bailingmoe",
             "bloom",
-            "chameleon",
             "chatglm",
             "codeshell",
             "cogvlm",
             "dbrx",
             "deci",
             "deepseek",
-            "deepseek2-ocr",
             "dots1",
             "ernie4_5",
             "ernie4_5-moe",
             "exaone",
-            "gemma",
             "gpt2",
             "gptneox",
-            "granite",
-            "granitemoe",
             "grovemoe",
             "hunyuan-dense",
             "hunyuan-moe",
@@ -168,21 +105,16 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             "internlm2",
             "jais",
             "jais2",
-            "llama-embed",
             "maincoder",
             "minicpm",
-            "minicpm3",
-            "mpt",
             "nemotron",
             "olmo",
-            "olmoe",
             "openelm",
             "orion",
             "paddleocr",
             "pangu-embedded",
             "phimoe",
             "plamo",
-            "plm",
             "qwen",
             "qwen2moe",
             "qwen2vl",
@@ -196,87 +128,164 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
         ],
         PLAIN,
     ),
+    (&["gemma"], PLAIN.graph(graph::GEMMA)),
+    (&["granite", "granitemoe"], PLAIN.graph(graph::GRANITE)),
+    (&["minicpm3", "mpt", "olmoe"], PLAIN.without_tensor_split()),
     (
-        &[
-            "k2-horizon",
-            "moshi",
-            "pockettts",
-            "qwen3tts",
-            "sensenova_u1",
-            "talkie",
-            "vllm-decision2",
-        ],
-        PLAIN.recent(),
+        &["k2-horizon", "moshi", "pockettts", "talkie"],
+        PLAIN.since(Current),
+    ),
+    (&["qwen3tts"], PLAIN.without_tensor_split().since(Current)),
+    (
+        &["sensenova_u1", "vllm-decision2"],
+        PLAIN.unchecked().since(Current),
     ),
     (
         &["grok"],
         Architecture {
             forbids_flash_attention: true,
             ..PLAIN
-        },
+        }
+        .without_tensor_split(),
     ),
-    (&["bitnet"], PLAIN.without_output_copy()),
-    (&["glm4"], PLAIN.mtp_blocks(Skipped, Skipped)),
-    (&["bailingmoe2"], PLAIN.mtp_blocks(Skipped, Skipped)),
-    (&["glm4moe"], PLAIN.mtp_blocks(Skipped, OnRequest)),
-    (&["hy_v3"], PLAIN.mtp_blocks(Ordinary, OnRequest).recent()),
+    (
+        &["bitnet"],
+        PLAIN
+            .without_output_copy()
+            .without_tensor_split()
+            .unchecked(),
+    ),
+    (&["glm4"], PLAIN.mtp_since(&[(May2026, Skipped)]).followed()),
+    (&["bailingmoe2"], PLAIN.mtp_since(&[(May2026, Skipped)])),
+    (
+        &["glm4moe"],
+        PLAIN
+            .mtp_since(&[(May2026, Skipped), (Current, OnRequest)])
+            .graph(graph::DEEPSEEK2)
+            .followed(),
+    ),
+    (
+        &["hy_v3"],
+        PLAIN.mtp_since(&[(Current, OnRequest)]).since(Current),
+    ),
     // Latent attention.
     (
         &["deepseek2"],
-        PLAIN.latent().mtp_blocks(Ordinary, OnRequest),
+        PLAIN
+            .latent()
+            .mtp_since(&[(Current, OnRequest)])
+            .graph(graph::DEEPSEEK2)
+            .without_tensor_split()
+            .followed(),
     ),
     (
         &["xing4_0"],
-        PLAIN.latent().mtp_blocks(Ordinary, OnRequest).recent(),
+        PLAIN
+            .latent()
+            .mtp_since(&[(Current, OnRequest)])
+            .without_tensor_split()
+            .since(Current),
     ),
-    (&["mistral4"], PLAIN.latent().mtp_blocks(Ordinary, Skipped)),
+    (
+        &["mistral4"],
+        PLAIN
+            .latent()
+            .mtp_since(&[(Current, Skipped)])
+            .without_tensor_split(),
+    ),
     // Sliding windows.
-    (&["gemma2"], PLAIN.sliding(OrDefault(4096), LastGlobal(2))),
-    (&["gemma3"], PLAIN.sliding(Optional, LastGlobal(6))),
+    (
+        &["gemma2"],
+        PLAIN
+            .sliding(OrDefault(4096), LastGlobal(2))
+            .graph(graph::GEMMA2)
+            .followed(),
+    ),
+    (
+        &["gemma3"],
+        PLAIN
+            .sliding(Optional, LastGlobal(6))
+            .graph(graph::GEMMA)
+            .followed(),
+    ),
     (
         &["gemma3n"],
         PLAIN
             .sliding(Required, LastGlobal(5))
-            .sharing(FromLayer(20)),
+            .sharing(FromLayer(20))
+            .graph(graph::GEMMA3N)
+            .without_tensor_split(),
     ),
     (
         &["gemma4"],
-        PLAIN.sliding(Required, Listed).sharing(LastLayers),
+        PLAIN
+            .sliding(Required, Listed)
+            .sharing(LastLayers)
+            .graph(graph::GEMMA4)
+            .followed(),
     ),
-    (&["gpt-oss"], PLAIN.sliding(Required, LastGlobal(2))),
-    (&["cohere2"], PLAIN.sliding(Required, LastGlobal(4))),
     (
-        &["limite", "muse-glimmer"],
-        PLAIN.sliding(Required, LastGlobal(4)).recent(),
+        &["gpt-oss"],
+        PLAIN.sliding(Required, LastGlobal(2)).followed(),
+    ),
+    (
+        &["cohere2"],
+        PLAIN
+            .sliding(Required, LastGlobal(4))
+            .graph(graph::COHERE2)
+            .followed(),
+    ),
+    (
+        &["limite"],
+        PLAIN
+            .sliding(Required, LastGlobal(4))
+            .without_tensor_split()
+            .since(Current),
+    ),
+    (
+        &["muse-glimmer"],
+        PLAIN.sliding(Required, LastGlobal(4)).since(Current),
     ),
     (
         &["cohere2moe"],
         PLAIN
             .sliding(Required, FirstGlobal(4))
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .since(Current),
     ),
-    (&["olmo2"], PLAIN.sliding(Optional, LastGlobal(4))),
+    (
+        &["olmo2"],
+        PLAIN
+            .sliding(Optional, LastGlobal(4))
+            .without_tensor_split()
+            .followed(),
+    ),
     (&["afmoe"], PLAIN.sliding(Optional, LastGlobal(4))),
     (
         &["mellum"],
         PLAIN
             .sliding(Optional, LastGlobal(4))
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .without_tensor_split()
+            .since(Current),
     ),
     (
         &["laguna"],
-        PLAIN.sliding(Optional, FirstGlobal(4)).recent(),
+        PLAIN
+            .sliding(Optional, FirstGlobal(4))
+            .without_tensor_split()
+            .since(Current),
     ),
     (&["plamo3"], PLAIN.sliding(Optional, LastGlobal(8))),
     (
         &["ricursive"],
-        PLAIN.sliding(Required, LastGlobal(5)).recent(),
+        PLAIN.sliding(Required, LastGlobal(5)).since(Current),
     ),
     (
         &["llama4"],
-        PLAIN.sliding(FixedUnlessZero(8192), LastGlobal(4)),
+        PLAIN
+            .sliding(FixedUnlessZero(8192), LastGlobal(4))
+            .graph(graph::LLAMA4),
     ),
     (
         &["smallthinker"],
@@ -292,79 +301,157 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
                 },
                 LastGlobal(4),
             )
-            .mtp_blocks(Ordinary, Skipped),
+            .mtp_since(&[(Current, Skipped)]),
     ),
     (
         &["exaone-moe"],
         PLAIN
             .sliding(Required, LastGlobal(4))
-            .mtp_blocks(Skipped, Skipped)
+            .mtp_since(&[(May2026, Skipped)])
             .caching_mtp_in(May2026),
     ),
     (
         &["mimo2"],
         PLAIN
             .sliding(Required, Listed)
-            .mtp_blocks(Skipped, OnRequest),
+            .mtp_since(&[(May2026, Skipped), (Current, OnRequest)]),
     ),
     (
         &["step35"],
         PLAIN
             .sliding(Required, Listed)
-            .mtp_blocks(Ordinary, OnRequest),
+            .mtp_since(&[(Current, OnRequest)])
+            .unchecked(),
     ),
     (
         &[
             "beam",
             "domynedge",
-            "flint",
-            "granite_swa",
             "kolibri1",
             "maion-coder",
             "maple",
             "muse-spark",
             "spark2_5",
         ],
-        PLAIN.sliding(Required, Listed).recent(),
+        PLAIN.sliding(Required, Listed).since(Current),
+    ),
+    (
+        &["flint"],
+        PLAIN
+            .sliding(Required, Listed)
+            .without_tensor_split()
+            .since(Current),
+    ),
+    (
+        &["granite_swa"],
+        PLAIN
+            .sliding(Required, Listed)
+            .graph(graph::GRANITE)
+            .since(Current),
     ),
     // Recurrent state and no attention.
-    (&["mamba"], PLAIN.recurrent(Mamba, Only)),
-    (&["mamba2"], PLAIN.recurrent(StateSpace, Only)),
+    (
+        &["mamba"],
+        PLAIN.recurrent(Mamba, Only).without_tensor_split(),
+    ),
+    (
+        &["mamba2"],
+        PLAIN
+            .recurrent(StateSpace, Only)
+            .without_tensor_split()
+            .followed(),
+    ),
     (&["rwkv7"], PLAIN.recurrent(Rwkv, Only)),
     (
         &["arwkv7", "rwkv6", "rwkv6qwen2"],
-        PLAIN.recurrent(Rwkv, Only),
+        PLAIN.recurrent(Rwkv, Only).unchecked(),
     ),
     // Hybrids.
-    (&["jamba"], PLAIN.recurrent(Mamba, WithoutKvHeads)),
+    (
+        &["jamba"],
+        PLAIN
+            .recurrent(Mamba, WithoutKvHeads)
+            .graph(graph::WITHOUT_ROPE)
+            .without_tensor_split(),
+    ),
     (
         &["granitehybrid"],
-        PLAIN.recurrent(StateSpace, WithoutKvHeads),
+        PLAIN
+            .recurrent(StateSpace, WithoutKvHeads)
+            .graph(graph::GRANITE_HYBRID)
+            .without_tensor_split()
+            .followed(),
     ),
-    (&["plamo2"], PLAIN.recurrent(StateSpace, WithoutKvHeads)),
-    (&["falcon-h1"], PLAIN.recurrent(StateSpace, BesideAttention)),
-    (&["nemotron_h"], NEMOTRON_H.mtp_blocks(Ordinary, Skipped)),
+    (
+        &["plamo2"],
+        PLAIN
+            .recurrent(StateSpace, WithoutKvHeads)
+            .without_tensor_split(),
+    ),
+    (
+        &["falcon-h1"],
+        PLAIN
+            .recurrent(StateSpace, BesideAttention)
+            .without_tensor_split(),
+    ),
+    (
+        &["nemotron_h"],
+        NEMOTRON_H
+            .mtp_since(&[(Current, Skipped)])
+            .graph(graph::WITHOUT_ROPE)
+            .without_tensor_split(),
+    ),
     (
         &["nemotron_h_moe"],
-        NEMOTRON_H.mtp_blocks(Ordinary, OnRequest),
+        NEMOTRON_H
+            .mtp_since(&[(Current, OnRequest)])
+            .graph(graph::WITHOUT_ROPE)
+            .without_tensor_split()
+            .followed(),
     ),
-    (&["qwen3next"], DELTA_NET.mtp_blocks(Ordinary, OnRequest)),
+    (
+        &["qwen3next"],
+        DELTA_NET.mtp_since(&[(Current, OnRequest)]).followed(),
+    ),
     (
         &["qwen35", "qwen35moe"],
-        DELTA_NET.rolling_back().mtp_blocks(Always, OnRequest),
+        DELTA_NET
+            .rolling_back()
+            .mtp_since(&[(May2026, Always), (Current, OnRequest)])
+            .graph(graph::QWEN35)
+            .followed(),
     ),
-    (&["clover_moe"], DELTA_NET.rolling_back().recent()),
+    (
+        &["clover_moe"],
+        DELTA_NET
+            .rolling_back()
+            .without_tensor_split()
+            .since(Current),
+    ),
     (
         &["zonos3"],
-        PLAIN.recurrent(StateSpace, BetweenAttention(None)).recent(),
+        PLAIN
+            .recurrent(StateSpace, BetweenAttention(None))
+            .since(Current),
     ),
     (
         &["minimax-01"],
-        PLAIN
-            .recurrent(LinearAttention, BetweenAttention(Some(8)))
-            .recent(),
+        Architecture {
+            needs_divisible_ubatch: true,
+            ..PLAIN
+        }
+        .recurrent(LinearAttention, BetweenAttention(Some(8)))
+        .without_tensor_split()
+        .since(Current),
     ),
-    (&["kimi-linear"], KIMI_DELTA),
+    (
+        &["kimi-linear"],
+        Architecture {
+            needs_divisible_ubatch: true,
+            ..KIMI_DELTA
+        }
+        .without_tensor_split(),
+    ),
     (
         &["kimi-k3"],
         Architecture {
@@ -372,36 +459,50 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             ..KIMI_DELTA
         }
         .rolling_back()
-        .recent(),
+        .without_tensor_split()
+        .since(Current),
     ),
     (
         &["bailingmoe3"],
         KIMI_DELTA
             .rolling_back()
-            .mtp_blocks(Ordinary, OnRequest)
+            .mtp_since(&[(Current, OnRequest)])
             .caching_mtp_in(Current)
-            .recent(),
+            .without_tensor_split()
+            .since(Current),
     ),
     (
         &["lfm2"],
-        LIQUID.sliding(Optional, Every).stateless(WithDecisionHead),
+        LIQUID
+            .sliding(Optional, Every)
+            .stateless(WithDecisionHead)
+            .graph(graph::LFM2)
+            .followed(),
     ),
-    (&["lfm2moe"], LIQUID),
+    (&["lfm2moe"], LIQUID.graph(graph::LFM2).followed()),
     (
         &["lfm3"],
         LIQUID
             .sliding(Required, Listed)
             .stateless(UnlessCausal)
-            .recent(),
+            .since(Current),
     ),
-    (&["zaya1"], PLAIN.recurrent(Zaya, BesideAttention).recent()),
+    (
+        &["zaya1"],
+        PLAIN
+            .recurrent(Zaya, BesideAttention)
+            .without_tensor_split()
+            .since(Current),
+    ),
     (
         &["inkling2"],
         PLAIN
             .recurrent(Inkling, BesideAttention)
             .sliding(Required, Listed)
             .rolling_back()
-            .recent(),
+            .graph(graph::WITHOUT_ROPE)
+            .without_tensor_split()
+            .since(Current),
     ),
     // Encoders and diffusion models, which read their whole input at once.
     (&["bert"], STATELESS.without_output_copy()),
@@ -415,43 +516,66 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             "nomic-bert",
             "nomic-bert-moe",
         ],
-        STATELESS.without_output_copy(),
+        STATELESS.without_output_copy().unchecked(),
     ),
+    (&["dream", "llada", "llada-moe", "rnd1"], STATELESS),
     (
-        &["dream", "gemma-embedding", "llada", "llada-moe", "rnd1"],
-        STATELESS,
+        &["gemma-embedding"],
+        STATELESS.graph(graph::GEMMA).unchecked(),
     ),
-    (&["clef", "gemma-embedding2"], STATELESS.recent()),
+    (&["clef"], STATELESS.unchecked().since(Current)),
+    (
+        &["gemma-embedding2"],
+        STATELESS.graph(graph::GEMMA).unchecked().since(Current),
+    ),
     // Sparse attention.
     (
         &["deepseek32"],
         PLAIN
             .dsa(true, IndexedLayers::Every)
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .graph(graph::DEEPSEEK2)
+            .without_tensor_split()
+            .followed()
+            .since(Current),
     ),
     (
         &["glm-dsa"],
         PLAIN
             .dsa(true, IndexedLayers::ListedOrGlm)
-            .mtp_blocks(Skipped, OnRequest),
+            .mtp_since(&[(May2026, Skipped), (Current, OnRequest)])
+            .graph(graph::DEEPSEEK2)
+            .without_tensor_split()
+            .followed(),
     ),
     (
         &["dots3note"],
         PLAIN
             .dsa(true, IndexedLayers::Listed)
             .sliding(Required, Listed)
-            .mtp_blocks(Ordinary, Skipped)
-            .recent(),
+            .mtp_since(&[(Current, Skipped)])
+            .without_tensor_split()
+            .followed()
+            .since(Current),
     ),
     (
         &["mistral-large4"],
         PLAIN
             .dsa(true, IndexedLayers::Listed)
             .sharing(Sharing::Listed)
-            .recent(),
+            .without_tensor_split()
+            .followed()
+            .since(Current),
     ),
-    (&["hy_v4"], PLAIN.dsa(false, IndexedLayers::Listed).recent()),
+    (
+        &["hy_v4"],
+        PLAIN
+            .dsa(false, IndexedLayers::Listed)
+            .graph(graph::HY_V4)
+            .without_tensor_split()
+            .followed()
+            .since(Current),
+    ),
     (
         &["kimi-k31"],
         Architecture {
@@ -460,7 +584,8 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
         }
         .dsa(false, IndexedLayers::Listed)
         .rolling_back()
-        .recent(),
+        .without_tensor_split()
+        .since(Current),
     ),
     (
         &["glm5-next"],
@@ -470,8 +595,9 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
                 layers: IndexedLayers::Listed,
             })
             .rolling_back()
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .followed()
+            .since(Current),
     ),
     (
         &["qwen4exp"],
@@ -481,18 +607,27 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
                 layers: IndexedLayers::Every,
             })
             .rolling_back()
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .followed()
+            .since(Current),
     ),
-    (&["minimax-m3"], PLAIN.sparse(Sparsity::Blocks).recent()),
+    (
+        &["minimax-m3"],
+        PLAIN
+            .sparse(Sparsity::Blocks)
+            .without_tensor_split()
+            .followed()
+            .since(Current),
+    ),
     (
         &["deepseek4"],
         PLAIN
             .sparse(Sparsity::Compressed)
             .sliding(Required, Every)
             .rolling_back()
-            .mtp_blocks(Ordinary, OnRequest)
-            .recent(),
+            .mtp_since(&[(Current, OnRequest)])
+            .followed()
+            .since(Current),
     ),
     (
         &["deepseek41"],
@@ -500,21 +635,32 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             .sparse(Sparsity::SharedCompressed)
             .sliding(Required, Every)
             .rolling_back()
-            .recent(),
+            .followed()
+            .since(Current),
     ),
     // Blocks that run several times.
-    (&["hrm_text"], PLAIN.looping(Loops::TwoStacks).recent()),
-    (&["nanbeige"], PLAIN.looping(Loops::Repeated).recent()),
+    (
+        &["hrm_text"],
+        PLAIN.looping(Loops::TwoStacks).since(Current),
+    ),
+    (&["nanbeige"], PLAIN.looping(Loops::Repeated).since(Current)),
     (
         &["metis16"],
         PLAIN
             .recurrent(StateSpace, WithoutKvHeads)
             .looping(Loops::Passes)
-            .recent(),
+            .since(Current),
     ),
-    (&["graniteswitch", "inkling2_loop"], UNMODELLED.recent()),
+    (
+        &["graniteswitch"],
+        UNMODELLED.graph(graph::GRANITE).since(Current),
+    ),
+    (
+        &["inkling2_loop"],
+        UNMODELLED.without_tensor_split().since(Current),
+    ),
     // Drafts, which run only on another model's context.
-    (&["dflash", "eagle3"], UNMODELLED.recent()),
+    (&["dflash", "eagle3"], UNMODELLED.since(Current)),
     (
         &["gemma4-assistant"],
         Architecture {
@@ -522,13 +668,20 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             ..PLAIN
         }
         .sliding(Required, Listed)
-        .mtp_blocks(Ordinary, Always)
-        .recent(),
+        .mtp_since(&[(Current, Always)])
+        .graph(graph::GEMMA4_ASSISTANT)
+        .followed()
+        .since(Current),
     ),
     // Not one stack of decoder blocks. gptj has a name and no loader.
     (
-        &["clip", "gptj", "t5", "t5encoder", "wavtokenizer-dec"],
-        UNMODELLED,
+        &["clip"],
+        Architecture {
+            is_projector: true,
+            ..UNMODELLED
+        },
     ),
-    (&["kokoro", "tiny-voca"], UNMODELLED.recent()),
+    (&["gptj", "t5encoder", "wavtokenizer-dec"], UNMODELLED),
+    (&["t5"], UNMODELLED.without_tensor_split()),
+    (&["kokoro", "tiny-voca"], UNMODELLED.since(Current)),
 ];
