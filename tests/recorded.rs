@@ -99,13 +99,9 @@ fn footprint(case: &Case, engine: Engine, models: &mut HashMap<String, Model>) -
 }
 
 fn assert_standards(file: &str, engine: Engine) {
-    assert_standards_over(&[file], engine);
-}
-
-fn assert_standards_over(files: &[&str], engine: Engine) {
     let mib = |size: Bytes| size.0 as f64 / f64::from(1 << 20);
     let (mut models, mut spares, mut close) = (HashMap::new(), Vec::new(), 0);
-    for case in files.iter().flat_map(|file| read_cases(file)) {
+    for case in read_cases(file) {
         let footprint = footprint(&case, engine, &mut models);
         let (mut spare, mut is_close) = (0f64, true);
         for (device, real) in &case.devices {
@@ -208,13 +204,9 @@ fn sparse_attention_at_full_size() {
     assert_standards("corpus/sparse/cases/cuda", Engine::Current);
 }
 
-/// These twelve were picked as hard cases, so the shares and the median are those of the corpus with them.
 #[test]
 fn looped_models_at_full_size() {
-    assert_standards_over(
-        &["corpus/looped/cases/cuda", "corpus/cases/cuda"],
-        Engine::Current,
-    );
+    assert_standards("corpus/looped/cases/cuda", Engine::Current);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod weight;
 pub use adapter::{Adapter, LoraPair};
 pub use architectures::{Architecture, Crop, EmbeddingScale, GraphRules, Mtp, Rope, Support};
 pub use error::ModelError;
+pub use loops::Loops;
 pub use projector::{Encoder, Projector};
 pub use role::{Group, Role};
 pub use state::sparse::{Compression, Indexer, Sparse, Unit};

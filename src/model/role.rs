@@ -189,6 +189,8 @@ pub enum Role {
     #[strum(serialize = "nextn.post_projection")]
     AssistantOut,
 
+    #[strum(serialize = "hrm.z_l_init")]
+    FirstLowState,
     #[strum(serialize = "token_embd")]
     TokenEmbedding,
     #[strum(serialize = "position_embd")]

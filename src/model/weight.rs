@@ -108,7 +108,11 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
         ) => Slot::Input,
         (
             _,
-            Role::EmbeddingNorm | Role::AssistantIn | Role::PerLayerProjection | Role::PerLayerNorm,
+            Role::EmbeddingNorm
+            | Role::FirstLowState
+            | Role::AssistantIn
+            | Role::PerLayerProjection
+            | Role::PerLayerNorm,
         ) => Slot::Block(0),
         _ if stem == "value_embd" || stem.starts_with("masked_embd_") => Slot::Input,
         _ if stem == "token_embd_proj" || stem.starts_with("rope_") => Slot::Block(0),

@@ -82,7 +82,12 @@ impl Builder<'_> {
                 .push(Kind::InPlace, out_size, None, &[attended, gate]);
         } else if self.layer.has(Role::AttentionGate) {
             let gate = self.product(Role::AttentionGate, x);
-            attended = self.graph.operation(out_size, &[attended, gate]);
+            let kind = if self.architecture.gates_in_place {
+                Kind::InPlace
+            } else {
+                Kind::Operation
+            };
+            attended = self.graph.push(kind, out_size, None, &[attended, gate]);
         }
         self.product(Role::AttentionOutput, attended)
     }

@@ -300,14 +300,18 @@ impl<'a> Builder<'a> {
         } else {
             self.graph.in_place(&[x])
         };
-        if self.context.pins_norms
-            && !std::ptr::eq(self.layer, &self.context.model.outer)
-            && role != Role::PostFeedForwardNorm
+        if !std::ptr::eq(self.layer, &self.context.model.outer) && role != Role::PostFeedForwardNorm
         {
-            self.graph.node(normed).device = Some(self.context.placement.slots[self.block]);
+            self.pin_to_layer(normed);
         }
         let scaled = self.apply(role, Part::Main, normed);
         self.apply(role, Part::Bias, scaled)
+    }
+
+    pub fn pin_to_layer(&mut self, norm: Value) {
+        if self.context.pins_norms {
+            self.graph.node(norm).device = Some(self.context.placement.slots[self.block]);
+        }
     }
 
     /// A copy with the same size.

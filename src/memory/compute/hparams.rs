@@ -6,6 +6,7 @@ use crate::model::Model;
 pub struct Hparams {
     /// Unlike an RMS norm, a layer norm never works in place.
     pub has_layer_norms: bool,
+    pub has_embedding_scale: bool,
     pub has_rope_sections: bool,
     pub rope_finetuned: bool,
     pub normalises_expert_weights: bool,
@@ -22,6 +23,7 @@ impl Hparams {
         let hard_coded = model.rules().graph.normalises_expert_weights;
         Self {
             has_layer_norms: float("attention.layer_norm_rms_epsilon").is_none(),
+            has_embedding_scale: float("embedding_scale").is_some_and(|scale| scale != 0.0),
             has_rope_sections: metadata.get(&key("rope.dimension_sections")).is_some(),
             rope_finetuned: model.key("rope.scaling.finetuned") != Some(0),
             normalises_expert_weights: hard_coded

@@ -13,6 +13,7 @@ mod hparams;
 mod hyper_connections;
 mod indexer;
 mod latent;
+mod loops;
 mod margin;
 mod multi_head;
 mod parallel_residuals;

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use crate::memory::Device;
-use crate::model::{Cache, Crop, EmbeddingScale, Part, Role};
+use crate::model::{Cache, Crop, EmbeddingScale, Loops, Part, Role};
 use crate::units::Bytes;
 
 impl Builder<'_> {
@@ -19,6 +19,10 @@ impl Builder<'_> {
         let crops_last_block = !hands_over_rows && !self.crops_after_last_block();
         let blocks = context.blocks();
         let end = blocks.start + blocks.len().min(most_blocks);
+        if model.rules().loops == Some(Loops::TwoStacks) {
+            let x = self.two_stacks(x, end);
+            return self.logits(x, false);
+        }
         let residuals = per_layer.and_then(|_| self.stack_residuals(x));
         let streams = self.open_streams(x);
         x = residuals.or(streams).unwrap_or(x);
@@ -42,6 +46,7 @@ impl Builder<'_> {
                 x = per_layer.map_or(x, |inputs| self.add_per_layer_input(x, inputs));
             }
             x = self.apply(Role::OutputScale, Part::Main, x);
+            x = self.norm_between_passes(x);
             // This changes no order, and keeps the recursion shallow whatever the file holds.
             self.graph.expand(input);
         }
@@ -158,7 +163,7 @@ impl Builder<'_> {
     }
 
     /// Applies `inp_out_ids`, which drops the rows that give no logits.
-    fn keep_outputs(&mut self, x: Value) -> Value {
+    pub fn keep_outputs(&mut self, x: Value) -> Value {
         (self.rows, self.is_cropped) = (self.context.outputs, true);
         self.graph.operation(
             self.per_row(self.context.model.embedding_length),

@@ -36,6 +36,8 @@ pub struct GraphRules {
     pub crop: Crop,
     pub scales_before_residual: bool,
     pub normalises_values: bool,
+    /// The product of attention and its gate overwrites the gate.
+    pub gates_in_place: bool,
     /// Whether the residual is `ggml_add`'s first operand, and so is overwritten: after attention, and after the FFN.
     pub adds_onto_residual: [bool; 2],
     /// Layers that write no cache compute only the rows that give logits, in builds that can.
@@ -55,6 +57,7 @@ pub const COMMON: GraphRules = GraphRules {
     crop: Crop::InLastBlock,
     scales_before_residual: false,
     normalises_values: false,
+    gates_in_place: false,
     adds_onto_residual: [false, false],
     prunes_shared_layers: false,
     rearranges_per_layer_inputs: false,
@@ -105,6 +108,10 @@ pub const GRANITE: GraphRules = GraphRules {
 pub const GRANITE_HYBRID: GraphRules = GraphRules {
     rope: Rope::IfFinetuned,
     ..GRANITE
+};
+pub const HRM: GraphRules = GraphRules {
+    gates_in_place: true,
+    ..COMMON
 };
 pub const HY_V4: GraphRules = GraphRules {
     fuses_stream_sums: false,

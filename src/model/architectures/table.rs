@@ -641,9 +641,16 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     // Blocks that run several times.
     (
         &["hrm_text"],
-        PLAIN.looping(Loops::TwoStacks).since(Current),
+        PLAIN
+            .looping(Loops::TwoStacks)
+            .graph(graph::HRM)
+            .followed()
+            .since(Current),
     ),
-    (&["nanbeige"], PLAIN.looping(Loops::Repeated).since(Current)),
+    (
+        &["nanbeige"],
+        PLAIN.looping(Loops::Repeated).followed().since(Current),
+    ),
     (
         &["metis16"],
         PLAIN
