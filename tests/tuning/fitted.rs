@@ -12,6 +12,19 @@ use crate::{MOE, scenario};
 
 const TOLERANCE: f64 = 0.05;
 
+/// The one known miss. On these three cards the weights in all are within the tolerance, and one card's are 13.8% off.
+const UNEVEN_ON_THREE_CARDS: Miss = Miss {
+    argv: "-m Qwen3.6-35B-A3B-Q8_0.gguf -c 0",
+    free_mib: &[7700, 11800, 5800],
+    most_error: 0.14,
+};
+
+struct Miss {
+    argv: &'static str,
+    free_mib: &'static [u64],
+    most_error: f64,
+}
+
 #[derive(Deserialize)]
 struct Case {
     engine: Engine,
@@ -46,7 +59,8 @@ fn as_on_the_oracle(model: &Model, machine: &Machine, mut launch: Launch) -> Lau
 
 #[test]
 fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
-    let (mut faults, mut worst) = (Vec::new(), 0.0);
+    let (mut faults, mut misses) = (Vec::new(), 0);
+    let miss = UNEVEN_ON_THREE_CARDS;
     for line in include_str!("../fixtures/fit.jsonl").lines() {
         let case: Case = serde_json::from_str(line).unwrap();
         let launch = Launch::parse(case.engine, &case.argv).launch;
@@ -77,11 +91,13 @@ fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
             .map(error)
             .fold(0.0, f64::max);
         let in_all = error((&weights.iter().sum(), &case.weights_mib.iter().sum()));
-        worst = in_all.max(worst);
-        if most > TOLERANCE {
-            println!("One card is {:.1}% off in {line}", most * 100.0);
+        let mut card_tolerance = TOLERANCE;
+        if case.argv.join(" ") == miss.argv && case.free_mib == miss.free_mib {
+            card_tolerance = miss.most_error;
+            misses += usize::from(most > TOLERANCE);
         }
-        if in_all > TOLERANCE || error((&launch.context.0, &case.context)) > TOLERANCE {
+        let context_error = error((&launch.context.0, &case.context));
+        if most > card_tolerance || in_all > TOLERANCE || context_error > TOLERANCE {
             faults.push(format!("{line}\n  {weights:?} {}", launch.argv().join(" ")));
         }
         for goal in [Goal::Chat, Goal::Agent] {
@@ -96,11 +112,8 @@ fn it_puts_the_same_weights_on_the_gpus_and_a_tuned_plan_is_no_slower() {
             }
         }
     }
-    println!(
-        "The weights on the GPUs are off by at most {:.1}%.",
-        worst * 100.0
-    );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert_eq!(misses, 1, "UNEVEN_ON_THREE_CARDS is no longer needed");
 }
 
 /// The check of a command on several machines, the first of which is chosen.
