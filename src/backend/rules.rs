@@ -133,7 +133,7 @@ pub enum Order {
 pub enum Scratch {
     /// They are all in the compute buffer.
     None,
-    /// One pool that grows to what the hungriest operation needs (`ggml_cuda_pool_vmm`).
+    /// One pool that grows to the most that any operation needs (`ggml_cuda_pool_vmm`).
     Pool,
     /// A list of freed buffers, each 5% larger than was asked for (`ggml_cuda_pool_leg`).
     BufferList {
@@ -158,11 +158,11 @@ pub enum Overflow {
 /// runs, and prints the values to put in each file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Efficiency {
-    /// Of reading weights and caches.
+    /// The factor for reading weights and caches.
     pub reading: f64,
-    /// Of what a layer costs whatever its size.
+    /// The factor for what a layer costs whatever its size.
     pub launching: f64,
-    /// Of matrix products with many tokens.
+    /// The factor for matrix products with many tokens.
     pub multiplying: f64,
 }
 

@@ -146,7 +146,7 @@ pub struct GraphQuirks {
     pub crops_qwen_after_last_block: bool,
 }
 
-/// What a TurboQuant fork does with its cache types, in the constructor of `llama_kv_cache` unless another place is
+/// What a TurboQuant fork does with its cache types, in the constructor of `llama_kv_cache` unless another function is
 /// named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TurboQuirks {

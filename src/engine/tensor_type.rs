@@ -2,7 +2,7 @@
 
 use super::Engine;
 
-/// So many values are stored in so many bytes.
+/// A quantization block: how many values it holds, and in how many bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Block {
     pub values: u16,
@@ -61,6 +61,13 @@ const fn upstream(id: u16, name: &'static str, values: u16, bytes: u16) -> Tenso
     }
 }
 
+const fn in_some_engines(id: u16, name: &'static str, values: u16, bytes: u16) -> TensorType {
+    TensorType {
+        origin: Origin::SomeEngines,
+        ..upstream(id, name, values, bytes)
+    }
+}
+
 const fn fork(id: u16, name: &'static str, values: u16, bytes: u16, row_extra: u8) -> TensorType {
     TensorType {
         row_extra,
@@ -105,22 +112,10 @@ static TYPES: &[TensorType] = &[
     upstream(39, "MXFP4", 32, 17),
     upstream(40, "NVFP4", 64, 36),
     upstream(41, "Q1_0", 128, 18),
-    TensorType {
-        origin: Origin::SomeEngines,
-        ..upstream(42, "Q2_0", 64, 18)
-    },
-    TensorType {
-        origin: Origin::SomeEngines,
-        ..upstream(43, "F8_E4M3", 1, 1)
-    },
-    TensorType {
-        origin: Origin::SomeEngines,
-        ..upstream(45, "TQ3_1S", 32, 16)
-    },
-    TensorType {
-        origin: Origin::SomeEngines,
-        ..upstream(46, "TQ4_1S", 32, 20)
-    },
+    in_some_engines(42, "Q2_0", 64, 18),
+    in_some_engines(43, "F8_E4M3", 1, 1),
+    in_some_engines(45, "TQ3_1S", 32, 16),
+    in_some_engines(46, "TQ4_1S", 32, 20),
     // PrismML and others.
     fork(42, "PQ2_0", 128, 34, 0),
     fork(43, "MXFP8", 32, 33, 0),

@@ -1,8 +1,8 @@
-//! Why a file is no usable GGUF.
+//! Why a file is not a usable GGUF.
 
 use crate::units::Bytes;
 
-/// Why a file is no usable GGUF. Each message names the cause and what to do.
+/// Why a file is not a usable GGUF. Each message names the cause and what to do.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GgufError {

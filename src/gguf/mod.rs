@@ -35,7 +35,7 @@ pub struct Header {
     pub missing: Bytes,
 }
 
-/// Headroom's own key, which the shelf's headers have until they are read from the hub.
+/// Headroom's own key, which the headers in the model list have until they are read from Hugging Face.
 pub const APPROXIMATE_KEY: &str = "headroom.approximate";
 
 impl Header {

@@ -24,12 +24,11 @@ impl<'a> ShardName<'a> {
         let (rest, tail) = path.rsplit_once("-of-")?;
         let (prefix, number) = rest.rsplit_once('-')?;
         let (count, extension) = tail.split_once('.')?;
-        let five_digits = |text: &str| {
-            text.parse()
-                .ok()
-                .filter(|_| text.len() == 5 && !text.starts_with('+'))
-        };
-        let (number, count) = (five_digits(number)?, five_digits(count)?);
+        let has_five_digits = |text: &str| text.len() == 5 && !text.starts_with('+');
+        if !has_five_digits(number) || !has_five_digits(count) {
+            return None;
+        }
+        let (number, count) = (number.parse().ok()?, count.parse().ok()?);
         (number >= 1 && number <= count && count <= MAX_SHARDS).then_some(Self {
             prefix,
             number,
@@ -78,12 +77,9 @@ pub fn group_shards(paths: &[&str]) -> Vec<FileGroup> {
 
 /// llama.cpp finds a part by its name, and refuses one whose `split.no` says otherwise (`llama_model_loader`).
 pub fn check_part_number(path: &str, part: &Header) -> Result<(), GgufError> {
-    let number = part
-        .metadata
-        .int("split.no")
-        .filter(|_| part.metadata.int("split.count") > Some(1));
-    match ShardName::parse(file_name(path)).zip(number) {
-        Some((name, number)) if u64::from(name.number) != number + 1 => {
+    let is_split = part.metadata.int("split.count") > Some(1);
+    match ShardName::parse(file_name(path)).zip(part.metadata.int("split.no")) {
+        Some((name, number)) if is_split && u64::from(name.number) != number + 1 => {
             Err(GgufError::MisnamedShard {
                 name: file_name(path).to_owned(),
                 number: number + 1,

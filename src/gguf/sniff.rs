@@ -1,4 +1,4 @@
-//! What a file is when it is no GGUF.
+//! Recognises the files that people mistake for a GGUF.
 
 use super::GgufError;
 

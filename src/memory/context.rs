@@ -176,14 +176,12 @@ impl<'a> Context<'a> {
             placement,
             ..self.clone()
         };
-        Some(draft.drafting(
-            launch,
-            if is_assistant {
-                self.cache
-            } else {
-                launch.speculation.cache
-            },
-        ))
+        let cache = if is_assistant {
+            self.cache
+        } else {
+            launch.speculation.cache
+        };
+        Some(draft.drafting(launch, cache))
     }
 
     fn drafting(self, launch: &Launch, cache: CachePair) -> Self {
@@ -348,12 +346,8 @@ impl<'a> Context<'a> {
             draft.is_mtp && draft.model.mtp_blocks == 1 && draft.borrowed_caches.is_none();
         if is_used && self.quirks().has_hidden_state_buffer {
             let size = Bytes(4) * self.model.hidden_state_length() * (self.batch + self.slots);
-            self.add_part(
-                self.placement.slots[self.model.layers.len()],
-                size,
-                None,
-                add,
-            );
+            let output_device = self.placement.slots[self.model.layers.len()];
+            self.add_part(output_device, size, None, add);
         }
     }
 }

@@ -48,11 +48,9 @@ fn groups<'a>(layout: &Layout<'a>) -> Vec<Group<'a>> {
         let is_in_ram = |index: &usize| {
             placement.weights[*index] == Some(Device::Host) && !layout.main.is_repacked(*index)
         };
-        let Some(gpu) = device
-            .gpu()
-            .filter(|_| !indices.is_empty() && indices.iter().all(is_in_ram))
-        else {
-            continue;
+        let gpu = match device.gpu() {
+            Some(gpu) if !indices.is_empty() && indices.iter().all(is_in_ram) => gpu,
+            _ => continue,
         };
         let tensors: Vec<&Weight> = indices.iter().map(|index| &model.weights[*index]).collect();
         let form = |weight: &&Weight| (weight.kind, weight.shape);
@@ -76,10 +74,10 @@ fn banks(layout: &Layout, footprint: &Footprint) -> Vec<(usize, Bytes)> {
     let (model, groups) = (layout.main.model, groups(layout));
     let mut shares = vec![0.0; footprint.gpus.len()];
     let given = layout.main.placement.given_shares(layout.launch);
-    for (place, &gpu) in layout.main.placement.gpus.iter().enumerate() {
+    for (index, &gpu) in layout.main.placement.gpus.iter().enumerate() {
         if groups.iter().any(|group| group.gpu == gpu) {
             let free = footprint.gpus[gpu].headroom().0.max(1) as f64;
-            shares[gpu] = given.as_ref().map_or(free, |given| given[place].into());
+            shares[gpu] = given.as_ref().map_or(free, |given| given[index].into());
         }
     }
     let all_shares: f64 = shares.iter().sum();

@@ -147,39 +147,22 @@ impl Footprint {
     pub(super) fn buffers(&mut self, device: Device) -> Buffers<'_> {
         match device.gpu() {
             Some(gpu) => {
-                let GpuUse {
-                    model,
-                    context,
-                    compute,
-                    extra,
-                    margin,
-                    ..
-                } = &mut self.gpus[gpu];
+                let gpu = &mut self.gpus[gpu];
                 Buffers {
-                    model,
-                    context,
-                    compute,
-                    extra,
-                    margin,
+                    model: &mut gpu.model,
+                    context: &mut gpu.context,
+                    compute: &mut gpu.compute,
+                    extra: &mut gpu.extra,
+                    margin: &mut gpu.margin,
                 }
             }
-            None => {
-                let HostUse {
-                    model,
-                    context,
-                    compute,
-                    extra,
-                    margin,
-                    ..
-                } = &mut self.host;
-                Buffers {
-                    model,
-                    context,
-                    compute,
-                    extra,
-                    margin,
-                }
-            }
+            None => Buffers {
+                model: &mut self.host.model,
+                context: &mut self.host.context,
+                compute: &mut self.host.compute,
+                extra: &mut self.host.extra,
+                margin: &mut self.host.margin,
+            },
         }
     }
 
@@ -187,7 +170,7 @@ impl Footprint {
         self.gpus.iter().all(|gpu| gpu.needed() <= gpu.capacity)
     }
 
-    /// Whether a plan may use it.
+    /// Whether it fits in VRAM, and the scheduler is sure not to abort on it.
     pub fn starts(&self) -> bool {
         self.fits_vram() && self.abort == Abort::No
     }

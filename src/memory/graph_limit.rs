@@ -12,8 +12,8 @@ const ENTRIES_PER_LOOPED_TENSOR: u64 = 32;
 /// The nodes of the leanest block: two norms, one product for Q, K and V, one for the output, and two more.
 const LEAN_BLOCK_TENSORS: u64 = 6;
 const LEAN_BLOCK_NODES: u64 = 29;
-const NODES_PER_FURTHER_TENSOR: u64 = 1;
-
+/// A layer's K and V.
+const CACHE_LEAVES: u64 = 2;
 const NODES_PER_ROTATION: u64 = 6;
 const NODES_WITHOUT_FLASH_ATTENTION: u64 = 5;
 /// The nodes and inputs outside the blocks.
@@ -34,35 +34,22 @@ pub fn overflows(context: &Context) -> bool {
     else {
         return false;
     };
-    let block_entries = context
-        .layer_caches()
-        .into_iter()
-        .zip(&model.layers)
-        .filter_map(|(cache, layer)| {
-            let rotations = [cache?.k, cache?.v]
-                .iter()
-                .filter(|side| side.rotation > 0)
-                .count() as u64;
-            let further_tensors = (layer.all.len() as u64).saturating_sub(LEAN_BLOCK_TENSORS);
-            let nodes = LEAN_BLOCK_NODES
-                + further_tensors * NODES_PER_FURTHER_TENSOR
-                + rotations * NODES_PER_ROTATION
-                + if context.streams > 1 {
-                    1 + u64::from(context.flash_attention)
-                } else {
-                    0
-                }
-                + if context.flash_attention {
-                    0
-                } else {
-                    NODES_WITHOUT_FLASH_ATTENTION
-                };
-            let leaves = 2 + if context.quirks().keeps_rotations_with_cache {
-                rotations
-            } else {
-                0
-            };
-            Some(nodes + leaves)
-        });
-    tensors + block_entries.sum::<u64>() + OUTER_ENTRIES > table
+    let mut entries = tensors + OUTER_ENTRIES;
+    for (cache, layer) in context.layer_caches().into_iter().zip(&model.layers) {
+        let Some(cache) = cache else { continue };
+        let rotations = u64::from(cache.k.rotation > 0) + u64::from(cache.v.rotation > 0);
+        // Each further tensor adds a node.
+        entries += LEAN_BLOCK_NODES + (layer.all.len() as u64).saturating_sub(LEAN_BLOCK_TENSORS);
+        entries += CACHE_LEAVES + rotations * NODES_PER_ROTATION;
+        if context.quirks().keeps_rotations_with_cache {
+            entries += rotations;
+        }
+        if context.streams > 1 {
+            entries += 1 + u64::from(context.flash_attention);
+        }
+        if !context.flash_attention {
+            entries += NODES_WITHOUT_FLASH_ATTENTION;
+        }
+    }
+    entries > table
 }

@@ -11,15 +11,17 @@ impl Context<'_> {
     /// One context checkpoint. It holds the memory that cannot be rolled back: a slot's recurrent state and its
     /// sliding-window caches (`create_checkpoint` in `server-context.cpp`).
     pub fn checkpoint_size(&self) -> Bytes {
+        if self.full_window_cache {
+            return self.recurrent_state_of_one_slot();
+        }
+        let window_cells = |window: u64, cells: u64| (window + self.ubatch).min(cells);
         let windows = self
             .layer_caches()
             .into_iter()
             .flatten()
-            .filter(|_| !self.full_window_cache);
-        let window_cells = |window: u64, cells: u64| (window + self.ubatch).min(cells);
-        let windows = windows.filter_map(|cache| {
-            Some(cache.cell_size() * window_cells(cache.attention.window?.0, cache.cells))
-        });
+            .filter_map(|cache| {
+                Some(cache.cell_size() * window_cells(cache.attention.window?.0, cache.cells))
+            });
         self.recurrent_state_of_one_slot() + windows.sum()
     }
 
@@ -59,7 +61,7 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
         None => host.capacity,
     };
     match launch.load_mode {
-        // An unset --load-mode reads as this one too, and does not map there.
+        // This is also the default --load-mode, which does not map the file on such a machine.
         LoadMode::Mapped if !layout.machine.maps_weights() => {}
         LoadMode::Mapped => host.evictable = host.model.saturating_sub(repacked(main)),
         LoadMode::Locked => host.locked = host.model,

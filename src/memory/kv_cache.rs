@@ -31,12 +31,6 @@ pub struct Side {
     pub rotation: u64,
 }
 
-impl Side {
-    pub fn rotation_size(self) -> Bytes {
-        Bytes(4) * self.rotation * self.rotation
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LayerCache {
     pub device: Device,
@@ -57,6 +51,11 @@ impl LayerCache {
 
     pub fn size(&self) -> Bytes {
         self.size_of(self.k) + self.size_of(self.v)
+    }
+
+    /// The Hadamard matrices of K and V.
+    pub fn rotations_size(&self) -> Bytes {
+        Bytes(4) * (self.k.rotation.pow(2) + self.v.rotation.pow(2))
     }
 
     pub fn cell_size(&self) -> Bytes {
@@ -133,44 +132,36 @@ impl Context<'_> {
         let v_heads = [false, true].map(|sliding| common_head(sliding, |layer| layer.value_length));
 
         let cache = |layer: usize, attention: Attention| {
-            let (device, kind) = (
-                self.state_device(layer),
-                usize::from(attention.window.is_some()),
-            );
+            let device = self.state_device(layer);
+            let kind = usize::from(attention.window.is_some());
             let pair = turbo::types_in_layer(self, layer, attention);
+            let rotates = |kind: CacheType| {
+                kind.is_quantized() && !kind.is_turbo() && self.quirks().rotates_quantized_cache
+            };
             let side = |kind: CacheType, head: u64, rotation: Option<u64>| Side {
                 kind,
                 width: attention.kv_heads * turbo::padded_head(kind, head),
-                rotation: rotation
-                    .filter(|_| {
-                        kind.is_quantized()
-                            && !kind.is_turbo()
-                            && self.quirks().rotates_quantized_cache
-                    })
-                    .unwrap_or(0),
+                rotation: if rotates(kind) {
+                    rotation.unwrap_or(0)
+                } else {
+                    0
+                },
             };
             let k = side(
                 pair.k,
                 attention.key_length,
                 k_heads[kind].map(largest_rotation),
             );
-            let v = side(
+            let mut v = side(
                 pair.v,
                 attention.value_length,
                 v_heads[kind].map(|_| ROTATION_BLOCK),
             );
-            let v = match !self.transposes_v {
-                _ if attention.latent => Side {
-                    width: 0,
-                    rotation: 0,
-                    ..v
-                },
-                true => v,
-                false => Side {
-                    width: widest_v,
-                    ..v
-                },
-            };
+            if attention.latent {
+                (v.width, v.rotation) = (0, 0);
+            } else if self.transposes_v {
+                v.width = widest_v;
+            }
             let stream_cells = self.cells_for(attention.window);
             let cells = stream_cells * self.streams;
             LayerCache {
@@ -211,12 +202,7 @@ impl Context<'_> {
             let Some(cache) = cache else { continue };
             self.add_part(cache.device, cache.size(), self.cut_of_heads(layer), add);
             if self.quirks().keeps_rotations_with_cache {
-                self.add_part(
-                    cache.device,
-                    cache.k.rotation_size() + cache.v.rotation_size(),
-                    None,
-                    add,
-                );
+                self.add_part(cache.device, cache.rotations_size(), None, add);
             }
         }
         for sliding in [false, true] {

@@ -64,14 +64,8 @@ pub fn gpus_in_use(launch: &Launch, machine: &Machine) -> Vec<usize> {
 
 /// The shares of `--tensor-split`, unless they are all zero.
 fn given_shares(launch: &Launch, gpus: usize) -> Option<Vec<f32>> {
-    let written = |index: usize| {
-        launch
-            .tensor_split
-            .get(index)
-            .and_then(|share| share.parse().ok())
-            .unwrap_or(0.0)
-    };
-    let shares: Vec<f32> = (0..gpus).map(written).collect();
+    let written = |index: usize| launch.tensor_split.get(index)?.parse().ok();
+    let shares: Vec<f32> = (0..gpus).map(|gpu| written(gpu).unwrap_or(0.0)).collect();
     shares.iter().any(|share| *share != 0.0).then_some(shares)
 }
 
@@ -191,16 +185,17 @@ impl Placement {
                 weights[index] = Some(by_rule(device, weight.slot));
             }
         }
-        let tied = model
-            .outer
-            .get(Role::TokenEmbedding)
-            .filter(|_| model.rules().copies_embedding_as_output);
-        let output = model.outer.get(Role::Output).or(tied);
+        let mut output = model.outer.get(Role::Output);
+        if model.rules().copies_embedding_as_output {
+            output = output.or(model.outer.get(Role::TokenEmbedding));
+        }
         let output = output.map(|at| {
-            let kept = is_too_large(&model.weights[at]).then_some(Device::Host);
+            if is_too_large(&model.weights[at]) {
+                return (at, Device::Host);
+            }
             let rule = overridden.iter().find(|(index, _)| *index == at);
             let moved = rule.map(|(_, device)| by_rule(*device, Slot::Output));
-            (at, kept.or(moved).unwrap_or(by_slot(Slot::Output)))
+            (at, moved.unwrap_or(by_slot(Slot::Output)))
         });
         let is_away = |(weight, device): (&Weight, &Option<Device>)| {
             let is_mixer =

@@ -57,13 +57,8 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
         let least_patches =
             u64::from(least_tokens.unwrap_or(0)) * encoder.patches_per_token.unwrap_or(0);
         let most_patches = limit.unwrap_or(encoder.most_patches).max(least_patches);
-        let buffer = |patches| {
-            compute_buffer(
-                encoder,
-                patches,
-                launch.flash_attention != FlashAttention::Off,
-            )
-        };
+        let flash_attention = launch.flash_attention != FlashAttention::Off;
+        let buffer = |patches| compute_buffer(encoder, patches, flash_attention);
         let at_start = buffer(encoder.warm_up_patches.min(most_patches));
         // The buffer is sized by a warm-up picture, and grows when a larger one comes.
         let at_most = buffer(most_patches);

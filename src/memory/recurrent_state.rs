@@ -35,12 +35,8 @@ impl Context<'_> {
             } else {
                 None
             };
-            self.add_part(
-                self.state_device(layer),
-                self.recurrent_state(layer),
-                cut,
-                add,
-            );
+            let size = self.recurrent_state(layer);
+            self.add_part(self.state_device(layer), size, cut, add);
         }
     }
 

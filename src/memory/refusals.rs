@@ -1,4 +1,4 @@
-//! Launches that llama-server refuses or aborts on, with any amount of memory. Each reason says the way round.
+//! Launches that llama-server refuses or aborts on, with any amount of memory. Each reason says what to change.
 
 use super::{
     Context, LayerCache, Layout, expert_cache, graph_limit, projector, speculation, turbo,
@@ -29,7 +29,7 @@ fn device_refusal(layout: &Layout) -> Option<String> {
         Override::Pattern(pattern) => pattern.gpu,
         _ => None,
     });
-    let places = [
+    let main_gpus = [
         launch.only_gpu(),
         launch
             .speculation
@@ -39,18 +39,18 @@ fn device_refusal(layout: &Layout) -> Option<String> {
     ];
     if listed
         .iter()
-        .zip(places)
-        .any(|(gpus, place)| !gpus.is_empty() && place >= Some(gpus.len()))
+        .zip(main_gpus)
+        .any(|(gpus, index)| !gpus.is_empty() && index >= Some(gpus.len()))
     {
         return Some(
             "--main-gpu counts from 0 within the listed devices, and is past their end. Lower it."
                 .into(),
         );
     }
-    let main_gpu = launch
-        .only_gpu()
-        .filter(|_| !machine.gpus.is_empty())
-        .map(|place| machine.device_name(place.min(MAX_GPUS)));
+    let main_gpu = match launch.only_gpu() {
+        Some(index) if !machine.gpus.is_empty() => Some(machine.device_name(index.min(MAX_GPUS))),
+        _ => None,
+    };
     let absent = listed
         .concat()
         .into_iter()
@@ -268,7 +268,11 @@ fn layer_refusal(context: &Context, layer: Attention) -> Option<String> {
         layer.kv_heads
     };
     for (kind, head) in [(pair.k, layer.key_length), (pair.v, layer.value_length)] {
-        let fork = engine.quirks().turbo.filter(|_| kind.is_turbo());
+        let fork = if kind.is_turbo() {
+            engine.quirks().turbo
+        } else {
+            None
+        };
         if fork.is_some_and(|fork| fork.pads_heads) {
             continue;
         }

@@ -8,12 +8,10 @@ use crate::units::Bytes;
 
 impl Context<'_> {
     fn sparse(&self, layer: usize) -> Sparse {
-        let attention = self.states()[layer]
-            .attention
-            .filter(|_| self.blocks().contains(&layer));
-        attention
-            .map(|attention| attention.sparse)
-            .unwrap_or_default()
+        match self.states()[layer].attention {
+            Some(attention) if self.blocks().contains(&layer) => attention.sparse,
+            _ => Sparse::default(),
+        }
     }
 
     /// The cells of one stream.
@@ -111,20 +109,18 @@ impl Context<'_> {
 
     /// The caches that the layer allocates.
     pub(super) fn sparse_caches(&self, layer: usize) -> impl Iterator<Item = LayerCache> {
-        let compressed = self
-            .compressed_cache(layer)
-            .filter(|_| self.owns_compressed_cache(layer));
+        let compressed = if self.owns_compressed_cache(layer) {
+            self.compressed_cache(layer)
+        } else {
+            None
+        };
         self.indexer_cache(layer).into_iter().chain(compressed)
     }
 
     pub(super) fn each_sparse_cache(&self, add: &mut dyn FnMut(Device, Bytes)) {
         for cache in self.blocks().flat_map(|layer| self.sparse_caches(layer)) {
-            self.add_part(
-                cache.device,
-                cache.size() + cache.k.rotation_size() + cache.v.rotation_size(),
-                None,
-                add,
-            );
+            let size = cache.size() + cache.rotations_size();
+            self.add_part(cache.device, size, None, add);
         }
     }
 }

@@ -37,10 +37,8 @@ pub fn abort_in_other_graphs(layout: &Layout) -> Abort {
 fn may_overfill_one_gpu(context: &Context) -> bool {
     let slots = &context.placement.slots;
     let reads_from_ram = |block: &usize| {
-        let owner = match context.states()[*block]
-            .attention
-            .map(|attention| attention.cache)
-        {
+        let attention = context.states()[*block].attention;
+        let owner = match attention.map(|attention| attention.cache) {
             Some(Cache::SharedWith(owner)) => owner,
             _ => *block,
         };

@@ -4,7 +4,7 @@
 //! llama.cpp sees the GPUs as one device. The placement calls that the first GPU, and this file shares it out.
 
 use super::{Context, Device};
-use crate::model::{Group, Part, Role, Slot, Sparse, Support, Weight};
+use crate::model::{Group, Role, Slot, Sparse, Suffix, Support, Weight};
 use crate::units::Bytes;
 
 /// Slices are multiples of this, where the tensor is large enough.
@@ -12,7 +12,7 @@ const FAST_GRANULE: u64 = 128;
 /// `GGML_CUDA_AR_COPY_MAX_BYTES`: what the all-reduce between two GPUs keeps on each.
 const ALL_REDUCE_BUFFER: Bytes = Bytes::mib(32);
 
-/// An axis that is cut among the GPUs. Tensors that work together are cut at the same places.
+/// An axis that is cut among the GPUs. Tensors that work together are cut at the same offsets.
 #[derive(Clone, Copy)]
 pub struct Cut {
     length: u64,
@@ -38,27 +38,21 @@ impl Context<'_> {
         cut: Option<Cut>,
         add: &mut dyn FnMut(Device, Bytes),
     ) {
-        let (gpus, Some(shares), true) = (
-            &self.placement.gpus,
-            &self.placement.tensor_shares,
-            device.is_gpu(),
-        ) else {
-            return add(device, size);
+        let gpus = &self.placement.gpus;
+        let shares = match &self.placement.tensor_shares {
+            Some(shares) if device.is_gpu() => shares,
+            _ => return add(device, size),
         };
-        let Some(Cut {
-            length,
-            granule,
-            first,
-        }) = cut
-        else {
+        let Some(cut) = cut else {
             return gpus
                 .iter()
                 .for_each(|gpu| add(Device::Gpu(*gpu as u8), size));
         };
+        let (length, granule) = (cut.length, cut.granule);
         let (all_shares, mut so_far, mut low) = (shares.iter().sum::<f32>(), 0.0, 0);
         for step in 0..gpus.len() {
-            let place = (first + step) % gpus.len();
-            so_far += shares[place];
+            let index = (cut.first + step) % gpus.len();
+            so_far += shares[index];
             let exact = (length as f32 * so_far / all_shares) as u64;
             let high = if step + 1 == gpus.len() {
                 length
@@ -66,7 +60,7 @@ impl Context<'_> {
                 (exact - exact % granule).clamp(low, length)
             };
             let slice = u128::from(size.0) * u128::from(high - low) / u128::from(length.max(1));
-            add(Device::Gpu(gpus[place] as u8), Bytes(slice as u64));
+            add(Device::Gpu(gpus[index] as u8), Bytes(slice as u64));
             low = high;
         }
     }
@@ -84,7 +78,7 @@ impl Context<'_> {
 
     pub(super) fn cut_of_weight(&self, weight: &Weight) -> Option<Cut> {
         use Role::*;
-        if !self.placement.splits_tensors() || weight.part == Part::Scale {
+        if !self.placement.splits_tensors() || weight.suffix == Suffix::Scale {
             return None;
         }
         match (weight.slot, weight.role) {
@@ -93,7 +87,7 @@ impl Context<'_> {
                 granule: 1,
                 first: self.model.trunk_layers(),
             }),
-            (_, AttentionOutput | Down | ExpertDown) if weight.part == Part::Bias => None,
+            (_, AttentionOutput | Down | ExpertDown) if weight.suffix == Suffix::Bias => None,
             (
                 Slot::Block(block),
                 Gate | Up | Down | ExpertGate | ExpertUp | ExpertGateUp | ExpertDown,
@@ -159,12 +153,8 @@ impl Context<'_> {
     fn first_slice(&self, block: usize) -> usize {
         let kind = |block: usize| {
             let state = self.states()[block];
-            (
-                state.recurrent.is_some(),
-                state
-                    .attention
-                    .is_some_and(|attention| attention.window.is_some()),
-            )
+            let window = state.attention.and_then(|attention| attention.window);
+            (state.recurrent.is_some(), window.is_some())
         };
         (0..block)
             .filter(|other| kind(*other) == kind(block))
@@ -182,11 +172,10 @@ impl Context<'_> {
         // A mixture of experts is reduced before its experts are summed.
         let residual = self.model.embedding_length * self.model.experts_used.max(1);
         let copies = Bytes(4 * steps + 2) * residual * self.ubatch;
-        copies
-            + if gpus == 2 {
-                ALL_REDUCE_BUFFER
-            } else {
-                Bytes::ZERO
-            }
+        if gpus == 2 {
+            copies + ALL_REDUCE_BUFFER
+        } else {
+            copies
+        }
     }
 }

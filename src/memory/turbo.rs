@@ -1,4 +1,4 @@
-//! What the TurboQuant forks do to a cache without saying so.
+//! The changes that the TurboQuant forks make to the cache types that were asked for.
 
 use super::Context;
 use crate::engine::CachePair;
@@ -23,8 +23,9 @@ pub fn padded_head(kind: CacheType, head: u64) -> u64 {
 /// The types that a layer really gets.
 pub fn types_in_layer(context: &Context, layer: usize, attention: Attention) -> CachePair {
     let asked = context.cache;
-    let Some(fork) = context.quirks().turbo.filter(|_| asked.has_turbo()) else {
-        return asked;
+    let fork = match context.quirks().turbo {
+        Some(fork) if asked.has_turbo() => fork,
+        _ => return asked,
     };
     // buun's test for a turbo type forgets turbo2_tcq as K.
     let is_noticed = asked.v.is_turbo() || asked.k != Turbo2Tcq;

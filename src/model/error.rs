@@ -2,7 +2,7 @@ use super::Projector;
 use super::shapes::MAX_LAYERS;
 use crate::gguf::Header;
 
-/// Why a valid GGUF is no model that llama.cpp could run.
+/// Why a valid GGUF is not a model that llama.cpp could run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {

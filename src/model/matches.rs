@@ -11,7 +11,7 @@ const MOST_PATTERNS: usize = 512;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Matches(Arc<Mutex<HashMap<String, Arc<[usize]>>>>);
 
-/// What has been asked of a model does not make it another.
+/// Two models are equal whatever this cache holds.
 impl PartialEq for Matches {
     fn eq(&self, _: &Self) -> bool {
         true

@@ -22,7 +22,7 @@ pub use role::{Group, Role};
 pub use state::sparse::{Compression, Indexer, Sparse, Unit};
 pub use state::{Attention, Cache, LayerState, Recurrent};
 pub use summary::Summary;
-pub use weight::{Layer, Part, Slot, Weight};
+pub use weight::{Layer, Slot, Suffix, Weight};
 
 use crate::engine::{Engine, Generation};
 use crate::gguf::Header;

@@ -145,12 +145,9 @@ impl Projector {
 
     /// Whether its tokens have the model's width, as far as that can be told.
     pub fn suits(&self, model: &super::Model) -> bool {
-        let width = self
-            .header
-            .metadata
-            .int("clip.vision.projection_dim")
-            .filter(|_| CHECKED.contains(&self.kind.as_str()));
-        width.is_none_or(|width| width == model.embedding_length)
+        let width = self.header.metadata.int("clip.vision.projection_dim");
+        !CHECKED.contains(&self.kind.as_str())
+            || width.is_none_or(|width| width == model.embedding_length)
     }
 }
 

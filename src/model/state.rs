@@ -96,7 +96,7 @@ impl<'a> Stack<'a> {
         let is_read = generation.header_quirks().reads_mtp_blocks_everywhere
             || architecture.mtp(generation) != Mtp::Ordinary;
         let mtp_blocks = if is_read {
-            keys.optional(MTP_BLOCKS)?.unwrap_or(0) as usize
+            keys.or_zero(MTP_BLOCKS)? as usize
         } else {
             0
         };

@@ -17,9 +17,10 @@ pub enum Slot {
     Output,
 }
 
+/// The end of a tensor's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
-    Main,
+pub enum Suffix {
+    Weight,
     Bias,
     Scale,
 }
@@ -27,7 +28,7 @@ pub enum Part {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weight {
     pub role: Role,
-    pub part: Part,
+    pub suffix: Suffix,
     pub slot: Slot,
     pub shape: [u64; 4],
     pub kind: Option<&'static TensorType>,
@@ -59,12 +60,12 @@ impl Layer {
         by_role: [[None; 3]; Role::COUNT],
     };
 
-    pub fn part(&self, role: Role, part: Part) -> Option<usize> {
-        self.by_role[role as usize][part as usize].map(usize::from)
+    pub fn with_suffix(&self, role: Role, suffix: Suffix) -> Option<usize> {
+        self.by_role[role as usize][suffix as usize].map(usize::from)
     }
 
     pub fn get(&self, role: Role) -> Option<usize> {
-        self.part(role, Part::Main)
+        self.with_suffix(role, Suffix::Weight)
     }
 
     pub fn has(&self, role: Role) -> bool {
@@ -90,11 +91,11 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
         Some((block, name)) => (Some(usize::from(block)), name),
         None => (None, tensor.name.as_str()),
     };
-    let (stem, part) = match name.rsplit_once('.') {
-        Some((stem, "weight")) => (stem, Part::Main),
-        Some((stem, "bias")) => (stem, Part::Bias),
-        Some((stem, "scale" | "input_scale")) => (stem, Part::Scale),
-        _ => (name, Part::Main),
+    let (stem, suffix) = match name.rsplit_once('.') {
+        Some((stem, "weight")) => (stem, Suffix::Weight),
+        Some((stem, "bias")) => (stem, Suffix::Bias),
+        Some((stem, "scale" | "input_scale")) => (stem, Suffix::Scale),
+        _ => (name, Suffix::Weight),
     };
     let role = Role::named(stem);
     let slot = match (block, role) {
@@ -122,7 +123,7 @@ fn classify(tensor: &Tensor) -> (Weight, Option<usize>) {
     (
         Weight {
             role,
-            part,
+            suffix,
             slot,
             shape: tensor.shape,
             kind: tensor.kind,
@@ -152,7 +153,7 @@ pub fn sort_into_layers(
             None => &mut outer,
         };
         layer.all.push(index);
-        layer.by_role[weight.role as usize][weight.part as usize] = Some(index as u16);
+        layer.by_role[weight.role as usize][weight.suffix as usize] = Some(index as u16);
         weights.push(weight);
     }
     Ok((weights, layers, outer))

@@ -20,10 +20,11 @@ impl Evidence {
     /// The weakest among the GPUs in use. A measurement of the machine is ample.
     pub fn of(layout: &Layout) -> Self {
         let (machine, gpus) = (layout.machine, layout.main.placement.gpus.iter());
+        if machine.correction.is_some() {
+            return Self::Ample;
+        }
         let weakest = gpus.map(|gpu| Self::for_gpu(&machine.gpus[*gpu])).max();
-        weakest
-            .filter(|_| machine.correction.is_none())
-            .unwrap_or(Self::Ample)
+        weakest.unwrap_or(Self::Ample)
     }
 
     fn for_gpu(gpu: &Gpu) -> Self {

@@ -1,4 +1,4 @@
-//! Finds positive numbers that make some errors small.
+//! A least-squares fit of positive parameters.
 
 const ROUNDS: usize = 60;
 const SWEEPS: usize = 200;

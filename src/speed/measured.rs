@@ -7,7 +7,7 @@ use crate::hardware::Correction;
 use crate::units::Tokens;
 
 /// How far each part usually is from its specifications, as a logarithm. One speed depends on several parts, and
-/// the least certain of them gets the most blame: RAM and PCIe slots vary far more than cards do.
+/// the least certain of them is corrected the most: RAM and PCIe slots vary far more than cards do.
 const USUAL_DEVIATION: Correction = Correction {
     vram: 0.25,
     arithmetic: 0.25,

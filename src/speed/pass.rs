@@ -85,8 +85,10 @@ impl Pass<'_> {
     /// The GPU that computes with what is stored on `home`; `None` is the CPU.
     fn worker(&self, home: Device) -> Option<&GpuRates> {
         let is_offloaded = self.ubatch.tokens() >= SMALLEST_OFFLOADED_UBATCH;
-        let helper = self.work.helper.filter(|_| is_offloaded);
-        let gpu = home.gpu().or_else(|| helper?.gpu())?;
+        let gpu = match home.gpu() {
+            None if is_offloaded => self.work.helper?.gpu()?,
+            gpu => gpu?,
+        };
         Some(&self.rates.gpus[gpu])
     }
 
@@ -166,8 +168,11 @@ impl Pass<'_> {
 
         // Without flash attention, `build_attn_mha` pins attention to the CPU when the cache is in RAM.
         let is_pinned = work.keeps_cache_in_ram && !work.flash_attention;
-        let worker = self.worker(layer.home);
-        let worker = worker.filter(|_| !work.lacks_kernel && !is_pinned);
+        let worker = if work.lacks_kernel || is_pinned {
+            None
+        } else {
+            self.worker(layer.home)
+        };
         let crosses = if work.lacks_kernel {
             !work.keeps_cache_in_ram
         } else {

@@ -12,7 +12,7 @@ pub const TYPICAL_RAM_GB_S: f64 = 35.0;
 const CPU_SHARE_OF_SHARED_RAM: f64 = 0.4;
 const FASTEST_CPU_GB_S: f64 = 80.0;
 
-/// A bandwidth below this is a slip of the keyboard.
+/// A bandwidth below this is taken for a typing mistake.
 const SLOWEST_RAM_GB_S: f64 = 0.1;
 
 /// The matrix operations a second of a desktop CPU of about eight cores. It is assumed, not fitted.
@@ -91,7 +91,7 @@ impl GpuRates {
         }
     }
 
-    /// Of quantized matrix products with many tokens.
+    /// The operations a second in quantized matrix products with many tokens.
     pub(super) fn matrix_rate(&self, constants: &Constants) -> f64 {
         match self.tensor_cycles {
             Some(cycles) => cycles * constants.operations_per_cycle,

@@ -47,7 +47,7 @@ pub(super) struct State {
     pub bytes: f64,
 }
 
-/// So many layers that are alike.
+/// Layers that are alike, and how many there are.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Alike<T> {
     pub layer: T,
@@ -89,7 +89,11 @@ impl Work {
                 0 => 1.0,
                 experts => (context.model.experts_used as f64 / experts as f64).min(1.0),
             },
-            helper: context.placement.first_gpu().filter(|_| context.op_offload),
+            helper: if context.op_offload {
+                context.placement.first_gpu()
+            } else {
+                None
+            },
             keeps_cache_in_ram: has_gpu && !context.cache_on_gpu,
             flash_attention: context.flash_attention,
             lacks_kernel: has_gpu && context.flash_attention && context.lacks_kernel(),

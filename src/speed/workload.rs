@@ -54,11 +54,14 @@ impl Workload {
     pub fn of(layout: &Layout) -> Self {
         let gpus = layout.machine.gpus.len();
         let length = u64::from(layout.launch.speculation.length);
-        let drafter = layout.drafts.iter().find(|draft| draft.is_mtp);
+        let drafter = layout
+            .drafts
+            .iter()
+            .find(|draft| draft.is_mtp && length > 0);
         Self {
             constants: Constants::FITTED,
             correction: layout.machine.correction.unwrap_or(Correction::NONE),
-            mtp: drafter.filter(|_| length > 0).map(|drafter| Mtp {
+            mtp: drafter.map(|drafter| Mtp {
                 work: Work::of(drafter, gpus),
                 length,
                 acceptance: MTP_ACCEPTANCE,
@@ -118,7 +121,7 @@ impl Workload {
         time
     }
 
-    /// Of a prompt that comes after `depth` tokens.
+    /// The time to read a prompt that comes after `depth` tokens.
     pub fn prompt_time(&self, tokens: u64, depth: Tokens) -> Time {
         let time_of = |tokens_each: u64, tokens_before: u64| {
             self.whole_pass(Ubatch {
@@ -131,7 +134,7 @@ impl Workload {
         let (full, rest) = (tokens / self.ubatch, tokens % self.ubatch);
         let mut time = Time::default();
         if full > 0 {
-            // The one in the middle stands for all.
+            // The ubatch in the middle of the prompt takes the average time.
             time = time_of(self.ubatch, (full - 1) * self.ubatch / 2) * full as f64;
         }
         if rest > 0 {
@@ -140,7 +143,7 @@ impl Workload {
         time
     }
 
-    /// Of one more token for each of so many chats, which the server puts into one ubatch (`update_slots`).
+    /// The time of one more token for each chat, which the server puts into one ubatch (`update_slots`).
     pub fn token_time(&self, chats: u64, depth: Tokens) -> Time {
         let with_tokens = |tokens_each: u64| Ubatch {
             sequences: chats,
@@ -159,7 +162,7 @@ impl Workload {
         step * (1.0 / (1.0 + mtp.accepted_tokens()))
     }
 
-    /// Of one chat with `depth` tokens in its context, and of a prompt that fills a ubatch.
+    /// The speed of one chat with `depth` tokens in its context, and of a prompt that fills a ubatch.
     pub fn speed(&self, depth: Tokens) -> Speed {
         Speed {
             decode: 1.0 / self.token_time(1, depth).seconds(),

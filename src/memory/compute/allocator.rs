@@ -7,7 +7,7 @@ pub const ALIGNMENT: u64 = 128;
 const ENDLESS: u64 = 1 << 59;
 /// `GGML_VBUFFER_MAX_CHUNKS`. The last one is endless.
 const MOST_CHUNKS: usize = 16;
-/// An address has its chunk above this bit.
+/// The bits of an address above this one hold its chunk's index.
 const CHUNK_SHIFT: u32 = 60;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ struct Gap {
 /// One allocation of the back end.
 #[derive(Clone, Debug)]
 struct Chunk {
-    /// In order. The last is the room at the end.
+    /// The free blocks, by address. The last is the room at the chunk's end.
     gaps: Vec<Gap>,
     high_water: u64,
 }
@@ -83,7 +83,7 @@ impl Arena {
         best
     }
 
-    /// The end of the chunk that grows the least, or else that it fills the best.
+    /// The chunk that grows the least if the tensor goes at its end, or else the one that it fills best.
     fn end_gap(&self, size: u64) -> Option<(usize, usize)> {
         let (mut best, mut best_reuse) = (None, i64::MIN);
         for (number, chunk) in self.chunks.iter().enumerate() {
@@ -99,10 +99,10 @@ impl Arena {
     }
 
     fn add_chunk(&mut self, least: u64) -> usize {
-        let limit = self
-            .chunk_size
-            .filter(|_| self.chunks.len() + 1 < MOST_CHUNKS);
-        let size = limit.map_or(ENDLESS, |limit| limit.0.max(least));
+        let size = match self.chunk_size {
+            Some(limit) if self.chunks.len() + 1 < MOST_CHUNKS => limit.0.max(least),
+            _ => ENDLESS,
+        };
         self.chunks.push(Chunk {
             gaps: vec![Gap { start: 0, size }],
             high_water: 0,
@@ -135,8 +135,8 @@ impl Chunk {
                 return self.join_with_next(index.wrapping_sub(1));
             }
         }
-        let place = self.gaps.iter().take_while(|gap| gap.start < start).count();
-        self.gaps.insert(place, Gap { start, size });
+        let index = self.gaps.iter().take_while(|gap| gap.start < start).count();
+        self.gaps.insert(index, Gap { start, size });
     }
 
     fn join_with_next(&mut self, index: usize) {

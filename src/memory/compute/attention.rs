@@ -118,12 +118,12 @@ impl Builder<'_> {
             return heads;
         }
         // Each device has its own copy of the frequencies, and a sliding Gemma layer does without.
-        let frequencies = self.context.model.outer.get(Role::RopeFrequencies);
-        let frequencies = frequencies
-            .filter(|_| attention.window.is_none() || !self.architecture.normalises_values);
-        let frequencies = frequencies
-            .map(|weight| self.weight_on(weight, self.context.placement.slots[self.block]));
-        let sources = [heads, self.positions, frequencies.unwrap_or(self.positions)];
+        let mut sources = [heads, self.positions, self.positions];
+        if let Some(weight) = self.context.model.outer.get(Role::RopeFrequencies)
+            && (attention.window.is_none() || !self.architecture.normalises_values)
+        {
+            sources[2] = self.weight_on(weight, self.context.placement.slots[self.block]);
+        }
         self.graph.push(Kind::InPlace, size, None, &sources)
     }
 
@@ -152,12 +152,12 @@ impl Builder<'_> {
         let Some((matrix, block)) = rotation else {
             return x;
         };
-        let device = self
-            .graph
-            .node(matrix)
-            .device
-            .filter(|_| self.context.quirks().keeps_rotations_with_cache);
-        let device = device.map(|device| self.runs_on(device, self.rows * (width / block)));
+        let device = match self.graph.node(matrix).device {
+            Some(device) if self.context.quirks().keeps_rotations_with_cache => {
+                Some(self.runs_on(device, self.rows * (width / block)))
+            }
+            _ => None,
+        };
         self.graph
             .push(Kind::Operation, self.per_row(width), device, &[matrix, x])
             .view()
@@ -229,7 +229,11 @@ impl Builder<'_> {
     ) -> Value {
         let (cache, inputs) = (self.cache_read(attention), self.inputs_for(attention));
         // MLA has matrices for a rotation, and does not use them.
-        let rotated_cache = cache.filter(|_| !self.layer.has(Role::KeyUp));
+        let rotated_cache = if self.layer.has(Role::KeyUp) {
+            None
+        } else {
+            cache
+        };
         let k_rotation = rotated_cache
             .and_then(|cache| self.rotation(cache.k, inputs.rotations[0], cache.device));
         let v_rotation = rotated_cache
@@ -286,10 +290,8 @@ impl Builder<'_> {
 
     fn multi_head(&mut self, [q, mut k, mut v]: [Value; 3], attention: Attention) -> Value {
         let mut cache = self.cache_read(attention);
-        let (mut mask, mut cell_lists) = (
-            self.kq_mask(attention),
-            self.inputs_for(attention).cell_lists,
-        );
+        let mut mask = self.kq_mask(attention);
+        let mut cell_lists = self.inputs_for(attention).cell_lists;
         if let Some(joined) = cache.and_then(|cache| self.join_compressed_cells((k, mask), cache)) {
             (k, v, mask, cache) = (joined.0, joined.0, joined.1, Some(joined.2));
         } else if attention.sparse.is_masked {
@@ -317,10 +319,9 @@ impl Builder<'_> {
         if self.quirks.has_f16_mask || !self.context.flash_attention {
             return inputs.mask;
         }
-        let cast = inputs.cast_mask.unwrap_or_else(|| {
-            self.graph
-                .operation(Bytes(self.graph.size(inputs.mask).0 / 2), &[inputs.mask])
-        });
+        let cast = inputs
+            .cast_mask
+            .unwrap_or_else(|| self.graph.half(inputs.mask));
         self.attention_inputs[usize::from(attention.window.is_some())] = Some(AttentionInputs {
             cast_mask: Some(cast),
             ..inputs
@@ -331,10 +332,8 @@ impl Builder<'_> {
     /// Inkling adds a bias for each head and each distance, so its mask is as large as the scores of attention
     /// (`build_layer` in `models/inkling2.cpp`).
     fn with_relative_bias(&mut self, mask: Value, attention: Attention) -> Value {
-        let (kind, mut inputs) = (
-            usize::from(attention.window.is_some()),
-            self.inputs_for(attention),
-        );
+        let kind = usize::from(attention.window.is_some());
+        let mut inputs = self.inputs_for(attention);
         let one_head = self.per_row(self.cells_read(attention));
         let distances = *inputs
             .distances
@@ -349,7 +348,6 @@ impl Builder<'_> {
         }
         let wide_mask = self.graph.operation(one_head, &[mask]);
         let sum = self.graph.in_place(&[bias, wide_mask]);
-        self.graph
-            .operation(Bytes(self.graph.size(sum).0 / 2), &[sum])
+        self.graph.half(sum)
     }
 }

@@ -44,22 +44,16 @@ impl Builder<'_> {
         indexer_q: Value,
         attention: Attention,
     ) -> Option<Value> {
-        let (size, indexer) = (
-            block_size(self.context, attention)?,
-            attention.sparse.indexer?,
-        );
-        let (cache, index_cache) = (
-            self.cache_read(attention)?,
-            self.context.indexer_cache(self.block)?,
-        );
-        let (cells, streams) = (
-            cache.stream_cells,
-            if self.is_filled {
-                1
-            } else {
-                self.context.streams
-            },
-        );
+        let size = block_size(self.context, attention)?;
+        let indexer = attention.sparse.indexer?;
+        let cache = self.cache_read(attention)?;
+        let index_cache = self.context.indexer_cache(self.block)?;
+        let cells = cache.stream_cells;
+        let streams = if self.is_filled {
+            1
+        } else {
+            self.context.streams
+        };
         let positions = if self.is_filled { cells } else { CELL_PADDING }.next_multiple_of(size);
         let (tokens, blocks) = (self.rows.div_ceil(streams), positions / size);
         let inputs = self.block_inputs(attention, positions, blocks);
@@ -127,12 +121,7 @@ impl Builder<'_> {
             let attended =
                 self.flash_attention([q, k, v], [mask; 2], result, Some(one_stream), attention);
             let attended = self.graph.operation(result, &[attended]);
-            joined = Some(match joined {
-                Some(earlier) => self
-                    .graph
-                    .operation(self.graph.size(earlier) + result, &[earlier, attended]),
-                None => attended,
-            });
+            joined = Some(joined.map_or(attended, |earlier| self.graph.concat(earlier, attended)));
         }
         joined
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::attention::AttentionInputs;
 use super::block_sparse::BlockInputs;
-use super::compressed::CompressedMasks;
 use super::graph::{Graph, Kind, Value};
 use super::hparams::Hparams;
 use super::indexer::Selection;
@@ -13,7 +12,7 @@ use crate::backend::Fusions;
 use crate::engine::GraphQuirks;
 use crate::memory::scratch::{MulMat, Operation, Storage};
 use crate::memory::{Context, Device, LayerCache};
-use crate::model::{GraphRules, Group, Layer, Part, Role};
+use crate::model::{GraphRules, Group, Layer, Role, Suffix};
 use crate::units::Bytes;
 
 /// From so many rows, an operation whose weights are in RAM runs on the first GPU, which gets a copy of them: they are
@@ -44,11 +43,12 @@ pub struct Builder<'a> {
     /// For the full and the sliding cache.
     pub attention_inputs: [Option<AttentionInputs>; 2],
     pub selection: Selection,
-    pub compressed_masks: CompressedMasks,
+    /// The input masks of the compressed caches, by their ratio.
+    pub compressed_masks: BTreeMap<u64, Value>,
     pub block_inputs: Option<BlockInputs>,
     pub banked_residuals: Option<Value>,
     pub decay_input: Option<Value>,
-    /// The weights so far, in a model that uses each in several passes.
+    /// The node of each weight, in a model that uses its weights in several passes.
     pub looped_weights: BTreeMap<usize, Value>,
     /// The shared expert's activation, where it is computed before the routed experts' down projection.
     pub early_shared_expert: Option<Value>,
@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
             is_cropped: false,
             attention_inputs: [None, None],
             selection: Selection::default(),
-            compressed_masks: Vec::new(),
+            compressed_masks: BTreeMap::new(),
             block_inputs: None,
             banked_residuals: None,
             decay_input: None,
@@ -104,9 +104,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// So many f32 values for each row.
+    /// The size of an f32 tensor with `width` values in each row.
     pub fn per_row(&self, width: u64) -> Bytes {
         Bytes(4) * width * self.rows
+    }
+
+    /// An operation whose result has `width` f32 values in each row.
+    pub fn operation(&mut self, width: u64, sources: &[Value]) -> Value {
+        self.graph.operation(self.per_row(width), sources)
     }
 
     pub fn shape(&self, role: Role) -> [u64; 4] {
@@ -117,6 +122,12 @@ impl<'a> Builder<'a> {
 
     pub fn device_of(&self, weight: usize) -> Device {
         self.context.placement.weights[weight].unwrap_or(Device::Host)
+    }
+
+    /// The layer's weight in this role, and its device.
+    pub fn placed(&self, role: Role) -> Option<(usize, Device)> {
+        let weight = self.layer.get(role)?;
+        Some((weight, self.device_of(weight)))
     }
 
     pub fn weight_on(&mut self, weight: usize, device: Device) -> Value {
@@ -142,11 +153,10 @@ impl<'a> Builder<'a> {
     /// An operation runs where its weight is, unless it is offloaded (`ggml_backend_sched_backend_id_from_cur`).
     pub fn runs_on(&self, weight_device: Device, rows: u64) -> Device {
         let stages = !weight_device.is_gpu() && self.context.op_offload && rows >= OFFLOAD_ROWS;
-        self.context
-            .placement
-            .first_gpu()
-            .filter(|_| stages)
-            .unwrap_or(weight_device)
+        match self.context.placement.first_gpu() {
+            Some(gpu) if stages => gpu,
+            _ => weight_device,
+        }
     }
 
     pub fn with_weight_on(
@@ -219,10 +229,8 @@ impl<'a> Builder<'a> {
     ) -> Value {
         let context = self.context;
         for pair in context.lora_pairs(weight) {
-            let (device, storage) = (
-                Some(self.runs_on(home, self.rows)),
-                Storage::of_weight(pair.kind),
-            );
+            let device = Some(self.runs_on(home, self.rows));
+            let storage = Storage::of_weight(pair.kind);
             let matrices = self
                 .graph
                 .push(Kind::Weight, pair.size_on_gpu, Some(home), &[]);
@@ -265,10 +273,15 @@ impl<'a> Builder<'a> {
         self.with_weight_on(kind, size, (weight, self.device_of(weight)), used)
     }
 
+    /// An element-wise operation with a weight, with the size of its first source.
+    pub fn in_place_with(&mut self, weight: usize, used: &[Value]) -> Value {
+        self.with_weight(Kind::InPlace, self.graph.size(used[0]), weight, used)
+    }
+
     /// Adds or multiplies by a vector, if the layer has it.
-    pub fn apply(&mut self, role: Role, part: Part, x: Value) -> Value {
-        match self.layer.part(role, part) {
-            Some(weight) => self.with_weight(Kind::InPlace, self.graph.size(x), weight, &[x]),
+    pub fn apply(&mut self, role: Role, suffix: Suffix, x: Value) -> Value {
+        match self.layer.with_suffix(role, suffix) {
+            Some(weight) => self.in_place_with(weight, &[x]),
             None => x,
         }
     }
@@ -287,7 +300,7 @@ impl<'a> Builder<'a> {
     /// `build_lora_mm`, and the bias.
     pub fn product(&mut self, role: Role, x: Value) -> Value {
         let product = self.sized_product(role, self.per_row(self.shape(role)[1]), &[x]);
-        self.apply(role, Part::Bias, product)
+        self.apply(role, Suffix::Bias, product)
     }
 
     /// `build_norm`, if the layer has this norm.
@@ -304,8 +317,8 @@ impl<'a> Builder<'a> {
         {
             self.pin_to_layer(normed);
         }
-        let scaled = self.apply(role, Part::Main, normed);
-        self.apply(role, Part::Bias, scaled)
+        let scaled = self.apply(role, Suffix::Weight, normed);
+        self.apply(role, Suffix::Bias, scaled)
     }
 
     pub fn pin_to_layer(&mut self, norm: Value) {

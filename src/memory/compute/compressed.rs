@@ -11,9 +11,6 @@ use crate::units::Bytes;
 const CHUNK_VALUES: u64 = 1 << 26;
 const MOST_CHUNKS: u64 = 64;
 
-/// The input masks of the compressed caches, by their ratio.
-pub type CompressedMasks = Vec<(u64, Value)>;
-
 impl Builder<'_> {
     pub fn compressed_attention(&mut self, x: Value, attention: Attention) -> Value {
         let compressed_q = self.product(Role::QueryDown, x);
@@ -56,33 +53,20 @@ impl Builder<'_> {
             let joined = self.copy(&[rows]);
             self.graph.operation(self.graph.size(joined) * 2, &[joined])
         });
-        let [values, scores] = gathered.map(|rows| {
-            self.graph
-                .operation(Bytes(self.graph.size(rows).0 / 2), &[rows])
-        });
+        let [values, scores] = gathered.map(|rows| self.graph.half(rows));
         let weighted = self.graph.in_place(&[values, scores]);
         self.graph.store(cache.device, &[weighted]);
         self.graph.store(cache.device, &projected);
     }
 
     fn compressed_mask(&mut self, cache: LayerCache) -> Value {
-        let ratio = cache
-            .attention
-            .sparse
-            .compression
-            .map_or(0, |compression| compression.ratio);
-        if let Some((_, mask)) = self
-            .compressed_masks
-            .iter()
-            .find(|(known, _)| *known == ratio)
-        {
+        let compression = cache.attention.sparse.compression;
+        let ratio = compression.map_or(0, |compression| compression.ratio);
+        if let Some(mask) = self.compressed_masks.get(&ratio) {
             return *mask;
         }
-        let value = if self.context.flash_attention { 2 } else { 4 };
-        let mask = self
-            .graph
-            .input(Bytes(value) * cache.stream_cells * self.rows);
-        self.compressed_masks.push((ratio, mask));
+        let mask = self.graph.input(self.mask_size(cache));
+        self.compressed_masks.insert(ratio, mask);
         mask
     }
 
@@ -144,12 +128,12 @@ impl Builder<'_> {
         let blocks = cells.div_ceil(size);
         if source == self.block as u64 {
             let pinned = self.graph.input(self.per_row(blocks));
-            let best_of_each = self.graph.operation(self.per_row(blocks), &[scores]);
+            let best_of_each = self.operation(blocks, &[scores]);
             let biased = self.copy(&[best_of_each, pinned]);
             self.selection.candidates = Some(self.top_k(biased, blocks, count));
         } else if let Some(candidates) = self.selection.candidates {
-            let block_mask = self.graph.operation(self.per_row(blocks), &[candidates]);
-            let repeated = self.graph.operation(self.per_row(cells), &[block_mask]);
+            let block_mask = self.operation(blocks, &[candidates]);
+            let repeated = self.operation(cells, &[block_mask]);
             let cell_mask = self.copy(&[repeated]);
             return self.graph.in_place(&[scores, cell_mask]);
         }
@@ -186,10 +170,6 @@ impl Builder<'_> {
         let keys = self.graph.operation(joined.size(), &[window.0, keys]);
         let mask = self.compressed_mask(compressed);
         let mask = self.masked_by_selection(mask, cache.attention);
-        let mask = self.graph.operation(
-            self.graph.size(window.1) + self.graph.size(mask),
-            &[window.1, mask],
-        );
-        Some((keys, mask, joined))
+        Some((keys, self.graph.concat(window.1, mask), joined))
     }
 }

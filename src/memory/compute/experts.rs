@@ -2,8 +2,8 @@
 
 use super::builder::Builder;
 use super::feed_forward::Network;
-use super::graph::{Kind, Value};
-use crate::model::{Part, Role};
+use super::graph::Value;
+use crate::model::{Role, Suffix};
 use crate::units::Bytes;
 
 const EXPERTS: Network = Network {
@@ -21,13 +21,11 @@ pub struct Choice {
 
 impl Builder<'_> {
     pub fn route(&mut self, x: Value) -> Choice {
-        let (model, used) = (
-            self.context.model,
-            self.per_row(self.context.model.experts_used),
-        );
+        let model = self.context.model;
+        let used = self.per_row(self.context.model.experts_used);
         let logits = self.product(Role::Router, x);
         let scores = self.graph.in_place(&[logits]);
-        let mut ranked = self.apply(Role::RouterBias, Part::Bias, scores);
+        let mut ranked = self.apply(Role::RouterBias, Suffix::Bias, scores);
         if model.expert_groups > 1 {
             ranked = self.keep_best_groups(ranked, model.expert_groups);
         }
@@ -40,7 +38,7 @@ impl Builder<'_> {
         let mut weights = self.graph.operation(used, &[scores, ids]);
         let mut steps = vec![logits, scores, ranked, ids, weights];
         if self.hparams.normalises_expert_weights {
-            let sum = self.graph.operation(self.per_row(1), &[weights]);
+            let sum = self.operation(1, &[weights]);
 
             weights = self.graph.operation(used, &[weights, sum]);
             steps.extend([sum, weights]);
@@ -61,17 +59,16 @@ impl Builder<'_> {
         let has_kernel = (model.experts.is_power_of_two() && model.experts <= 512)
             || matches!(model.experts, 288 | 384 | 576);
         let runs_on_gpu = self
-            .layer
-            .get(Role::Router)
-            .is_some_and(|weight| self.runs_on(self.device_of(weight), self.rows).is_gpu());
+            .placed(Role::Router)
+            .is_some_and(|(_, device)| self.runs_on(device, self.rows).is_gpu());
         // A staged bias starts a new split in the middle.
         let is_one_split = self
             .layer
-            .part(Role::RouterBias, Part::Bias)
+            .with_suffix(Role::RouterBias, Suffix::Bias)
             .is_none_or(|bias| self.device_of(bias).is_gpu());
         // gpt-oss, whose router has a bias, takes its softmax after the choice.
         let is_plain = model.expert_groups <= 1
-            && self.layer.part(Role::Router, Part::Bias).is_none()
+            && self.layer.with_suffix(Role::Router, Suffix::Bias).is_none()
             && !self.architecture.weights_before_experts;
         self.fusions().router && has_kernel && runs_on_gpu && is_one_split && is_plain
     }
@@ -83,11 +80,9 @@ impl Builder<'_> {
         let best_two = self
             .graph
             .operation(self.per_row(2) * groups, &[scores, sorted]);
-        let sums = self.graph.operation(self.per_row(groups), &[best_two]);
+        let sums = self.operation(groups, &[best_two]);
         let best_groups = self.copy(&[sums]);
-        let kept = self
-            .graph
-            .operation(self.per_row(model.experts / 2), &[scores, best_groups]);
+        let kept = self.operation(model.experts / 2, &[scores, best_groups]);
         let masked = self.copy(&[scores]);
         self.graph.write(None, &[kept, best_groups, masked]);
         masked
@@ -95,43 +90,31 @@ impl Builder<'_> {
 
     fn expert_product(&mut self, role: Role, x: Value, ids: Value) -> Value {
         let model = self.context.model;
-        let mut product = self.sized_product(
-            role,
-            self.per_row(self.shape(role)[1]) * model.experts_used,
-            &[x, ids],
-        );
+        let size = self.per_row(self.shape(role)[1]) * model.experts_used;
+        let mut product = self.sized_product(role, size, &[x, ids]);
         if self.context.rules().works_behind_results {
             // `ggml_metal_op_mul_mat_id_extra_ids`, and about as much for the tiles.
             let tables = (self.per_row(model.experts_used) + Bytes(4) * model.experts) * 2;
             self.graph.node(product).set_extra(tables);
         }
-        if let Some(weight) = self.layer.part(role, Part::Scale) {
+        if let Some(weight) = self.layer.with_suffix(role, Suffix::Scale) {
             // It comes in through a view, and so starts no split of its own.
             let scales = self
                 .graph
                 .state(model.weights[weight].size, self.device_of(weight));
-            let repeated = self.graph.operation(self.per_row(model.experts), &[scales]);
-            let picked = self
-                .graph
-                .operation(self.per_row(model.experts_used), &[repeated, ids]);
+            let repeated = self.operation(model.experts, &[scales]);
+            let picked = self.operation(model.experts_used, &[repeated, ids]);
             product = self.graph.in_place(&[product, picked]);
         }
-        match self.layer.part(role, Part::Bias) {
-            Some(bias) => self.with_weight(
-                Kind::InPlace,
-                self.graph.size(product),
-                bias,
-                &[product, ids],
-            ),
+        match self.layer.with_suffix(role, Suffix::Bias) {
+            Some(bias) => self.in_place_with(bias, &[product, ids]),
             None => product,
         }
     }
 
     pub fn experts(&mut self, mut x: Value, Choice { ids, weights }: Choice) -> Value {
-        let (used, row) = (
-            self.context.model.experts_used,
-            self.per_row(self.shape(Role::ExpertDown)[1]),
-        );
+        let used = self.context.model.experts_used;
+        let row = self.per_row(self.shape(Role::ExpertDown)[1]);
         if self.architecture.weights_before_experts {
             let repeated = self.graph.operation(row * used, &[x]);
             x = self.graph.in_place(&[repeated, weights]);

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::graph::Value;
-use crate::model::{Part, Role};
+use crate::model::{Role, Suffix};
 
 /// The weights of one network.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Builder<'_> {
         let mut sum = if self.layer.has(Role::ExpertNorm) {
             // Gemma 4 normalises the residual anew for the router, and again for the experts.
             let routed = self.graph.in_place(&[residual]);
-            let routed = self.apply(Role::Router, Part::Scale, routed);
+            let routed = self.apply(Role::Router, Suffix::Scale, routed);
             let choice = self.route(routed);
             let normed = self.norm(Role::ExpertNorm, residual);
             let fed = self.experts(normed, choice);
@@ -142,7 +142,7 @@ impl Builder<'_> {
             && self.context.model.weights[gate]
                 .kind
                 .is_some_and(|kind| kind.has_fused_mmq_kernel())
-            && self.layer.part(network.up, Part::Bias).is_none()
+            && self.layer.with_suffix(network.up, Suffix::Bias).is_none()
             && self
                 .context
                 .lora_pairs(gate)

@@ -74,7 +74,7 @@ impl Node {
         )
     }
 
-    /// Its place in the graph's sources.
+    /// The indices of its sources in `Graph::sources`.
     pub fn sources(&self) -> Range<usize> {
         self.first_source as usize..self.first_source as usize + self.source_count as usize
     }
@@ -189,12 +189,22 @@ impl Graph {
         self.push(Kind::Operation, size, None, sources)
     }
 
+    /// An operation that gives half of its source, such as a cast from f32 to f16.
+    pub fn half(&mut self, source: Value) -> Value {
+        self.operation(Bytes(self.size(source).0 / 2), &[source])
+    }
+
+    /// `ggml_concat`.
+    pub fn concat(&mut self, first: Value, second: Value) -> Value {
+        self.operation(self.size(first) + self.size(second), &[first, second])
+    }
+
     /// An element-wise operation, with the size of its first source.
     pub fn in_place(&mut self, sources: &[Value]) -> Value {
         self.push(Kind::InPlace, self.size(sources[0]), None, sources)
     }
 
-    /// A view that crosses to another device on its own, as so many bytes.
+    /// A view that crosses to another device on its own, as `span` bytes.
     pub fn slice(&mut self, of: Value, span: Bytes) -> Value {
         self.push(Kind::Slice, span, None, &[of]).view()
     }

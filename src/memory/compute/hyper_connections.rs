@@ -11,15 +11,9 @@ const MAX_STREAMS: u64 = 1 << 10;
 impl Builder<'_> {
     /// The embedding repeated for each stream, if the model has several.
     pub fn open_streams(&mut self, x: Value) -> Option<Value> {
-        let streams = self
-            .context
-            .model
-            .key("hyper_connection.count")
-            .filter(|count| *count > 1)?;
-        Some(
-            self.graph
-                .operation(self.graph.size(x) * streams.min(MAX_STREAMS), &[x]),
-        )
+        let streams = self.context.model.key("hyper_connection.count")?;
+        let size = self.graph.size(x) * streams.min(MAX_STREAMS);
+        (streams > 1).then(|| self.graph.operation(size, &[x]))
     }
 
     pub fn block_on_streams(&mut self, streams: Value) -> Value {
@@ -56,21 +50,18 @@ impl Builder<'_> {
         let gates = self.product(gate, mixes);
         (
             self.graph.operation(row, &[normed, gates]),
-            self.graph.operation(self.per_row(1), &[normed]),
+            self.operation(1, &[normed]),
         )
     }
 
     fn write_streams(&mut self, x: Value, streams: Value, mixes: Value) -> Value {
+        let size = self.graph.size(streams);
+        let sums = self.graph.operation(size, &[x, streams, mixes]);
         // A trial graph turns the fused kernel off if it leaves a layer's device.
         if self.architecture.fuses_stream_sums && self.context.pins_norms {
-            return self
-                .graph
-                .operation(self.graph.size(streams), &[x, streams, mixes]);
+            return sums;
         }
         // The streams are summed one by one, and concatenated.
-        let sums = self
-            .graph
-            .operation(self.graph.size(streams), &[x, streams, mixes]);
         let joined = self.copy(&[sums]);
         self.copy(&[joined, sums])
     }
@@ -102,16 +93,14 @@ impl Builder<'_> {
         let mut mixed = x;
         if let Some(bank) = self.banked_residuals {
             let normed = self.copy(&[bank]);
-            let scores = self.graph.operation(self.per_row(1), &[normed]);
+            let scores = self.operation(1, &[normed]);
             mixed = self.graph.operation(self.graph.size(x), &[bank, scores, x]);
         }
         if (self.block as u64).is_multiple_of(period) {
-            self.banked_residuals = Some(match self.banked_residuals {
-                Some(bank) => self
-                    .graph
-                    .operation(self.graph.size(bank) + self.graph.size(x), &[bank, x]),
-                None => x,
-            });
+            self.banked_residuals = Some(
+                self.banked_residuals
+                    .map_or(x, |bank| self.graph.concat(bank, x)),
+            );
         }
         mixed
     }

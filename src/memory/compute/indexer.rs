@@ -40,8 +40,9 @@ impl Builder<'_> {
 
     /// The KQ mask of a layer whose cells an indexer chooses (`build_top_k_mask`).
     pub fn masked_by_selection(&mut self, mask: Value, attention: Attention) -> Value {
-        let Some(chosen) = self.selection.chosen.filter(|_| attention.sparse.is_masked) else {
-            return mask;
+        let chosen = match self.selection.chosen {
+            Some(chosen) if attention.sparse.is_masked => chosen,
+            _ => return mask,
         };
         let is_finished = self.context.attentions().any(|layer| {
             layer
@@ -74,30 +75,27 @@ impl Builder<'_> {
             && matches!(indexer.heads, 4 | 32 | 64)
             && (matches!(indexer.unit, Unit::Pools(_))
                 || !matches!(self.context.cache.k, CacheType::Iq4Nl | CacheType::F8E4m3));
-        self.graph.push(
-            if has_kernel {
-                Kind::Operation
-            } else {
-                Kind::HostOnly
-            },
-            self.per_row(keys),
-            None,
-            sources,
-        )
+        let kind = if has_kernel {
+            Kind::Operation
+        } else {
+            Kind::HostOnly
+        };
+        self.graph.push(kind, self.per_row(keys), None, sources)
     }
 
     pub fn top_k(&mut self, scores: Value, keys: u64, top_k: u64) -> Value {
-        let best = self
-            .graph
-            .operation(self.per_row(top_k.min(keys)), &[scores]);
-        self.graph.operations.push((
-            best,
-            Operation::TopK {
-                row_length: keys,
-                rows: self.rows,
-            },
-        ));
+        let best = self.operation(top_k.min(keys), &[scores]);
+        let kernel = Operation::TopK {
+            row_length: keys,
+            rows: self.rows,
+        };
+        self.graph.operations.push((best, kernel));
         best
+    }
+
+    /// A KQ mask over this cache: f16 for flash attention, and else f32.
+    pub fn mask_size(&self, cache: LayerCache) -> Bytes {
+        Bytes(if self.context.flash_attention { 2 } else { 4 }) * cache.stream_cells * self.rows
     }
 
     pub fn indexer_mask(&mut self, keys: u64) -> Value {
@@ -107,7 +105,7 @@ impl Builder<'_> {
 
     pub fn store_indexer_keys(&mut self, x: Value, cache: LayerCache) {
         let keys = self.product(Role::IndexerKey, x);
-        let packed = self.graph.operation(self.per_row(cache.k.width), &[keys]);
+        let packed = self.operation(cache.k.width, &[keys]);
         self.graph.store(cache.device, &[packed]);
     }
 
@@ -122,10 +120,8 @@ impl Builder<'_> {
         self.store_indexer_keys(x, cache);
         let q = self.indexer_queries(query_input, indexer);
         let weights = self.product(Role::IndexerWeights, x);
-        let (keys, cells) = (
-            self.graph.state(cache.size(), cache.device),
-            cache.stream_cells,
-        );
+        let keys = self.graph.state(cache.size(), cache.device);
+        let cells = cache.stream_cells;
         // Where attention's mask is f16 too, one serves both. A hybrid model casts attention's.
         let is_hybrid = self
             .context
@@ -171,10 +167,8 @@ impl Builder<'_> {
         let weighted = if is_gated {
             let logits = self.graph.operation(keys_of(new_pools) * size, &[members]);
             let by_pool = self.copy(&[logits]);
-            let (shares, keys) = (
-                self.copy(&[by_pool]),
-                self.graph.operation(keys_of(new_pools) * size, &[members]),
-            );
+            let shares = self.copy(&[by_pool]);
+            let keys = self.graph.operation(keys_of(new_pools) * size, &[members]);
             self.copy(&[shares, keys])
         } else {
             members
@@ -199,10 +193,6 @@ impl Builder<'_> {
         };
         let scores = self.indexer_scores(indexer, pools, &[q, keys, weights, mask]);
         let best = self.top_k(scores, pools, indexer.top_k / size);
-        let value = if self.context.flash_attention { 2 } else { 4 };
-        self.graph.operation(
-            Bytes(value) * cache.stream_cells * self.rows,
-            &[best, scores],
-        )
+        self.graph.operation(self.mask_size(cache), &[best, scores])
     }
 }

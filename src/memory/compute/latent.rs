@@ -16,12 +16,8 @@ impl Builder<'_> {
         self.select_cells(x, query_input, attention);
         let mut attended = if attention.latent {
             let rank = self.context.head_sizes(attention).1;
-            self.absorbed_attention(
-                x,
-                q,
-                (rank, attention.key_length.saturating_sub(rank)),
-                attention,
-            )
+            let rope = attention.key_length.saturating_sub(rank);
+            self.absorbed_attention(x, q, (rank, rope), attention)
         } else {
             let rank = self.shape(Role::LatentNorm)[0];
             let rope = self.shape(Role::LatentDown)[1].saturating_sub(rank);
@@ -37,7 +33,7 @@ impl Builder<'_> {
     /// The latent vector, and the part of the key that carries the position.
     fn compress(&mut self, x: Value, rank: u64) -> (Value, Value) {
         let both = self.product(Role::LatentDown, x);
-        let latent = self.graph.operation(self.per_row(rank), &[both]);
+        let latent = self.operation(rank, &[both]);
         (self.norm(Role::LatentNorm, latent), both)
     }
 
@@ -65,21 +61,14 @@ impl Builder<'_> {
             return self.attend(q, None, attention);
         }
         let (latent, both) = self.compress(x, rank);
-        let k_position = self
-            .graph
-            .operation(self.per_row(rope), &[both, self.positions]);
-        let k = self
-            .graph
-            .operation(self.per_row(rank + rope), &[latent, k_position]);
+        let k_position = self.operation(rope, &[both, self.positions]);
+        let k = self.operation(rank + rope, &[latent, k_position]);
         self.attend(q, Some((k, latent)), attention)
     }
 
     pub fn expand_latent_values(&mut self, attended: Value, attention: Attention) -> Value {
-        self.sized_product(
-            Role::ValueUp,
-            self.per_row(self.shape(Role::ValueUp)[1]) * attention.heads,
-            &[attended],
-        )
+        let size = self.per_row(self.shape(Role::ValueUp)[1]) * attention.heads;
+        self.sized_product(Role::ValueUp, size, &[attended])
     }
 
     /// A file without `key_length_mla` and `value_length_mla` caches whole K and V.
@@ -90,27 +79,20 @@ impl Builder<'_> {
         (rank, rope): (u64, u64),
         attention: Attention,
     ) -> Value {
+        let rope_size = self.per_row(rope) * attention.heads;
         let rotated = if self.quirks.has_rope_offset {
             self.positions
         } else {
-            self.graph
-                .operation(self.per_row(rope) * attention.heads, &[q, self.positions])
+            self.graph.operation(rope_size, &[q, self.positions])
         };
         let q = self.copy(&[q, rotated]);
         let (latent, both) = self.compress(x, rank);
         let expanded = self.product(Role::LatentUp, latent);
-        let v = self.graph.operation(
-            self.per_row(attention.heads * attention.value_length),
-            &[expanded],
-        );
-        let k_position = self
-            .graph
-            .operation(self.per_row(rope), &[both, self.positions]);
-        let k_position = self
-            .graph
-            .operation(self.per_row(rope) * attention.heads, &[k_position]);
-        let k = self.graph.operation(
-            self.per_row(attention.heads * attention.key_length),
+        let v = self.operation(attention.heads * attention.value_length, &[expanded]);
+        let k_position = self.operation(rope, &[both, self.positions]);
+        let k_position = self.graph.operation(rope_size, &[k_position]);
+        let k = self.operation(
+            attention.heads * attention.key_length,
             &[expanded, k_position],
         );
         self.attend(q, Some((k, v)), attention)

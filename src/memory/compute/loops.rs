@@ -1,8 +1,8 @@
 //! What lies between the passes of a model that runs its blocks several times.
 
 use super::builder::Builder;
-use super::graph::{Kind, Value};
-use crate::model::{Loops, Part, Role};
+use super::graph::Value;
+use crate::model::{Loops, Role, Suffix};
 
 impl Builder<'_> {
     /// Nanbeige applies the output norm after each pass but the last (`models/nanbeige.cpp`).
@@ -20,17 +20,15 @@ impl Builder<'_> {
         }
         let normed = self.graph.in_place(&[x]);
         self.pin_to_layer(normed);
-        self.with_weight(Kind::InPlace, self.graph.size(x), weight, &[normed])
+        self.in_place_with(weight, &[normed])
     }
 
     /// HRM keeps a high and a low state. Each pass reads their sum and replaces one of them, and no norm has a weight
     /// (`models/hrm-text.cpp`). `end` is the number of layers to build.
     pub fn two_stacks(&mut self, embedding: Value, end: usize) -> Value {
         let model = self.context.model;
-        let (length, low_runs) = (
-            self.count("hrm.layers_per_stack"),
-            self.count("hrm.l_cycles"),
-        );
+        let length = self.count("hrm.layers_per_stack");
+        let low_runs = self.count("hrm.l_cycles");
         let mut x = embedding;
         if self.hparams.has_embedding_scale {
             x = self.graph.in_place(&[x]);
@@ -39,7 +37,7 @@ impl Builder<'_> {
         for (pass, first) in (0..end).step_by(length).enumerate() {
             x = match low {
                 Some(low) => self.graph.in_place(&[high, low]),
-                None => self.apply(Role::FirstLowState, Part::Main, high),
+                None => self.apply(Role::FirstLowState, Suffix::Weight, high),
             };
             for block in first..end.min(first + length) {
                 (self.block, self.layer) = (block, &model.layers[block]);

@@ -53,10 +53,7 @@ impl Builder<'_> {
                 }
             }
         }
-        let sinks = self
-            .layer
-            .get(Role::Sinks)
-            .map(|weight| (weight, self.device_of(weight)));
+        let sinks = self.placed(Role::Sinks);
         let sources = [
             q,
             k,
@@ -67,9 +64,12 @@ impl Builder<'_> {
         ];
         let attended = if self.context.has_kernel(layer) && !self.context.placement.gpus.is_empty()
         {
-            let device = sinks
-                .filter(|_| self.quirks.sinks_place_attention)
-                .map(|(_, device)| self.runs_on(device, self.rows));
+            let device = match sinks {
+                Some((_, device)) if self.quirks.sinks_place_attention => {
+                    Some(self.runs_on(device, self.rows))
+                }
+                _ => None,
+            };
             self.graph.push(Kind::Operation, size, device, &sources)
         } else {
             self.graph.push(Kind::HostOnly, size, None, &sources)
@@ -136,12 +136,7 @@ impl Builder<'_> {
             .push(kind, self.per_row(cells) * layer.heads, None, &[k, q]);
 
         let weights = match self.layer.get(Role::Sinks) {
-            Some(sinks) => self.with_weight(
-                Kind::InPlace,
-                self.graph.size(scores),
-                sinks,
-                &[scores, mask],
-            ),
+            Some(sinks) => self.in_place_with(sinks, &[scores, mask]),
             None => self.graph.in_place(&[scores, mask]),
         };
         self.graph.barrier(weights);

@@ -12,10 +12,7 @@ impl Builder<'_> {
         self.layer.get(Role::ResidualsIn)?;
         let repeated = self.graph.operation(self.others_size(), &[x]);
         let projected = self.rescaled_product(Role::ResidualsIn, repeated);
-        Some(self.graph.operation(
-            self.graph.size(projected) + self.graph.size(x),
-            &[x, projected],
-        ))
+        Some(self.graph.concat(x, projected))
     }
 
     /// The stack reaches a block on another device three times: whole, rearranged, and as its first residual.

@@ -5,7 +5,7 @@ use super::builder::Builder;
 use super::graph::{Kind, Value};
 use super::margin::Fidelity;
 use crate::memory::scratch::Operation;
-use crate::model::{Part, Recurrent, Role};
+use crate::model::{Recurrent, Role, Suffix};
 use crate::units::Bytes;
 
 const CHUNK_TOKENS: u64 = 64;
@@ -101,70 +101,55 @@ impl Builder<'_> {
         self.per_row(width) + self.state_size(kept.state) * (1 + self.context.rollback)
     }
 
+    /// Runs a scan, saves the new state, and returns the outputs.
+    fn scan(&mut self, mut sources: Vec<Value>, width: u64, kept: Recurrent) -> Value {
+        self.add_chunk_temporaries(&mut sources, width, kept);
+        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
+        self.graph.barrier(scanned);
+        self.save_state(scanned);
+        self.operation(width, &[scanned])
+    }
+
     fn gated_delta_net(&mut self, x: Value, kept: Recurrent) -> Value {
-        let (channels, width) = (
-            self.shape(Role::StateConvolution)[1],
-            self.shape(Role::StateOut)[0],
-        );
+        let channels = self.shape(Role::StateConvolution)[1];
+        let width = self.shape(Role::StateOut)[0];
         let is_fused = self.layer.has(Role::StateIn);
         self.graph.expand(x);
         let conv_state = self.load_state(kept.conv);
-        let projected = self.product(
-            if is_fused {
-                Role::StateIn
-            } else {
-                Role::QueryKeyValue
-            },
-            x,
-        );
-        let qkv = if is_fused {
-            self.graph.operation(self.per_row(channels), &[projected])
+        let (projected, qkv) = if is_fused {
+            let projected = self.product(Role::StateIn, x);
+            (projected, self.operation(channels, &[projected]))
         } else {
-            projected
+            let projected = self.product(Role::QueryKeyValue, x);
+            (projected, projected)
         };
         let joined = self.prepend_state(conv_state, qkv, channels);
         let state = self.load_state(kept.state);
         let convolved =
             self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
-        let [q, k] = [(); 2].map(|()| {
-            self.graph.operation(
-                self.per_row(channels.saturating_sub(width) / 2),
-                &[convolved],
-            )
-        });
+        let key_width = channels.saturating_sub(width) / 2;
+        let [q, k] = [(); 2].map(|()| self.operation(key_width, &[convolved]));
         // Qwen3-Next has one matrix for both gates, and repeats its queries and keys for every head.
         let (q, k, alpha, beta) = if self.layer.has(Role::StateBetaAlpha) {
             let both = self.product(Role::StateBetaAlpha, x);
-            let [q, k] = [q, k].map(|heads| self.graph.operation(self.per_row(width), &[heads]));
-            let [alpha, beta] = [(); 2].map(|()| {
-                self.graph
-                    .operation(Bytes(self.graph.size(both).0 / 2), &[both])
-            });
+            let [q, k] = [q, k].map(|heads| self.operation(width, &[heads]));
+            let [alpha, beta] = [(); 2].map(|()| self.graph.half(both));
             (q, k, alpha, beta)
         } else {
             let beta = self.product(Role::StateBeta, x);
-            (
-                q,
-                k,
-                self.product(Role::StateAlpha, x).view(),
-                self.copy(&[beta]),
-            )
+            let alpha = self.product(Role::StateAlpha, x).view();
+            (q, k, alpha, self.copy(&[beta]))
         };
-        let alpha = self.apply(Role::StateStep, Part::Bias, alpha);
-        let decay = self.apply(Role::StateDecay, Part::Main, alpha);
-        let mut sources = vec![q, k, convolved, decay, beta, state];
-        self.add_chunk_temporaries(&mut sources, width, kept);
-        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
-        self.graph.barrier(scanned);
-        self.save_state(scanned);
-        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        let alpha = self.apply(Role::StateStep, Suffix::Bias, alpha);
+        let decay = self.apply(Role::StateDecay, Suffix::Weight, alpha);
+        let output = self.scan(vec![q, k, convolved, decay, beta, state], width, kept);
         let normed = self.norm(Role::StateNorm, output);
         let gate = if is_fused {
             projected
         } else {
             self.product(Role::AttentionGate, x)
         };
-        let gate = self.graph.operation(self.per_row(width), &[gate]);
+        let gate = self.operation(width, &[gate]);
         let gated = self.graph.in_place(&[normed, gate]);
         self.product(Role::StateOut, gated)
     }
@@ -186,17 +171,13 @@ impl Builder<'_> {
         let state = self.load_state(kept.state);
         let mut sources = Vec::new();
         for input in joined {
-            let convolved = self.graph.operation(self.per_row(width), &[input]);
+            let convolved = self.operation(width, &[input]);
             sources.push(self.copy(&[convolved]));
         }
         let decay = self.product(Role::DecayDown, x);
         let decay = self.product(Role::DecayUp, decay);
         sources.extend([self.copy(&[decay]), self.product(Role::StateBeta, x), state]);
-        self.add_chunk_temporaries(&mut sources, width, kept);
-        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
-        self.graph.barrier(scanned);
-        self.save_state(scanned);
-        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        let output = self.scan(sources, width, kept);
         let normed = self.norm(Role::StateNorm, output.view());
         let gate = if self.layer.has(Role::StateGateDown) {
             self.product(Role::StateGateDown, x)
@@ -244,30 +225,25 @@ impl Builder<'_> {
     }
 
     fn mamba(&mut self, x: Value, kept: Recurrent) -> Value {
-        let (channels, width) = (
-            self.shape(Role::StateConvolution)[1],
-            self.shape(Role::StateOut)[0],
-        );
+        let channels = self.shape(Role::StateConvolution)[1];
+        let width = self.shape(Role::StateOut)[0];
         let conv_state = self.load_state(kept.conv);
         let projected = self.product(Role::StateIn, x);
         let joined = self.prepend_state(conv_state, projected, channels);
         let state = self.stored_state(kept.state);
         let convolved =
             self.sized_product(Role::StateConvolution, self.per_row(channels), &[joined]);
-        let convolved = self.apply(Role::StateConvolution, Part::Bias, convolved);
+        let convolved = self.apply(Role::StateConvolution, Suffix::Bias, convolved);
         let step = if self.layer.has(Role::StateSelect) {
             let selected = self.product(Role::StateSelect, convolved);
             self.product(Role::StateStep, selected)
         } else {
             let heads = self.shape(Role::StateDecay)[1];
-            let step = self.graph.operation(self.per_row(heads), &[projected]);
-            self.apply(Role::StateStep, Part::Bias, step)
+            let step = self.operation(heads, &[projected]);
+            self.apply(Role::StateStep, Suffix::Bias, step)
         };
         // The scan's result is one long row, too few to stage its weight for.
-        let decay = self
-            .layer
-            .get(Role::StateDecay)
-            .map(|weight| (weight, self.device_of(weight)));
+        let decay = self.placed(Role::StateDecay);
         let sources = [
             state,
             convolved,
@@ -275,12 +251,8 @@ impl Builder<'_> {
             self.state_order,
             decay.map_or(step, |(weight, device)| self.weight_on(weight, device)),
         ];
-        let scanned = self.graph.push(
-            Kind::Operation,
-            self.scan_size(width, kept),
-            decay.map(|(_, device)| device),
-            &sources,
-        );
+        let (size, device) = (self.scan_size(width, kept), decay.map(|(_, device)| device));
+        let scanned = self.graph.push(Kind::Operation, size, device, &sources);
         if !self.layer.has(Role::StateSelect) {
             let heads = self.shape(Role::StateDecay)[1].max(1);
             let scan = Operation::Scan {
@@ -294,14 +266,12 @@ impl Builder<'_> {
         self.graph.expand(scanned);
         self.move_other_states(kept.state);
         self.save_state(scanned);
-        let gate = self.graph.operation(self.per_row(width), &[projected]);
+        let gate = self.operation(width, &[projected]);
         let skipped = self.sized_product(Role::StateSkip, self.per_row(width), &[convolved]);
-        let sum = self.graph.push(
-            Kind::InPlace,
-            self.per_row(width),
-            None,
-            &[scanned.view(), skipped],
-        );
+        let terms = [scanned.view(), skipped];
+        let sum = self
+            .graph
+            .push(Kind::InPlace, self.per_row(width), None, &terms);
         let gated = self.copy(&[gate, sum]);
         let normed = self.norm(Role::StateNorm, gated.view());
         self.product(Role::StateOut, normed)
@@ -311,7 +281,7 @@ impl Builder<'_> {
         let width = self.shape(Role::ShortOut)[0];
         let conv_state = self.load_state(kept.conv);
         let projected = self.product(Role::ShortIn, x);
-        let gated = self.graph.operation(self.per_row(width), &[projected]);
+        let gated = self.operation(width, &[projected]);
         let joined = self.prepend_state(conv_state, gated, width);
         let convolved = self.sized_product(Role::ShortConvolution, self.per_row(width), &[joined]);
         let gated = self.graph.in_place(&[projected.view(), convolved]);
@@ -337,11 +307,7 @@ impl Builder<'_> {
         if self.context.model.rules().has_linear_attention() {
             sources.push(self.decayed_scores(x, width, kept));
         }
-        self.add_chunk_temporaries(&mut sources, width, kept);
-        let scanned = self.graph.operation(self.scan_size(width, kept), &sources);
-        self.graph.barrier(scanned);
-        self.save_state(scanned);
-        let output = self.graph.operation(self.per_row(width), &[scanned]);
+        let output = self.scan(sources, width, kept);
         out.map_or(output, |role| self.product(role, output))
     }
 

@@ -21,7 +21,7 @@ struct Tensor {
     /// The node's copies form a chain; 0 ends it.
     next_copy: u32,
     arena: u8,
-    /// It holds room that its last use gives back.
+    /// The tensor keeps its block of the compute buffer until its last consumer has run.
     is_owned: bool,
 }
 
@@ -76,10 +76,8 @@ pub fn allocate(graph: &Graph, context: &Context) -> (Vec<(Device, Arena)>, bool
             origin,
         ));
     }
-    let (arenas, reads) = (
-        vec![Arena::new(context.rules().chunk); devices.len()],
-        vec![0; graph.sources.len()],
-    );
+    let arenas = vec![Arena::new(context.rules().chunk); devices.len()];
+    let reads = vec![0; graph.sources.len()];
     let mut replay = Replay {
         graph,
         arenas,
@@ -155,7 +153,7 @@ impl Replay<'_> {
         copy
     }
 
-    /// The order in which the nodes run, once the back end has had its say on each of its splits.
+    /// The order in which the nodes run, after the back end's `graph_optimize` has reordered each split.
     fn optimized_order(&self, rule: Order) -> Vec<u32> {
         let mut order = self.graph.order.clone();
         if let Order::Concurrent {
@@ -186,7 +184,7 @@ impl Replay<'_> {
                 let Tensor { arena, size, .. } = self.tensors[index];
                 self.arenas[arena as usize].allocate(size * PIPELINE_COPIES);
             } else if is_input {
-                self.place(index);
+                self.allocate(index);
             }
         }
         let (mut first_step, mut first_copy) = (0, nodes.len());
@@ -194,7 +192,7 @@ impl Replay<'_> {
             for copy in first_copy..end_copy {
                 self.release(self.tensors[copy].origin);
                 if !is_pipelined {
-                    self.place(copy);
+                    self.allocate(copy);
                 }
             }
             for &index in &order[first_step..end_step] {
@@ -202,7 +200,7 @@ impl Replay<'_> {
                 if node.kind != Kind::Write
                     && !(node.kind == Kind::InPlace && self.take_over_source(index, node))
                 {
-                    self.place(index);
+                    self.allocate(index);
                 }
                 self.tensors[index].is_owned &= !node.is_output;
                 for at in node.sources() {
@@ -213,7 +211,7 @@ impl Replay<'_> {
         }
     }
 
-    fn place(&mut self, index: usize) {
+    fn allocate(&mut self, index: usize) {
         let tensor = &mut self.tensors[index];
         (tensor.start, tensor.is_owned) = (
             self.arenas[tensor.arena as usize].allocate(tensor.size),

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::graph::{Kind, Value};
 use crate::memory::Device;
-use crate::model::{Cache, Crop, EmbeddingScale, Loops, Part, Role};
+use crate::model::{Cache, Crop, EmbeddingScale, Loops, Role, Suffix};
 use crate::units::Bytes;
 
 impl Builder<'_> {
@@ -45,7 +45,7 @@ impl Builder<'_> {
                 x = self.block(x, crops_last_block && block + 1 == end);
                 x = per_layer.map_or(x, |inputs| self.add_per_layer_input(x, inputs));
             }
-            x = self.apply(Role::OutputScale, Part::Main, x);
+            x = self.apply(Role::OutputScale, Suffix::Weight, x);
             x = self.norm_between_passes(x);
             // This changes no order, and keeps the recursion shallow whatever the file holds.
             self.graph.expand(input);
@@ -70,12 +70,8 @@ impl Builder<'_> {
         } else {
             Device::Host
         };
-        let rows = self.graph.push(
-            Kind::Operation,
-            self.per_row(table.shape[0]),
-            Some(device),
-            &[],
-        );
+        let size = self.per_row(table.shape[0]);
+        let rows = self.graph.push(Kind::Operation, size, Some(device), &[]);
         self.graph.expand(rows);
         Some(rows)
     }
@@ -98,14 +94,12 @@ impl Builder<'_> {
             && !self.context.model.rules().compresses_cache()
         {
             let tokens = self.look_up(Role::TokenEmbedding).unwrap_or(given);
-            let (mixed, places) = (
-                self.graph.input(size),
-                self.graph.input(Bytes(8) * self.rows),
-            );
+            let mixed = self.graph.input(size);
+            let indices = self.graph.input(Bytes(8) * self.rows);
             let joined = self.copy(&[mixed]);
             // Nothing reads the result, so nothing frees it.
             self.graph.node(joined).is_output = true;
-            self.graph.write(None, &[tokens, places, joined]);
+            self.graph.write(None, &[tokens, indices, joined]);
         }
         if self.architecture.embedding_scale != EmbeddingScale::None {
             let scales = self.graph.input(self.per_row(1));
@@ -165,10 +159,7 @@ impl Builder<'_> {
     /// Applies `inp_out_ids`, which drops the rows that give no logits.
     pub fn keep_outputs(&mut self, x: Value) -> Value {
         (self.rows, self.is_cropped) = (self.context.outputs, true);
-        self.graph.operation(
-            self.per_row(self.context.model.embedding_length),
-            &[x, self.output_rows],
-        )
+        self.operation(self.context.model.embedding_length, &[x, self.output_rows])
     }
 
     fn add_residual(&mut self, stage: usize, new: Value, residual: Value) -> Value {
@@ -177,12 +168,11 @@ impl Builder<'_> {
         } else {
             new
         };
-        self.graph
-            .in_place(&if self.architecture.adds_onto_residual[stage] {
-                [residual, new]
-            } else {
-                [new, residual]
-            })
+        if self.architecture.adds_onto_residual[stage] {
+            self.graph.in_place(&[residual, new])
+        } else {
+            self.graph.in_place(&[new, residual])
+        }
     }
 
     pub fn block(&mut self, mut input: Value, is_last: bool) -> Value {
@@ -224,14 +214,11 @@ impl Builder<'_> {
             };
             self.add_residual(0, mixed, input)
         });
-        let normed = self.norm(
-            if has_post_norms {
-                Role::FeedForwardNorm
-            } else {
-                Role::PostAttentionNorm
-            },
-            residual,
-        );
+        let normed = if has_post_norms {
+            self.norm(Role::FeedForwardNorm, residual)
+        } else {
+            self.norm(Role::PostAttentionNorm, residual)
+        };
         let fed = self.feed_forward(normed, residual);
         let fed = self.norm(Role::PostFeedForwardNorm, fed);
         self.add_residual(1, fed, residual)
@@ -254,10 +241,10 @@ impl Builder<'_> {
 
     fn logits(&mut self, mut x: Value, hands_over_rows: bool) {
         let model = self.context.model;
-        let own_head = self
-            .layer
-            .get(Role::MtpOutput)
-            .filter(|_| self.context.is_mtp);
+        let head = match self.placed(Role::MtpOutput) {
+            Some(own) if self.context.is_mtp => Some(own),
+            _ => self.context.placement.output,
+        };
         self.layer = &model.outer;
         // LFM2 keeps its last norm under the first one's name.
         let norm = if model.outer.has(Role::OutputNorm) {
@@ -279,15 +266,12 @@ impl Builder<'_> {
         if !self.context.has_logits {
             return self.graph.expand(x);
         }
-        if let Some(head) = own_head
-            .map(|head| (head, self.device_of(head)))
-            .or(self.context.placement.output)
-        {
+        if let Some(head) = head {
             // However it was reached, the output layer computes only the rows that are sampled.
             self.is_cropped = true;
             let logits =
                 self.with_weight_on(Kind::Operation, self.per_row(model.vocabulary), head, &[x]);
-            x = self.apply(Role::Output, Part::Bias, logits);
+            x = self.apply(Role::Output, Suffix::Bias, logits);
         }
         if self.context.samples_in_graph {
             // `build_sampling` pads a copy of the logits, and may return logits, probabilities and candidates.

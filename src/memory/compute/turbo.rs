@@ -31,9 +31,7 @@ impl Builder<'_> {
         }
         let head = padded_head(cache.k.kind, attention.key_length);
         if head != attention.key_length {
-            q = self
-                .graph
-                .operation(self.per_row(attention.heads * head), &[q]);
+            q = self.operation(attention.heads * head, &[q]);
         }
         self.turbo_rotation(q, cache)
     }
@@ -54,10 +52,7 @@ impl Builder<'_> {
         {
             return rotated;
         }
-        self.graph.operation(
-            self.per_row(attention.heads * attention.value_length),
-            &[rotated],
-        )
+        self.operation(attention.heads * attention.value_length, &[rotated])
     }
 
     fn turbo_rotation(&mut self, x: Value, cache: LayerCache) -> Value {

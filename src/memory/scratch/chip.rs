@@ -51,7 +51,7 @@ impl Chip {
         }
     }
 
-    /// Another maker's chip at its hungriest: like a Volta, it converts dense weights to f16.
+    /// The worst case for another maker's chip: like a Volta, it converts dense weights to f16.
     pub fn converting(has_mmq_for_experts: bool) -> Self {
         Self {
             compute_capability: VOLTA,

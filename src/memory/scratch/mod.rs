@@ -1,7 +1,7 @@
 //! What a back end allocates while it works, outside llama.cpp's buffers and its memory breakdown.
 //!
-//! Under CUDA most of it comes from a pool (`ggml_cuda_pool_vmm`). An operation gives its temporaries back when it ends, and the
-//! pool never shrinks, so it grows to what the hungriest operation needs. Each context has a pool on each GPU.
+//! Under CUDA most of it comes from a pool (`ggml_cuda_pool_vmm`), one for each context and GPU. An operation frees its
+//! temporaries when it ends, and the pool never shrinks, so it grows to the most that any operation needs.
 
 mod chip;
 mod flash_attention;

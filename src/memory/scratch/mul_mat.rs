@@ -137,10 +137,8 @@ impl MulMat {
 
     /// `ggml_cuda_mul_mat_cublas_impl` converts whichever of `src0`, `src1` and the result has another type.
     fn cublas(self, run: Run) -> Bytes {
-        let (compute, has_one_path) = (
-            self.compute_type(run),
-            run.context.quirks().has_one_cublas_path,
-        );
+        let compute = self.compute_type(run);
+        let has_one_path = run.context.quirks().has_one_cublas_path;
         let value = Bytes(compute.value_bytes());
         let streams = if self.reads_cache {
             run.busy_streams()

@@ -36,13 +36,23 @@ pub(super) const PLAIN: Architecture = Architecture {
     allows_tensor_split: true,
     needs_divisible_ubatch: false,
 };
+const RECENT: Architecture = PLAIN.since(Current);
 const DELTA_NET: Architecture = PLAIN.recurrent(StateSpace, BetweenAttention(Some(4)));
 const KIMI_DELTA: Architecture = PLAIN.recurrent(KimiDelta, WithoutKvHeads).latent();
+const KIMI_K3: Architecture = Architecture {
+    value_is_latent_rank: true,
+    ..KIMI_DELTA
+        .rolling_back()
+        .without_tensor_split()
+        .since(Current)
+};
 const LIQUID: Architecture = PLAIN
     .recurrent(ShortConvolution, WithoutKvHeads)
     .rolling_back();
 const NEMOTRON_H: Architecture = PLAIN
     .recurrent(StateSpace, WithoutKvHeadsOrFeedForward)
+    .graph(graph::WITHOUT_ROPE)
+    .without_tensor_split()
     .rolling_back();
 const STATELESS: Architecture = PLAIN.stateless(Stateless::Always);
 const UNMODELLED: Architecture = Architecture {
@@ -131,15 +141,9 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     (&["gemma"], PLAIN.graph(graph::GEMMA)),
     (&["granite", "granitemoe"], PLAIN.graph(graph::GRANITE)),
     (&["minicpm3", "mpt", "olmoe"], PLAIN.without_tensor_split()),
-    (
-        &["k2-horizon", "moshi", "pockettts", "talkie"],
-        PLAIN.since(Current),
-    ),
-    (&["qwen3tts"], PLAIN.without_tensor_split().since(Current)),
-    (
-        &["sensenova_u1", "vllm-decision2"],
-        PLAIN.unchecked().since(Current),
-    ),
+    (&["k2-horizon", "moshi", "pockettts", "talkie"], RECENT),
+    (&["qwen3tts"], RECENT.without_tensor_split()),
+    (&["sensenova_u1", "vllm-decision2"], RECENT.unchecked()),
     (
         &["grok"],
         Architecture {
@@ -164,10 +168,7 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             .graph(graph::DEEPSEEK2)
             .followed(),
     ),
-    (
-        &["hy_v3"],
-        PLAIN.mtp_since(&[(Current, OnRequest)]).since(Current),
-    ),
+    (&["hy_v3"], RECENT.mtp_since(&[(Current, OnRequest)])),
     // Latent attention.
     (
         &["deepseek2"],
@@ -180,11 +181,10 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["xing4_0"],
-        PLAIN
+        RECENT
             .latent()
             .mtp_since(&[(Current, OnRequest)])
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
     (
         &["mistral4"],
@@ -237,21 +237,16 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["limite"],
-        PLAIN
+        RECENT
             .sliding(Required, LastGlobal(4))
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
-    (
-        &["muse-glimmer"],
-        PLAIN.sliding(Required, LastGlobal(4)).since(Current),
-    ),
+    (&["muse-glimmer"], RECENT.sliding(Required, LastGlobal(4))),
     (
         &["cohere2moe"],
-        PLAIN
+        RECENT
             .sliding(Required, FirstGlobal(4))
-            .mtp_since(&[(Current, OnRequest)])
-            .since(Current),
+            .mtp_since(&[(Current, OnRequest)]),
     ),
     (
         &["olmo2"],
@@ -263,24 +258,19 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     (&["afmoe"], PLAIN.sliding(Optional, LastGlobal(4))),
     (
         &["mellum"],
-        PLAIN
+        RECENT
             .sliding(Optional, LastGlobal(4))
             .mtp_since(&[(Current, OnRequest)])
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
     (
         &["laguna"],
-        PLAIN
+        RECENT
             .sliding(Optional, FirstGlobal(4))
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
     (&["plamo3"], PLAIN.sliding(Optional, LastGlobal(8))),
-    (
-        &["ricursive"],
-        PLAIN.sliding(Required, LastGlobal(5)).since(Current),
-    ),
+    (&["ricursive"], RECENT.sliding(Required, LastGlobal(5))),
     (
         &["llama4"],
         PLAIN
@@ -333,21 +323,15 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             "muse-spark",
             "spark2_5",
         ],
-        PLAIN.sliding(Required, Listed).since(Current),
+        RECENT.sliding(Required, Listed),
     ),
     (
         &["flint"],
-        PLAIN
-            .sliding(Required, Listed)
-            .without_tensor_split()
-            .since(Current),
+        RECENT.sliding(Required, Listed).without_tensor_split(),
     ),
     (
         &["granite_swa"],
-        PLAIN
-            .sliding(Required, Listed)
-            .graph(graph::GRANITE)
-            .since(Current),
+        RECENT.sliding(Required, Listed).graph(graph::GRANITE),
     ),
     // Recurrent state and no attention.
     (
@@ -394,20 +378,10 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
             .recurrent(StateSpace, BesideAttention)
             .without_tensor_split(),
     ),
-    (
-        &["nemotron_h"],
-        NEMOTRON_H
-            .mtp_since(&[(Current, Skipped)])
-            .graph(graph::WITHOUT_ROPE)
-            .without_tensor_split(),
-    ),
+    (&["nemotron_h"], NEMOTRON_H.mtp_since(&[(Current, Skipped)])),
     (
         &["nemotron_h_moe"],
-        NEMOTRON_H
-            .mtp_since(&[(Current, OnRequest)])
-            .graph(graph::WITHOUT_ROPE)
-            .without_tensor_split()
-            .followed(),
+        NEMOTRON_H.mtp_since(&[(Current, OnRequest)]).followed(),
     ),
     (
         &["qwen3next"],
@@ -430,19 +404,16 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["zonos3"],
-        PLAIN
-            .recurrent(StateSpace, BetweenAttention(None))
-            .since(Current),
+        RECENT.recurrent(StateSpace, BetweenAttention(None)),
     ),
     (
         &["minimax-01"],
         Architecture {
             needs_divisible_ubatch: true,
-            ..PLAIN
+            ..RECENT
         }
         .recurrent(LinearAttention, BetweenAttention(Some(8)))
-        .without_tensor_split()
-        .since(Current),
+        .without_tensor_split(),
     ),
     (
         &["kimi-linear"],
@@ -452,16 +423,7 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
         }
         .without_tensor_split(),
     ),
-    (
-        &["kimi-k3"],
-        Architecture {
-            value_is_latent_rank: true,
-            ..KIMI_DELTA
-        }
-        .rolling_back()
-        .without_tensor_split()
-        .since(Current),
-    ),
+    (&["kimi-k3"], KIMI_K3),
     (
         &["bailingmoe3"],
         KIMI_DELTA
@@ -489,20 +451,18 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["zaya1"],
-        PLAIN
+        RECENT
             .recurrent(Zaya, BesideAttention)
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
     (
         &["inkling2"],
-        PLAIN
+        RECENT
             .recurrent(Inkling, BesideAttention)
             .sliding(Required, Listed)
             .rolling_back()
             .graph(graph::WITHOUT_ROPE)
-            .without_tensor_split()
-            .since(Current),
+            .without_tensor_split(),
     ),
     // Encoders and diffusion models, which read their whole input at once.
     (&["bert"], STATELESS.without_output_copy()),
@@ -531,13 +491,12 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     // Sparse attention.
     (
         &["deepseek32"],
-        PLAIN
+        RECENT
             .dsa(true, IndexedLayers::Every)
             .mtp_since(&[(Current, OnRequest)])
             .graph(graph::DEEPSEEK2)
             .without_tensor_split()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     (
         &["glm-dsa"],
@@ -550,43 +509,30 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["dots3note"],
-        PLAIN
+        RECENT
             .dsa(true, IndexedLayers::Listed)
             .sliding(Required, Listed)
             .mtp_since(&[(Current, Skipped)])
             .without_tensor_split()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     (
         &["mistral-large4"],
-        PLAIN
+        RECENT
             .dsa(true, IndexedLayers::Listed)
             .sharing(Sharing::Listed)
             .without_tensor_split()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     (
         &["hy_v4"],
-        PLAIN
+        RECENT
             .dsa(false, IndexedLayers::Listed)
             .graph(graph::HY_V4)
             .without_tensor_split()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
-    (
-        &["kimi-k31"],
-        Architecture {
-            value_is_latent_rank: true,
-            ..KIMI_DELTA
-        }
-        .dsa(false, IndexedLayers::Listed)
-        .rolling_back()
-        .without_tensor_split()
-        .since(Current),
-    ),
+    (&["kimi-k31"], KIMI_K3.dsa(false, IndexedLayers::Listed)),
     (
         &["glm5-next"],
         KIMI_DELTA
@@ -613,50 +559,42 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
     ),
     (
         &["minimax-m3"],
-        PLAIN
+        RECENT
             .sparse(Sparsity::Blocks)
             .without_tensor_split()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     (
         &["deepseek4"],
-        PLAIN
+        RECENT
             .sparse(Sparsity::Compressed)
             .sliding(Required, Every)
             .rolling_back()
             .mtp_since(&[(Current, OnRequest)])
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     (
         &["deepseek41"],
-        PLAIN
+        RECENT
             .sparse(Sparsity::SharedCompressed)
             .sliding(Required, Every)
             .rolling_back()
-            .followed()
-            .since(Current),
+            .followed(),
     ),
     // Blocks that run several times.
     (
         &["hrm_text"],
-        PLAIN
+        RECENT
             .looping(Loops::TwoStacks)
             .graph(graph::HRM)
-            .followed()
-            .since(Current),
+            .followed(),
     ),
-    (
-        &["nanbeige"],
-        PLAIN.looping(Loops::Repeated).followed().since(Current),
-    ),
+    (&["nanbeige"], RECENT.looping(Loops::Repeated).followed()),
     (
         &["metis16"],
-        PLAIN
+        RECENT
             .recurrent(StateSpace, WithoutKvHeads)
-            .looping(Loops::Passes)
-            .since(Current),
+            .looping(Loops::Passes),
     ),
     (
         &["graniteswitch"],
@@ -672,13 +610,12 @@ pub(super) const TABLE: &[(&[&str], Architecture)] = &[
         &["gemma4-assistant"],
         Architecture {
             is_assistant: true,
-            ..PLAIN
+            ..RECENT
         }
         .sliding(Required, Listed)
         .mtp_since(&[(Current, Always)])
         .graph(graph::GEMMA4_ASSISTANT)
-        .followed()
-        .since(Current),
+        .followed(),
     ),
     // Not one stack of decoder blocks. gptj has a name and no loader.
     (

@@ -63,27 +63,20 @@ impl Stack<'_> {
         if self.keys.has(key) {
             return self.keys.positive(key);
         }
-        let share = self
-            .keys
-            .positive("embedding_length")?
-            .checked_div(self.heads(0)?);
-        share
-            .filter(|length| *length > 0)
-            .ok_or_else(|| self.keys.missing_or_bad(HEADS))
+        let width = self.keys.positive("embedding_length")?;
+        match width.checked_div(self.heads(0)?) {
+            Some(length @ 1..) => Ok(length),
+            _ => Err(self.keys.missing_or_bad(HEADS)),
+        }
     }
 
-    /// DeepSeek files from before these keys pay for whole K and V.
+    /// DeepSeek files from before these keys cache whole K and V.
     fn is_latent(&self) -> Result<bool, ModelError> {
-        let is_set = |key| {
-            self.keys
-                .optional(key)
-                .map(|length| length.unwrap_or(0) > 0)
-        };
         if self.architecture.compresses_cache() {
             return Ok(true);
         }
         Ok(self.architecture.latent
-            && is_set("attention.key_length_mla")?
-            && is_set("attention.value_length_mla")?)
+            && self.keys.or_zero("attention.key_length_mla")? > 0
+            && self.keys.or_zero("attention.value_length_mla")? > 0)
     }
 }

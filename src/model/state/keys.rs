@@ -47,6 +47,17 @@ impl<'a> Keys<'a> {
         self.bounded(key, self.metadata.int(&self.in_full(key)))
     }
 
+    /// Whether the key is a list of layers that has this one.
+    pub fn lists(&self, key: &str, layer: usize) -> bool {
+        self.array(key)
+            .is_some_and(|layers| layers.contains(&(layer as i64)))
+    }
+
+    /// A key that is 0 where the file lacks it.
+    pub fn or_zero(&self, key: &str) -> Result<u64, ModelError> {
+        Ok(self.optional(key)?.unwrap_or(0))
+    }
+
     /// A key that holds one value for all layers, or one for each.
     pub fn per_layer(&self, key: &str, layer: usize) -> Result<Option<u64>, ModelError> {
         self.bounded(key, self.metadata.per_layer(&self.in_full(key), layer))
@@ -62,7 +73,7 @@ impl<'a> Keys<'a> {
             .ok_or_else(|| self.missing_or_bad(key))
     }
 
-    /// Multiplies sizes, and blames `key` if the result is absurd.
+    /// Multiplies sizes, and names `key` in the error if the result is too large.
     pub fn product(&self, key: &str, factors: &[u64]) -> Result<u64, ModelError> {
         let product = factors
             .iter()

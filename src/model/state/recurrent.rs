@@ -52,8 +52,9 @@ pub enum Mixer {
 
 impl Stack<'_> {
     pub(super) fn mixer(&self, layer: usize) -> Result<Mixer, ModelError> {
-        let Some((_, layers)) = self.architecture.recurrent.filter(|_| layer < self.trunk) else {
-            return Ok(Mixer::Attention);
+        let layers = match self.architecture.recurrent {
+            Some((_, layers)) if layer < self.trunk => layers,
+            _ => return Ok(Mixer::Attention),
         };
         let is_recurrent = match layers {
             RecurrentLayers::Only => true,
@@ -80,11 +81,7 @@ impl Stack<'_> {
     }
 
     pub(super) fn has_feed_forward(&self, layer: usize) -> Result<bool, ModelError> {
-        Ok(self
-            .keys
-            .per_layer("feed_forward_length", layer)?
-            .unwrap_or(0)
-            > 0)
+        Ok(self.keys.per_layer("feed_forward_length", layer)? > Some(0))
     }
 
     fn is_between_attention(
@@ -119,7 +116,7 @@ impl Stack<'_> {
                 let groups = if kind == StateKind::Mamba {
                     0
                 } else {
-                    keys.optional("ssm.group_count")?.unwrap_or(0)
+                    keys.or_zero("ssm.group_count")?
                 };
                 (
                     history(CONV_KERNEL, inner + 2 * groups * size)?,
@@ -127,10 +124,8 @@ impl Stack<'_> {
                 )
             }
             StateKind::Rwkv => {
-                let (width, shifts) = (
-                    keys.positive(WIDTH)?,
-                    keys.optional("token_shift_count")?.unwrap_or(2),
-                );
+                let width = keys.positive(WIDTH)?;
+                let shifts = keys.optional("token_shift_count")?.unwrap_or(2);
                 let head = keys.positive("wkv.head_size")?;
                 (
                     keys.product(WIDTH, &[shifts, width])?,
@@ -145,7 +140,8 @@ impl Stack<'_> {
                 )
             }
             StateKind::LinearAttention => {
-                (0, self.square_for_each_head(self.head_length(KEY_LENGTH)?)?)
+                let head = self.head_length(KEY_LENGTH)?;
+                (0, keys.product(HEADS, &[self.heads(0)?, head, head])?)
             }
             StateKind::ShortConvolution => (history(SHORT_CONV_KERNEL, keys.positive(WIDTH)?)?, 0),
             // Two convolutions over Q and K, and half of the previous token's V.
@@ -159,13 +155,10 @@ impl Stack<'_> {
                 (history(CONV_KERNEL, 2 * queries_and_keys)?, values / 2)
             }
             // Convolutions over K, V and the outputs of attention and feed-forward, sized for the widest layer.
-            StateKind::Inkling => (
-                history(
-                    SHORT_CONV_KERNEL,
-                    2 * (self.widest_keys()? + keys.positive(WIDTH)?),
-                )?,
-                0,
-            ),
+            StateKind::Inkling => {
+                let channels = 2 * (self.widest_keys()? + keys.positive(WIDTH)?);
+                (history(SHORT_CONV_KERNEL, channels)?, 0)
+            }
         };
         let conv = keys.product(CONV_KERNEL, &[conv + self.ngram_history(layer)?])?;
         Ok(Some(Recurrent { conv, state }))
@@ -175,22 +168,13 @@ impl Stack<'_> {
     fn ngram_history(&self, layer: usize) -> Result<u64, ModelError> {
         const KERNEL: &str = "ple.conv_kernel";
         let keys = &self.keys;
-        if !keys
-            .array("ple.layers")
-            .is_some_and(|layers| layers.contains(&(layer as i64)))
-        {
+        if !keys.lists("ple.layers", layer) {
             return Ok(0);
         }
-        let taps = keys.optional(KERNEL)?.unwrap_or(0).saturating_sub(1);
-        keys.product(
-            KERNEL,
-            &[
-                taps,
-                keys.required("ple.ngram_size")?,
-                keys.required("hyper_connection.count")?,
-                keys.positive(WIDTH)?,
-            ],
-        )
+        let taps = keys.or_zero(KERNEL)?.saturating_sub(1);
+        let ngram = keys.required("ple.ngram_size")?;
+        let streams = keys.required("hyper_connection.count")?;
+        keys.product(KERNEL, &[taps, ngram, streams, keys.positive(WIDTH)?])
     }
 
     /// Some files give a recurrent layer no heads, and then the first attention layer's count serves.
@@ -201,10 +185,6 @@ impl Stack<'_> {
             }
         }
         Ok(0)
-    }
-
-    fn square_for_each_head(&self, side: u64) -> Result<u64, ModelError> {
-        self.keys.product(HEADS, &[self.heads(0)?, side, side])
     }
 
     fn widest_keys(&self) -> Result<u64, ModelError> {

@@ -37,7 +37,7 @@ impl Stack<'_> {
             Sharing::LastLayers => self
                 .keys
                 .blocks
-                .saturating_sub(self.keys.optional(SHARED_LAYERS)?.unwrap_or(0) as usize),
+                .saturating_sub(self.keys.or_zero(SHARED_LAYERS)? as usize),
         };
         if layer < owners {
             return Ok(None);

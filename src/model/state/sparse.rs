@@ -11,7 +11,7 @@ const CSA_RATIO: u64 = 4;
 /// GLM-5.2 is told from GLM-5 by its trained context, in files that do not list their indexers.
 const GLM_5_2_CONTEXT: u64 = 1 << 20;
 
-/// An architecture's way of doing it.
+/// An architecture's kind of sparse attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sparsity {
     /// DeepSeek sparse attention (`llama_kv_cache_dsa`).
@@ -74,7 +74,7 @@ pub struct Compression {
     pub state: u64,
 }
 
-/// The part of one layer in sparse attention.
+/// What one layer does in sparse attention.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sparse {
     pub indexer: Option<Indexer>,
@@ -93,7 +93,7 @@ impl Stack<'_> {
         let Some(sparsity) = self.architecture.sparsity else {
             return Ok(Sparse::default());
         };
-        let top_k = self.keys.optional("attention.indexer.top_k")?.unwrap_or(0);
+        let top_k = self.keys.or_zero("attention.indexer.top_k")?;
         // Of the MTP blocks only those with pools have an indexer.
         if top_k == 0 || (layer >= self.trunk && !matches!(sparsity, Sparsity::Pools { .. })) {
             return Ok(Sparse::default());
@@ -135,10 +135,7 @@ impl Stack<'_> {
                 masked((layer >= self.trunk || self.has_indexer(layer, layers)?).then_some(indexer))
             }
             Sparsity::Blocks => {
-                let dense_blocks = self
-                    .keys
-                    .optional("leading_dense_block_count")?
-                    .unwrap_or(0);
+                let dense_blocks = self.keys.or_zero("leading_dense_block_count")?;
                 let listed = self.keys.per_layer(INDEXER_TYPES, layer)?;
                 let unit = Unit::Blocks(self.keys.positive("attention.indexer.block_size")?);
                 let is_sparse = listed.map_or(layer as u64 >= dense_blocks, |flag| flag != 0);
@@ -167,7 +164,7 @@ impl Stack<'_> {
 
     /// Qwen states it as its layers' compression ratio.
     fn pool_size(&self) -> Result<u64, ModelError> {
-        let mut size = self.keys.optional("attention.indexer.kpool")?.unwrap_or(0);
+        let mut size = self.keys.or_zero("attention.indexer.kpool")?;
         if size == 0 {
             for layer in 0..self.keys.blocks {
                 size = size.max(self.ratio(layer)?);
@@ -222,20 +219,17 @@ impl Stack<'_> {
         if ratio == 0 {
             return Ok(Sparse::default());
         }
-        let is_listed = |key: &str, layer: usize| {
-            self.keys
-                .array(key)
-                .is_some_and(|list| list.contains(&(layer as i64)))
-        };
-        let source = (0..=layer).rfind(|earlier| is_listed(SOURCES, *earlier));
+
+        let source = (0..=layer).rfind(|earlier| self.keys.lists(SOURCES, *earlier));
         let source = source.ok_or_else(|| self.keys.missing_or_bad(SOURCES))?;
+        let is_indexed = self.keys.lists("attention.indexer.source_layers", layer);
         let state = if source == layer {
             self.keys.product(RATIOS, &[2, ratio, key_length])?
         } else {
             0
         };
         Ok(Sparse {
-            indexer: is_listed("attention.indexer.source_layers", layer).then_some(Indexer {
+            indexer: is_indexed.then_some(Indexer {
                 unit: Unit::CompressedCells,
                 cache_width: 0,
                 ..indexer

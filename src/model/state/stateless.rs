@@ -25,7 +25,7 @@ impl Stack<'_> {
             Stateless::Always => true,
             Stateless::UnlessCausal => sees_ahead()?,
             Stateless::WithDecisionHead => {
-                let decision_blocks = self.keys.optional("decision.block_count")?.unwrap_or(0);
+                let decision_blocks = self.keys.or_zero("decision.block_count")?;
                 self.generation.header_quirks().knows_decision_blocks
                     && decision_blocks > 0
                     && sees_ahead()?
