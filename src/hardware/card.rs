@@ -28,7 +28,7 @@ pub struct Card {
     pub windows_total_mib: Option<NonZeroU32>,
     /// Whether its memory is the machine's RAM, so that moving weights off the GPU frees nothing.
     pub shares_ram: bool,
-    /// The RAM that such a machine is sold with, the least first.
+    /// The RAM that such a machine is sold with, the smallest first.
     pub ram_sizes_gb: &'static [u32],
     /// Peak memory bandwidth; 0 if it is unknown.
     pub bandwidth_gb_s: u32,
@@ -40,7 +40,7 @@ pub struct Card {
     pub boost_mhz: u32,
     /// CUDA's major and minor version of the chip.
     pub compute_capability: (u8, u8),
-    /// The newest PCIe generation that it speaks.
+    /// The newest PCIe generation that it supports.
     pub pcie_generation: u8,
     /// The most PCIe lanes that it uses.
     pub pcie_lanes: u8,
@@ -82,11 +82,6 @@ impl Card {
         self.shares_ram.then(|| self.family.sharing())
     }
 
-    /// Whether the total on `system` is worked out from nvidia-smi's, for want of a log.
-    pub fn is_estimated(&self, system: System) -> bool {
-        self.logged_total_mib(system).is_none()
-    }
-
     /// The peak speed of its PCIe link in one direction.
     pub fn pcie_gb_s(&self) -> f64 {
         let lane_mb_s = match self.pcie_generation {
@@ -108,7 +103,11 @@ impl Card {
 
     pub(crate) fn total_mib_on(&self, system: System) -> u64 {
         let nominal_mib = u64::from(self.smi_total_mib);
-        match (self.sharing(), self.logged_total_mib(system)) {
+        let logged_mib = match system {
+            System::Windows => self.windows_total_mib,
+            _ => self.linux_total_mib,
+        };
+        match (self.sharing(), logged_mib) {
             (Some(sharing), _) => sharing
                 .usual_limit(Bytes::mib(1024) * self.memory_gb.into(), system)
                 .whole_mib(),
@@ -117,13 +116,6 @@ impl Card {
                 reserve::estimated_cuda_total_mib(nominal_mib, system)
             }
             _ => nominal_mib - self.family.hidden_mib(nominal_mib),
-        }
-    }
-
-    fn logged_total_mib(&self, system: System) -> Option<NonZeroU32> {
-        match system {
-            System::Windows => self.windows_total_mib,
-            _ => self.linux_total_mib,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Finding a card by what people and drivers call it.
 
+use std::sync::LazyLock;
+
 use super::catalogue::USUAL_MEANINGS;
 use super::other_makers::{SOME_INTEGRATED_INTEL, SOME_INTEGRATED_RADEON};
 use super::{Card, Family};
@@ -59,23 +61,24 @@ const OTHER_NAMES: [(&str, &str); 18] = [
 /// Endings that people leave off where only one card is meant.
 const IMPLIED_ENDINGS: [&str; 2] = ["laptop", "ada"];
 
-const MOST_SUGGESTIONS: usize = 8;
+const MAX_SUGGESTIONS: usize = 8;
+
+/// Each card of the catalogue with its parsed name.
+static NAMES: LazyLock<Vec<(&Card, Name)>> = LazyLock::new(|| {
+    let cards = Card::all().iter();
+    cards.map(|card| (card, Name::new(card.name))).collect()
+});
 
 /// Why a name does not give one card.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CardError {
-    /// Several cards go by the name.
     #[error("\"{query}\" could be any of: {}", candidates.join(", "))]
     Ambiguous {
-        /// The name as it was given.
         query: String,
-        /// The cards that it could mean.
         candidates: Vec<&'static str>,
     },
-    /// No card goes by the name.
     #[error("no card is named \"{query}\"; the catalogue has, among others: {}", candidates.join(", "))]
     Unknown {
-        /// The name as it was given.
         query: String,
         /// Cards with similar names, or else the default ones.
         candidates: Vec<&'static str>,
@@ -120,15 +123,14 @@ impl Name {
     }
 
     /// The cards of the named size whose model passes `test`.
-    fn cards_where(&self, test: &dyn Fn(&str) -> bool) -> Vec<&'static Card> {
-        let passes = |card: &&Card| {
-            let Self { model, cores, .. } = Self::new(card.name);
+    fn cards_where(&self, test: impl Fn(&str) -> bool) -> Vec<&'static Card> {
+        let passes = |(card, name): &&(&Card, Self)| {
             self.suits_memory(card)
-                && self.cores.is_none_or(|wanted| cores == Some(wanted))
-                && !(self.says_desktop && model.ends_with("laptop"))
-                && test(&model)
+                && (self.cores.is_none() || self.cores == name.cores)
+                && !(self.says_desktop && name.model.ends_with("laptop"))
+                && test(&name.model)
         };
-        Card::all().iter().filter(passes).collect()
+        NAMES.iter().filter(passes).map(|(card, _)| *card).collect()
     }
 
     fn suits_memory(&self, card: &Card) -> bool {
@@ -145,7 +147,7 @@ impl Name {
 
     /// The cards of exactly this model. "PCIe" counts only where the catalogue has such a card.
     fn exact_cards(&self) -> Vec<&'static Card> {
-        let mut cards = self.cards_where(&|model| model == self.model);
+        let mut cards = self.cards_where(|model| model == self.model);
         // A chip's bare name means its largest variant.
         let cores = |card: &&Card| Self::new(card.name).cores;
         let most_cores = cards.iter().filter_map(cores).max();
@@ -157,14 +159,17 @@ impl Name {
             return cards;
         }
         let without_bus = self.model.replace("pcie", "");
-        self.cards_where(&|model| model == without_bus)
+        self.cards_where(|model| model == without_bus)
     }
 
     fn usual_meaning(&self) -> Option<&'static Card> {
+        if self.memory_gb.is_some() || self.says_desktop {
+            return None;
+        }
         let (_, id) = USUAL_MEANINGS
             .iter()
             .find(|(model, _)| *model == self.model)?;
-        Card::by_id(id).filter(|_| self.memory_gb.is_none() && !self.says_desktop)
+        Card::by_id(id)
     }
 
     fn lacks_only_an_ending_of(&self, card: &Card) -> bool {
@@ -180,7 +185,7 @@ impl Name {
         (2..=self.model.len().min(12))
             .rev()
             .filter_map(|length| self.model.get(..length))
-            .map(|start| any_size.cards_where(&|model| model.starts_with(start)))
+            .map(|start| any_size.cards_where(|model| model.starts_with(start)))
             .find(|cards| !cards.is_empty())
             .unwrap_or_else(|| Card::defaults().to_vec())
     }
@@ -209,17 +214,13 @@ pub(super) fn named_gb(text: &str) -> Option<u32> {
 fn names(cards: &[&'static Card]) -> Vec<&'static str> {
     cards
         .iter()
-        .take(MOST_SUGGESTIONS)
+        .take(MAX_SUGGESTIONS)
         .map(|card| card.name)
         .collect()
 }
 
 impl Card {
     /// The one card that `query` means, however it is spaced: "4090", "rtx4090", "GeForce RTX 4090".
-    ///
-    /// # Errors
-    ///
-    /// Where it means several cards or none. The error names the candidates.
     pub fn find(query: &str) -> Result<&'static Self, CardError> {
         let name = Name::new(query);
         let by_name = || Self::all().iter().find(|card| card.name == query.trim());
@@ -249,10 +250,10 @@ impl Card {
         }
     }
 
-    /// The cards whose names contain `query`, for a list that narrows as one types. Those that it names in full lead.
+    /// The cards whose names contain `query`, for a list that narrows as one types. Exact matches come first.
     pub fn search(query: &str) -> Vec<&'static Self> {
         let name = Name::new(query);
-        let by_model = name.cards_where(&|model| model.contains(&name.model));
+        let by_model = name.cards_where(|model| model.contains(&name.model));
         let typed = query.trim().to_ascii_lowercase();
         let by_text = |card: &Self| card.name.to_ascii_lowercase().contains(&typed);
         // Filler alone, such as "Tesla", narrows by the text as it was typed.
@@ -265,7 +266,9 @@ impl Card {
             .into_iter()
             .chain(Self::all().iter().filter(matches))
         {
-            cards.extend(Some(card).filter(|card| !cards.contains(card)));
+            if !cards.contains(&card) {
+                cards.push(card);
+            }
         }
         cards
     }
@@ -280,7 +283,7 @@ impl Card {
         if matches!(name.model.as_str(), "orin" | "thor") {
             // CUDA names a Jetson by its chip alone.
             let holds_total = |card: &&Self| u64::from(card.smi_total_mib) >= total_mib;
-            let jetsons = name.cards_where(&|model| model.contains(&name.model));
+            let jetsons = name.cards_where(|model| model.contains(&name.model));
             return jetsons.into_iter().rfind(holds_total);
         }
         if !name.model.contains(|c: char| c.is_ascii_digit()) {
@@ -289,12 +292,12 @@ impl Card {
         let has_that_memory =
             |card: &&Self| card.family == Family::Nvidia && card.may_have(total_mib);
         let mut cards = match start {
-            Some(_) => name.cards_where(&|model| model.starts_with(&name.model)),
+            Some(_) => name.cards_where(|model| model.starts_with(&name.model)),
             None => name.exact_cards(),
         };
         cards.retain(has_that_memory);
         if start.is_none() && cards.is_empty() {
-            cards = name.cards_where(&|model| model.strip_suffix("laptop") == Some(&name.model));
+            cards = name.cards_where(|model| model.strip_suffix("laptop") == Some(&name.model));
             cards.retain(has_that_memory);
         }
         if start.is_some() && cards.len() > 1 {
@@ -321,8 +324,8 @@ impl Card {
         printed.contains("graphics") && Name::printed(&printed).model.is_empty()
     }
 
-    /// Whether this may be the GPU that a driver gives such a name, and that has so much memory or more.
-    pub(crate) fn may_be_nameless(&self, printed: &str, least_mib: u64) -> bool {
+    /// Whether this may be a GPU whose name in the driver has no model, with at least `min_mib` of memory.
+    pub(crate) fn may_be_nameless(&self, printed: &str, min_mib: u64) -> bool {
         let maker = match self.family {
             Family::EarlyRadeon | Family::Rdna3 | Family::Rdna4 => "radeon",
             Family::Xe | Family::Xe2 => "intel",
@@ -330,7 +333,7 @@ impl Card {
         };
         Self::is_nameless(printed)
             && printed.to_ascii_lowercase().contains(maker)
-            && (self.shares_ram || least_mib <= self.smi_total_mib.into())
+            && (self.shares_ram || min_mib <= self.smi_total_mib.into())
     }
 
     /// The GPU of any maker that a tool calls `printed`. Without a total, the name alone has to tell.
@@ -356,11 +359,14 @@ impl Card {
             name.model.len() == 4 && name.model.ends_with("0m") && has_any(&["radeon"]);
         let is_integrated =
             is_integrated || is_nameless || is_mobile_model || has_any(&["raphael", "uhd", "iris"]);
+        if !is_integrated || has_any(&["apple", "nvidia"]) {
+            return None;
+        }
         let id = if has_any(&["intel"]) {
             SOME_INTEGRATED_INTEL
         } else {
             SOME_INTEGRATED_RADEON
         };
-        Self::by_id(id).filter(|_| is_integrated && !has_any(&["apple", "nvidia"]))
+        Self::by_id(id)
     }
 }

@@ -18,7 +18,7 @@ pub struct Gpu {
     pub reserve: Bytes,
     /// The catalogue's entry, where the card is known.
     pub card: Option<&'static Card>,
-    /// Whether its place among the machine's cards is CUDA's own, and not nvidia-smi's.
+    /// Whether its index among the machine's cards is CUDA's own, and not nvidia-smi's.
     pub in_cuda_order: bool,
     pub backend: Backend,
     /// Whether `total` is the system's own limit on shared RAM, and so follows the RAM.

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::card_name::named_gb;
 use super::{Card, CardError, Gpu, System, reserve};
 use crate::launch::MAX_GPUS;
 use crate::units::{Bytes, NumberError};
 
 /// No card has fewer MiB, so a smaller bare number was meant as gigabytes.
-const LEAST_PLAUSIBLE_MIB: u64 = 256;
+const MIN_PLAUSIBLE_MIB: u64 = 256;
 
 /// One card of a machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub struct GpuSpec {
     pub in_use: Bytes,
     /// With `None`, the first card does, unless another says so.
     pub drives_desktop: Option<bool>,
-    /// Whether its place in the list is CUDA's own (`--list-devices`), and not nvidia-smi's.
+    /// Whether its index in the list is CUDA's own (`--list-devices`), and not nvidia-smi's.
     pub in_cuda_order: bool,
     /// The memory's peak speed, for a GPU that the catalogue lacks or has with other memory.
     pub bandwidth_gb_s: Option<f64>,
@@ -77,11 +78,11 @@ impl GpuSpec {
     }
 
     fn named(card: &Card, name: &str) -> Self {
-        let gb = super::card_name::named_gb(name).filter(|_| card.ram_sizes_gb.len() > 1);
-        Self {
-            named_ram: gb.map(|gb| Bytes::mib(1024) * gb.into()),
-            ..Self::of_card(card)
+        let mut spec = Self::of_card(card);
+        if card.ram_sizes_gb.len() > 1 {
+            spec.named_ram = named_gb(name).map(|gb| Bytes::mib(1024) * gb.into());
         }
+        spec
     }
 
     /// The memory budgets of one machine's cards.
@@ -149,7 +150,7 @@ impl GpuSpec {
         if unit == "gb" || unit == "g" {
             return Ok((Self::of_size(total_as_sold(size)), None));
         }
-        let lacks_unit = unit.is_empty() && (1..LEAST_PLAUSIBLE_MIB).contains(&size.whole_mib());
+        let lacks_unit = unit.is_empty() && (1..MIN_PLAUSIBLE_MIB).contains(&size.whole_mib());
         let warning = lacks_unit.then(|| {
             format!("{text} means {text} MiB. For a card sold as {text} GB, write {text}GB.")
         });
@@ -172,7 +173,7 @@ impl GpuSpec {
             .collect();
         match Self::parse_size(name) {
             Ok((sized, None)) if !unit_of(name).is_empty() => found.insert(0, sized),
-            // A bare number is a size only where it is no card's name, nor a name that we lack.
+            // A bare number is a size only if it does not look like a card's model number.
             Ok((sized, None)) if found.is_empty() && !is_model_number(name) => found.push(sized),
             Ok((_, Some(_))) => {
                 let as_sold = Self::parse_size(&format!("{name}GB"));
@@ -185,7 +186,7 @@ impl GpuSpec {
     }
 }
 
-/// The + of "Ryzen AI Max+ 395" joins no two GPUs.
+/// The + of "Ryzen AI Max+ 395" does not separate two GPUs.
 fn without_plus_of_name(text: &str) -> String {
     let mut text = text.to_owned();
     while let Some(start) = text.to_ascii_lowercase().find("max+") {
@@ -205,7 +206,7 @@ fn is_model_number(text: &str) -> bool {
     number.is_ok_and(|number| number < 6000 && number % 10 == 0 && number % 100 >= 30)
 }
 
-/// The count and the name of "2x3090" or "3090 x2". The X of "RTX 3090" and "GTX 10" is no count.
+/// The count and the name of "2x3090" or "3090 x2". The X of "RTX 3090" and "GTX 10" is not a count.
 fn split_count(text: &str) -> (usize, &str) {
     const TIMES: [char; 4] = ['x', 'X', '×', '*'];
     let count_of = |digits: &str| digits.trim().parse::<u8>().ok().map(usize::from);

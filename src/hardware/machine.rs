@@ -78,7 +78,7 @@ impl Machine {
             .gpus
             .iter()
             .position(is_unused)
-            .map(|place| (place, self.gpus.remove(place)));
+            .map(|index| (index, self.gpus.remove(index)));
 
         let runs_on_all = |backend: &Backend| self.gpus.iter().all(|gpu| gpu.runs(*backend));
         let known = self.gpus.iter().find_map(|gpu| gpu.card);
@@ -87,8 +87,10 @@ impl Machine {
         for gpu in &mut self.gpus {
             gpu.set_backend(backend);
         }
-        if let Some((place, _)) = unused.filter(|(_, gpu)| gpu.runs(backend)) {
-            self.unused_device = Some(place as u8);
+        if let Some((index, gpu)) = unused
+            && gpu.runs(backend)
+        {
+            self.unused_device = Some(index as u8);
         }
         if known.is_some_and(|card| card.family == Family::AppleWithMatrixUnits) {
             self.system = System::MacOs26;
@@ -142,31 +144,32 @@ impl Machine {
         self.sharing().is_none() || self.backend().rules().maps_on_shared_ram
     }
 
-    /// What llama.cpp calls the GPU at this place.
+    /// What llama.cpp calls the GPU at this index.
     #[doc(hidden)]
-    pub fn device_name(&self, place: usize) -> DeviceName {
-        let place = place as u8;
+    pub fn device_name(&self, index: usize) -> DeviceName {
+        let index = index as u8;
         DeviceName {
             backend: self.backend(),
-            number: place + u8::from(self.unused_device.is_some_and(|unused| unused <= place)),
+            number: index + u8::from(self.unused_device.is_some_and(|unused| unused <= index)),
         }
     }
 
     #[doc(hidden)]
     pub fn place_of(&self, name: DeviceName) -> Option<usize> {
-        (0..self.gpus.len()).find(|place| self.device_name(*place) == name)
+        (0..self.gpus.len()).find(|index| self.device_name(*index) == name)
     }
 
     /// Why no build of llama.cpp runs on the machine as it is described.
     #[doc(hidden)]
     pub fn conflict(&self) -> Option<String> {
         let backend = self.backend();
-        let unfit = self
+        let unsupported = self
             .gpus
             .iter()
-            .find_map(|gpu| gpu.card.filter(|_| !gpu.runs(backend)));
+            .filter(|gpu| !gpu.runs(backend))
+            .find_map(|gpu| gpu.card);
         let is_apple = self.sharing() == Some(Sharing::WorkingSet);
-        if let Some(card) = unfit {
+        if let Some(card) = unsupported {
             let builds: Vec<&str> = card
                 .family
                 .backends()

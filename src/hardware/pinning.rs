@@ -17,7 +17,11 @@ pub struct Core {
 impl Core {
     /// The CPU of this core that gets a thread.
     pub fn chosen_cpu(&self) -> Option<u32> {
-        self.cpus.first().copied().filter(|_| self.fast)
+        if self.fast {
+            self.cpus.first().copied()
+        } else {
+            None
+        }
     }
 }
 

@@ -12,8 +12,6 @@ pub struct RamKind {
     pub name: &'static str,
     /// The speeds that it is commonly sold at, in MT/s.
     pub speeds_mts: &'static [u32],
-    /// The speed to offer first.
-    pub usual_mts: u32,
 }
 
 /// The kinds of RAM to choose from, oldest first.
@@ -21,22 +19,18 @@ pub const RAM_KINDS: &[RamKind] = &[
     RamKind {
         name: "DDR3",
         speeds_mts: &[1333, 1600, 1866],
-        usual_mts: 1600,
     },
     RamKind {
         name: "DDR4",
         speeds_mts: &[2133, 2400, 2667, 2933, 3200, 3600],
-        usual_mts: 3200,
     },
     RamKind {
         name: "DDR5",
         speeds_mts: &[4800, 5200, 5600, 6000, 6400, 7200],
-        usual_mts: 5600,
     },
     RamKind {
         name: "LPDDR5X",
         speeds_mts: &[6400, 7500, 8000, 8533],
-        usual_mts: 7500,
     },
 ];
 

@@ -7,15 +7,15 @@ use super::System;
 const WINDOWS_MIB: u64 = 1024;
 
 /// A Linux desktop gets a ninth of the card, within these bounds.
-const LEAST_DESKTOP_MIB: u64 = 512;
-const MOST_DESKTOP_MIB: u64 = 1700;
+const MIN_DESKTOP_MIB: u64 = 512;
+const MAX_DESKTOP_MIB: u64 = 1700;
 
 /// What the operating system and its desktop hold.
 pub(crate) fn system_mib(system: System, total_mib: u64) -> u64 {
     match system {
         // Metal's limit is for one program.
         System::LinuxHeadless | System::MacOs | System::MacOs26 => 0,
-        System::LinuxDesktop => (total_mib / 9).clamp(LEAST_DESKTOP_MIB, MOST_DESKTOP_MIB),
+        System::LinuxDesktop => (total_mib / 9).clamp(MIN_DESKTOP_MIB, MAX_DESKTOP_MIB),
         System::Windows => WINDOWS_MIB,
     }
 }

@@ -1,5 +1,5 @@
-//! GPUs whose memory is the machine's RAM. They have two budgets over one pool: the GPU's part must be within its
-//! limit, and the GPU's and the host's together within what the system leaves.
+//! GPUs whose memory is the machine's RAM. The GPU's buffers must fit within the GPU's limit, and the GPU's and the
+//! CPU's buffers together must fit in the RAM that the system leaves.
 
 use super::System;
 use crate::units::Bytes;
@@ -21,7 +21,7 @@ const WORKING_SETS: [(u64, u64); 12] = [
 ];
 
 /// The part of the system's share that grows with the RAM stops here.
-const MOST_GROWTH: Bytes = Bytes::mib(14_336);
+const MAX_GROWTH: Bytes = Bytes::mib(14_336);
 
 /// What sets the GPU's limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Sharing {
         };
         // An idle 128 GB DGX Spark has 117,596 MiB free.
         let divisor = if self == Self::Whole { 10 } else { 16 };
-        Bytes::mib(fixed_mib) + Bytes::mib(ram.whole_mib() / divisor).min(MOST_GROWTH)
+        Bytes::mib(fixed_mib) + Bytes::mib(ram.whole_mib() / divisor).min(MAX_GROWTH)
     }
 
     /// How to raise the limit to `limit`, where it is a setting.

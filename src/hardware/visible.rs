@@ -10,28 +10,28 @@ pub const BUS_ORDER: &str = "CUDA_DEVICE_ORDER=PCI_BUS_ID";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Visible {
     pub machine: Machine,
-    /// For each of its cards, the place among the whole machine's.
+    /// For each of its cards, the index among the whole machine's.
     pub places: Vec<usize>,
     pub warnings: Vec<String>,
 }
 
-/// The places of the cards that a `CUDA_VISIBLE_DEVICES` names, given each card's UUID in lower case.
+/// The indices of the cards that a `CUDA_VISIBLE_DEVICES` names, given each card's UUID in lower case.
 /// Like CUDA, it takes the start of a UUID, stops at the first entry that names no card, and gives none for a repeat.
 pub fn visible_places(list: &str, uuids: &[Option<&str>]) -> Vec<usize> {
-    let mut places = Vec::new();
+    let mut indices = Vec::new();
     for entry in list.split(',') {
         let entry = entry.trim().to_ascii_lowercase();
         let is_named = |uuid: &Option<&str>| {
             is_uuid(&entry) && uuid.is_some_and(|uuid| uuid.starts_with(&entry))
         };
-        let by_number = entry.parse().ok().filter(|place| *place < uuids.len());
+        let by_number = entry.parse().ok().filter(|index| *index < uuids.len());
         match by_number.or_else(|| uuids.iter().position(is_named)) {
-            Some(place) if places.contains(&place) => return Vec::new(),
-            Some(place) => places.push(place),
+            Some(index) if indices.contains(&index) => return Vec::new(),
+            Some(index) => indices.push(index),
             None => break,
         }
     }
-    places
+    indices
 }
 
 fn is_uuid(entry: &str) -> bool {
@@ -87,29 +87,29 @@ impl Machine {
 }
 
 impl Visible {
-    /// The list as places among the cards. An integrated GPU that it names gets the number of its place in the list.
+    /// The list as indices of the cards. An integrated GPU that it names is renumbered by its position in the list.
     fn without_unused_device(&mut self, list: &str) -> String {
         let Some(unused) = self.machine.unused_device.take() else {
             return list.to_owned();
         };
-        let mut places = Vec::new();
+        let mut indices = Vec::new();
         for entry in list.split(',') {
             match entry.trim().parse::<u8>() {
                 Ok(number) if number == unused => {
-                    self.machine.unused_device = Some(places.len() as u8)
+                    self.machine.unused_device = Some(indices.len() as u8)
                 }
-                Ok(number) => places.push((number - u8::from(number > unused)).to_string()),
-                Err(_) => places.push(entry.to_owned()),
+                Ok(number) => indices.push((number - u8::from(number > unused)).to_string()),
+                Err(_) => indices.push(entry.to_owned()),
             }
         }
-        places.join(",")
+        indices.join(",")
     }
 
     fn narrow(&mut self, name: &str, list: &str) {
         let gpus = &self.machine.gpus;
         let (present, named) = (gpus.len(), list.split(',').count());
         let is_unknown = list.split(',').any(is_uuid) || list.contains(['$', '%']);
-        let smallest = (0..present).min_by_key(|place| gpus[*place].usable());
+        let smallest = (0..present).min_by_key(|index| gpus[*index].usable());
         let kept = match smallest {
             None => Vec::new(),
             Some(_) if is_unknown && !are_mixed(gpus) => (0..named.min(present)).collect(),
@@ -133,8 +133,8 @@ impl Visible {
                 self.machine.name()
             ));
         }
-        self.machine.gpus = kept.iter().map(|place| gpus[*place].clone()).collect();
-        self.places = kept.iter().map(|place| self.places[*place]).collect();
+        self.machine.gpus = kept.iter().map(|index| gpus[*index].clone()).collect();
+        self.places = kept.iter().map(|index| self.places[*index]).collect();
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) fn parse_scaled(
     text: &str,
     unit: impl Fn(&str) -> Option<u64>,
     expected: &'static str,
-    (most, limit): (u64, &'static str),
+    (max, limit): (u64, &'static str),
 ) -> Result<u64, NumberError> {
     let shown = || text.trim().chars().take(40).collect::<String>();
     let unreadable = || NumberError::Unreadable {
@@ -42,9 +42,10 @@ pub(super) fn parse_scaled(
             .find(|c| !"0123456789.,".contains(c))
             .unwrap_or(clean.len()),
     );
-    let unit = unit(suffix)
-        .filter(|_| digits.contains(|c: char| c.is_ascii_digit()))
-        .ok_or_else(unreadable)?;
+    if !digits.contains(|c: char| c.is_ascii_digit()) {
+        return Err(unreadable());
+    }
+    let unit = unit(suffix).ok_or_else(unreadable)?;
 
     let groups: Vec<&str> = digits.split(['.', ',']).collect();
     let leads_thousands = (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0');
@@ -62,7 +63,7 @@ pub(super) fn parse_scaled(
     let value =
         value.map(|value| u128::from(value) * u128::from(unit) / 10u128.pow(fraction.len() as u32));
     match value {
-        Some(value) if value <= u128::from(most) => Ok(value as u64),
+        Some(value) if value <= u128::from(max) => Ok(value as u64),
         _ => Err(NumberError::TooLarge {
             text: shown(),
             limit,

@@ -8,7 +8,7 @@ use headroom::export::{COMBINED_PROGRAM, DEFAULT_PROGRAM};
 use headroom::pasted::read_paste;
 
 /// Metal compiles its kernels before it lists a device.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 const MAKERS_TOOLS: [&[&str]; 3] = [
     &["rocm-smi", "--showproductname", "--showmeminfo", "vram"],
@@ -16,7 +16,7 @@ const MAKERS_TOOLS: [&[&str]; 3] = [
     &["vulkaninfo", "--summary"],
 ];
 
-/// What a program prints, if it is there and ends in time. These print less than a pipe holds.
+/// What a program prints, if it is there and ends in time. Their output is small enough not to fill the pipe.
 fn output(words: &[&str]) -> Option<String> {
     let mut command = Command::new(words[0]);
     command
@@ -32,7 +32,7 @@ fn output(words: &[&str]) -> Option<String> {
     }
     let (mut child, start) = (command.spawn().ok()?, Instant::now());
     while child.try_wait().ok()?.is_none() {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > TIMEOUT {
             child.kill().and_then(|()| child.wait()).ok()?;
             return None;
         }
