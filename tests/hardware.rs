@@ -599,6 +599,39 @@ fn csv_is_read_with_or_without_header_and_units() {
 }
 
 #[test]
+fn amds_and_intels_tools_give_a_name_and_the_memory() {
+    for (text, name, total_mib) in [
+        (
+            "GPU[0] : VRAM Total Memory (B): 25753026560\nGPU[0] : Card Series: Radeon RX 7900 XTX",
+            "Radeon RX 7900 XTX",
+            24_560,
+        ),
+        (
+            "| 0000:03:00.0 Radeon RX 7900 XTX | 0 % |\n| 0 0 | 0 % 100/24560 MB |",
+            "Radeon RX 7900 XTX",
+            24_560,
+        ),
+        (
+            "| 0 Intel(R) Arc(TM) Off | 0000:03:00.0 Off |\n| B580 Graphics | |\n| N/A 40C | 100MiB / 12216MiB |",
+            "Intel(R) Arc(TM) B580 Graphics",
+            12_216,
+        ),
+        (
+            "GPU 1: AMD Radeon RX 7900 XTX @ 2.50 GHz (24.00 GiB) [Discrete]",
+            "AMD Radeon RX 7900 XTX",
+            24_576,
+        ),
+    ] {
+        let gpus = read(text).gpus;
+        assert_eq!(
+            (gpus.len(), gpus[0].name.as_str(), gpus[0].total_mib),
+            (1, name, total_mib),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn free_is_read_in_its_unit() {
     for (text, mib) in [
         ("$ free\nMem: 1048576 1 1 1 1 1", 1024),
@@ -659,8 +692,8 @@ proptest! {
         ),
     ) {
         let mut chars: Vec<char> = paste.chars().collect();
-        for (place, removed, inserted) in edits {
-            let start = place.index(chars.len() + 1);
+        for (position, removed, inserted) in edits {
+            let start = position.index(chars.len() + 1);
             chars.splice(start..chars.len().min(start + removed), inserted.chars());
         }
         let text: String = chars.into_iter().collect();

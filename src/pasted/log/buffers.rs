@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::devices::is_gpu;
-use super::{Log, MOST_OF_A_KIND, Stage};
-use crate::pasted::scan::{last_word, mib, number};
+use super::{Log, MAX_DEVICES, Stage};
+use crate::pasted::fields::{Pattern, contains_any, mib, number};
 use crate::units::Bytes;
 
 pub const HOST: &str = "Host";
@@ -35,19 +35,19 @@ pub(super) fn device_of(buffer_type: &str) -> Option<&str> {
 
 impl Log {
     pub(super) fn read_buffer(&mut self, line: &str) -> Option<()> {
-        let (before, size) = line.split_once(" buffer size = ")?;
+        static LINE: Pattern = Pattern::new(" buffer size = ", r"(\S+) (\S+) buffer size = (\S+)");
+        let [buffer_type, kind, size] = LINE.captures(line)?;
         let size = mib(number(size)?);
-        let (rest, kind) = before.rsplit_once(' ')?;
         // Builds of 2024 name no kind for the weights.
         let (device, kind) = match device_of(kind) {
             Some(device) => (device, "model"),
-            None => (device_of(last_word(rest))?, kind),
+            None => (device_of(buffer_type)?, kind),
         };
-        if self.buffers.len() >= MOST_OF_A_KIND {
+        if self.buffers.len() >= MAX_DEVICES {
             return None;
         }
         let is_projector = line.contains("alloc_compute_meta") || line.contains("clip_");
-        let is_extra = is_projector || self.is_loading_companion;
+        let is_extra = is_projector || self.is_loading_extra_model;
         self.has_main_context |= kind == "compute";
         let buffers = self.buffers.entry(device.into()).or_default();
         match kind {
@@ -67,14 +67,14 @@ impl Log {
     }
 
     pub(super) fn read_progress(&mut self, line: &str) -> Option<()> {
-        let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
+        let has = |markers: &[&str]| contains_any(line, markers);
         if has(&["fitting params to free memory took"]) {
             // With -v, each of --fit's trials prints what a real load does.
             self.buffers.clear();
-            (self.has_main_context, self.is_loading_companion) = (false, false);
+            (self.has_main_context, self.is_loading_extra_model) = (false, false);
             (self.stage, self.failure) = (None, None);
         } else if has(&["loading model tensors", "constructing llama_context"]) {
-            self.is_loading_companion = self.has_main_context;
+            self.is_loading_extra_model = self.has_main_context;
             let is_context = line.contains("llama_context");
             self.stage = Some(if is_context { Stage::Kv } else { Stage::Model });
         } else if has(&["warming up the model"]) {

@@ -1,15 +1,13 @@
 //! The lines that name a device and its memory.
 
-use super::{Log, MOST_OF_A_KIND};
+use super::{Log, MAX_DEVICES};
 use crate::backend::{Backend, DeviceName};
 use crate::hardware::{Card, GpuSpec, System};
 use crate::pasted::FoundGpu;
-use crate::pasted::scan::{
-    after, between, count_after, last_word, mib, mib_after, number, rocm_chip,
-};
+use crate::pasted::device_lines::{InitDevice, ListedDevice};
+use crate::pasted::fields::{Pattern, after, mib, number};
+use crate::pasted::text::shortened;
 use crate::units::Bytes;
-
-const LONGEST_NAME: usize = 80;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LoggedGpu {
@@ -23,7 +21,7 @@ pub struct LoggedGpu {
     pub free: Option<Bytes>,
 }
 
-/// The build of llama.cpp that names a device so.
+/// The back end that a device such as `CUDA0` belongs to.
 pub fn backend_of(device: &str) -> Option<Backend> {
     match device {
         "Metal" => Some(Backend::Metal),
@@ -33,18 +31,15 @@ pub fn backend_of(device: &str) -> Option<Backend> {
 
 impl LoggedGpu {
     /// The card with just the memory that was free. `None` where Headroom cannot size its back end.
-    /// `expected` is the user's card, which stands in where the driver prints no model.
+    /// `expected` is the user's card, which is used if the driver prints no model.
     pub fn spec(&self, expected: Option<&'static Card>) -> Option<GpuSpec> {
         let backend = Some(backend_of(&self.device)?).filter(|backend| *backend != Backend::Cuda);
-        let least_mib = self.total.max(self.free).map_or(0, Bytes::whole_mib);
-        let expected = expected.filter(|card| card.may_be_nameless(&self.name, least_mib));
+        let min_mib = self.total.max(self.free).map_or(0, Bytes::whole_mib);
+        let expected = expected.filter(|card| card.may_be_nameless(&self.name, min_mib));
         let card = expected.or_else(|| match self.total {
             _ if backend.is_some() => {
-                let name = format!(
-                    "{} ({})",
-                    self.name,
-                    self.chip.as_deref().unwrap_or_default()
-                );
+                let chip = self.chip.as_deref().unwrap_or_default();
+                let name = format!("{} ({chip})", self.name);
                 Card::named_by_driver(&name, self.total.map(Bytes::whole_mib), false)
             }
             Some(total) => Card::identify(&self.name, total.whole_mib()),
@@ -61,10 +56,9 @@ impl LoggedGpu {
             is_total_printed: true,
             is_integrated: card.is_some_and(|card| card.shares_ram),
             backend,
-            device: None,
             // A desktop's memory is already missing from what is free.
             drives_display: self.free.map(|_| false),
-            uuid: None,
+            ..FoundGpu::default()
         };
         Some(found.spec(System::default()))
     }
@@ -72,15 +66,13 @@ impl LoggedGpu {
 
 /// Letters and a number, as in `CUDA0`, or Metal's older name.
 pub(super) fn is_gpu(device: &str) -> bool {
-    let backend = device.trim_end_matches(|c: char| c.is_ascii_digit());
-    let is_word =
-        (3..=8).contains(&backend.len()) && backend.chars().all(|c| c.is_ascii_alphabetic());
-    device == "Metal" || (is_word && (1..=2).contains(&(device.len() - backend.len())))
+    static NAME: Pattern = Pattern::new("", "^(?:[A-Za-z]{3,8}[0-9]{1,2}|Metal)$");
+    NAME.is_match(device)
 }
 
 impl Log {
     fn gpu(&mut self, device: &str, name: &str) -> Option<&mut LoggedGpu> {
-        if !is_gpu(device) || self.gpus.len() >= MOST_OF_A_KIND {
+        if !is_gpu(device) || self.gpus.len() >= MAX_DEVICES {
             return None;
         }
         let known = self.gpus.iter().position(|gpu| gpu.device == device);
@@ -89,7 +81,7 @@ impl Log {
             self.gpus.push(LoggedGpu::default());
         }
         self.gpus[index].device = device.into();
-        self.gpus[index].name = name.trim().chars().take(LONGEST_NAME).collect();
+        self.gpus[index].name = shortened(name.trim());
         Some(&mut self.gpus[index])
     }
 
@@ -97,9 +89,11 @@ impl Log {
         if let Some(rest) = after(line, "using device ") {
             self.read_device_in_use(rest)
         } else if line.contains("Device ") && line.contains(", VMM: ") {
-            self.read_banner(line)
+            self.add_init_device(InitDevice::parse(line)?)
+        } else if line.contains(" MiB free)") {
+            self.add_listed_device(ListedDevice::parse(line)?)
         } else {
-            self.read_device_info(line)
+            None
         }
     }
 
@@ -116,32 +110,22 @@ impl Log {
         Some(())
     }
 
-    /// `Device 0: NVIDIA GeForce RTX 3090, compute capability 8.6, VMM: yes, VRAM: 24126 MiB (23863 MiB free)`
-    fn read_banner(&mut self, line: &str) -> Option<()> {
-        let backend = if line.contains("compute capability") {
-            "CUDA"
-        } else {
-            "ROCm"
-        };
-        let device = format!("{backend}{}", count_after(line, "Device ")?);
-        let gpu = self.gpu(&device, between(after(line, "Device ")?, ":", ",")?)?;
-        gpu.chip = rocm_chip(line).map(Into::into);
-        gpu.total = mib_after(line, "VRAM: ").or(gpu.total);
-        gpu.free = mib_after(line, " MiB (").or(gpu.free);
+    fn add_init_device(&mut self, device: InitDevice) -> Option<()> {
+        let backend = if device.is_cuda { "CUDA" } else { "ROCm" };
+        let gpu = self.gpu(&format!("{backend}{}", device.index), &device.name)?;
+        gpu.chip = device.chip.map(Into::into);
+        gpu.total = device.total_mib.map(Bytes::mib).or(gpu.total);
+        gpu.free = device.free_mib.map(Bytes::mib).or(gpu.free);
         Some(())
     }
 
-    /// `- CUDA0 : NVIDIA GeForce RTX 3090 (24126 MiB, 23863 MiB free)`
-    fn read_device_info(&mut self, line: &str) -> Option<()> {
-        let (description, memory) = line.split_once(" MiB free)")?.0.rsplit_once('(')?;
-        let (label, name) = description.rsplit_once(": ")?;
-        let (total, free) = (mib(number(memory)?), mib_after(memory, "MiB,")?);
-        match last_word(label) {
-            "CPU" => self.ram = Some(total),
-            device => {
-                let gpu = self.gpu(device, name)?;
-                (gpu.total, gpu.free) = (Some(total), Some(free));
-            }
+    fn add_listed_device(&mut self, listed: ListedDevice) -> Option<()> {
+        let total = Some(Bytes::mib(listed.total_mib));
+        if listed.device == "CPU" {
+            self.ram = total;
+        } else {
+            let gpu = self.gpu(listed.device, &listed.name)?;
+            (gpu.total, gpu.free) = (total, Some(Bytes::mib(listed.free_mib)));
         }
         Some(())
     }

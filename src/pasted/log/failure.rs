@@ -1,11 +1,11 @@
-//! The lines with which a server dies. One failure prints several, from the allocator up to the server, and each
-//! adds what it knows.
+//! The errors that stop the server. One failure prints several lines, from the allocator up to the server, and
+//! each adds a detail.
 
 use serde::{Deserialize, Serialize};
 
 use super::buffers::device_of;
 use super::{HOST, Log, Sign};
-use crate::pasted::scan::{after, between, count_after, mib_after, number_after};
+use crate::pasted::fields::{Pattern, after, contains_any, count_after, mib_after, number_after};
 use crate::units::Bytes;
 
 const LONGEST_QUOTE: usize = 200;
@@ -28,7 +28,7 @@ pub enum Fault {
     OutOfMemory,
     /// One buffer is larger than the driver allows, however much memory is free.
     BufferLimit,
-    /// The system ended it, nearly always for want of RAM.
+    /// The system killed it, nearly always because RAM ran out.
     Killed,
     UnknownArchitecture(String),
     UnknownFlag(String),
@@ -48,12 +48,17 @@ pub enum Fault {
 pub struct Failure {
     pub fault: Fault,
     pub stage: Stage,
-    /// A fragment may not show the stage, which is then the first.
+    /// Part of a log may not show the stage. `stage` is then `Model`.
     pub is_stage_shown: bool,
     pub device: Option<String>,
     /// Of the allocation that failed.
     pub size: Option<Bytes>,
 }
+
+const BUFFER_LIMIT: [&str; 2] = [
+    "exceeds device memory allocation limit",
+    "exceeds device buffer size limit",
+];
 
 const OUT_OF_MEMORY: [&str; 11] = [
     "Malloc failed: out of memory",
@@ -77,7 +82,7 @@ const KILLED: [&str; 4] = [
     "Killed process ",
 ];
 
-/// Where an error that Headroom does not know is quoted from.
+/// An error that Headroom does not know is quoted from one of these to the end of the line.
 const OTHER_ERRORS: [&str; 13] = [
     "error loading model: ",
     "failed to initialize the context: ",
@@ -94,72 +99,64 @@ const OTHER_ERRORS: [&str; 13] = [
     "code=dumped",
 ];
 
-/// A shell prints the word alone, or after a job's or a process's number and before the command.
-fn is_shells_kill_notice(line: &str) -> bool {
-    if !line.contains("Killed") && !line.contains("killed") {
-        return false;
-    }
-    let is_job =
-        |word: &str| word.starts_with('[') && word.trim_end_matches(['+', '-']).ends_with(']');
-    let is_process = |word: &str| word.parse::<u32>().is_ok();
-    let words: Vec<&str> = line.split(' ').collect();
-    words
-        .iter()
-        .enumerate()
-        .any(|(place, word)| match (&words[..place], *word) {
-            (_, "Killed") if place + 1 == words.len() => true,
-            (_, "Killed:") => words[place + 1..].starts_with(&["9"]),
-            ([.., before], "Killed") => is_process(before) || is_job(before),
-            ([job, .., before], "killed") => is_job(job) && is_process(before),
-            (["zsh:"], "killed") => true,
-            _ => false,
-        })
-}
+/// How a shell reports that the kernel killed a process.
+static KILLED_IN_SHELL: Pattern = Pattern::new(
+    "illed",
+    r"(?x)
+      (?:^|\s) Killed (?: $ | :\s9 (?:\s|$) )          # bash, on Linux and on macOS
+    | (?:^|\s) (?: \d+ | \[\S*\][+-]* ) \sKilled\s     # bash, after a process or job number
+    | ^ (?: zsh: | \[\S*\][+-]* (?:\s.*)? \s\d+ ) \skilled (?:\s|$)  # zsh
+    ",
+);
+
+static UNKNOWN_ARCHITECTURE: Pattern =
+    Pattern::new("unknown model", "unknown model architecture: '([^']*)'");
+
+/// The flag ends at `=`, as its value may be an API key.
+static UNKNOWN_FLAG: Pattern = Pattern::new(
+    " argument: ",
+    "error: (?:invalid|unknown) argument: ([^= ]*)",
+);
+
+static FAILED_BUFFER: Pattern = Pattern::new("to allocate ", r"to allocate (\S+) buffer");
 
 fn quote(text: &str) -> String {
     text.chars().take(LONGEST_QUOTE).collect()
 }
 
 fn fault_in(line: &str) -> Option<Fault> {
-    let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
-    Some(
-        if has(&[
-            "exceeds device memory allocation limit",
-            "exceeds device buffer size limit",
-        ]) {
-            Fault::BufferLimit
-        } else if has(&OUT_OF_MEMORY) && !has(&["pinned memory"]) {
-            Fault::OutOfMemory
-        } else if is_shells_kill_notice(line) || has(&KILLED) {
-            Fault::Killed
-        } else if let Some(name) = between(line, "unknown model architecture: '", "'") {
-            Fault::UnknownArchitecture(quote(name))
-        } else if let Some(flag) = after(line, "error: invalid argument: ")
-            .or_else(|| after(line, "error: unknown argument: "))
-        {
-            // What follows `=` may be a key.
-            Fault::UnknownFlag(quote(flag.split(['=', ' ']).next()?))
-        } else if let Some(text) = after(line, "error while handling argument ") {
-            Fault::BadValue(quote(text))
-        } else if has(&["failed to open GGUF file"]) {
-            Fault::MissingFile
-        } else if has(&["not within the file bounds"]) {
-            Fault::IncompleteFile
-        } else if has(&["couldn't bind HTTP server socket"]) {
-            Fault::PortInUse
-        } else if has(&["requires flash_attn", "requires Flash Attention"]) {
-            Fault::NeedsFlashAttention
-        } else if has(&["no kernel image is available"]) {
-            Fault::NoKernelImage
-        } else {
-            let start = OTHER_ERRORS.iter().find_map(|marker| line.find(marker))?;
-            Fault::Other(quote(&line[start..]))
-        },
-    )
+    let has = |markers: &[&str]| contains_any(line, markers);
+    let fault = if has(&BUFFER_LIMIT) {
+        Fault::BufferLimit
+    } else if has(&OUT_OF_MEMORY) && !has(&["pinned memory"]) {
+        Fault::OutOfMemory
+    } else if KILLED_IN_SHELL.is_match(line) || has(&KILLED) {
+        Fault::Killed
+    } else if let Some([name]) = UNKNOWN_ARCHITECTURE.captures(line) {
+        Fault::UnknownArchitecture(quote(name))
+    } else if let Some([flag]) = UNKNOWN_FLAG.captures(line) {
+        Fault::UnknownFlag(quote(flag))
+    } else if let Some(text) = after(line, "error while handling argument ") {
+        Fault::BadValue(quote(text))
+    } else if has(&["failed to open GGUF file"]) {
+        Fault::MissingFile
+    } else if has(&["not within the file bounds"]) {
+        Fault::IncompleteFile
+    } else if has(&["couldn't bind HTTP server socket"]) {
+        Fault::PortInUse
+    } else if has(&["requires flash_attn", "requires Flash Attention"]) {
+        Fault::NeedsFlashAttention
+    } else if has(&["no kernel image is available"]) {
+        Fault::NoKernelImage
+    } else {
+        let start = OTHER_ERRORS.iter().find_map(|marker| line.find(marker))?;
+        Fault::Other(quote(&line[start..]))
+    };
+    Some(fault)
 }
 
 fn stage_in(line: &str) -> Option<Stage> {
-    let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
+    let has = |markers: &[&str]| contains_any(line, markers);
     if has(&["error loading model"]) {
         Some(Stage::Model)
     } else if has(&["for kv cache", "for rs cache", "self-attention cache"]) {
@@ -192,10 +189,10 @@ impl Log {
         }
         let (device, fault) = (self.device_in(line), fault_in(line));
         let Some(fault) = fault else {
-            let failure = self
-                .failure
-                .as_mut()
-                .filter(|_| line.contains("current device: "))?;
+            if !line.contains("current device: ") {
+                return None;
+            }
+            let failure = self.failure.as_mut()?;
             failure.device = failure.device.take().or(device);
             return Some(());
         };
@@ -211,7 +208,9 @@ impl Log {
             Fault::BufferLimit => true,
             _ => matches!(failure.fault, Fault::Other(_)),
         };
-        if let Some(stage) = stage_in(line).filter(|_| !self.has_started) {
+        if !self.has_started
+            && let Some(stage) = stage_in(line)
+        {
             (failure.stage, failure.is_stage_shown) = (stage, true);
         }
         if matches!(fault, Fault::OutOfMemory | Fault::BufferLimit) {
@@ -225,7 +224,9 @@ impl Log {
     }
 
     fn device_in(&self, line: &str) -> Option<String> {
-        if let Some(device) = between(line, "to allocate ", " buffer").and_then(device_of) {
+        if let Some([buffer_type]) = FAILED_BUFFER.captures(line)
+            && let Some(device) = device_of(buffer_type)
+        {
             return Some(device.into());
         }
         let known = || {
@@ -238,21 +239,14 @@ impl Log {
         {
             // ROCm shares CUDA's code, and its messages.
             let is_rocm = known().any(|device| device.starts_with("ROCm"))
-                || self.failure.as_ref().is_some_and(|_| line.contains("hip"));
+                || (self.failure.is_some() && line.contains("hip"));
             Some(format!("{}{number}", if is_rocm { "ROCm" } else { "CUDA" }))
         } else if line.contains("kIOGPU") || line.contains("ggml_metal") {
-            Some(
-                known()
-                    .find(|device| *device != HOST)
-                    .map_or("Metal", String::as_str)
-                    .into(),
-            )
+            let device = known().find(|device| *device != HOST);
+            Some(device.map_or("Metal", String::as_str).into())
         } else {
             let markers = ["ggml_backend_cpu", "ggml_aligned_malloc", "std::bad_alloc"];
-            markers
-                .iter()
-                .any(|marker| line.contains(marker))
-                .then(|| HOST.into())
+            contains_any(line, &markers).then(|| HOST.into())
         }
     }
 }

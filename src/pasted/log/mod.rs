@@ -15,15 +15,16 @@ pub use signs::Sign;
 
 use std::collections::BTreeMap;
 
-use super::scan;
+use super::fields::contains_any;
+use super::text::clean_lines;
 use crate::units::Bytes;
 
 /// A week of requests at the default verbosity.
 pub const MAX_LOG_BYTES: usize = 16 << 20;
-/// More kinds of a thing than this are no real log, and are passed over.
-const MOST_OF_A_KIND: usize = 64;
+/// No real log has more devices. Further ones are ignored.
+const MAX_DEVICES: usize = 64;
 
-/// Words that only llama.cpp's output has, and that tell nothing else.
+/// Words that identify llama.cpp's output, on lines that may have nothing else to read.
 const MARKERS: [&str; 12] = [
     "llama_model_loader:",
     "print_info:",
@@ -39,6 +40,13 @@ const MARKERS: [&str; 12] = [
     "ms per token,",
 ];
 
+/// Any of these starts a run of the server.
+const FIRST_LINES: [&str; 3] = [
+    "ggml_cuda_init: found",
+    "llama_server: initializing",
+    "load_model: loading model '",
+];
+
 /// One run of the server.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Log {
@@ -48,32 +56,26 @@ pub struct Log {
     /// By llama.cpp's name for the device, with all kinds of RAM under [`HOST`].
     pub buffers: BTreeMap<String, Buffers>,
     pub settings: LoggedSettings,
-    /// What ended it. An error that it recovered from is a sign.
+    /// What ended it. An error that it recovered from is in `signs`.
     pub failure: Option<Failure>,
     pub signs: Vec<Sign>,
     /// Whether it got as far as serving.
     pub has_started: bool,
     /// What it was allocating when the text ends.
     stage: Option<Stage>,
-    /// The main context is made, so further buffers are a draft's or a projector's.
+    /// Once the main context exists, further buffers belong to a draft model or a projector.
     has_main_context: bool,
-    is_loading_companion: bool,
+    is_loading_extra_model: bool,
 }
 
-/// Whether a text has llama.cpp's output in it, and so is no command, or more than one.
+/// Whether a text contains llama.cpp's output, and so is not just a command.
 pub fn is_log(text: &str) -> bool {
     let end = (0..=text.len().min(MAX_LOG_BYTES)).rfind(|end| text.is_char_boundary(*end));
-    let mut lines = lines(&text[..end.unwrap_or(0)]);
-    lines.any(|line| Log::default().take(&line))
-}
-
-/// A script's comments may quote an error.
-fn lines(text: &str) -> impl Iterator<Item = String> {
-    scan::lines(text).filter(|line| !line.starts_with('#'))
+    clean_lines(&text[..end.unwrap_or(0)]).any(|line| Log::default().read_line(&line))
 }
 
 impl Log {
-    /// The last run in the text that came to an end, as a restarted server adds to its log.
+    /// Reads the last run that started serving or failed, as a restarted server appends to its log.
     pub fn read(text: &str) -> Result<Self, String> {
         if text.len() > MAX_LOG_BYTES {
             let limit = MAX_LOG_BYTES >> 20;
@@ -81,23 +83,30 @@ impl Log {
                 "The log is over the limit of {limit} MiB. Give the part from the server's last start."
             ));
         }
-        let (mut earlier, mut log, mut is_known) = (None, Self::default(), false);
-        for line in lines(text) {
-            if log.is_over() && starts_a_run(&line) {
-                let ended: Self = std::mem::take(&mut log);
-                // The devices may be listed before the line that gives a new run away.
-                log.gpus = ended.gpus.clone();
-                earlier = Some(ended);
-            }
-            is_known |= log.take(&line);
-        }
-        if !is_known {
+        let Some(mut log) = Self::from_lines(clean_lines(text)) else {
             return Err("This is not a log of llama-server. Give what the server printed, from its start to the error.".into());
-        }
-        let mut log = earlier.filter(|_| !log.is_over()).unwrap_or(log);
+        };
         log.add_signs_of_placement();
         log.settings.fill_in_from_command(text);
         Ok(log)
+    }
+
+    /// `None` if no line is llama.cpp's.
+    pub(super) fn from_lines(lines: impl IntoIterator<Item = String>) -> Option<Self> {
+        let (mut earlier, mut log, mut is_known) = (None, Self::default(), false);
+        for line in lines {
+            if log.is_over() && !is_comment(&line) && contains_any(&line, &FIRST_LINES) {
+                let ended: Self = std::mem::take(&mut log);
+                // The new run may have listed its devices before this line.
+                log.gpus = ended.gpus.clone();
+                earlier = Some(ended);
+            }
+            is_known |= log.read_line(&line);
+        }
+        match earlier {
+            Some(earlier) if !log.is_over() => Some(earlier),
+            _ => is_known.then_some(log),
+        }
     }
 
     fn is_over(&self) -> bool {
@@ -105,7 +114,10 @@ impl Log {
     }
 
     /// Returns whether the line is llama.cpp's.
-    fn take(&mut self, line: &str) -> bool {
+    fn read_line(&mut self, line: &str) -> bool {
+        if is_comment(line) {
+            return false;
+        }
         // These quote the model's own metadata and chat template, which may say anything.
         if line.contains("llama_model_loader: - kv") || line.contains("example_format") {
             return true;
@@ -118,7 +130,7 @@ impl Log {
             Self::read_progress,
             Self::read_sign,
         ];
-        let mut is_known = MARKERS.iter().any(|marker| line.contains(marker));
+        let mut is_known = contains_any(line, &MARKERS);
         for read in readers {
             is_known |= read(self, line).is_some();
         }
@@ -126,11 +138,7 @@ impl Log {
     }
 }
 
-fn starts_a_run(line: &str) -> bool {
-    let first_lines = [
-        "ggml_cuda_init: found",
-        "llama_server: initializing",
-        "load_model: loading model '",
-    ];
-    first_lines.iter().any(|marker| line.contains(marker))
+/// A script's comments may quote an error.
+fn is_comment(line: &str) -> bool {
+    line.starts_with('#')
 }

@@ -1,9 +1,21 @@
-//! The lines that give a launch's settings away.
+//! The lines that show the server's settings.
 
 use super::Log;
 use crate::engine::CacheType;
-use crate::pasted::scan::{after, between, count_after, last_word, mib_after};
+use crate::pasted::fields::{Pattern, after, count_after, mib_after};
 use crate::units::Bytes;
+
+static MODEL_IN_QUOTES: Pattern = Pattern::new(" model '", "(?:loading|with|load) model '([^']*)'");
+static MODEL_IN_LOADER: Pattern = Pattern::new("tensors from ", r"tensors from (.*?) \(version");
+static OFFLOADED: Pattern = Pattern::new("offloaded ", r"offloaded (\d+)/(\d+) layers to GPU");
+
+/// `size = 96.00 MiB ( 4096 cells, 24 layers, 1/1 seqs), K (f16): 48.00 MiB, V (f16): 48.00 MiB`
+static CACHE_SHAPE: Pattern =
+    Pattern::new(", K (", r"MiB \( ?(\d+) cells, (\d+)(?: layers, (\d+))?");
+static CACHE_TYPES: Pattern = Pattern::new(", K (", r", K \((\S+)\):(?:.*, V \((\S+)\):)?");
+
+/// `splits = 74 (with bs=512), 50 (with bs=1)`, `splits = 74 / 50` or, if they are equal, `splits = 2`.
+static SPLITS: Pattern = Pattern::new("splits = ", r"splits = (\d+)(?:(?: \([^)]*\),| ?/) (\d+))?");
 
 /// What the log does not say is `None`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,7 +32,7 @@ pub struct LoggedSettings {
     pub cache_type_k: Option<CacheType>,
     pub cache_type_v: Option<CacheType>,
     pub flash_attention: Option<bool>,
-    /// The layers on GPUs, the output among them.
+    /// The layers on GPUs, including the output layer.
     pub gpu_layers: Option<u32>,
     pub layers: Option<u32>,
     /// Whether the build has `--load-mode`, and not `--mmap`.
@@ -29,7 +41,7 @@ pub struct LoggedSettings {
     pub projected: Option<Bytes>,
     /// What it found free on them.
     pub projected_free: Option<Bytes>,
-    /// Whether the command stands above the log, and has given what that does not say.
+    /// Whether a command above the log has filled in the settings that the log lacks.
     pub has_command: bool,
     /// The layers of all KV caches.
     pub(super) cached_layers: u32,
@@ -53,7 +65,7 @@ impl Log {
     pub(super) fn read_setting(&mut self, line: &str) -> Option<()> {
         // A draft prints its own settings, and the server's come after them.
         let before = self.settings.clone();
-        if !self.is_loading_companion {
+        if !self.is_loading_extra_model {
             self.settings.read_model(line);
             self.settings.read_context(line);
             self.settings.read_cache(line);
@@ -69,24 +81,31 @@ fn set<T>(setting: &mut Option<T>, value: Option<T>) {
     }
 }
 
+fn switch_after(line: &str, label: &str) -> Option<bool> {
+    is_on(after(line, label)?)
+}
+
 fn is_on(word: &str) -> Option<bool> {
     let word = word.trim_start_matches('\'');
     let is_any = |words: [&str; 3]| words.iter().any(|start| word.starts_with(start));
-    (is_any(["true", "enabled", "1"]) || is_any(["false", "disabled", "0"]))
-        .then(|| is_any(["true", "enabled", "1"]))
+    if is_any(["true", "enabled", "1"]) {
+        Some(true)
+    } else if is_any(["false", "disabled", "0"]) {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 impl LoggedSettings {
     fn read_model(&mut self, line: &str) {
         if self.model_path.is_none() {
-            let path = between(line, "loading model '", "'")
-                .or_else(|| between(line, "tensors from ", " (version"))
-                .or_else(|| between(line, "with model '", "'"))
-                .or_else(|| between(line, "load model '", "'"));
-            self.model_path = path.map(Into::into);
+            let path = MODEL_IN_QUOTES
+                .captures(line)
+                .or(MODEL_IN_LOADER.captures(line));
+            self.model_path = path.map(|[path]| path.trim().into());
         }
-        if let Some(layers) = between(line, "offloaded ", " layers to GPU") {
-            let (on_gpu, all) = layers.split_once('/').unwrap_or_default();
+        if let Some([on_gpu, all]) = OFFLOADED.captures(line) {
             (self.gpu_layers, self.layers) = (on_gpu.parse().ok(), all.parse().ok());
         }
         if line.contains("loading model tensors") {
@@ -99,10 +118,8 @@ impl LoggedSettings {
     }
 
     fn read_context(&mut self, line: &str) {
-        set(
-            &mut self.context,
-            count_after(line, "context size set by user to "),
-        );
+        let requested = count_after(line, "context size set by user to ");
+        set(&mut self.context, requested);
         if line.contains("context size reduced from ") {
             set(&mut self.context, count_after(line, " to "));
         }
@@ -116,42 +133,37 @@ impl LoggedSettings {
         set(&mut self.slots, count_after(line, "n_seq_max = "));
         set(&mut self.batch, count_after(line, "n_batch = "));
         set(&mut self.ubatch, count_after(line, "n_ubatch = "));
-        set(
-            &mut self.is_unified,
-            after(line, "kv_unified = ").and_then(is_on),
-        );
+        set(&mut self.is_unified, switch_after(line, "kv_unified = "));
         set(
             &mut self.flash_attention,
-            after(line, "flash_attn = ").and_then(is_on),
+            switch_after(line, "flash_attn = "),
         );
     }
 
     fn read_cache(&mut self, line: &str) {
         if line.contains("Flash Attention") && !line.contains("over K/V rows") {
-            set(&mut self.flash_attention, is_on(last_word(line)));
+            let last_word = line.rsplit(' ').next();
+            set(&mut self.flash_attention, last_word.and_then(is_on));
         }
-        let kind = |marker| between(line, marker, "):")?.parse().ok();
-        set(&mut self.cache_type_k, kind(", K ("));
-        set(&mut self.cache_type_v, kind(", V ("));
-        if let Some(layers) = count_after(line, " cells, ").filter(|_| line.contains(", K (")) {
+        if let Some([k, v]) = CACHE_TYPES.captures(line) {
+            set(&mut self.cache_type_k, k.parse().ok());
+            set(&mut self.cache_type_v, v.parse().ok());
+        }
+        if let Some([cells, layers, sequences]) = CACHE_SHAPE.captures(line) {
+            let layers = layers.parse().unwrap_or(u32::MAX);
             self.cached_layers = self.cached_layers.saturating_add(layers);
-            // The first cache is the whole context, and a second one a sliding window.
-            if self.slot_context.is_none() {
-                self.slot_context = count_after(line, "MiB (");
-            }
+            // The first cache holds the whole context. A second one is for the sliding window.
+            self.slot_context = self.slot_context.or(cells.parse().ok());
             if self.slots.is_none() {
-                self.slots = count_after(line, " layers, ");
+                self.slots = sequences.parse().ok();
                 self.is_unified = self.is_unified.or(Some(line.contains("1 seqs)")));
             }
         }
-        // "splits = 74 (with bs=512), 50 (with bs=1)", "splits = 74 / 50" or, where they are equal, "splits = 2".
-        if let Some(splits) =
-            after(line, "splits = ").filter(|_| !line.contains("alloc_compute_meta"))
-            && let Some(for_prompt) = count_after(line, "splits = ")
+        if !line.contains("alloc_compute_meta")
+            && let Some([for_prompt, for_token]) = SPLITS.captures(line)
+            && let Ok(for_prompt) = for_prompt.parse()
         {
-            let counts = splits.split(", input").next().unwrap_or_default();
-            let for_token = count_after(counts, "), ").or_else(|| count_after(counts, "/ "));
-            self.splits = Some([for_prompt, for_token.unwrap_or(for_prompt)]);
+            self.splits = Some([for_prompt, for_token.parse().unwrap_or(for_prompt)]);
         }
     }
 
@@ -161,10 +173,7 @@ impl LoggedSettings {
         {
             self.slots = Some(slots);
             set(&mut self.slot_context, count_after(line, "n_ctx_slot = "));
-            set(
-                &mut self.is_unified,
-                after(line, "kv_unified = ").and_then(is_on),
-            );
+            set(&mut self.is_unified, switch_after(line, "kv_unified = "));
         }
     }
 }

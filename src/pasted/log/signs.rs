@@ -1,14 +1,15 @@
-//! What a log shows besides its end: warnings that look worse than they are, and what makes a server slow.
+//! What a log shows besides a failure: harmless warnings, and causes of low speed.
 
 use std::mem::discriminant;
 
-use super::{HOST, Log};
+use super::{HOST, Log, backend_of};
+use crate::backend::Backend;
 use crate::engine::{CachePair, Engine, Kernel};
-use crate::pasted::scan::{count_after, mib_after};
+use crate::pasted::fields::{contains_any, count_after, mib_after};
 use crate::units::Bytes;
 
 /// The token embeddings always stay in RAM, and they reach a quarter of a small model.
-const MOST_EMBEDDINGS_PERCENT: u64 = 33;
+const MAX_EMBEDDINGS_PERCENT: u64 = 33;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sign {
@@ -47,7 +48,7 @@ impl Log {
     }
 
     pub(super) fn read_sign(&mut self, line: &str) -> Option<()> {
-        let has = |markers: &[&str]| markers.iter().any(|marker| line.contains(marker));
+        let has = |markers: &[&str]| contains_any(line, markers);
         let sign = if has(&["pinned memory"]) && has(&["ailed to allocate"]) {
             Sign::UnpinnedMemory(mib_after(line, "to allocate "))
         } else if has(&["failed to mlock", "failed to VirtualLock"]) {
@@ -74,7 +75,7 @@ impl Log {
         Some(())
     }
 
-    /// The signs that no one line gives.
+    /// The signs that follow from several lines together.
     pub(super) fn add_signs_of_placement(&mut self) {
         let host = self.buffers.get(HOST).copied().unwrap_or_default();
         let on_gpus = || self.buffers.iter().filter(|(device, _)| *device != HOST);
@@ -83,7 +84,7 @@ impl Log {
         let layers = self.settings.layers.unwrap_or(0);
         let on_cpu = layers.saturating_sub(self.settings.gpu_layers.unwrap_or(layers));
         let has_weights_in_ram = !gpu_weights.is_zero()
-            && host.model * 100 > (host.model + gpu_weights) * MOST_EMBEDDINGS_PERCENT;
+            && host.model * 100 > (host.model + gpu_weights) * MAX_EMBEDDINGS_PERCENT;
 
         let mut signs = Vec::new();
         if on_cpu > 0 && !self.signs.contains(&Sign::NoGpu) {
@@ -124,18 +125,16 @@ impl Log {
         })
     }
 
-    /// Metal's buffers span weights that are elsewhere, so only other back ends tell.
+    /// Metal is skipped, because its mapped buffers include weights that are not on the GPU.
     fn spill(&self) -> Option<Sign> {
         self.gpus.iter().find_map(|gpu| {
-            let is_metal = gpu.device == "Metal" || gpu.device.starts_with("MTL");
-            let size = self
-                .buffers
-                .get(&gpu.device)?
-                .total
-                .saturating_sub(gpu.free?);
+            let is_metal = backend_of(&gpu.device) == Some(Backend::Metal);
+            if is_metal || self.failure.is_some() {
+                return None;
+            }
             let device = gpu.device.clone();
-            (!size.is_zero() && !is_metal && self.failure.is_none())
-                .then_some(Sign::Spill { device, size })
+            let size = self.buffers.get(&device)?.total.saturating_sub(gpu.free?);
+            (!size.is_zero()).then_some(Sign::Spill { device, size })
         })
     }
 }

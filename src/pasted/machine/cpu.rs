@@ -4,11 +4,12 @@ use super::cpuinfo::{self, CpuInfo};
 use super::extensions::Flags;
 use super::lscpu::{self, Summary};
 use super::notes::Notes;
-use super::text::{Line, contains_any};
 use super::topology::Topology;
-use super::{PasteError, cpu_table, windows};
+use super::{FoundMachine, PasteError, cpu_table, windows};
 use crate::hardware::pinning::comma_separated;
-use crate::hardware::{Core, CpuPreset, Pinning};
+use crate::hardware::{Core, CpuPreset, Pinning, System};
+use crate::pasted::fields::contains_any;
+use crate::pasted::text::Line;
 
 const ASK_FOR_LIST: &str = "This text does not say which CPUs are the performance cores, so there \
     is no taskset list, and the thread count may include efficiency cores. Paste the output of \
@@ -16,16 +17,8 @@ const ASK_FOR_LIST: &str = "This text does not say which CPUs are the performanc
 
 const SERVER_CHIPS: [&str; 2] = ["xeon", "epyc"];
 
-pub(super) struct Processor {
-    pub pinning: Option<Pinning>,
-    pub cores: Vec<Core>,
-    pub name: Option<String>,
-    pub extensions: Vec<&'static str>,
-    /// WSL2 counts as Windows.
-    pub is_windows: bool,
-}
-
-pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, PasteError> {
+/// A machine with only its CPU filled in, and its system if that is Windows or WSL2.
+pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<FoundMachine, PasteError> {
     let name = lscpu::model_name(lines);
     let lower_name = name.as_deref().unwrap_or("").to_ascii_lowercase();
     let flags = Flags::read(lines);
@@ -43,7 +36,7 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
         }
         CpuInfo::CutShort | CpuInfo::Absent => {}
     }
-    let topology = topology.filter(|topology| is_whole(topology, summary.as_ref(), notes));
+    let topology = topology.filter(|topology| is_complete(topology, summary.as_ref(), notes));
 
     // Azure has the same hypervisor, on server chips.
     let is_hyper_v = lines
@@ -55,28 +48,26 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
     if let Some(topology) = &topology {
         let listed = Pinning::of_cores(&cores);
         if !is_wsl && (topology.shows_core_kinds() || has_one_kind_of_core(&lower_name)) {
-            note_doubts(topology, flags.show_hypervisor(), notes);
+            note_caveats(topology, flags.has_hypervisor(), notes);
             pinning = Some(listed);
         } else {
             pinning = Some(Pinning::of_count(listed.threads));
             cores.clear();
         }
     }
-    // A chip's name gives its layout, if all of it is there.
-    let is_whole = |chip: &&CpuPreset| {
-        let cpus = chip
-            .cores()
-            .iter()
-            .map(|core| core.cpus.len() as u32)
-            .sum::<u32>();
-        summary
-            .as_ref()
-            .is_some_and(|summary| summary.cpus == cpus && summary.online == cpus)
-    };
-    let is_real = !is_hyper_v && !flags.show_hypervisor();
-    if let Some(chip) = CpuPreset::named_in(&lower_name)
-        .filter(is_whole)
-        .filter(|_| cores.is_empty() && is_real)
+    // A known chip's name gives its layout, if all of its CPUs are online.
+    let is_virtual = is_hyper_v || flags.has_hypervisor();
+    if cores.is_empty()
+        && !is_virtual
+        && let Some(chip) = CpuPreset::named_in(&lower_name)
+        && let Some(summary) = &summary
+        && summary.online == summary.cpus
+        && summary.cpus as usize
+            == chip
+                .cores()
+                .iter()
+                .map(|core| core.cpus.len())
+                .sum::<usize>()
     {
         pinning = Some(Pinning::of_count(chip.fast_cores));
         if !is_windows {
@@ -85,28 +76,29 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Processor, Paste
         }
     }
     if is_wsl {
-        notes.add("WSL2 invents its CPU layout, so taskset cannot select performance cores there.");
+        notes.add(
+            "WSL2 does not show the real CPU layout, so taskset cannot select performance cores.",
+        );
     } else if !is_windows && cores.is_empty() && (pinning.is_some() || summary.is_some()) {
         notes.add(ASK_FOR_LIST);
     }
     note_numa(&cores, lscpu::numa_nodes(lines), notes);
-    Ok(Processor {
+    Ok(FoundMachine {
         pinning,
         cores,
-        name,
+        cpu_name: name,
         extensions: flags.extensions(),
-        is_windows: is_windows || is_wsl,
+        system: (is_windows || is_wsl).then_some(System::Windows),
+        ..FoundMachine::default()
     })
 }
 
-fn is_whole(topology: &Topology, summary: Option<&Summary>, notes: &mut Notes) -> bool {
+fn is_complete(topology: &Topology, summary: Option<&Summary>, notes: &mut Notes) -> bool {
     let listed = topology.cpus.len();
-    let Some(online) = summary
-        .map(|summary| summary.online)
-        .filter(|n| *n as usize > listed)
-    else {
+    let online = summary.map_or(0, |summary| summary.online as usize);
+    if listed >= online {
         return true;
-    };
+    }
     notes.add(format!(
         "The CPU table has {listed} of the {online} online CPUs, so it is not used."
     ));
@@ -118,13 +110,13 @@ fn has_one_kind_of_core(lower_name: &str) -> bool {
     contains_any(lower_name, &SERVER_CHIPS) || contains_any(lower_name, &["threadripper", "@"])
 }
 
-fn note_doubts(topology: &Topology, is_virtual: bool, notes: &mut Notes) {
+fn note_caveats(topology: &Topology, is_virtual: bool, notes: &mut Notes) {
     if is_virtual {
         notes.add("This is a virtual machine: pinning helps only if the host pins its CPUs too.");
     } else if !topology.has_clocks() {
         notes.add(
-            "The CPU list has no top clocks. If this is WSL2 or another virtual machine, its \
-             layout is invented and pinning means little.",
+            "The CPU list has no MAXMHZ values. If this is WSL2 or another virtual machine, it does \
+             not show the real CPU layout, and pinning has little effect.",
         );
     }
     if topology.has_offline() {
@@ -158,6 +150,6 @@ fn note_numa(cores: &[Core], stated_nodes: Option<u64>, notes: &mut Notes) {
     notes.add(format!(
         "This machine has {count} NUMA nodes, and reading another node's RAM is slow. If the \
          weights in RAM fit one node, run under `numactl --membind={node} {binding}. Otherwise \
-         use `--numa distribute` in place of taskset."
+         use `--numa distribute` instead of taskset."
     ));
 }

@@ -2,15 +2,16 @@
 
 use super::PasteError;
 use super::notes::Notes;
-use super::text::{Line, integer};
 use super::topology::{Cpu, Topology};
 use crate::hardware::MAX_CPUS;
+use crate::pasted::fields::{cell, integer};
+use crate::pasted::text::Line;
 
 const COLUMN_NAMES: &str = "cpu core socket node cluster book drawer cache online configured \
     address polarization bogomips mhz maxmhz minmhz scalmhz% modelname microcode";
 
-const MOST_COLUMNS: usize = 32;
-const HIGHEST_MHZ: u64 = 100_000;
+const MAX_COLUMNS: usize = 32;
+const MAX_MHZ: u64 = 100_000;
 
 struct Header<'a> {
     columns: Vec<&'a str>,
@@ -23,7 +24,7 @@ enum Row {
     Damaged,
 }
 
-/// The table that says most, of those that are whole.
+/// The first complete table, or a later one if only that has clocks.
 pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Option<Topology>, PasteError> {
     let mut best: Option<Topology> = None;
     for (index, line) in lines.iter().enumerate() {
@@ -52,10 +53,7 @@ fn read_rows(
     lines: &[Line],
     notes: &mut Notes,
 ) -> Result<Option<Topology>, PasteError> {
-    let mut table = Topology {
-        cpus: Vec::new(),
-        rows: 0,
-    };
+    let mut table = Topology::default();
     for (index, line) in lines.iter().enumerate() {
         let row = match header.row(line)? {
             Some(row) => row,
@@ -63,34 +61,28 @@ fn read_rows(
             None => break,
         };
         table.rows += 1;
-        match row {
-            Row::Offline => {}
+        let fault = match row {
+            Row::Offline => continue,
+            Row::Damaged => "is cut short or does not match the header",
             Row::Online(cpu) => match table.cpus.binary_search_by_key(&cpu.id, |cpu| cpu.id) {
-                Err(place) => table.cpus.insert(place, cpu),
-                Ok(_) => return Ok(refuse(line, "repeats a CPU", notes)),
+                Ok(_) => "repeats a CPU",
+                Err(position) => {
+                    table.cpus.insert(position, cpu);
+                    continue;
+                }
             },
-            Row::Damaged => {
-                return Ok(refuse(
-                    line,
-                    "is cut short or does not fit the header",
-                    notes,
-                ));
-            }
-        }
+        };
+        notes.add(format!(
+            "Line {} {fault}, so the CPU table is not used. Paste all of `lscpu -e`.",
+            line.number
+        ));
+        return Ok(None);
     }
     if table.cpus.is_empty() {
         notes.add("The lscpu table has a header but no online CPU. Paste all of `lscpu -e`.");
         return Ok(None);
     }
     Ok(Some(table))
-}
-
-fn refuse(line: &Line, fault: &str, notes: &mut Notes) -> Option<Topology> {
-    notes.add(format!(
-        "Line {} {fault}, so the CPU table is not used. Paste all of `lscpu -e`.",
-        line.number
-    ));
-    None
 }
 
 impl<'a> Header<'a> {
@@ -103,7 +95,7 @@ impl<'a> Header<'a> {
         };
         let names = || text.split(separator).map(str::trim);
         let is_header = names().all(is_column) && names().any(|name| name == "cpu");
-        (is_header && (2..=MOST_COLUMNS).contains(&names().count())).then(|| Self {
+        (is_header && (2..=MAX_COLUMNS).contains(&names().count())).then(|| Self {
             columns: names().collect(),
             separator,
         })
@@ -115,7 +107,9 @@ impl<'a> Header<'a> {
             return Ok(Some(Row::Damaged));
         }
         let cells: Vec<&str> = line.text.split(self.separator).map(str::trim).collect();
-        let Some(id) = self.cell(&cells, "cpu").and_then(integer) else {
+        let cell = |name| cell(&self.columns, &cells, name);
+        let number = |name| cell(name).and_then(integer);
+        let Some(id) = number("cpu") else {
             return Ok(None);
         };
         // A lone number is `nproc`; a card's name is nvidia-smi's CSV with an index.
@@ -127,18 +121,13 @@ impl<'a> Header<'a> {
         if id >= MAX_CPUS.into() {
             return Err(PasteError::TooManyCpus);
         }
-        let core = self.cell(&cells, "core");
-        if matches!(core, Some("-" | "")) || matches!(self.cell(&cells, "online"), Some("no" | "n"))
-        {
+        if matches!(cell("core"), Some("-" | "")) || matches!(cell("online"), Some("no" | "n")) {
             return Ok(Some(Row::Offline));
         }
-        let Some(core) = core.and_then(integer).filter(|_| self.fits(&cells)) else {
+        let (Some(core), true) = (number("core"), self.fits(&cells)) else {
             return Ok(Some(Row::Damaged));
         };
-        let number = |name| self.cell(&cells, name).and_then(integer);
-        let whole_mhz = self
-            .cell(&cells, "maxmhz")
-            .and_then(|mhz| mhz.split(['.', ',']).next());
+        let whole_mhz = cell("maxmhz").and_then(|mhz| mhz.split(['.', ',']).next());
         Ok(Some(Row::Online(Cpu {
             id: id as u32,
             core,
@@ -150,16 +139,16 @@ impl<'a> Header<'a> {
             l2: self.cache(&cells, "l2"),
             max_mhz: whole_mhz
                 .and_then(integer)
-                .filter(|mhz| (1..HIGHEST_MHZ).contains(mhz)),
+                .filter(|mhz| (1..MAX_MHZ).contains(mhz)),
         })))
     }
 
-    /// Whether the first of `lines`, which is no row, is a hole in the table and not its end.
+    /// Whether the first of `lines`, which is not a row, is a gap in the table and not its end.
     fn resumes_after(&self, lines: &[Line]) -> bool {
-        let [hole, next, ..] = lines else {
+        let [gap, next, ..] = lines else {
             return false;
         };
-        Header::read(hole).is_none() && matches!(self.row(next), Ok(Some(Row::Online(_))))
+        Header::read(gap).is_none() && matches!(self.row(next), Ok(Some(Row::Online(_))))
     }
 
     /// A model name has spaces in it, and `lscpu -p` leaves out the caches that a CPU lacks.
@@ -170,22 +159,15 @@ impl<'a> Header<'a> {
         }
     }
 
-    fn cell<'c>(&self, cells: &[&'c str], name: &str) -> Option<&'c str> {
-        cells
-            .get(self.columns.iter().position(|column| *column == name)?)
-            .copied()
-    }
-
     /// An id from a column of its own or from "l1d:l1i:l2:l3". A cell may lack its last level;
     /// if it lacks more, there is no telling which.
     fn cache(&self, cells: &[&str], level: &str) -> Option<u64> {
         self.columns.iter().zip(cells).find_map(|(column, cell)| {
-            let place = column.split(':').position(|name| name == level)?;
-            let is_whole = cell.split(':').count() + 1 >= column.split(':').count();
-            cell.split(':')
-                .nth(place)
-                .filter(|_| is_whole)
-                .and_then(integer)
+            let index = column.split(':').position(|name| name == level)?;
+            if cell.split(':').count() + 1 < column.split(':').count() {
+                return None;
+            }
+            integer(cell.split(':').nth(index)?)
         })
     }
 }

@@ -1,15 +1,16 @@
-//! `/proc/cpuinfo`: a block for each online CPU, with its core on x86, but no caches or top clock.
+//! `/proc/cpuinfo`: a block for each online CPU, with its core on x86, but no caches or maximum clock.
 
 use super::PasteError;
-use super::text::{Line, integer};
 use super::topology::{Cpu, Topology};
 use crate::hardware::MAX_CPUS;
+use crate::pasted::fields::integer;
+use crate::pasted::text::Line;
 
 pub(super) enum CpuInfo {
     Absent,
     /// Blocks that name no core, as on ARM.
     Count(u32),
-    /// Fewer blocks than they themselves say there are, as from `head`.
+    /// Fewer blocks than `siblings` says, as after `head`.
     CutShort,
     Cores(Topology),
 }
@@ -32,14 +33,9 @@ pub(super) fn read(lines: &[Line]) -> Result<CpuInfo, PasteError> {
     }
     let mut cpus = Vec::new();
     for block in &blocks {
-        let in_socket = blocks
-            .iter()
-            .filter(|other| other.socket == block.socket)
-            .count() as u64;
-        let Some(core) = block
-            .core
-            .filter(|_| block.cpus_in_socket <= Some(in_socket))
-        else {
+        let in_socket = blocks.iter().filter(|other| other.socket == block.socket);
+        let is_complete = block.cpus_in_socket <= Some(in_socket.count() as u64);
+        let (Some(core), true) = (block.core, is_complete) else {
             return Ok(CpuInfo::CutShort);
         };
         cpus.push(Cpu {

@@ -1,6 +1,7 @@
 //! The CPU flags of `lscpu` and `/proc/cpuinfo`.
 
-use super::text::{Line, contains_any};
+use crate::pasted::fields::contains_any;
+use crate::pasted::text::Line;
 
 const EXTENSIONS: [(&str, &str); 9] = [
     ("avx2", "AVX2"),
@@ -14,7 +15,7 @@ const EXTENSIONS: [(&str, &str); 9] = [
     ("sve2", "SVE2"),
 ];
 
-/// The flags run together, because lscpu wraps them in the middle of a word.
+/// The flags joined without spaces, because lscpu wraps them in the middle of a word.
 pub(super) struct Flags(String);
 
 impl Flags {
@@ -35,7 +36,7 @@ impl Flags {
         found.map(|(_, name)| *name).collect()
     }
 
-    pub fn show_hypervisor(&self) -> bool {
+    pub fn has_hypervisor(&self) -> bool {
         self.0.contains("hypervisor")
     }
 }

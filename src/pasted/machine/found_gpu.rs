@@ -1,4 +1,4 @@
-//! A GPU as a tool printed it, and the budget that follows.
+//! A GPU as a tool printed it, and the memory that llama.cpp can use on it.
 
 use crate::backend::{Backend, DeviceName};
 use crate::hardware::{Card, Family, Gpu, GpuSpec, System, reserve};
@@ -8,7 +8,7 @@ use crate::units::Bytes;
 const GROWTH_WHEN_RUNNING_MIB: u64 = 128;
 
 /// A GPU in a paste.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FoundGpu {
     /// As printed, which may be cut short.
     pub name: String,
@@ -39,26 +39,24 @@ impl FoundGpu {
             total_mib,
             used_mib,
             is_total_printed: true,
-            is_integrated: false,
-            backend: None,
-            device: None,
-            card: None,
-            is_from_cuda: false,
-            drives_display: None,
-            uuid: None,
+            ..Self::default()
         }
     }
 
-    pub(super) fn from_cuda(name: String, total_mib: u64, free_mib: Option<u64>) -> Self {
+    pub(super) fn from_llama_cpp(name: &str, total_mib: u64, free_mib: Option<u64>) -> Self {
         let used_mib = free_mib.and_then(|free| total_mib.checked_sub(free));
         Self {
             is_from_cuda: true,
-            ..Self::from_smi(name, total_mib, used_mib)
+            ..Self::from_smi(name.to_owned(), total_mib, used_mib)
         }
     }
 
-    /// From another maker's tool. Their drivers hide nothing from llama.cpp.
-    pub(super) fn printed(name: String, total_mib: Option<u64>, used_mib: Option<u64>) -> Self {
+    /// From another maker's tool. llama.cpp sees the same total as these tools.
+    pub(super) fn from_other_tool(
+        name: String,
+        total_mib: Option<u64>,
+        used_mib: Option<u64>,
+    ) -> Self {
         let total_mib = total_mib.filter(|total| *total > 0);
         Self {
             is_total_printed: total_mib.is_some(),
@@ -90,11 +88,12 @@ impl FoundGpu {
 
     /// Such as "RTX 3090, 24576 MiB, 20 MiB in use".
     pub fn in_words(&self) -> String {
-        let mut parts = vec![if self.name.is_empty() {
-            "unnamed".into()
+        let name = if self.name.is_empty() {
+            "unnamed"
         } else {
-            self.name.clone()
-        }];
+            &self.name
+        };
+        let mut parts = vec![name.to_owned()];
         parts.extend(
             self.is_total_printed
                 .then(|| format!("{} MiB", self.total_mib)),
@@ -107,26 +106,19 @@ impl FoundGpu {
 
     /// The GPU with nothing on it but the system.
     pub fn gpu(&self, system: System) -> Gpu {
-        let name = self
-            .card
-            .map_or(self.name.as_str(), |card| card.name)
-            .to_owned();
-        Gpu::new(
-            name,
-            Bytes::mib(self.total_mib_on(system)),
-            self.card,
-            system,
-        )
+        let name = self.card.map_or(self.name.as_str(), |card| card.name);
+        let total = Bytes::mib(self.total_mib_on(system));
+        Gpu::new(name.to_owned(), total, self.card, system)
     }
 
-    /// The GPU with whatever is in use on it staying there.
+    /// The GPU if other programs keep the memory that they are using.
     pub fn gpu_now(&self, system: System) -> Gpu {
         self.gpu(system).with_in_use(self.held_by_others(system))
     }
 
     pub(crate) fn spec(&self, system: System) -> GpuSpec {
         let total_mib = self.total_mib_on(system);
-        // A limit on shared RAM is no property of the card.
+        // A limit on shared RAM is not a property of the card.
         let usual_mib = self
             .card
             .filter(|card| !card.shares_ram)
@@ -155,7 +147,9 @@ impl FoundGpu {
     }
 
     fn total_mib_on(&self, system: System) -> u64 {
-        if let Some(card) = self.card.filter(|_| !self.has_whole_total()) {
+        if let Some(card) = self.card
+            && !self.has_whole_total()
+        {
             return card.total_mib_on(system);
         }
         if self.is_from_cuda {

@@ -2,15 +2,16 @@
 //! command line or, failing both, from the values.
 
 use super::FoundGpu;
-use super::gpus::Listings;
 use super::notes::Notes;
-use super::text::{Line, contains_any, gpu_mib};
+use super::nvidia::{Listings, WINDOWS_DRIVER_MODELS};
 use crate::hardware::System;
+use crate::pasted::fields::{Pattern, cell, contains_any, gpu_mib};
+use crate::pasted::text::Line;
 
 const BRANDS: [&str; 6] = ["nvidia ", "geforce ", "tesla ", "quadro ", "rtx ", "titan "];
 
 /// Without a header, a smaller number is not taken for a card's memory.
-const LEAST_TOTAL_MIB: u64 = 1024;
+const MIN_TOTAL_MIB: u64 = 1024;
 
 /// Adds the cards, and returns the system that their columns show.
 pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -> Option<System> {
@@ -55,20 +56,16 @@ fn cells(text: &str) -> Vec<&str> {
 
 /// The column names of a header or a command line, without their units.
 fn header(line: &Line) -> Option<Vec<&str>> {
-    let names = match line.text.split_once("--query-gpu") {
-        Some((_, rest)) => rest
-            .trim_start_matches(['=', ' ', '"', '\''])
-            .split([' ', '\''])
-            .next()?,
+    static COMMAND: Pattern = Pattern::new("--query-gpu", r#"--query-gpu[= "']*([^ ']*)"#);
+    let names = match COMMAND.captures(&line.text) {
+        Some([names]) => names,
         None if line.text.contains("memory.") || line.text.starts_with("name,") => &line.text,
         None => return None,
     };
-    Some(
-        cells(names)
-            .into_iter()
-            .filter_map(|name| name.split(' ').next())
-            .collect(),
-    )
+    let without_units = cells(names)
+        .into_iter()
+        .filter_map(|name| name.split(' ').next());
+    Some(without_units.collect())
 }
 
 struct Row<'a> {
@@ -79,9 +76,7 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn cell(&self, name: &str) -> Option<&str> {
-        self.cells
-            .get(self.columns.iter().position(|column| *column == name)?)
-            .copied()
+        cell(self.columns, &self.cells, name)
     }
 
     fn brand_cell(&self) -> Option<usize> {
@@ -123,17 +118,16 @@ impl Row<'_> {
 
     /// The largest size is the total. A second could be used or free, so only a small one is kept.
     fn by_values(&self, notes: &mut Notes) -> Option<FoundGpu> {
-        let name_at = self.brand_cell()?;
+        let name_index = self.brand_cell()?;
         let has_units = self.line.text.contains("mib");
-        let values = self.cells[name_at + 1..]
+        let values = self.cells[name_index + 1..]
             .iter()
             .filter(|cell| cell.ends_with("mib") == has_units);
         let mut sizes: Vec<u64> = values.filter_map(|cell| gpu_mib(cell)).collect();
-        let total_mib = sizes
-            .iter()
-            .copied()
-            .max()
-            .filter(|total| *total >= LEAST_TOTAL_MIB)?;
+        let total_mib = *sizes.iter().max()?;
+        if total_mib < MIN_TOTAL_MIB {
+            return None;
+        }
         sizes.remove(sizes.iter().position(|size| *size == total_mib)?);
         let is_memory = has_units || sizes.len() == 1;
         let used_mib = sizes
@@ -145,7 +139,7 @@ impl Row<'_> {
              small second one as the memory in use. Leave out `noheader` to be sure.",
         );
         Some(FoundGpu::from_smi(
-            self.line.as_printed(self.cells[name_at]),
+            self.line.as_printed(self.cells[name_index]),
             total_mib,
             used_mib,
         ))
@@ -153,7 +147,7 @@ impl Row<'_> {
 
     /// Only Windows has a driver model.
     fn system(&self) -> Option<System> {
-        if contains_any(self.cell("driver_model.current")?, &["wddm", "tcc", "mcdm"]) {
+        if contains_any(self.cell("driver_model.current")?, &WINDOWS_DRIVER_MODELS) {
             return Some(System::Windows);
         }
         if self.drives_display()? {

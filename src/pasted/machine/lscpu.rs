@@ -1,9 +1,10 @@
-//! Plain `lscpu`, which gives counts and never a list. Where its labels are translated, the
-//! numbers are known by their order and by adding up.
+//! Plain `lscpu`, which gives counts but no list of CPUs. If its labels are translated, the
+//! numbers are recognised by their order and their product.
 
 use super::PasteError;
-use super::text::{Line, contains_any, has_digit, integer};
 use crate::hardware::MAX_CPUS;
+use crate::pasted::fields::{contains_any, has_digit, integer};
+use crate::pasted::text::{Line, values};
 
 /// How far below the CPU count the threads, cores and sockets can be.
 const LINES_TO_SOCKETS: usize = 16;
@@ -52,7 +53,7 @@ pub(super) fn read(lines: &[Line]) -> Result<Option<Summary>, PasteError> {
     }))
 }
 
-/// The number of NUMA nodes. The word survives translation.
+/// The number of NUMA nodes. Translations keep the word "NUMA".
 pub(super) fn numa_nodes(lines: &[Line]) -> Option<u64> {
     let mut fields = lines.iter().filter_map(Line::field);
     fields
@@ -82,13 +83,9 @@ fn cpu_count(lines: &[Line]) -> Option<(usize, u64)> {
     let index = labelled.or_else(|| {
         let is_architecture = |line| value(line).is_some_and(|name| ARCHITECTURES.contains(&name));
         let start = lines.iter().position(is_architecture)?;
-        Some(
-            start
-                + lines[start..]
-                    .iter()
-                    .take(5)
-                    .position(|line| number(line).is_some())?,
-        )
+        (start..lines.len())
+            .take(5)
+            .find(|index| number(&lines[*index]).is_some())
     })?;
     Some((index, number(&lines[index]).filter(|cpus| *cpus > 0)?))
 }
@@ -105,11 +102,7 @@ fn online_count(line: &Line) -> Option<u64> {
 }
 
 fn labelled_cores(lines: &[Line], online: u64) -> Option<u64> {
-    let all = |label| {
-        lines
-            .iter()
-            .filter_map(move |line| line.value_of(label).and_then(integer))
-    };
+    let all = |label| values(lines, label).filter_map(integer);
     // ARM has a block for each kind of core, and no SMT.
     let is_arm = lines.iter().any(|line| value(line) == Some("aarch64"));
     if is_arm && all("thread(s) per core").all(|threads| threads == 1) {

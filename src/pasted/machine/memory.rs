@@ -1,10 +1,11 @@
 //! The RAM, from `/proc/meminfo` or `free`.
 
 use super::notes::Notes;
-use super::text::{Line, has_digit, integer};
+use crate::pasted::fields::{Pattern, has_digit, integer};
+use crate::pasted::text::{Line, values};
 use crate::units::Bytes;
 
-const MOST_BYTES: u64 = 1 << 50;
+const MAX_BYTES: u64 = 1 << 50;
 
 /// A total with no unit is read in the one that gives between 2 and 900 GiB. What falls between,
 /// such as 1007, is as likely a small virtual machine as a large server.
@@ -34,14 +35,24 @@ struct Unit {
     power: u32,
 }
 
-pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
+impl Unit {
+    const fn binary(power: u32) -> Self {
+        Self { base: 1024, power }
+    }
+}
+
+pub(super) fn read(
+    lines: &[Line],
+    rocminfo_total: Option<Bytes>,
+    notes: &mut Notes,
+) -> Option<Ram> {
     let ram = meminfo(lines)
         .or_else(|| super::windows::ram(lines))
         .or_else(|| free(lines, notes))
-        .or_else(|| super::other_makers::rocminfo_ram(lines).map(Ram::of_total))?;
-    if !(1 << 20..=MOST_BYTES).contains(&ram.total.0) {
+        .or(rocminfo_total.map(Ram::of_total))?;
+    if !(1 << 20..=MAX_BYTES).contains(&ram.total.0) {
         notes.add(
-            "The RAM total is not one that a machine can have. Paste the output of `free -m`.",
+            "The RAM total is too small or too large to be real. Paste the output of `free -m`.",
         );
         return None;
     }
@@ -53,10 +64,8 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
 
 fn meminfo(lines: &[Line]) -> Option<Ram> {
     let size = |label| {
-        let value = lines.iter().find_map(|line| line.value_of(label))?;
-        Some(Bytes(
-            integer(value.strip_suffix("kb")?.trim_end())?.saturating_mul(1024),
-        ))
+        let kib = values(lines, label).next()?.strip_suffix("kb")?;
+        Some(Bytes(integer(kib.trim_end())?) * 1024)
     };
     Some(Ram {
         total: size("memtotal")?,
@@ -70,21 +79,19 @@ fn free(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
     let unit = match (stated, integer(cells[0])) {
         (Some(unit), _) => unit,
         (None, Some(total)) => inferred_unit(total, notes)?,
-        (None, None) => Unit {
-            base: 1024,
-            power: 0,
-        },
+        (None, None) => Unit::binary(0),
     };
     if unit.power >= 3 || integer(cells[0]).is_none() {
-        notes.add("This form of `free` rounds coarsely. `free -m` gives the exact RAM.");
+        notes.add("This output of `free` is rounded. `free -m` gives the exact RAM.");
     }
     // Before 2014 the last column was "cached".
     let has_available =
         cells.len() >= 6 && !(index > 0 && lines[index - 1].text.ends_with("cached"));
-    let available = cells
-        .last()
-        .filter(|_| has_available)
-        .and_then(|cell| size(cell, unit));
+    let available = if has_available {
+        size(cells.last()?, unit)
+    } else {
+        None
+    };
     Some(Ram {
         total: size(cells[0], unit)?,
         available,
@@ -97,33 +104,25 @@ fn memory_row(lines: &[Line], index: usize) -> Option<Vec<&str>> {
     let is_header = |line: &Line| !has_digit(&line.text) && line.text.split(' ').count() >= 5;
     let is_labelled = label == "mem" || (index > 0 && is_header(&lines[index - 1]));
     let cells: Vec<&str> = value.split(' ').take(8).collect();
-    let are_sizes = cells.iter().all(|cell| {
-        size(
-            cell,
-            Unit {
-                base: 1024,
-                power: 0,
-            },
-        )
-        .is_some()
-    });
-    (is_labelled && !has_digit(label) && (5..=7).contains(&cells.len()) && are_sizes)
+    let are_sizes = || {
+        cells
+            .iter()
+            .all(|cell| size(cell, Unit::binary(0)).is_some())
+    };
+    (is_labelled && !has_digit(label) && (5..=7).contains(&cells.len()) && are_sizes())
         .then_some(cells)
 }
 
 /// The unit of a command line such as "$ free -m".
 fn stated_unit(line: &Line) -> Option<Unit> {
-    let command = line.text.split([';', '&', '|']).find_map(|command| {
-        let (prompt, options) = command.split_once("free")?;
-        let options = options.trim();
-        let is_alone = prompt.is_empty() || prompt.trim_end().ends_with(['$', '#', '%', '>']);
-        (options.starts_with('-') || (options.is_empty() && is_alone)).then_some(options)
-    })?;
-    let mut unit = Unit {
-        base: 1024,
-        power: 1,
-    };
-    for option in command.split(' ').filter_map(|word| word.strip_prefix('-')) {
+    // Without options, the word has to be a whole command, as it is also a column of the header.
+    static COMMAND: Pattern = Pattern::new(
+        "free",
+        r"free ?(-[^;&|]*)|(?:^|[;&|]|[$#%>] ?)free ?(?:$|[;&|])",
+    );
+    let [options] = COMMAND.captures(&line.text)?;
+    let mut unit = Unit::binary(1);
+    for option in options.split(' ').filter_map(|word| word.strip_prefix('-')) {
         let letters = match option.strip_prefix('-') {
             Some("si" | "kilo" | "mega" | "giga") => {
                 unit.base = 1000;
@@ -159,32 +158,17 @@ fn inferred_unit(total: u64, notes: &mut Notes) -> Option<Unit> {
     notes.add(format!(
         "`free` prints no unit, so its total of {total} is read as {name}."
     ));
-    Some(Unit {
-        base: 1024,
-        power: power as u32,
-    })
+    Some(Unit::binary(power as u32))
 }
 
 /// "7556" in `unit`, or "15gi", "3,2gi" and "0b" in their own.
 fn size(cell: &str, unit: Unit) -> Option<Bytes> {
-    let number = cell.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let suffix = &cell[number.len()..];
-    let Some(letter) = suffix.chars().next() else {
-        return Some(Bytes(
-            integer(number)?.saturating_mul(unit.base.pow(unit.power)),
-        ));
-    };
-    let base: u64 = if suffix.contains('i') {
-        1024
-    } else {
-        unit.base
-    };
+    static WITH_UNIT: Pattern = Pattern::new("", r"^(\d+)(?:[.,](\d)\d*)?([bkmgt])(i?)[a-z]*$");
+    if let Some(count) = integer(cell) {
+        return Some(Bytes(count) * unit.base.pow(unit.power));
+    }
+    let [whole, tenths, letter, binary] = WITH_UNIT.captures(cell)?;
+    let base = if binary.is_empty() { unit.base } else { 1024 };
     let scale = base.pow("bkmgt".find(letter)? as u32);
-    let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, "0"));
-    let tenths = integer(fraction.get(..1)?)?;
-    Some(Bytes(
-        integer(whole)?
-            .saturating_mul(scale)
-            .saturating_add(tenths * scale / 10),
-    ))
+    Some(Bytes(integer(whole)?) * scale + Bytes(integer(tenths).unwrap_or(0) * scale / 10))
 }

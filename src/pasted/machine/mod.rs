@@ -1,33 +1,32 @@
-//! Reading a machine from the output of the usual tools, pasted alone or together.
+//! Reads a machine from the output of lscpu, nvidia-smi and similar tools, pasted alone or together.
 //!
 //! Each reader looks through all the lines for its own format, so their order does not matter.
 
 mod cpu;
 mod cpu_table;
 mod cpuinfo;
-mod cuda_init;
 mod extensions;
 mod found_gpu;
 mod gpu_csv;
 mod gpu_table;
-mod gpus;
-mod list_devices;
+mod llama_cpp;
 mod lscpu;
 mod memory;
 mod notes;
+mod nvidia;
 mod other_makers;
-mod text;
 mod topology;
 mod windows;
 
 pub use found_gpu::FoundGpu;
-pub(super) use text::clean as clean_line;
 
+use super::text::Line;
 use crate::backend::Backend;
 use crate::hardware::{Core, GpuSpec, MAX_CPUS, Pinning, System};
 use crate::units::Bytes;
+use llama_cpp::LlamaDevices;
 use notes::Notes;
-use other_makers::Mac;
+use other_makers::{Mac, RocmInfo};
 
 /// The shell line that prints everything that [`read_paste`] uses.
 pub const PASTE_COMMAND: &str = "LC_ALL=C lscpu; lscpu -e; head -3 /proc/meminfo; nvidia-smi \
@@ -98,12 +97,8 @@ impl FoundMachine {
     /// The cards, each with the memory that is in use on it.
     pub fn specs(&self) -> Vec<GpuSpec> {
         let system = self.system.unwrap_or_default();
-        let mut specs: Vec<GpuSpec> = self
-            .gpus
-            .iter()
-            .filter(|gpu| gpu.is_sized())
-            .map(|gpu| gpu.spec(system))
-            .collect();
+        let sized = self.gpus.iter().filter(|gpu| gpu.is_sized());
+        let mut specs: Vec<GpuSpec> = sized.map(|gpu| gpu.spec(system)).collect();
         // With no display now, the user may still choose a desktop as the system.
         if !specs.iter().any(|spec| spec.drives_desktop == Some(true)) {
             for spec in &mut specs {
@@ -135,22 +130,17 @@ impl FoundMachine {
 /// Why a paste gives nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PasteError {
-    /// There is no text.
     #[error("there is nothing to read; paste the output of: {PASTE_COMMAND}")]
     Empty,
-    /// The text is over [`MAX_PASTE_BYTES`].
     #[error("the text is over {} MiB; paste only the output of: {PASTE_COMMAND}", MAX_PASTE_BYTES >> 20)]
     TooLong,
-    /// The text has more CPUs than Linux can.
     #[error("the text describes more than {MAX_CPUS} CPUs, which no machine has")]
     TooManyCpus,
-    /// The text has more GPUs than a machine can.
     #[error("the text lists more than {MAX_GPUS} GPUs; paste the output of one machine, once")]
     TooManyGpus,
     /// The text is in a known format, but damaged or ambiguous. This holds the cause.
     #[error("{0}")]
     Unusable(String),
-    /// The text is in none of the formats.
     #[error(
         "this is not the output of lscpu, /proc/cpuinfo, nvidia-smi, llama-server --list-devices, \
          system_profiler, sysctl, rocm-smi, amd-smi, rocminfo, vulkaninfo, xpu-smi, \
@@ -159,40 +149,34 @@ pub enum PasteError {
     Unrecognised,
 }
 
-/// Reads the output of `lscpu` (plain, `-e`, `-p`), `/proc/cpuinfo`, `nvidia-smi` (table, CSV),
-/// `llama-server --list-devices`, `ggml_cuda_init`, `free`, `/proc/meminfo` and `Get-CimInstance`, and
-/// that of Apple's, AMD's, Intel's and Vulkan's tools.
-///
-/// # Errors
-///
-/// Where nothing at all can be read, or the text is beyond the limits. A damaged part beside a
-/// sound one becomes a note.
+/// Fails if nothing can be read, or the text is over a limit. If only a part is damaged, it becomes a note.
 pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
     if text.len() > MAX_PASTE_BYTES {
         return Err(PasteError::TooLong);
     }
-    let lines = text::lines(text);
+    let lines = Line::all(text);
     if lines.is_empty() {
         return Err(PasteError::Empty);
     }
     let mut notes = Notes::default();
-    let mac = Mac::read(&lines);
-    let mut cpu = cpu::read(&lines, &mut notes)?;
-    let (gpus, mut gpu_system) = read_gpus(&lines, mac.as_ref(), &mut notes)?;
-    let mut ram = memory::read(&lines, &mut notes);
+    let mut found = cpu::read(&lines, &mut notes)?;
+    let (mac, rocminfo) = (Mac::read(&lines), RocmInfo::read(&lines));
+    let (gpus, mut system) = read_gpus(&lines, mac.as_ref(), &rocminfo, &mut notes)?;
+    let mut ram = memory::read(&lines, rocminfo.ram(), &mut notes);
     if gpus.iter().any(|gpu| gpu.backend == Some(Backend::Metal)) {
-        gpu_system = Some(System::MacOs);
+        system = Some(System::MacOs);
     }
     if let Some(mac) = mac {
-        gpu_system = Some(mac.system());
-        cpu.pinning = mac.threads.map(Pinning::of_count);
-        cpu.name = mac.chip;
+        system = Some(mac.system());
+        found.pinning = mac.threads.map(Pinning::of_count);
+        found.cpu_name = mac.chip;
         ram = mac.ram.map(memory::Ram::of_total);
     }
     let notes = notes.into_vec();
 
-    let knows_cpu = cpu.pinning.is_some() || cpu.name.is_some() || !cpu.extensions.is_empty();
-    if !knows_cpu && gpus.is_empty() && ram.is_none() {
+    let has_cpu =
+        found.pinning.is_some() || found.cpu_name.is_some() || !found.extensions.is_empty();
+    if !has_cpu && gpus.is_empty() && ram.is_none() {
         return Err(if notes.is_empty() {
             PasteError::Unrecognised
         } else {
@@ -200,39 +184,42 @@ pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
         });
     }
     Ok(FoundMachine {
-        pinning: cpu.pinning,
-        cores: cpu.cores,
-        cpu_name: cpu.name,
-        extensions: cpu.extensions,
         gpus,
         ram_total: ram.map(|ram| ram.total),
         ram_available: ram.and_then(|ram| ram.available),
-        system: if cpu.is_windows {
-            Some(System::Windows)
-        } else {
-            gpu_system
-        },
+        system: found.system.or(system),
         notes,
+        ..found
     })
 }
 
-/// llama.cpp's own list decides which back end it is. Without one, NVIDIA's cards come before other makers' GPUs.
+/// llama.cpp's own list decides the back end. Without one, NVIDIA's cards are preferred to other makers' GPUs.
 fn read_gpus(
-    lines: &[text::Line],
+    lines: &[Line],
     mac: Option<&Mac>,
+    rocminfo: &RocmInfo,
     notes: &mut Notes,
 ) -> Result<(Vec<FoundGpu>, Option<System>), PasteError> {
-    let others = other_makers::read(lines, mac);
+    let devices = LlamaDevices::read(lines);
+    let others = other_makers::read(lines, &devices, mac, rocminfo);
     if others.len() > MAX_GPUS {
         return Err(PasteError::TooManyGpus);
     }
-    let (mut nvidia, system) = gpus::read(lines, &mut Notes::default())?;
+    let mut nvidia_notes = Notes::default();
+    let (gpus, system) = nvidia::read(lines, &devices, &mut nvidia_notes)?;
     // xpu-smi's table looks like nvidia-smi's.
-    nvidia.retain(|gpu| !gpu.name.to_ascii_lowercase().starts_with("intel"));
+    let nvidia = || {
+        gpus.iter()
+            .filter(|gpu| !gpu.name.to_ascii_lowercase().starts_with("intel"))
+    };
     let is_listed = others.first().is_some_and(|gpu| gpu.backend.is_some());
-    if others.is_empty() || nvidia.iter().any(|gpu| gpu.is_from_cuda || !is_listed) {
-        return gpus::read(lines, notes);
+    if others.is_empty() || nvidia().any(|gpu| gpu.is_from_cuda || !is_listed) {
+        for note in nvidia_notes.into_vec() {
+            notes.add(note);
+        }
+        return Ok((gpus, system));
     }
     other_makers::add_notes(&others, notes);
-    Ok((others, system.filter(|_| !nvidia.is_empty())))
+    let has_nvidia = nvidia().next().is_some();
+    Ok((others, if has_nvidia { system } else { None }))
 }

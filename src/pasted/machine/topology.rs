@@ -38,6 +38,7 @@ impl Cpu {
 }
 
 /// The online CPUs of a machine, lowest id first.
+#[derive(Default)]
 pub(super) struct Topology {
     pub cpus: Vec<Cpu>,
     /// Offline rows included.
@@ -147,7 +148,7 @@ fn fast_with_smt(cores: &[Siblings]) -> Vec<bool> {
         .collect()
 }
 
-/// Walks down the clocks to the first wide step. A lone prime core takes the next group with it.
+/// The lowest clock above the first large gap. A single fastest core is grouped with the next fastest.
 fn slowest_fast_clock(cores: &[Siblings]) -> u64 {
     let clocks = || cores.iter().filter_map(|core| core.first.max_mhz);
     let mut floor = clocks().max().unwrap_or(0);

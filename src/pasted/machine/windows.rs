@@ -2,17 +2,16 @@
 
 use super::lscpu::Summary;
 use super::memory::Ram;
-use super::text::{Line, integer};
 use crate::hardware::MAX_CPUS;
+use crate::pasted::fields::integer;
+use crate::pasted::text::{Line, values};
 use crate::units::Bytes;
 
 /// Each processor has a line of its own.
 fn total(lines: &[Line], label: &str) -> Option<u64> {
-    let value = |line: &Line| {
-        let (found, value) = line.text.split_once([':', '='])?;
-        integer(value.trim()).filter(|_| found.trim() == label)
-    };
-    lines.iter().filter_map(value).reduce(u64::saturating_add)
+    values(lines, label)
+        .filter_map(integer)
+        .reduce(u64::saturating_add)
 }
 
 pub(super) fn processors(lines: &[Line]) -> Option<Summary> {

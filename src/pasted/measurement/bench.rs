@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{BenchSetup, MeasuredRun};
 use crate::launch::Flag;
-use crate::pasted::scan::{mib, number, number_after};
+use crate::pasted::fields::{mib, number, number_after};
+use crate::pasted::text::shortened;
 use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
@@ -30,7 +31,6 @@ const SWITCHES: [[&str; 3]; 2] = [
     ["no_op_offload", "nopo", "--no-op-offload"],
 ];
 
-#[derive(Default)]
 struct Row(BTreeMap<String, String>);
 
 /// The runs, and the cards that they name.
@@ -63,18 +63,18 @@ fn table_rows(lines: &[String]) -> Vec<Row> {
         }
         // The bars of an `-ot` pattern are not escaped.
         let pattern;
-        if let Some(place) = titles.iter().position(|title| title == "ot")
+        if let Some(index) = titles.iter().position(|title| title == "ot")
             && cells.len() > titles.len()
         {
-            let pieces = place..=place + cells.len() - titles.len();
+            let pieces = index..=index + cells.len() - titles.len();
             pattern = cells[pieces.clone()].join("|");
             cells.splice(pieces, [pattern.as_str()]);
         }
-        let fields = titles.iter().rev().zip(cells.iter().rev());
-        let row = Row(fields
-            .map(|(title, cell)| (title.clone(), cell.trim().into()))
-            .collect());
-        rows.extend(row.get(&["test"]).is_some().then_some(row));
+        let values = cells.iter().rev().map(|cell| cell.trim());
+        let row = Row::new(titles.iter().rev().zip(values));
+        if row.get(&["test"]).is_some() {
+            rows.push(row);
+        }
     }
     rows
 }
@@ -97,40 +97,32 @@ fn csv_rows(lines: &[String]) -> Vec<Row> {
         .flexible(true)
         .from_reader(text.as_bytes());
     let titles = reader.headers().cloned().unwrap_or_default();
-    let mut rows = Vec::new();
-    for record in reader.records().flatten() {
-        let fields = titles.iter().zip(&record);
-        rows.push(Row(fields
-            .map(|(title, value)| (title.into(), value.into()))
-            .collect()));
-    }
-    rows
+    let row = |record: csv::StringRecord| Row::new(titles.iter().zip(&record));
+    reader.records().flatten().map(row).collect()
 }
 
-/// Each object by itself, as an interrupted run never closes its array.
+/// Parses each object separately, as an interrupted run never closes its array.
 fn json_rows(lines: &[String]) -> Vec<Row> {
+    let row = |piece: &str| {
+        let object: Map<String, Value> = serde_json::from_str(&piece[piece.rfind('{')?..]).ok()?;
+        let fields = object.into_iter().map(|(name, value)| match value {
+            Value::String(text) => (name, text),
+            other => (name, other.to_string()),
+        });
+        Some(Row::new(fields))
+    };
     let text = lines.join("\n");
-    let mut rows = Vec::new();
-    for piece in text
-        .split_inclusive('}')
-        .filter(|piece| piece.contains("\"avg_ts\""))
-    {
-        let object = piece
-            .rfind('{')
-            .and_then(|start| serde_json::from_str(&piece[start..]).ok());
-        if let Some(Value::Object(fields)) = object {
-            let text_of =
-                |value: Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-            rows.push(Row(fields
-                .into_iter()
-                .map(|(name, value)| (name, text_of(value)))
-                .collect()));
-        }
-    }
-    rows
+    let pieces = text.split_inclusive('}');
+    let results = pieces.filter(|piece| piece.contains("\"avg_ts\""));
+    results.filter_map(row).collect()
 }
 
 impl Row {
+    fn new(fields: impl Iterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        let fields = fields.map(|(name, value)| (name.into(), value.into()));
+        Self(fields.collect())
+    }
+
     fn get(&self, names: &[&str]) -> Option<&str> {
         let value = names.iter().find_map(|name| self.0.get(*name))?;
         (!value.is_empty()).then_some(value)
@@ -149,7 +141,7 @@ impl Row {
             .into()
     }
 
-    /// A test that both reads and generates has one speed for the two, which tells neither.
+    /// A `-pg` test is skipped, as it has one speed for the prompt and the generation together.
     fn run(&self) -> Option<MeasuredRun> {
         let depth = self.count("n_depth", "d");
         let (test, depth) = match (self.count("n_prompt", "pp"), self.count("n_gen", "tg")) {
@@ -176,7 +168,7 @@ impl Row {
         let weights = self
             .number(&["model_size"])
             .map(|bytes| Bytes(bytes as u64));
-        let text = |names| Some(self.get(names)?.chars().take(80).collect::<String>());
+        let text = |names| self.get(names).map(shortened);
         let millions = with_unit("params", "B", 1000.0);
         BenchSetup {
             model: text(&["model_type", "model"]).unwrap_or("a model".into()),

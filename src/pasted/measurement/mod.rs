@@ -8,8 +8,8 @@ use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
 pub const MAX_MEASUREMENT_BYTES: usize = super::MAX_LOG_BYTES;
-/// Of a longer series, the last ones count.
-const MOST_RUNS: usize = 200;
+/// Only the last runs of a longer series are used.
+const MAX_RUNS: usize = 200;
 
 /// One speed.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Measurement {
             let limit = MAX_MEASUREMENT_BYTES >> 20;
             return Err(format!("The measurement is over the limit of {limit} MiB."));
         }
-        let lines: Vec<String> = super::scan::lines(text).collect();
+        let lines: Vec<String> = super::text::clean_lines(text).collect();
         let (mut runs, mut cards) = bench::read(&lines);
         if runs.is_empty() {
             runs = timings::read(&lines)?;
@@ -59,9 +59,9 @@ impl Measurement {
         if runs.is_empty() {
             return Err("No speed was found. Give the output of llama-bench with its header (a table, CSV or JSON), or the \"eval time\" lines of a server's log.".into());
         }
-        runs.drain(..runs.len().saturating_sub(MOST_RUNS));
+        runs.drain(..runs.len().saturating_sub(MAX_RUNS));
         if cards.is_empty() {
-            let gpus = super::Log::read(text).map(|log| log.gpus);
+            let gpus = super::Log::from_lines(lines).map(|log| log.gpus);
             cards.extend(gpus.into_iter().flatten().map(|gpu| gpu.name));
         }
         Ok(Self { runs, cards })

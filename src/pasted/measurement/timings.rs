@@ -1,7 +1,7 @@
 //! The lines that llama-server prints after each request (`print_timings`), and the `timings` of its response.
 
 use super::MeasuredRun;
-use crate::pasted::scan::{after, count_after, number_after};
+use crate::pasted::fields::{after, count_after, number, number_after};
 use crate::speed::Test;
 use crate::units::Tokens;
 
@@ -10,15 +10,15 @@ const SHORTEST_PROMPT: u32 = 128;
 const SHORTEST_ANSWER: u32 = 16;
 
 #[derive(Clone, Copy, Default)]
-struct Part {
+struct Timing {
     tokens: u32,
     milliseconds: f64,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Request {
-    prompt: Part,
-    answer: Part,
+    prompt: Timing,
+    answer: Timing,
     /// The tokens before the prompt, which came from the cache.
     cached: u32,
 }
@@ -29,7 +29,7 @@ pub(super) fn read(lines: &[String]) -> Result<Vec<MeasuredRun>, String> {
     let runs: Vec<MeasuredRun> = requests.iter().flat_map(Request::runs).collect();
     if runs.is_empty() && !requests.is_empty() {
         return Err(format!(
-            "These requests are too short to time. It takes a prompt of {SHORTEST_PROMPT} tokens, or an answer of {SHORTEST_ANSWER}."
+            "These requests are too short to time. Use a prompt of at least {SHORTEST_PROMPT} tokens, or generate at least {SHORTEST_ANSWER} tokens."
         ));
     }
     Ok(runs)
@@ -39,20 +39,19 @@ fn logged(lines: &[String]) -> Vec<Request> {
     let mut requests: Vec<Request> = Vec::new();
     for line in lines {
         if let Some(figures) = after(line, "eval time = ") {
-            let part = Part {
+            let timing = Timing {
                 tokens: count_after(figures, "/ ").unwrap_or(0),
-                milliseconds: number_after(line, "eval time = ").unwrap_or(0.0),
+                milliseconds: number(figures).unwrap_or(0.0),
             };
-            match requests.last_mut() {
-                _ if line.contains("prompt eval time") => requests.push(Request {
-                    prompt: part,
-                    ..Request::default()
-                }),
-                Some(request) if request.answer.tokens == 0 => request.answer = part,
-                _ => requests.push(Request {
-                    answer: part,
-                    ..Request::default()
-                }),
+            let is_prompt = line.contains("prompt eval time");
+            if is_prompt || requests.last().is_none_or(|last| last.answer.tokens > 0) {
+                requests.push(Request::default());
+            }
+            let index = requests.len() - 1;
+            if is_prompt {
+                requests[index].prompt = timing;
+            } else {
+                requests[index].answer = timing;
             }
         } else if let Some(end) = after(line, "stop processing: ")
             && let Some(held) = count_after(end, "= ")
@@ -68,15 +67,15 @@ fn logged(lines: &[String]) -> Vec<Request> {
 
 fn in_response(text: &str) -> Option<Request> {
     let value = |key: &str| number_after(after(text, &format!("\"{key}\""))?, ":");
-    let part = |name: &str| {
-        Some(Part {
+    let timing = |name: &str| {
+        Some(Timing {
             tokens: value(&format!("{name}_n"))? as u32,
             milliseconds: value(&format!("{name}_ms"))?,
         })
     };
     Some(Request {
-        prompt: part("prompt")?,
-        answer: part("predicted")?,
+        prompt: timing("prompt")?,
+        answer: timing("predicted")?,
         cached: value("cache_n").unwrap_or(0.0) as u32,
     })
 }
@@ -84,26 +83,23 @@ fn in_response(text: &str) -> Option<Request> {
 impl Request {
     fn runs(&self) -> Vec<MeasuredRun> {
         let (prompt, cached) = (u64::from(self.prompt.tokens), u64::from(self.cached));
-        let halfway_through_answer = cached + prompt + u64::from(self.answer.tokens) / 2;
-        let mut runs = Vec::new();
-        for (part, shortest, test, depth) in [
-            (self.prompt, SHORTEST_PROMPT, Test::Prefill(prompt), cached),
-            (
-                self.answer,
-                SHORTEST_ANSWER,
-                Test::Decode(1),
-                halfway_through_answer,
-            ),
-        ] {
-            if part.tokens >= shortest && part.milliseconds > 0.0 {
-                runs.push(MeasuredRun {
-                    test,
-                    depth: Tokens(depth),
-                    tokens_per_second: f64::from(part.tokens) * 1000.0 / part.milliseconds,
-                    bench: None,
-                });
-            }
-        }
-        runs
+        // The context grows while it generates, so the average depth is halfway through the answer.
+        let depth = cached + prompt + u64::from(self.answer.tokens) / 2;
+        let prefill = self
+            .prompt
+            .run(SHORTEST_PROMPT, Test::Prefill(prompt), cached);
+        let decode = self.answer.run(SHORTEST_ANSWER, Test::Decode(1), depth);
+        prefill.into_iter().chain(decode).collect()
+    }
+}
+
+impl Timing {
+    fn run(self, min_tokens: u32, test: Test, depth: u64) -> Option<MeasuredRun> {
+        (self.tokens >= min_tokens && self.milliseconds > 0.0).then(|| MeasuredRun {
+            test,
+            depth: Tokens(depth),
+            tokens_per_second: f64::from(self.tokens) * 1000.0 / self.milliseconds,
+            bench: None,
+        })
     }
 }

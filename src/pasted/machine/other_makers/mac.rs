@@ -2,12 +2,13 @@
 
 use crate::backend::Backend;
 use crate::hardware::{Card, MAX_CPUS, System};
+use crate::pasted::fields::{gpu_mib, integer};
 use crate::pasted::machine::FoundGpu;
-use crate::pasted::machine::text::{Line, gpu_mib, integer};
+use crate::pasted::text::{Line, values};
 use crate::units::Bytes;
 
 const FIRST_MACOS_WITH_LARGER_LIMIT: u64 = 26;
-const MOST_RAM: Bytes = Bytes::mib(4 << 20);
+const MAX_RAM: Bytes = Bytes::mib(4 << 20);
 
 pub struct Mac {
     pub chip: Option<String>,
@@ -20,18 +21,6 @@ pub struct Mac {
     limit_mib: Option<u64>,
 }
 
-/// The values of "label: value", and of sysctl's "label = value".
-fn values<'a>(lines: &'a [Line], label: &'a str) -> impl Iterator<Item = (&'a Line, &'a str)> {
-    lines.iter().filter_map(move |line| {
-        let rest = line.text.strip_prefix(label)?.trim_start();
-        Some((line, rest.strip_prefix([':', '='])?.trim_start()))
-    })
-}
-
-fn first(lines: &[Line], label: &str, read: fn(&str) -> Option<u64>) -> Option<u64> {
-    values(lines, label).find_map(|(_, value)| read(value))
-}
-
 /// The 8 of "12 (8 performance and 4 efficiency)". The fastest kind is named first.
 fn fastest_cores(value: &str) -> Option<u64> {
     integer(value.split_once('(')?.1.split(' ').next()?)
@@ -39,35 +28,34 @@ fn fastest_cores(value: &str) -> Option<u64> {
 
 impl Mac {
     pub fn read(lines: &[Line]) -> Option<Self> {
-        let chip = ["chip", "chipset model", "machdep.cpu.brand_string"]
-            .into_iter()
-            .flat_map(|label| values(lines, label))
-            .find(|(_, name)| name.starts_with("apple m"))
-            .map(|(line, name)| line.as_printed(name));
-        let threads = first(lines, "hw.perflevel0.physicalcpu", integer).or(first(
-            lines,
-            "total number of cores",
-            fastest_cores,
-        ));
-        let limit_mib = first(lines, "iogpu.wired_limit_mb", |value| {
+        let chip_in = |label| {
+            lines.iter().find_map(|line| {
+                let name = line.value_of(label)?;
+                name.starts_with("apple m").then(|| line.as_printed(name))
+            })
+        };
+        let labels = ["chip", "chipset model", "machdep.cpu.brand_string"];
+        let chip = labels.into_iter().find_map(chip_in);
+        let first = |label, read: fn(&str) -> Option<u64>| values(lines, label).find_map(read);
+        let threads = first("hw.perflevel0.physicalcpu", integer)
+            .or(first("total number of cores", fastest_cores));
+        let limit_mib = first("iogpu.wired_limit_mb", |value| {
             gpu_mib(value.rsplit(' ').next()?)
         });
-        let ram = first(lines, "hw.memsize", integer).map(Bytes).or_else(|| {
-            let gib = first(lines, "memory", |value| {
+        let ram = first("hw.memsize", integer).map(Bytes).or_else(|| {
+            let gib = first("memory", |value| {
                 integer(value.strip_suffix("gb")?.trim_end())
             })?;
             chip.is_some().then(|| Bytes::mib(1024) * gib)
         });
         let mac = Self {
             chip,
-            ram: ram.filter(|ram| (Bytes::mib(1024)..=MOST_RAM).contains(ram)),
+            ram: ram.filter(|ram| (Bytes::mib(1024)..=MAX_RAM).contains(ram)),
             threads: threads
                 .filter(|count| (1..=MAX_CPUS.into()).contains(count))
                 .map(|count| count as u32),
-            version: first(lines, "productversion", |value| {
-                integer(value.split('.').next()?)
-            }),
-            gpu_cores: first(lines, "total number of cores", integer),
+            version: first("productversion", |value| integer(value.split('.').next()?)),
+            gpu_cores: first("total number of cores", integer),
             limit_mib: limit_mib.filter(|mib| *mib > 0),
         };
         let is_mac =
@@ -98,7 +86,7 @@ impl Mac {
         Some(FoundGpu {
             is_integrated: true,
             backend: Some(Backend::Metal),
-            ..FoundGpu::printed(self.chip.clone()?, self.limit_mib, None)
+            ..FoundGpu::from_other_tool(self.chip.clone()?, self.limit_mib, None)
         })
     }
 }

@@ -5,24 +5,30 @@ mod listings;
 mod mac;
 mod vulkan;
 
-pub(super) use amd::rocminfo_ram;
+pub(super) use amd::RocmInfo;
 pub(super) use mac::Mac;
 
 use super::FoundGpu;
+use super::llama_cpp::LlamaDevices;
 use super::notes::Notes;
-use super::text::Line;
 use crate::hardware::Card;
+use crate::pasted::text::Line;
 
-/// The GPUs of the output that says the most, with what the other outputs add to it.
-pub(super) fn read(lines: &[Line], mac: Option<&Mac>) -> Vec<FoundGpu> {
+/// The GPUs of the most detailed output, with what the other outputs add to it.
+pub(super) fn read(
+    lines: &[Line],
+    devices: &LlamaDevices,
+    mac: Option<&Mac>,
+    rocminfo: &RocmInfo,
+) -> Vec<FoundGpu> {
     let outputs = [
-        listings::list_devices(lines),
+        without_repeats(devices.other_backends()),
         Vec::from_iter(mac.and_then(Mac::gpu)),
-        vulkan::banner(lines),
+        without_repeats(lines.iter().filter_map(vulkan::init_device)),
         vulkan::vulkaninfo(lines),
         amd::rocm_smi(lines),
         amd::amd_smi(lines),
-        amd::rocminfo(lines),
+        rocminfo.gpus(),
         listings::xpu_smi(lines),
         listings::fastfetch(lines),
         listings::windows(lines),
@@ -43,6 +49,18 @@ pub(super) fn read(lines: &[Line], mac: Option<&Mac>) -> Vec<FoundGpu> {
     gpus
 }
 
+/// Skips a device that is listed again, and those of a second back end, which are the same GPUs.
+fn without_repeats(found: impl Iterator<Item = FoundGpu>) -> Vec<FoundGpu> {
+    let mut gpus: Vec<FoundGpu> = Vec::new();
+    for gpu in found {
+        let is_new = |other: &FoundGpu| other.device != gpu.device && other.backend == gpu.backend;
+        if gpus.iter().all(is_new) {
+            gpus.push(gpu);
+        }
+    }
+    gpus
+}
+
 fn identify(gpu: &mut FoundGpu) {
     let total_mib = gpu.is_total_printed.then_some(gpu.total_mib);
     gpu.card = Card::named_by_driver(&gpu.name, total_mib, gpu.is_integrated);
@@ -51,16 +69,13 @@ fn identify(gpu: &mut FoundGpu) {
 
 fn fill_in(gpus: &mut [FoundGpu], mut others: Vec<FoundGpu>) {
     for gpu in gpus {
-        let is_it = |other: &FoundGpu| {
+        let is_same = |other: &FoundGpu| {
             other.name == gpu.name || (gpu.card.is_some() && other.card == gpu.card)
         };
-        let Some(other) = others
-            .iter()
-            .position(is_it)
-            .map(|place| others.remove(place))
-        else {
+        let Some(index) = others.iter().position(is_same) else {
             continue;
         };
+        let other = others.remove(index);
         gpu.is_integrated |= other.is_integrated;
         if !gpu.is_total_printed && other.is_total_printed {
             (gpu.total_mib, gpu.used_mib, gpu.is_total_printed) =
@@ -80,11 +95,11 @@ pub(super) fn add_notes(gpus: &[FoundGpu], notes: &mut Notes) {
         };
         if gpu.is_integrated && has_card {
             notes.add(format!(
-                "{name} is integrated. Beside a card llama.cpp does not use it, though it may take a device number."
+                "{name} is integrated. llama.cpp does not use it when there is a discrete GPU, though it may take a device number."
             ));
         } else if gpu.is_integrated {
             notes.add(format!(
-                "The memory of {name} is the machine's RAM. Give the RAM as it is installed, with what the BIOS sets aside."
+                "The memory of {name} is the machine's RAM. Give all the installed RAM, including what the BIOS reserves for the GPU."
             ));
         } else if !gpu.is_sized() {
             notes.add(format!(
@@ -93,7 +108,7 @@ pub(super) fn add_notes(gpus: &[FoundGpu], notes: &mut Notes) {
             ));
         } else if gpu.card.is_none() {
             notes.add(format!(
-                "\"{name}\" with {} MiB is no one card of the catalogue. Give its bandwidth to get speeds.",
+                "\"{name}\" with {} MiB does not match a single card in Headroom's catalogue. Give its memory bandwidth to get a speed estimate.",
                 gpu.total_mib
             ));
         }

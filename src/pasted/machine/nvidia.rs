@@ -1,14 +1,18 @@
-//! The GPUs of all the outputs in a paste, each card once.
+//! Merges the NVIDIA cards of all the outputs in a paste, so that each card counts once.
 
+use super::llama_cpp::LlamaDevices;
 use super::notes::Notes;
-use super::text::{Line, contains_any};
-use super::{FoundGpu, MAX_GPUS, PasteError, cuda_init, gpu_csv, gpu_table, list_devices};
+use super::{FoundGpu, MAX_GPUS, PasteError, gpu_csv, gpu_table};
 use crate::hardware::{Card, System, reserve};
+use crate::pasted::fields::contains_any;
+use crate::pasted::text::Line;
+
+pub(super) const WINDOWS_DRIVER_MODELS: [&str; 3] = ["wddm", "tcc", "mcdm"];
 
 /// Every output may list every card.
-const MOST_MENTIONS: usize = 4 * MAX_GPUS;
+const MAX_MENTIONS: usize = 4 * MAX_GPUS;
 
-/// The cards of each output. Equal cards within one are several; across outputs they are the same.
+/// The cards of each output. Identical cards in one output are separate cards; in two outputs, the same card.
 #[derive(Default)]
 pub(super) struct Listings {
     outputs: Vec<Vec<FoundGpu>>,
@@ -31,24 +35,27 @@ impl Listings {
             .is_none_or(|last| index <= last);
         self.add(starts_output, gpu);
     }
+
+    pub fn end_output(&mut self) {
+        self.last_index = None;
+    }
 }
 
 pub(super) fn read(
     lines: &[Line],
+    devices: &LlamaDevices,
     notes: &mut Notes,
 ) -> Result<(Vec<FoundGpu>, Option<System>), PasteError> {
     // The first mention wins: CUDA's order and totals are llama.cpp's, and CSV has whole names.
     let mut listings = Listings::default();
-    list_devices::read(lines, &mut listings, notes);
-    listings.last_index = None;
-    cuda_init::read(lines, &mut listings);
+    devices.add_cuda(&mut listings, notes);
     let csv_system = gpu_csv::read(lines, &mut listings, notes);
-    listings.last_index = None;
+    listings.end_output();
     let table_system = gpu_table::read(lines, &mut listings, notes);
     if listings.outputs.is_empty() {
-        cuda_init::read_names(lines, &mut listings, notes);
+        devices.add_cuda_by_name(&mut listings, notes);
     }
-    if listings.outputs.iter().map(Vec::len).sum::<usize>() > MOST_MENTIONS {
+    if listings.outputs.iter().map(Vec::len).sum::<usize>() > MAX_MENTIONS {
         return Err(PasteError::TooManyGpus);
     }
 
@@ -59,11 +66,11 @@ pub(super) fn read(
     if gpus.len() > MAX_GPUS {
         return Err(PasteError::TooManyGpus);
     }
-    let is_windows = gpus.iter().any(has_windows_total);
-    let system = is_windows
-        .then_some(System::Windows)
-        .or(table_system)
-        .or(csv_system);
+    let system = if gpus.iter().any(has_windows_total) {
+        Some(System::Windows)
+    } else {
+        table_system.or(csv_system)
+    };
     for (index, gpu) in gpus.iter().enumerate() {
         note_gpu(index, gpu, system.unwrap_or_default(), notes);
     }
@@ -82,8 +89,8 @@ fn merge(gpus: &mut Vec<FoundGpu>, output: Vec<FoundGpu>) {
             .iter()
             .position(|known| gpus[*known].could_be(&gpu))
         {
-            Some(place) => {
-                let known = &mut gpus[unmatched.remove(place)];
+            Some(index) => {
+                let known = &mut gpus[unmatched.remove(index)];
                 known.card = known.card.or(gpu.card);
                 known.used_mib = known.used_mib.or(gpu.used_mib);
                 known.drives_display = known.drives_display.or(gpu.drives_display);
@@ -105,13 +112,13 @@ fn has_windows_total(gpu: &FoundGpu) -> bool {
 }
 
 fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
-    /// Less than this beyond the reserve is a driver's or a compositor's small change.
+    /// The driver or the desktop may exceed the reserve by less than this.
     const NOTABLE_MIB: u64 = 256;
 
     let name = &gpu.name;
     match gpu.card {
         None => notes.add(format!(
-            "\"{name}\" with {} MiB is no one card of the catalogue, so its speed is unknown.",
+            "\"{name}\" with {} MiB does not match a single card in Headroom's catalogue, so its speed is unknown.",
             gpu.total_mib
         )),
         Some(card) if card.shares_ram => notes.add(format!(
@@ -123,12 +130,11 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
         .gpu_now(system)
         .reserve
         .saturating_sub(gpu.gpu(system).reserve);
-    if let Some(used) = gpu
-        .used_mib
-        .filter(|_| beyond_reserve.whole_mib() >= NOTABLE_MIB)
+    if let Some(used) = gpu.used_mib
+        && beyond_reserve.whole_mib() >= NOTABLE_MIB
     {
         notes.add(format!(
-            "GPU {index} ({name}) has {used} MiB in use, which a plan leaves free. If a running llama-server \
+            "GPU {index} ({name}) has {used} MiB in use, which Headroom counts as unavailable. If a running llama-server \
              holds it, stop that, or say that it will be freed."
         ));
     }
