@@ -1,4 +1,4 @@
-//! What Check says of a text, and the mended command.
+//! What Check says of a text, and the fixed command.
 
 mod common;
 

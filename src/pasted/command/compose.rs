@@ -4,8 +4,8 @@ use yaml_rust2::Yaml;
 
 use super::Command;
 use super::container::{Container, Mount, is_llama_image, server_words};
-use super::lead::{assignment, names_model};
-use super::lexer::{Lexer, Token};
+use super::lead::{assignment, has_settings, names_model};
+use super::lexer::{Lexer, Token, values};
 use super::scope::Scope;
 use super::shell::Script;
 use super::surroundings::mentions_server;
@@ -26,11 +26,7 @@ fn words(node: &Yaml) -> Result<Vec<Token>, String> {
             .map(|statement| statement.words)
             .unwrap_or_default());
     }
-    let token = |text: String| Token {
-        value: interpolated(&text),
-        text,
-        starts_line: false,
-    };
+    let token = |text: String| Token::new(&interpolated(&text), &text);
     Ok(yaml::scalars(node).into_iter().map(token).collect())
 }
 
@@ -86,21 +82,18 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
         .filter(|it| assignment(it).is_some())
         .collect();
     let (entrypoint, arguments) = (words(&service["entrypoint"])?, words(&service["command"])?);
-    let all = [entrypoint.as_slice(), &arguments].concat();
+    let mut all = [entrypoint.as_slice(), &arguments].concat();
 
     // `sh -c SCRIPT`
     if let Some(script) = all
         .last()
         .filter(|word| word.value.contains(' ') && mentions_server(&word.value))
     {
-        let mut shell = Script::new(Syntax::Posix);
-        for (name, value) in environment.iter().filter_map(|entry| assignment(entry)) {
-            shell.export_in_text(name, value);
-        }
+        let shell = Script::in_environment(environment.iter());
         let mut command = shell.read(&script.value, 1)?.pop();
-        command
-            .iter_mut()
-            .for_each(|command| command.run_in(Some(container.clone())));
+        if let Some(command) = &mut command {
+            command.run_in(Some(container));
+        }
         return Ok(command);
     }
 
@@ -110,10 +103,7 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
     let start = program_end
         .or_else(|| all.iter().position(|word| is_flag(&word.value)))
         .unwrap_or(all.len());
-    let argv: Vec<String> = all[start..].iter().map(|word| word.value.clone()).collect();
-    let has_settings = environment
-        .iter()
-        .any(|entry| entry.starts_with("LLAMA_ARG_"));
+    let argv = values(&all[start..]);
     let is_named = all[..start]
         .iter()
         .any(|word| word.value.contains("llama") && !word.value.contains("ollama"));
@@ -121,30 +111,27 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
         && argv
             .iter()
             .any(|word| word.ends_with(".gguf") || word == "-hf");
-    if !(is_llama_image(&container.image) || has_settings || is_named || runs_gguf) {
+    if !(is_llama_image(&container.image) || has_settings(&environment) || is_named || runs_gguf) {
         return Ok(None);
     }
 
     // Flags that stood in the entrypoint move to the command, where the others are.
     let mut node = service.clone();
     let is_word_list = service["command"].as_str().is_none() || start < entrypoint.len();
-    let as_item = |word: &Token, node: &Yaml| match node {
-        Yaml::String(_) if is_word_list => Token {
-            text: word.value.replace('$', "$$"),
-            ..word.clone()
-        },
-        _ => word.clone(),
-    };
-    let all: Vec<Token> = entrypoint
-        .iter()
-        .map(|word| as_item(word, &service["entrypoint"]))
-        .chain(
-            arguments
-                .iter()
-                .map(|word| as_item(word, &service["command"])),
-        )
-        .collect();
-    if let Some(keys) = node.as_mut_hash().filter(|_| start < entrypoint.len()) {
+    for (index, word) in all.iter_mut().enumerate() {
+        let key = if index < entrypoint.len() {
+            "entrypoint"
+        } else {
+            "command"
+        };
+        // A word of a string loses its quotes when it becomes an item of a list.
+        if is_word_list && service[key].as_str().is_some() {
+            word.text = word.value.replace('$', "$$");
+        }
+    }
+    if let Some(keys) = node.as_mut_hash()
+        && start < entrypoint.len()
+    {
         let program = all[..start]
             .iter()
             .map(|word| Yaml::String(word.text.clone()));

@@ -1,7 +1,7 @@
 //! `docker run`: its variables, its volumes and its GPUs.
 
-use super::lead::{Lead, assignment, names_model, program_length, program_name};
-use super::lexer::Token;
+use super::lead::{Lead, assignment, has_settings, names_model, program_length, program_name};
+use super::lexer::{Token, values};
 use super::written::{Piece, Style};
 
 /// The long options of `docker run` that take no value.
@@ -71,16 +71,12 @@ impl Container {
     /// Takes `all`, a count, or `device=0,1`.
     pub fn ask_for_gpus(&mut self, request: &str) {
         let request = request.trim_matches(['"', '\'']);
-        let list = match (
-            request.split_once("device="),
-            request.trim_start_matches("count=").parse::<u8>(),
-        ) {
-            (Some((_, devices)), _) => devices.to_owned(),
-            (None, Ok(count)) => (0..count)
-                .map(|place| place.to_string())
-                .collect::<Vec<_>>()
-                .join(","),
-            (None, Err(_)) => "all".to_owned(),
+        let list = if let Some((_, devices)) = request.split_once("device=") {
+            devices.to_owned()
+        } else if let Ok(count) = request.trim_start_matches("count=").parse::<u8>() {
+            Vec::from_iter((0..count).map(|index| index.to_string())).join(",")
+        } else {
+            "all".to_owned()
         };
         self.gpus = Some(list);
     }
@@ -104,7 +100,7 @@ impl Container {
 
 pub fn unseen_file(file: &str) -> String {
     format!(
-        "The variables in {file} are not seen, and a LLAMA_ARG_ variable there changes the launch. Add them to the text."
+        "Headroom cannot see the variables in {file}, and a LLAMA_ARG_ variable there changes the launch. Add them to the text."
     )
 }
 
@@ -188,14 +184,12 @@ pub fn read_options(lead: &mut Lead, words: &[Token], gap: &dyn Fn(&Token) -> St
                 .iter()
                 .map(|word| Piece::Text(gap(word) + &word.text)),
         );
-        let argv: Vec<String> = arguments.iter().map(|word| word.value.clone()).collect();
+        let argv = values(arguments);
         let runs_gguf = names_model(&argv) && argv.iter().any(|word| word.ends_with(".gguf"));
-        let has_settings = lead
-            .environment
-            .iter()
-            .any(|entry| entry.starts_with("LLAMA_ARG_"));
-        lead.starts_server =
-            is_llama_image(&container.image) || has_settings || program.is_some() || runs_gguf;
+        lead.starts_server = is_llama_image(&container.image)
+            || has_settings(&lead.environment)
+            || program.is_some()
+            || runs_gguf;
         rest = arguments;
     }
     lead.length = words.len() - rest.len();

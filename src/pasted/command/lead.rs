@@ -8,7 +8,7 @@ use crate::gguf::file_name;
 use crate::launch::{Flag, is_flag};
 
 /// Programs that take the server's name as an argument, and do not start it.
-pub const BYSTANDERS: [&str; 12] = [
+pub const OTHER_PROGRAMS: [&str; 12] = [
     "echo",
     "printf",
     "write-host",
@@ -65,11 +65,22 @@ pub fn program_length(words: &[Token]) -> Option<usize> {
 
 pub fn names_model(argv: &[String]) -> bool {
     argv.iter().any(|word| {
-        let name = Flag::switch(word.split('=').next().unwrap_or(word)).name;
+        let name = Flag::switch(name_of(word)).name;
         MODEL_FLAGS.contains(&name.as_str())
             || crate::engine::flags::built_in_preset(&name)
                 .is_some_and(|words| words.contains(&"--hf-repo"))
     })
+}
+
+pub fn has_settings(environment: &[String]) -> bool {
+    environment
+        .iter()
+        .any(|entry| entry.starts_with("LLAMA_ARG_"))
+}
+
+/// The left side of `NAME=value` or `--flag=value`.
+pub fn name_of(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
 }
 
 pub fn assignment(word: &str) -> Option<(&str, &str)> {
@@ -78,13 +89,12 @@ pub fn assignment(word: &str) -> Option<(&str, &str)> {
 
 impl Lead {
     pub fn of(words: &[Token], gap: &dyn Fn(&Token) -> String) -> Self {
-        let is_bystander = words
-            .first()
-            .is_some_and(|word| BYSTANDERS.contains(&program_name(&word.value).as_str()));
-        let has_lead = words.first().is_some_and(|word| !is_flag(&word.value));
         let mut lead = Self::default();
-        if is_bystander || !has_lead {
-            lead.length = if is_bystander { words.len() } else { 0 };
+        let Some(first) = words.first().filter(|word| !is_flag(&word.value)) else {
+            return lead;
+        };
+        if OTHER_PROGRAMS.contains(&program_name(&first.value).as_str()) {
+            lead.length = words.len();
             return lead;
         }
         let run = container::run_command(words);
@@ -94,16 +104,16 @@ impl Lead {
         lead.starts_server = run.is_none() && program.is_some();
 
         let mut takes_variables = run.is_none();
-        for (place, word) in words[..lead.length].iter().enumerate() {
-            let gap = if place == 0 { String::new() } else { gap(word) };
+        for (index, word) in words[..lead.length].iter().enumerate() {
+            if index > 0 {
+                lead.pieces.push(Piece::Text(gap(word)));
+            }
             if let Some((name, _)) = assignment(&word.value) {
                 lead.environment.push(word.value.clone());
-                lead.pieces.push(Piece::Text(gap));
                 lead.pieces
                     .push(Piece::variable(name, &word.text, Style::Prefix));
                 continue;
             }
-            lead.pieces.push(Piece::Text(gap));
             // sudo clears the environment, and takes variables after its own name.
             if word.value != "sudo" && std::mem::take(&mut takes_variables) {
                 lead.pieces.push(Piece::NewVariables(Style::Prefix));

@@ -1,5 +1,10 @@
 //! Splits a script into statements, and notes where the shell would end one sooner than was meant.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::lead::names_server;
 use super::scope::{Scope, is_name};
 use super::surroundings::{is_prose, without_prompt};
 use super::word::{self, is_invisible, with_plain_dashes};
@@ -17,13 +22,26 @@ pub struct Token {
 }
 
 impl Token {
-    pub fn of_value(value: &str, syntax: Syntax) -> Self {
+    pub fn new(value: &str, text: &str) -> Self {
         Self {
             value: value.to_owned(),
-            text: syntax.text(value),
+            text: text.to_owned(),
             starts_line: false,
         }
     }
+
+    pub fn of_value(value: &str, syntax: Syntax) -> Self {
+        Self::new(value, &syntax.text(value))
+    }
+}
+
+pub fn values(words: &[Token]) -> Vec<String> {
+    words.iter().map(|word| word.value.clone()).collect()
+}
+
+/// Whether a shell reads the text, so that it has operators, redirections and prompts.
+pub fn is_shell(syntax: Syntax) -> bool {
+    matches!(syntax, Syntax::Posix | Syntax::PowerShell | Syntax::Cmd)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +77,16 @@ pub struct Statement {
     pub comments: Vec<String>,
     pub breaks: Vec<Break>,
     /// Words that the shell would misread, as they were written and as they are now.
-    pub repairs: Vec<[String; 2]>,
+    pub fixes: Vec<[String; 2]>,
+}
+
+impl Statement {
+    pub fn of(words: Vec<Token>) -> Self {
+        Self {
+            words,
+            ..Self::default()
+        }
+    }
 }
 
 pub struct Lexer<'a> {
@@ -87,18 +114,9 @@ fn without_indent(line: &str) -> &str {
     after_prompt.unwrap_or(line).trim_start_matches(is_blank)
 }
 
-/// The length of a `> FILE` or `2>&1` at the start of `line`. More arguments may follow it.
-fn redirection_length(line: &str) -> Option<usize> {
-    let after = line
-        .trim_start_matches(['1', '2', '*', '&'])
-        .strip_prefix('>')?;
-    let target = after.trim_start_matches(['>', '&']).trim_start();
-    let rest = match target.chars().next() {
-        Some(quote @ ('"' | '\'')) => target[1..].split_once(quote).map_or("", |(_, rest)| rest),
-        _ => target.trim_start_matches(|c: char| !c.is_whitespace() && !";|&".contains(c)),
-    };
-    Some(line.len() - rest.len())
-}
+/// `> FILE` or `2>&1`. More arguments may follow it.
+static REDIRECTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"^[12*&]*>[>&]*\s*("[^"]*"?|'[^']*'?|[^\s;|&]*)"#).unwrap());
 
 fn starts_with_flag(text: &str) -> bool {
     first_line(text)
@@ -119,17 +137,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn line(&self) -> usize {
-        self.first_line
-            + self.text[..self.text.len() - self.rest.len()]
-                .matches('\n')
-                .count()
-    }
-
-    fn is_shell(&self) -> bool {
-        matches!(
-            self.syntax,
-            Syntax::Posix | Syntax::PowerShell | Syntax::Cmd
-        )
+        let read = &self.text[..self.text.len() - self.rest.len()];
+        self.first_line + read.matches('\n').count()
     }
 
     fn is_comment(&self, line: &str) -> bool {
@@ -150,11 +159,11 @@ impl<'a> Lexer<'a> {
             if self.rest.is_empty() {
                 return Ok(None);
             }
-            if self.is_shell() {
+            if is_shell(self.syntax) {
                 self.rest = without_prompt(self.rest);
             }
             let (start, line) = (self.rest, first_line(self.rest));
-            if self.is_comment(line) || (self.is_shell() && is_prose(line)) {
+            if self.is_comment(line) || (is_shell(self.syntax) && is_prose(line)) {
                 self.rest = after_line(start);
                 continue;
             }
@@ -165,12 +174,8 @@ impl<'a> Lexer<'a> {
             if self.read_words(&mut statement, scope)? {
                 return Ok(Some(statement));
             }
-            if statement
-                .words
-                .iter()
-                .any(|word| super::lead::names_server(&word.value))
-                || starts_with_flag(line)
-            {
+            let is_server = |word: &Token| names_server(&word.value);
+            if statement.words.iter().any(is_server) || starts_with_flag(line) {
                 return Err(format!("A quote on line {} is never closed.", self.line()));
             }
             self.rest = after_line(start);
@@ -228,25 +233,23 @@ impl<'a> Lexer<'a> {
                 self.rest = &self.rest[1..];
                 return Ok(true);
             } else if line.starts_with("& ") && statement.words.is_empty() {
-                statement.words.push(Token {
-                    value: "&".into(),
-                    text: "&".into(),
-                    starts_line,
-                });
+                statement.words.push(Token::new("&", "&"));
                 self.rest = &self.rest[1..];
-            } else if let Some(length) = redirection_length(line).filter(|_| self.is_shell()) {
-                statement.tail.push(line[..length].to_owned());
-                self.rest = &self.rest[length..];
-            } else if self.is_shell() && self.ends_at_operator(statement) {
+            } else if let Some(found) = REDIRECTION.find(line)
+                && is_shell(self.syntax)
+            {
+                statement.tail.push(found.as_str().to_owned());
+                self.rest = &self.rest[found.end()..];
+            } else if is_shell(self.syntax) && self.ends_at_operator(statement) {
                 return Ok(true);
             } else {
                 let Some(read) = word::read(self.rest, self.syntax, scope, is_array) else {
                     return Ok(false);
                 };
-                let (text, rest) = self.rest.split_at(
-                    read.length
-                        .max(self.rest.chars().next().map_or(0, char::len_utf8)),
-                );
+                let length = read
+                    .length
+                    .max(line.chars().next().map_or(0, char::len_utf8));
+                let (text, rest) = self.rest.split_at(length);
                 self.rest = rest;
                 let first = statement.words.len();
                 self.add_word(statement, text, read, scope);
@@ -280,19 +283,11 @@ impl<'a> Lexer<'a> {
                     .map(|word| Token::of_value(word, self.syntax)),
             );
         } else if read.is_damaged {
-            let repaired = self.syntax.word(Word::path(&read.value));
-            statement.repairs.push([text.to_owned(), repaired.clone()]);
-            statement.words.push(Token {
-                value: read.value,
-                text: repaired,
-                starts_line: false,
-            });
+            let fixed = self.syntax.word(Word::path(&read.value));
+            statement.fixes.push([text.to_owned(), fixed.clone()]);
+            statement.words.push(Token::new(&read.value, &fixed));
         } else {
-            statement.words.push(Token {
-                value: read.value,
-                text: text.to_owned(),
-                starts_line: false,
-            });
+            statement.words.push(Token::new(&read.value, text));
         }
     }
 
@@ -339,7 +334,8 @@ impl<'a> Lexer<'a> {
             next = without_indent(after_line(next));
         }
 
-        let ignores_line_ends = is_array || !(self.is_shell() || self.syntax == Syntax::Systemd);
+        let ignores_line_ends =
+            is_array || !(is_shell(self.syntax) || self.syntax == Syntax::Systemd);
         let was_meant_to = ignores_line_ends
             || starts_with_flag(next)
             || (is_continued

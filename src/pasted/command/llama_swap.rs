@@ -52,13 +52,8 @@ fn with_macros(
 /// `None` if the entry starts another program.
 pub fn read(root: &Yaml, entry: &Entry) -> Result<Option<Command>, String> {
     let mut budget = MAX_COMMAND_BYTES;
-    let cmd = with_macros(
-        &yaml::scalars(&entry.node["cmd"]).join(" "),
-        root,
-        entry,
-        0,
-        &mut budget,
-    )?;
+    let cmd = yaml::scalars(&entry.node["cmd"]).join(" ");
+    let cmd = with_macros(&cmd, root, entry, 0, &mut budget)?;
     let syntax = if is_for_windows(&cmd) {
         Syntax::LlamaSwapOnWindows
     } else {
@@ -77,7 +72,7 @@ pub fn read(root: &Yaml, entry: &Entry) -> Result<Option<Command>, String> {
         || cmd.trim_start().starts_with(['$', '-'])
         || cmd.contains(".gguf")
         || cmd.contains("-hf ");
-    let Some(mut command) = script.read(&cmd, 1)?.pop().filter(|_| may_be_server) else {
+    let (Some(mut command), true) = (script.read(&cmd, 1)?.pop(), may_be_server) else {
         return Ok(None);
     };
     if command.written.syntax == syntax {

@@ -115,18 +115,11 @@ impl Command {
             Format::Script(syntax) => Script::new(syntax).read(&text, 1)?,
         };
         commands.iter_mut().for_each(Self::guard_removed_keys);
-        let size = |command: &Self| {
-            command
-                .argv
-                .iter()
-                .chain(&command.environment)
-                .map(String::len)
-                .sum::<usize>()
+        let is_too_long = |command: &Self| {
+            let words = command.argv.iter().chain(&command.environment);
+            words.map(String::len).sum::<usize>() > MAX_COMMAND_BYTES
         };
-        if commands
-            .iter()
-            .any(|command| size(command) > MAX_COMMAND_BYTES)
-        {
+        if commands.iter().any(is_too_long) {
             return Err(over_limit());
         }
         match commands.len() {
@@ -144,10 +137,9 @@ impl Command {
     /// The launch of words that a shell has already split.
     pub fn of_words(words: &[String]) -> Self {
         let token = |word: &String| match lead::assignment(word) {
-            Some((name, value)) => Token {
-                text: format!("{name}={}", Syntax::Posix.text(value)),
-                ..Token::of_value(word, Syntax::Posix)
-            },
+            Some((name, value)) => {
+                Token::new(word, &format!("{name}={}", Syntax::Posix.text(value)))
+            }
             None => Token::of_value(word, Syntax::Posix),
         };
         let found = Script::new(Syntax::Posix).read_words(words.iter().map(token).collect());
@@ -195,6 +187,14 @@ impl Command {
         MEMORY_VARIABLES
             .iter()
             .any(|prefix| variable.starts_with(prefix))
+    }
+
+    /// Warns about a fault of the text that was fixed while reading it.
+    fn warn_and_fix(&mut self, removed: &str, added: &str, warning: String) {
+        self.written
+            .fixes
+            .push(Change::new(removed, added, &warning));
+        self.warnings.push(warning);
     }
 
     fn run_in(&mut self, container: Option<Container>) {

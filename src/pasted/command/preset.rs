@@ -1,8 +1,13 @@
 //! The launches of a file for `--models-preset`: one for each section.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::lead::names_model;
 use super::lexer::Token;
 use super::shell::{Script, syntax_of};
-use super::written::{Change, Frame, Place, PresetFrame, Written};
+use super::written::{Change, Frame, PresetFrame, Source, Written};
 use super::{Command, MAX_LAUNCHES, too_many};
 use crate::engine::Engine;
 use crate::engine::flags::{FlagSpec, is_for_router};
@@ -11,11 +16,9 @@ use crate::launch::{Flag, PresetEntry, PresetSection, SHARED_SECTION, Syntax};
 const MAX_KEYS: usize = 256;
 
 fn is_header(line: &str) -> bool {
-    let line = line.split([';', '#']).next().unwrap_or(line).trim();
-    line.starts_with('[')
-        && line.ends_with(']')
-        && !line.starts_with("[ ")
-        && !line.starts_with("[[")
+    static HEADER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^\s*\[([^ \[;#][^;#]*)?\]\s*([;#]|$)").unwrap());
+    HEADER.is_match(line)
 }
 
 fn has_known_key(line: &str) -> bool {
@@ -32,18 +35,20 @@ fn has_known_key(line: &str) -> bool {
 }
 
 pub fn is_preset(text: &str) -> bool {
-    let lines = || {
-        text.lines()
-            .filter(|line| !line.trim_start().starts_with([';', '#']))
-    };
-    let has_sections = lines().any(is_header) && lines().any(|line| line.contains('='));
-    let has_command =
-        lines().any(|line| !line.contains('=') && line.contains(" -") && !is_header(line));
-    (has_sections
-        || lines()
-            .take(MAX_KEYS)
-            .any(|line| line.contains(" = ") && has_known_key(line)))
-        && !has_command
+    let (mut has_header, mut has_entry, mut has_flag_entry) = (false, false, false);
+    let is_comment = |line: &str| line.trim_start().starts_with([';', '#']);
+    for (index, line) in text.lines().filter(|line| !is_comment(line)).enumerate() {
+        if is_header(line) {
+            has_header = true;
+        } else if line.contains('=') {
+            has_entry = true;
+            has_flag_entry |= index < MAX_KEYS && line.contains(" = ") && has_known_key(line);
+        } else if line.contains(" -") {
+            // A preset has no line of flags.
+            return false;
+        }
+    }
+    (has_header && has_entry) || has_flag_entry
 }
 
 /// The router's own command, which Headroom's export gives in a comment.
@@ -111,20 +116,15 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
     let mut commands: Vec<Command> = models
         .map(|section| launch(shared, section, &router))
         .collect();
-    let is_indented = |line: &str| {
-        line.starts_with([' ', '\t'])
-            && line
-                .trim_start()
-                .starts_with(|c: char| c.is_alphabetic() || c == '[')
-    };
-    if let Some(index) = body.lines().position(is_indented) {
+    static INDENTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[ \t]+[\p{Alphabetic}\[]").unwrap());
+    if let Some(index) = body.lines().position(|line| INDENTED.is_match(line)) {
         let warning = format!(
             "Line {} is indented, and the router then refuses the whole preset.",
             index + 1
         );
         for command in &mut commands {
-            command.written.repairs.push(Change::new("", "", &warning));
-            command.warnings.push(warning.clone());
+            command.warn_and_fix("", "", warning.clone());
         }
     }
     Ok(commands)
@@ -143,78 +143,55 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
         ..PresetFrame::default()
     };
     let mut written = Written::new(Syntax::Posix);
-    let mut add = |words: Vec<String>, line: &str, place: Place| {
+    let mut add = |words: Vec<String>, line: &str, source: Source| {
         for (index, value) in words.into_iter().enumerate() {
-            let text = if index == 0 {
-                line.to_owned()
-            } else {
-                String::new()
-            };
-            written.words.push(Token {
-                value: value.clone(),
-                text,
-                starts_line: true,
-            });
-            frame.places.push(place);
+            let mut word = Token::new(&value, if index == 0 { line } else { "" });
+            word.starts_line = true;
+            written.words.push(word);
+            frame.sources.push(source);
             command.argv.push(value);
         }
     };
 
     let line = |entry: &PresetEntry| format!("{} = {}", entry.key, entry.value);
-    let mut passed = Vec::new();
-    for place in PresetEntry::in_effect(&entries) {
-        let words = router.located(entries[place].words());
+    let (mut passed, mut has_model) = (Vec::new(), false);
+    for index in PresetEntry::in_effect(&entries) {
+        let words = router.located(entries[index].words());
+        let source = if index < shared.len() {
+            Source::Shared
+        } else {
+            Source::Own
+        };
         if !words.is_empty() {
-            passed.push(place);
-            add(
-                words,
-                &line(&entries[place]),
-                if place < shared.len() {
-                    Place::Shared
-                } else {
-                    Place::Own
-                },
-            );
+            passed.push(index);
+            has_model |= names_model(&words);
+            add(words, &line(&entries[index]), source);
         }
     }
-    // A section that names no file is a model of the router's cache, by its repository.
-    let names_model = passed
-        .iter()
-        .any(|place| super::lead::names_model(&entries[*place].words()));
-    if !names_model && section.name.contains('/') {
-        add(vec!["-hf".into(), section.name.clone()], "", Place::Router);
+    // A section that names no file is a model in the router's cache, and its name is the repository.
+    let name = &section.name;
+    if !has_model && name.contains('/') {
+        add(vec!["-hf".into(), name.clone()], "", Source::Router);
     }
-    add(
-        vec!["--alias".into(), section.name.clone()],
-        "",
-        Place::Router,
-    );
+    add(vec!["--alias".into(), name.clone()], "", Source::Router);
     for flag in Flag::split(Engine::default(), &router.command.argv).0 {
         if is_for_router(&flag.name) && !flag.name.starts_with("--models-") {
-            add(flag.words().cloned().collect(), "", Place::Router);
+            add(flag.words().cloned().collect(), "", Source::Router);
         }
     }
 
-    for (place, entry) in entries
-        .iter()
-        .enumerate()
-        .filter(|(place, _)| !passed.contains(place))
-    {
-        let lines = if place < shared.len() {
-            &mut frame.other_shared_lines
-        } else {
-            &mut frame.other_own_lines
-        };
-        lines.push(line(entry));
-    }
-    for (before, after) in as_written
-        .iter()
-        .zip(&entries)
-        .filter(|(before, after)| before != after)
-    {
+    for (index, (before, after)) in as_written.iter().zip(&entries).enumerate() {
+        if !passed.contains(&index) && index < shared.len() {
+            frame.other_shared_lines.push(line(after));
+        } else if !passed.contains(&index) {
+            frame.other_own_lines.push(line(after));
+        }
+        if before == after {
+            continue;
+        }
         let reason = "A preset has no quoting, its keys have dashes, and only a lower-case false, off or 0 turns a switch off.";
         written
-            .repairs
+            .fixes
             .push(Change::new(&line(before), &line(after), reason));
         command.warnings.push(format!(
             "The router would not read the key {} as it is sized here. {reason}",

@@ -4,9 +4,9 @@ use yaml_rust2::yaml::Hash;
 use yaml_rust2::{Yaml, YamlEmitter};
 
 use super::Command;
-use super::lead::assignment;
+use super::lead::{assignment, name_of};
 use super::lexer::Token;
-use super::written::{Change, Frame, Piece, Place, PresetFrame, Written, YamlFrame};
+use super::written::{Change, Frame, Piece, PresetFrame, Source, Written, YamlFrame};
 use crate::engine::flags::FlagSpec;
 use crate::launch::{Flag, Origin, PresetEntry, Word};
 
@@ -18,7 +18,7 @@ pub struct Edit {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum EditKind {
-    /// Puts these flags, which may be none, in the place of a setting.
+    /// Puts these flags, which may be none, instead of a setting.
     Replace {
         origin: Origin,
         flags: Vec<Flag>,
@@ -37,7 +37,7 @@ pub struct Rewritten {
 /// The command as far as it has been edited.
 struct Draft {
     written: Written,
-    /// For each of the old words, the words that now stand in its place.
+    /// For each of the old words, the words that now replace it.
     slots: Vec<Vec<Token>>,
     added: Vec<Token>,
     has_new_variables: bool,
@@ -45,18 +45,14 @@ struct Draft {
 
 impl Command {
     pub fn rewritten(&self, edits: &[Edit]) -> Rewritten {
+        let words = self.written.words.iter();
         let mut draft = Draft {
             written: self.written.clone(),
-            slots: self
-                .written
-                .words
-                .iter()
-                .map(|word| vec![word.clone()])
-                .collect(),
+            slots: words.map(|word| vec![word.clone()]).collect(),
             added: Vec::new(),
             has_new_variables: false,
         };
-        let mut changes = self.written.repairs.clone();
+        let mut changes = self.written.fixes.clone();
         for edit in edits {
             let [removed, added] = match &edit.kind {
                 EditKind::Replace {
@@ -82,12 +78,8 @@ impl Command {
 }
 
 fn joined(words: &[Token]) -> String {
-    let texts: Vec<&str> = words
-        .iter()
-        .map(|word| word.text.as_str())
-        .filter(|text| !text.is_empty())
-        .collect();
-    texts.join(" ")
+    let texts = words.iter().map(|word| word.text.as_str());
+    Vec::from_iter(texts.filter(|text| !text.is_empty())).join(" ")
 }
 
 /// The value with which the variable `name` gives these flags.
@@ -110,13 +102,10 @@ impl Draft {
         for flag in flags {
             if matches!(self.written.frame, Frame::Preset(_)) {
                 let entry = PresetEntry::of_flag(flag);
-                tokens.push(Token {
-                    text: format!("{} = {}", entry.key, entry.value),
-                    ..Token::default()
-                });
+                tokens.push(Token::new("", &format!("{} = {}", entry.key, entry.value)));
                 continue;
             }
-            for (place, (value, word)) in flag.words().zip(Word::all_of(flag)).enumerate() {
+            for (index, (value, word)) in flag.words().zip(Word::all_of(flag)).enumerate() {
                 let text =
                     self.as_written(value, old)
                         .unwrap_or_else(|| match &self.written.frame {
@@ -126,7 +115,7 @@ impl Draft {
                 tokens.push(Token {
                     value: value.clone(),
                     text,
-                    starts_line: starts_line && place == 0,
+                    starts_line: starts_line && index == 0,
                 });
             }
         }
@@ -151,15 +140,12 @@ impl Draft {
         let new = self.tokens(flags, &old, old[0].starts_line);
         let difference = [joined(&old), joined(&new)];
         // A preset's other models keep the value that they share.
-        let is_shared = matches!(&self.written.frame, Frame::Preset(frame) if frame.places[range.start] == Place::Shared);
+        let is_shared = matches!(&self.written.frame, Frame::Preset(frame) if frame.sources[range.start] == Source::Shared);
         if is_shared && flags.len() == 1 && flags[0].spelling == old[0].value {
             self.added.extend(new);
         } else if is_shared && flags.is_empty() && old.len() == 1 {
             let text = format!("{} = false", old[0].value.trim_start_matches('-'));
-            self.added.push(Token {
-                text: text.clone(),
-                ..Token::default()
-            });
+            self.added.push(Token::new("", &text));
             return [String::new(), text];
         } else {
             self.slots[range.clone()].fill(Vec::new());
@@ -176,7 +162,7 @@ impl Draft {
         text
     }
 
-    /// The variable gets its new value. Where it cannot say what the flags do, it gives way to them.
+    /// Gives the variable its new value. If no value has the effect of these flags, they replace the variable.
     fn replace_variable(&mut self, variable: &str, flags: &[Flag]) -> [String; 2] {
         let value = value_for_variable(variable, flags);
         let (mut removed, mut added) = (String::new(), String::new());
@@ -184,23 +170,18 @@ impl Draft {
             if let Piece::Variable { name, text, style } = piece
                 && name == variable
             {
-                added = value
-                    .as_ref()
-                    .map(|value| style.write(name, value, self.written.syntax))
-                    .unwrap_or_default();
+                if let Some(value) = &value {
+                    added = style.write(name, value, self.written.syntax);
+                }
                 removed = std::mem::replace(text, added.clone());
             }
         }
         if let Frame::Yaml(frame) = &mut self.written.frame {
-            for entry in frame
-                .variables
-                .iter_mut()
-                .filter(|entry| assignment(entry).is_some_and(|(name, _)| name == variable))
-            {
-                added = value
-                    .as_ref()
-                    .map(|value| format!("{variable}={value}"))
-                    .unwrap_or_default();
+            let entries = frame.variables.iter_mut();
+            for entry in entries.filter(|entry| name_of(entry) == variable) {
+                if let Some(value) = &value {
+                    added = format!("{variable}={value}");
+                }
                 removed = std::mem::replace(entry, added.clone());
                 self.has_new_variables = true;
             }
@@ -214,16 +195,16 @@ impl Draft {
     fn add_variable(&mut self, entry: &str) -> String {
         let (name, value) = assignment(entry).unwrap_or((entry, ""));
         let mut head = self.written.head.iter().enumerate().rev();
-        let slot = head.find_map(|(place, piece)| match piece {
-            Piece::NewVariables(style) => Some((place, *style)),
+        let slot = head.find_map(|(index, piece)| match piece {
+            Piece::NewVariables(style) => Some((index, *style)),
             _ => None,
         });
         match (slot, &mut self.written.frame) {
-            (Some((place, style)), _) => {
+            (Some((index, style)), _) => {
                 let text = style.write(name, value, self.written.syntax);
                 self.written
                     .head
-                    .insert(place, Piece::Text(format!("{text}{}", style.separator())));
+                    .insert(index, Piece::Text(format!("{text}{}", style.separator())));
                 text
             }
             (None, Frame::Yaml(frame)) => {
@@ -253,8 +234,8 @@ impl Draft {
 
     fn command_text(&self) -> String {
         let mut text: String = self.head_texts().collect();
-        for (place, word) in self.words().enumerate() {
-            if place > 0 || self.written.has_lead {
+        for (index, word) in self.words().enumerate() {
+            if index > 0 || self.written.has_lead {
                 text += &self.written.gap(word);
             }
             text += &word.text;
@@ -313,12 +294,12 @@ impl Draft {
     }
 
     fn preset_text(&self, frame: &PresetFrame) -> String {
-        let lines = |wanted: Place, others: &[String], added: &[Token]| {
+        let lines = |wanted: Source, others: &[String], added: &[Token]| {
             let slots = self
                 .slots
                 .iter()
-                .zip(&frame.places)
-                .filter(|(_, place)| **place == wanted);
+                .zip(&frame.sources)
+                .filter(|(_, source)| **source == wanted);
             let words = slots.flat_map(|(slot, _)| slot).chain(added);
             let lines = others
                 .iter()
@@ -326,8 +307,8 @@ impl Draft {
                 .filter(|line| !line.is_empty());
             lines.map(|line| format!("{line}\n")).collect::<String>()
         };
-        let shared = lines(Place::Shared, &frame.other_shared_lines, &[]);
-        let own = lines(Place::Own, &frame.other_own_lines, &self.added);
+        let shared = lines(Source::Shared, &frame.other_shared_lines, &[]);
+        let own = lines(Source::Own, &frame.other_own_lines, &self.added);
         let shared = if shared.is_empty() {
             shared
         } else {

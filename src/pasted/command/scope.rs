@@ -31,7 +31,7 @@ pub fn is_name(text: &str) -> bool {
 }
 
 /// The length of `text` through the bracket that closes its first character.
-pub fn bracketed_length(text: &str, open: char, close: char) -> Option<usize> {
+fn bracketed_length(text: &str, open: char, close: char) -> Option<usize> {
     let mut depth = 0;
     for (at, c) in text.char_indices().take_while(|(_, c)| *c != '\n') {
         depth += i32::from(c == open) - i32::from(c == close);
@@ -56,11 +56,10 @@ impl Scope {
 
     pub fn get(&self, name: &str) -> Option<&str> {
         let key = key(name);
-        let is_home = key == "HOME" || key == "USERPROFILE";
-        self.values
-            .get(&key)
-            .map(String::as_str)
-            .or(is_home.then_some("~"))
+        match self.values.get(&key) {
+            None if key == "HOME" || key == "USERPROFILE" => Some("~"),
+            value => value.map(String::as_str),
+        }
     }
 
     pub fn array_mut(&mut self, name: &str) -> &mut Vec<Token> {
@@ -88,18 +87,16 @@ impl Scope {
 
     fn expand_nested(&self, mut text: &str, syntax: Syntax, depth: usize) -> String {
         let mut expanded = String::new();
-        while let Some(c) = text
-            .chars()
-            .next()
-            .filter(|_| expanded.len() <= MAX_COMMAND_BYTES)
+        while let Some(c) = text.chars().next()
+            && expanded.len() <= MAX_COMMAND_BYTES
         {
-            let expansion = self.nested_expansion(text, syntax, depth);
-            let expansion = expansion.unwrap_or(Expansion {
-                value: c.into(),
-                length: c.len_utf8(),
-            });
-            expanded += &expansion.value;
-            text = &text[expansion.length..];
+            if let Some(expansion) = self.nested_expansion(text, syntax, depth) {
+                expanded += &expansion.value;
+                text = &text[expansion.length..];
+            } else {
+                expanded.push(c);
+                text = &text[c.len_utf8()..];
+            }
         }
         expanded
     }
@@ -146,7 +143,7 @@ impl Scope {
         }
     }
 
-    /// What is between the braces of `${NAME:-default}` and its kin.
+    /// What is between the braces of `${NAME:-default}` and similar forms.
     fn braced(&self, inside: &str, syntax: Syntax, depth: usize) -> Option<String> {
         if let Some(value) = self.get(inside) {
             return Some(value.to_owned());

@@ -1,7 +1,12 @@
 //! The launches of a script or a command line, for a POSIX shell, PowerShell or cmd.
 
-use super::lead::{Lead, assignment, names_model};
-use super::lexer::{Break, BreakKind, Lexer, Statement, Target, Token};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::container::unseen_file;
+use super::lead::{Lead, assignment, has_settings, name_of, names_model};
+use super::lexer::{Break, BreakKind, Lexer, Statement, Target, Token, values};
 use super::scope::Scope;
 use super::surroundings::{is_preparation, mentions_server};
 use super::written::{Change, Piece, Style, Written};
@@ -9,71 +14,45 @@ use super::{Command, MAX_COMMAND_BYTES, MAX_LAUNCHES, MAX_TEXT_BYTES, over_limit
 use crate::engine::flags::FlagSpec;
 use crate::launch::{Syntax, is_flag, variable};
 
-/// A script passes its own arguments on with these. They are not known, so they count for nothing.
+/// A script passes on its own arguments with these. They are not in the text, so they are ignored.
 const PASSED_ARGUMENTS: [&str; 7] = ["\"$@\"", "$@", "$*", "\"${@}\"", "@args", "$args", "%*"];
 /// With one of these, llama-server only prints something.
 const QUERIES: [&str; 4] = ["--help", "-h", "--version", "--list-devices"];
 
-/// Tells the shell by what only its scripts have.
+/// Recognises the shell by something that only its scripts have.
 pub fn syntax_of(text: &str) -> Syntax {
-    let lower = text.to_ascii_lowercase();
-    let any_line = |test: &dyn Fn(&str) -> bool| lower.lines().map(str::trim).any(test);
-    let is_cmd = |line: &str| {
-        line.ends_with(" ^")
-            || line.starts_with("@echo")
-            || (line.starts_with("set ") && line.contains('='))
-            || line.contains("%userprofile%")
-            || (line.get(1..3) == Some(":\\")
-                && line
-                    .split(' ')
-                    .next()
-                    .is_some_and(|word| word.contains('>')))
-    };
-    let is_powershell = |line: &str| {
-        line.ends_with(" `")
-            || line.starts_with("& ")
-            || line.starts_with("ps ") && line.contains('>')
-            || line.contains("$env:")
-            || line.contains("; & ")
-    };
-    if any_line(&is_powershell) {
+    static POWERSHELL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?im)\S +`\s*$|^\s*(& |ps .*>)|\$env:|; & ").unwrap());
+    static CMD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?im)\S +\^\s*$|^\s*(@echo|set .*=|.:\\[^ \n]*>)|%userprofile%").unwrap()
+    });
+    let has_posix_continuation = text.lines().any(|line| line.trim().ends_with(" \\"));
+    if POWERSHELL.is_match(text) {
         Syntax::PowerShell
-    } else if any_line(&is_cmd) {
+    } else if CMD.is_match(text) {
         Syntax::Cmd
-    } else if is_for_windows(text) && !any_line(&|line| line.ends_with(" \\")) {
+    } else if is_for_windows(text) && !has_posix_continuation {
         Syntax::PowerShell
     } else {
         Syntax::Posix
     }
 }
 
+/// Whether it has a word such as `C:\models`, `.\models` or `llama-server.exe`.
 pub fn is_for_windows(text: &str) -> bool {
-    let is_windows_word = |word: &str| {
-        matches!(word.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..] | [b'.', b'\\', b'A'..=b'Z' | b'a'..=b'z', ..])
-            || word.to_ascii_lowercase().ends_with(".exe")
-            || word.contains("USERPROFILE")
-    };
-    text.split([' ', '\n', '"', '\'', '=']).any(is_windows_word)
+    static WINDOWS_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(^|[ \n"'=])([A-Za-z]:\\|\.\\[A-Za-z])|(?i:\.exe)([ \n"'=]|$)|USERPROFILE"#)
+            .unwrap()
+    });
+    WINDOWS_WORD.is_match(text)
 }
 
-/// Whether llama.cpp or CUDA reads a variable of this name.
+/// Whether llama.cpp or a GPU's driver reads a variable of this name.
 fn is_for_server(name: &str) -> bool {
-    [
-        "LLAMA_ARG_",
-        "LLAMA_API_KEY",
-        "LLAMA_ATTN_",
-        "GGML_",
-        "CUDA_VISIBLE_DEVICES",
-        "CUDA_DEVICE_ORDER",
-        "HIP_VISIBLE_DEVICES",
-        "ROCR_VISIBLE_DEVICES",
-        "HSA_",
-        "ONEAPI_",
-        "ZE_",
-        "TURBO_",
-    ]
-    .iter()
-    .any(|prefix| name.starts_with(prefix))
+    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(LLAMA_(ARG_|API_KEY|ATTN_)|(CUDA|HIP|ROCR)_VISIBLE_DEVICES|CUDA_DEVICE_ORDER|(GGML|HSA|ONEAPI|ZE|TURBO)_)").unwrap()
+    });
+    PREFIX.is_match(name)
 }
 
 /// What the statements so far have set up.
@@ -150,10 +129,7 @@ impl Script {
         if candidates.is_empty() && (names_it("LLAMA_ARG_MODEL") || names_it("LLAMA_ARG_HF_REPO")) {
             self.unexported.clear();
             let words = vec![Token::of_value("llama-server", self.syntax)];
-            candidates.extend(self.candidate(Statement {
-                words,
-                ..Statement::default()
-            }));
+            candidates.extend(self.candidate(Statement::of(words)));
         }
         let mut commands = launches_among(candidates);
         let is_counted = |name: &str| {
@@ -175,13 +151,7 @@ impl Script {
 
     /// The launch of words that a shell has already split.
     pub fn read_words(&self, words: Vec<Token>) -> Option<Command> {
-        Some(
-            self.candidate(Statement {
-                words,
-                ..Statement::default()
-            })?
-            .command,
-        )
+        Some(self.candidate(Statement::of(words))?.command)
     }
 
     /// The script of `sh -c '...'`, in the environment of what leads it.
@@ -189,14 +159,12 @@ impl Script {
         let lead = Lead::of(&statement.words[..statement.words.len() - 1], &|_| {
             " ".into()
         });
-        let mut script = Self::new(Syntax::Posix);
-        let outer = self.exported.iter().filter(|_| lead.container.is_none());
-        for (name, value) in outer
-            .chain(&lead.environment)
-            .filter_map(|entry| assignment(entry))
-        {
-            script.export_in_text(name, value);
-        }
+        let outer = if lead.container.is_none() {
+            &self.exported[..]
+        } else {
+            &[]
+        };
+        let script = Self::in_environment(outer.iter().chain(&lead.environment));
         let found = script.read(text, 1)?.into_iter().map(|mut command| {
             command.run_in(lead.container.clone());
             Candidate {
@@ -207,14 +175,14 @@ impl Script {
         Ok(found.collect())
     }
 
-    /// Exports a variable that was set outside the script, and writes that into the mended script.
-    pub fn export_in_text(&mut self, name: &str, value: &str) {
-        self.set_as_written(
-            name,
-            value,
-            &Style::Export.write(name, value, self.syntax),
-            Style::Export,
-        );
+    /// A POSIX script that gets these `NAME=value` from outside. The fixed script exports them itself.
+    pub fn in_environment<'a>(environment: impl Iterator<Item = &'a String>) -> Self {
+        let mut script = Self::new(Syntax::Posix);
+        for (name, value) in environment.filter_map(|entry| assignment(entry)) {
+            let text = Style::Export.write(name, value, Syntax::Posix);
+            script.set_as_written(name, value, &text, Style::Export);
+        }
+        script
     }
 
     fn set_as_written(&mut self, name: &str, value: &str, text: &str, style: Style) {
@@ -241,21 +209,14 @@ impl Script {
                 array.extend_from_slice(words);
             }
             Some(Target::Variable(target)) => {
-                let (value, text) = (
-                    joined(words, |word| &word.value),
-                    format!("${target} = {text}"),
-                );
-                match target.split_once(':') {
-                    Some((_, name)) => self.set_as_written(
-                        &name.to_ascii_uppercase(),
-                        &value,
-                        &text,
-                        Style::PowerShell,
-                    ),
-                    None => {
-                        self.scope.set(target, &value);
-                        self.preamble.push(Piece::Text(text + "\n"));
-                    }
+                let value = joined(words, |word| &word.value);
+                let text = format!("${target} = {text}");
+                if let Some((_, name)) = target.split_once(':') {
+                    let name = name.to_ascii_uppercase();
+                    self.set_as_written(&name, &value, &text, Style::PowerShell);
+                } else {
+                    self.scope.set(target, &value);
+                    self.preamble.push(Piece::Text(text + "\n"));
                 }
             }
             None if verb == "set" && self.syntax == Syntax::Cmd => {
@@ -280,22 +241,13 @@ impl Script {
                 words.iter().for_each(|word| self.assign(word))
             }
             None if is_preparation(&verb) => {
+                let has_word = |wanted: &str| words.iter().any(|word| word.value == wanted);
                 match verb.as_str() {
-                    "unset" => self.exported.retain(|entry| {
-                        !words.iter().any(|word| {
-                            assignment(entry).is_some_and(|(name, _)| name == word.value)
-                        })
-                    }),
-                    "set" => {
-                        self.exports_all |= words
-                            .iter()
-                            .any(|word| word.value == "-a" || word.value == "allexport")
-                    }
+                    "unset" => self.exported.retain(|entry| !has_word(name_of(entry))),
+                    "set" => self.exports_all |= has_word("-a") || has_word("allexport"),
                     "source" | "." if text.contains("env") && !text.contains("activate") => {
-                        self.warnings.push(super::container::unseen_file(&joined(
-                            &words[1..],
-                            |word| &word.value,
-                        )));
+                        let file = joined(&words[1..], |word| &word.value);
+                        self.warnings.push(unseen_file(&file));
                     }
                     _ => {}
                 }
@@ -341,9 +293,7 @@ impl Script {
             .iter()
             .cloned()
             .partition(|word| PASSED_ARGUMENTS.contains(&word.text.as_str()));
-        let is_known = |word: &Token| {
-            FlagSpec::find_in_any_build(word.value.split('=').next().unwrap_or_default()).is_some()
-        };
+        let is_known = |word: &Token| FlagSpec::find_in_any_build(name_of(&word.value)).is_some();
         let is_query = arguments.len() == 1 && QUERIES.contains(&arguments[0].value.as_str());
         let has_no_lead =
             lead.length == 0 && arguments.first().is_some_and(|word| is_flag(&word.value));
@@ -355,72 +305,61 @@ impl Script {
             return None;
         }
 
-        let mut command = Command {
-            argv: arguments.iter().map(|word| word.value.clone()).collect(),
-            ..Command::default()
-        };
-        let is_passed_on = |entry: &&String| {
-            let name = assignment(entry).map_or("", |(name, _)| name);
-            lead.container
-                .as_ref()
-                .is_none_or(|container| container.inherited.iter().any(|other| other == name))
-        };
-        command.environment.extend(
-            self.exported
+        let is_passed_on = |entry: &&String| match &lead.container {
+            Some(container) => container
+                .inherited
                 .iter()
-                .filter(is_passed_on)
-                .chain(&lead.environment)
-                .cloned(),
-        );
-        command.warnings.clone_from(&self.warnings);
-        for name in self.unexported.iter().filter(|_| lead.container.is_none()) {
-            let warning = format!(
-                "{name} is set on a line of its own, so the shell keeps it from llama-server. It is sized as if it had its export."
-            );
-            written.repairs.push(Change::new(
-                &format!("{name}=…"),
-                &format!("export {name}=…"),
-                &warning,
-            ));
-            command.warnings.push(warning);
-        }
-        for [before, after] in &statement.repairs {
-            let warning =
-                format!("The shell would not read {before} as it was meant. Write {after}.");
-            written
-                .repairs
-                .push(Change::new(before, after, "The shell would misread it."));
-            command.warnings.push(warning);
-        }
-        // Flags without a program are a list, not a script.
-        if let Some(first) = statement.breaks.first().filter(|_| lead.length > 0) {
-            let warning = self.break_warning(first, &statement.words);
-            written.repairs.push(Change::new("", "", &warning));
-            command.warnings.push(warning);
-            // After an escaped space, llama-server gets an argument that it refuses.
-            let never_starts = first.kind == BreakKind::SpaceAfterContinuation;
-            command.cut_at = Some(if never_starts {
-                0
-            } else {
-                first.words.saturating_sub(lead.length).min(arguments.len())
-            });
-        }
-
+                .any(|name| name == name_of(entry)),
+            None => true,
+        };
+        let exported = self.exported.iter().filter(is_passed_on);
         written.head.clone_from(&self.preamble);
         if matches!(self.syntax, Syntax::Posix | Syntax::PowerShell) {
-            written.head.extend(
-                statement
-                    .comments
-                    .iter()
-                    .map(|comment| Piece::Text(format!("{comment}\n"))),
-            );
+            for comment in &statement.comments {
+                written.head.push(Piece::Text(format!("{comment}\n")));
+            }
         }
         written.set_lead(lead.pieces);
-        written.words = arguments;
         for word in passed.iter().map(|word| &word.text).chain(&statement.tail) {
             written.tail += &format!(" {word}");
         }
-        command.written = written;
+        let mut command = Command {
+            environment: exported.chain(&lead.environment).cloned().collect(),
+            argv: values(&arguments),
+            warnings: self.warnings.clone(),
+            written,
+            ..Command::default()
+        };
+        command.written.words = arguments;
+
+        if lead.container.is_none() {
+            for name in &self.unexported {
+                let warning = format!(
+                    "{name} is set without export, so the shell does not pass it to llama-server. It is sized as if it were exported."
+                );
+                command.warn_and_fix(&format!("{name}=…"), &format!("export {name}=…"), warning);
+            }
+        }
+        for [before, after] in &statement.fixes {
+            let change = Change::new(before, after, "The shell would misread it.");
+            command.written.fixes.push(change);
+            let warning = format!("The shell would misread {before}. Write {after}.");
+            command.warnings.push(warning);
+        }
+        // Flags without a program are a list, not a script.
+        if let Some(first) = statement.breaks.first()
+            && lead.length > 0
+        {
+            command.warn_and_fix("", "", self.break_warning(first, &statement.words));
+            command.cut_at = Some(match first.kind {
+                // After an escaped space, llama-server gets an argument that it refuses.
+                BreakKind::SpaceAfterContinuation => 0,
+                _ => first
+                    .words
+                    .saturating_sub(lead.length)
+                    .min(command.argv.len()),
+            });
+        }
         command.run_in(lead.container);
         Some(Candidate {
             command,
@@ -452,7 +391,7 @@ impl Script {
     }
 }
 
-/// Each `LLAMA_ARG_` name outside the comments, so that one set in some other shell's way is not lost in silence.
+/// Each `LLAMA_ARG_` name outside the comments, to warn about one that is set in a way that is not understood.
 fn mentioned_variables(text: &str) -> impl Iterator<Item = &str> {
     let lines = text
         .lines()
@@ -471,15 +410,10 @@ fn inner_script(words: &[Token]) -> Option<&str> {
     (is_script && mentions_server(&script.value)).then_some(&script.value)
 }
 
-/// A sentence that mentions the program or a flag is no launch, where the text also has a real one.
+/// If the text has a real launch, a sentence that only mentions the program or a flag does not count as one.
 fn launches_among(mut candidates: Vec<Candidate>) -> Vec<Command> {
-    let has_model = |found: &Candidate| {
-        names_model(&found.command.argv)
-            || found
-                .command
-                .environment
-                .iter()
-                .any(|entry| entry.starts_with("LLAMA_ARG_"))
+    let has_model = |Candidate { command, .. }: &Candidate| {
+        names_model(&command.argv) || has_settings(&command.environment)
     };
     if candidates
         .iter()

@@ -1,10 +1,14 @@
 //! What people paste around a command: prose, Markdown fences and prompts.
 
+use std::sync::LazyLock;
+
+use regex::{Match, Regex};
+
 use super::lead::names_server;
 use super::word::with_plain_dashes;
 use crate::launch::is_flag;
 
-/// The first words of the lines that prepare a launch, and so stay in the mended script.
+/// The first words of the lines that prepare a launch, and so stay in the fixed script.
 const PREPARATIONS: [&str; 9] = [
     "cd",
     "pushd",
@@ -60,36 +64,22 @@ pub fn mentions_server(line: &str) -> bool {
 
 /// `text` after a prompt such as `me@box:~$ `, `[root@box ~]# `, `PS C:\> ` or `C:\llama>`.
 pub fn without_prompt(text: &str) -> &str {
-    let line = text.split('\n').next().unwrap_or_default();
-    let is_drive = matches!(line.as_bytes(), [b'A'..=b'Z', b':', b'\\', ..]);
-    let length = if line.starts_with("PS ") || is_drive {
-        line.find('>')
-            .filter(|end| !line[..*end].contains(" -"))
-            .map(|end| end + 1)
-    } else if let Some(prompt) = ["$ ", "% ", "> ", "❯ ", "➜ "]
-        .iter()
-        .find(|prompt| line.starts_with(**prompt))
-    {
-        Some(prompt.len())
-    } else {
-        let end = [
-            line.find("$ "),
-            line.find("# "),
-            line.find(" % ").map(|at| at + 1),
-        ]
-        .into_iter()
-        .flatten()
-        .min();
-        let is_prompt = |prompt: &str| {
-            prompt.contains(['@', '~']) && !prompt.contains('=') && !prompt.contains(" -")
-        };
-        end.filter(|end| is_prompt(&line[..*end]) && !line.starts_with('#'))
-            .map(|end| end + 2)
+    static WINDOWS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(PS |[A-Z]:\\)[^>\n]*>").unwrap());
+    static SIGN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[$%>❯➜] ").unwrap());
+    static POSIX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^.*?([$#]| %) ").unwrap());
+    let is_prompt = |found: &Match| !found.as_str().contains(" -");
+    let names_host = |found: &Match| {
+        let prompt = found.as_str();
+        prompt.contains(['@', '~']) && !prompt.contains('=') && !prompt.starts_with('#')
     };
-    text[length.unwrap_or(0)..].trim_start_matches([' ', '\t'])
+    let prompt = (WINDOWS.find(text).filter(is_prompt))
+        .or_else(|| SIGN.find(text))
+        .or_else(|| POSIX.find(text).filter(is_prompt).filter(names_host));
+    text[prompt.map_or(0, |found| found.end())..].trim_start_matches([' ', '\t'])
 }
 
-/// A line that is no part of a launch. Its apostrophes must not open a quote.
+/// A line that is not part of a launch. Its apostrophes must not open a quote.
 pub fn is_prose(line: &str) -> bool {
     let mut words = line.split_whitespace();
     let is_code = line.contains(['=', '$'])

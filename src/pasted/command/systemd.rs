@@ -1,5 +1,9 @@
 //! The launch of a systemd unit.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Command;
 use super::container::unseen_file;
 use super::lead::assignment;
@@ -16,18 +20,21 @@ struct Directive {
 }
 
 impl Directive {
-    fn value_of(&self, key: &str) -> Option<&str> {
-        let (found, value) = self.text.split_once('=')?;
-        (found.trim() == key && !value.trim().is_empty()).then_some(value)
+    /// `None` for a section's header, a comment, or a key without a value.
+    fn setting(&self) -> Option<(&str, &str)> {
+        let (key, value) = self.text.split_once('=')?;
+        if value.trim().is_empty() {
+            None
+        } else {
+            Some((key.trim(), value))
+        }
     }
 }
 
 pub fn is_unit(text: &str) -> bool {
-    text.lines().any(|line| {
-        line.split('=')
-            .next()
-            .is_some_and(|key| key.trim() == "ExecStart")
-    })
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^[ \t]*ExecStart[ \t]*(=|$)").unwrap());
+    START.is_match(text)
 }
 
 fn directives(text: &str) -> Vec<Directive> {
@@ -35,7 +42,7 @@ fn directives(text: &str) -> Vec<Directive> {
     let mut is_continued = false;
     for (index, line) in text.lines().enumerate() {
         match found.last_mut() {
-            // The lexer reports a line of flags that the one before does not lead on to.
+            // A line of flags belongs to the line before even without a backslash, so that the lexer can report it.
             Some(last) if is_continued || line.trim_start().starts_with('-') => {
                 last.text += &format!("\n{line}")
             }
@@ -52,69 +59,55 @@ fn directives(text: &str) -> Vec<Directive> {
 }
 
 pub fn read(text: &str) -> Result<Vec<Command>, String> {
-    let mut directives = directives(text);
-    // What stands above the first section is the prompt that printed the unit.
-    let first_section = directives.iter().position(|directive| {
-        directive.text.starts_with('[') && directive.text.trim_end().ends_with(']')
-    });
-    let first_start = directives
-        .iter()
-        .position(|directive| directive.value_of("ExecStart").is_some());
-    directives.drain(
-        ..first_section
-            .filter(|section| Some(*section) < first_start)
-            .unwrap_or(0),
-    );
-
     let mut script = Script::new(Syntax::Systemd);
     let (mut variables, mut warnings) = (Vec::new(), Vec::new());
+    // The lines that the fixed unit repeats, and each `ExecStart` with its index among them.
+    let (mut lines, mut starts) = (Vec::new(), Vec::new());
+    let mut has_section = false;
+    let directives = directives(text);
     for directive in &directives {
-        warnings.extend(
-            directive
-                .value_of("EnvironmentFile")
-                .map(|file| unseen_file(file.trim())),
-        );
-        let Some(list) = directive.value_of("Environment") else {
-            continue;
-        };
-        let statement =
-            Lexer::new(list, Syntax::Systemd, directive.line).next_statement(&Scope::default())?;
-        for word in statement.iter().flat_map(|statement| &statement.words) {
-            if let Some((name, value)) = assignment(&word.value) {
-                script.export(name, value);
-                let text = format!("Environment={}", word.text);
-                variables.extend([
-                    Piece::variable(name, &text, Style::Systemd),
-                    Piece::Text("\n".into()),
-                ]);
+        match directive.setting() {
+            Some(("Environment", list)) => {
+                let mut lexer = Lexer::new(list, Syntax::Systemd, directive.line);
+                let statement = lexer.next_statement(&Scope::default())?.unwrap_or_default();
+                for word in &statement.words {
+                    if let Some((name, value)) = assignment(&word.value) {
+                        script.export(name, value);
+                        let text = format!("Environment={}", word.text);
+                        variables.push(Piece::variable(name, &text, Style::Systemd));
+                        variables.push(Piece::Text("\n".into()));
+                    }
+                }
+                continue;
             }
+            Some(("EnvironmentFile", file)) => warnings.push(unseen_file(file.trim())),
+            Some(("ExecStart", line)) => starts.push((lines.len(), line, directive.line)),
+            // What stands above the first section is the prompt that printed the unit.
+            None if directive.text.starts_with('[')
+                && directive.text.trim_end().ends_with(']')
+                && !has_section
+                && starts.is_empty() =>
+            {
+                has_section = true;
+                lines.clear();
+            }
+            _ => {}
         }
+        lines.push(format!("{}\n", directive.text));
     }
 
-    let as_written = |directives: &[Directive]| {
-        let others = directives
-            .iter()
-            .filter(|directive| directive.value_of("Environment").is_none());
-        others
-            .map(|directive| format!("{}\n", directive.text))
-            .collect::<String>()
-    };
     let mut commands = Vec::new();
-    for (place, directive) in directives.iter().enumerate() {
-        let Some(line) = directive.value_of("ExecStart") else {
-            continue;
-        };
-        for mut command in script.clone().read(line, directive.line)? {
+    for (index, line, line_number) in starts {
+        for mut command in script.clone().read(line, line_number)? {
             if command.written.syntax == Syntax::Systemd {
-                let mut head = vec![Piece::Text(as_written(&directives[..place]))];
+                let mut head = vec![Piece::Text(lines[..index].concat())];
                 head.extend(variables.iter().cloned());
                 head.extend([
                     Piece::NewVariables(Style::Systemd),
                     Piece::Text("ExecStart=".into()),
                 ]);
                 command.written.head.splice(0..0, head);
-                command.written.tail +=
-                    format!("\n{}", as_written(&directives[place + 1..])).trim_end();
+                command.written.tail += format!("\n{}", lines[index + 1..].concat()).trim_end();
             }
             command.warnings.extend(warnings.iter().cloned());
             commands.push(command);

@@ -1,6 +1,8 @@
 //! Reads one word: its quotes, escapes and variables, and what a word processor has done to it.
 
 use super::MAX_COMMAND_BYTES;
+use super::lead::name_of;
+use super::lexer::is_shell;
 use super::scope::Scope;
 use crate::engine::flags::FlagSpec;
 use crate::launch::Syntax;
@@ -12,7 +14,7 @@ pub struct ReadWord {
     pub value: String,
     /// Its length in the text.
     pub length: usize,
-    /// Whether the shell would take it otherwise than it was meant.
+    /// Whether the shell would misread it.
     pub is_damaged: bool,
 }
 
@@ -34,18 +36,15 @@ pub fn is_invisible(c: char) -> bool {
 
 /// A long dash may have been one hyphen or two, so the flag's name decides.
 pub fn with_plain_dashes(word: &str) -> String {
-    let name = word.split('=').next().unwrap_or(word);
+    let name = name_of(word);
     if !name.starts_with(is_dash) || !name.contains(|c: char| is_dash(c) && c != '-') {
         return word.into();
     }
     let plain = name.trim_start_matches(is_dash).replace(is_dash, "-");
     let is_short = !plain.starts_with(char::is_alphabetic)
         || FlagSpec::find_in_any_build(&format!("-{plain}")).is_some();
-    format!(
-        "{}{plain}{}",
-        if is_short { "-" } else { "--" },
-        &word[name.len()..]
-    )
+    let dashes = if is_short { "-" } else { "--" };
+    format!("{dashes}{plain}{}", &word[name.len()..])
 }
 
 /// `None` if a quote is never closed. In an array, a word also ends at the closing bracket.
@@ -81,12 +80,12 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// A word that has grown past the limit reads as ended, for the limit to refuse.
+    /// Ends a word that has grown past the limit, which the lexer then refuses.
     fn peek(&self) -> Option<char> {
-        self.rest
-            .chars()
-            .next()
-            .filter(|_| self.word.value.len() <= MAX_COMMAND_BYTES)
+        if self.word.value.len() > MAX_COMMAND_BYTES {
+            return None;
+        }
+        self.rest.chars().next()
     }
 
     fn second(&self) -> Option<char> {
@@ -128,10 +127,7 @@ impl Reader<'_> {
     }
 
     fn bare(&mut self, is_in_array: bool) -> Option<()> {
-        let has_operators = matches!(
-            self.syntax,
-            Syntax::Posix | Syntax::PowerShell | Syntax::Cmd
-        );
+        let has_operators = is_shell(self.syntax);
         let mut open_brackets = 0;
         while let Some(c) = self.peek().filter(|c| !c.is_whitespace()) {
             match c {
@@ -240,7 +236,7 @@ impl Reader<'_> {
             self.rest = &self.rest[4..];
             return;
         }
-        // No shell's user escapes a letter, so that is a folder's backslash.
+        // Nobody escapes a letter, so a backslash before one is part of a Windows path.
         let escapes = if is_quoted {
             "\"\\$`\n".contains(next)
         } else {

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use yaml_rust2::Yaml;
 
-use super::lexer::Token;
+use super::lexer::{Token, is_shell};
 use crate::launch::{Syntax, powershell_literal};
 
-/// One line of the difference between a command and its mended form.
+/// One line of the difference between a command and its fixed form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     /// Empty for an addition. Both are empty where only the line breaks change.
@@ -105,7 +105,7 @@ pub struct YamlFrame {
 
 /// Where a word of a preset's launch comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
+pub enum Source {
     Shared,
     Own,
     Router,
@@ -115,7 +115,7 @@ pub enum Place {
 pub struct PresetFrame {
     pub name: String,
     /// One for each word.
-    pub places: Vec<Place>,
+    pub sources: Vec<Source>,
     /// The lines that give this launch no flag.
     pub other_shared_lines: Vec<String>,
     pub other_own_lines: Vec<String>,
@@ -131,8 +131,8 @@ pub struct Written {
     /// One for each argument.
     pub words: Vec<Token>,
     pub tail: String,
-    /// What reading it has already put right.
-    pub repairs: Vec<Change>,
+    /// The fixes that were made while reading it.
+    pub fixes: Vec<Change>,
 }
 
 impl Written {
@@ -156,16 +156,13 @@ impl Written {
 
     /// Only a POSIX shell takes a variable in front of the program. Flags alone get a program, so that they run.
     pub fn set_lead(&mut self, mut lead: Vec<Piece>) {
-        let is_shell = matches!(
-            self.syntax,
-            Syntax::Posix | Syntax::PowerShell | Syntax::Cmd
-        );
-        if is_shell
-            && !lead
-                .iter()
-                .any(|piece| matches!(piece, Piece::NewVariables(_)))
-        {
-            lead.extend((!lead.is_empty()).then(|| Piece::Text(" ".into())));
+        let has_program = lead
+            .iter()
+            .any(|piece| matches!(piece, Piece::NewVariables(_)));
+        if is_shell(self.syntax) && !has_program {
+            if !lead.is_empty() {
+                lead.push(Piece::Text(" ".into()));
+            }
             lead.extend([
                 Piece::NewVariables(Style::Prefix),
                 Piece::Text("llama-server".into()),

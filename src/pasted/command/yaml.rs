@@ -9,7 +9,7 @@ use super::{Command, MAX_LAUNCHES, MAX_TEXT_BYTES, compose, llama_swap, too_many
 const MAX_DEPTH: usize = 32;
 /// Aliases copy what they name, so a small file can stand for a huge one.
 const MAX_EXPANDED_BYTES: usize = 8 * MAX_TEXT_BYTES;
-const TELLING_KEYS: [&str; 5] = ["cmd", "services", "command", "image", "entrypoint"];
+const KNOWN_KEYS: [&str; 5] = ["cmd", "services", "command", "image", "entrypoint"];
 
 fn key_of(line: &str) -> Option<&str> {
     let (key, value) = line.split_once(':')?;
@@ -20,7 +20,7 @@ fn key_of(line: &str) -> Option<&str> {
 pub fn is_yaml(text: &str) -> bool {
     text.lines()
         .filter_map(key_of)
-        .any(|key| TELLING_KEYS.contains(&key))
+        .any(|key| KNOWN_KEYS.contains(&key))
 }
 
 /// Without a prompt or a sentence above it, and with spaces for the tabs that YAML forbids.
@@ -202,16 +202,19 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
                     name: entry.name,
                     ..command
                 }),
-                None => others.extend(entry.name.filter(|_| is_llama_swap)),
+                None if is_llama_swap => others.extend(entry.name),
+                None => {}
             }
             if commands.len() > MAX_LAUNCHES {
                 return Err(too_many());
             }
         }
     }
-    if let Some(first) = commands.first_mut().filter(|_| !others.is_empty()) {
+    if let Some(first) = commands.first_mut()
+        && !others.is_empty()
+    {
         first.warnings.push(format!(
-            "These start another program than llama-server, and are not sized: {}.",
+            "These start a program other than llama-server, so they are not sized: {}.",
             others.join(", ")
         ));
     }

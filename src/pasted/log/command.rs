@@ -1,18 +1,18 @@
-//! The command that a copy from a terminal has above the log.
+//! Reads the command above a log that was copied from a terminal.
 
 use super::{LoggedSettings, is_log};
 use crate::engine::Engine;
 use crate::pasted::Command;
 
-/// A command with one flag on each line has fewer.
-const MOST_LINES: usize = 100;
+/// Enough for a command with one flag on each line.
+const MAX_LINES: usize = 100;
 
 impl LoggedSettings {
     /// The log wins, as it shows what `--fit` and the server made of the command.
     pub(super) fn fill_in_from_command(&mut self, text: &str) -> Option<()> {
         let head = text
             .lines()
-            .take(MOST_LINES)
+            .take(MAX_LINES)
             .take_while(|line| !is_log(line));
         let command = Command::read(&Vec::from_iter(head).join("\n")).ok()?;
         let mut readings = Engine::ALL.into_iter().map(|engine| command.parse(engine));

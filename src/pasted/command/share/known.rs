@@ -46,7 +46,7 @@ pub fn is_word(word: &str) -> bool {
     WORDS.split(' ').any(|known| known == word)
         || SHAPES.is_match(word)
         || surroundings::is_preparation(word)
-        || lead::BYSTANDERS.contains(&word)
+        || lead::OTHER_PROGRAMS.contains(&word)
         || container::SWITCHES.contains(&word)
         || CacheType::ALL.iter().any(|kind| kind.name() == word)
         || is_speculation_type(word)
