@@ -26,6 +26,13 @@ fn first_group<'a>(regex: &Regex, text: &'a str) -> Option<&'a str> {
     Some(regex.captures(text)?.get(1)?.as_str())
 }
 
+/// A path can hold almost any character, so without a limit each search could run to the end of the text.
+fn path_group<'a>(regex: &Regex, text: &'a str) -> Option<&'a str> {
+    const MAX_PATH_CHARACTERS: usize = 512;
+    let end = text.char_indices().nth(MAX_PATH_CHARACTERS);
+    first_group(regex, &text[..end.map_or(text.len(), |(index, _)| index)])
+}
+
 /// The value that `text` starts with, if it has the form of this type.
 pub fn of_type(value_type: ValueType, text: &str) -> Option<&str> {
     // With a unit, or as a list or a range. No size or port needs ten digits.
@@ -57,7 +64,7 @@ pub fn of_type(value_type: ValueType, text: &str) -> Option<&str> {
     let regex = match value_type {
         ValueType::Text => return None,
         ValueType::Number => &NUMBER,
-        ValueType::ModelFile => &MODEL_FILE,
+        ValueType::ModelFile => return path_group(&MODEL_FILE, text),
         ValueType::Repository => &REPOSITORY,
         ValueType::TensorRules => &TENSOR_RULES,
         ValueType::Metadata => &METADATA,
@@ -69,14 +76,14 @@ pub fn of_type(value_type: ValueType, text: &str) -> Option<&str> {
 /// A path without spaces, whatever it ends in.
 pub fn path(text: &str) -> Option<&str> {
     static PATH: LazyLock<Regex> = LazyLock::new(|| start(&format!("({PATH_PART})+")));
-    first_group(&PATH, text)
+    path_group(&PATH, text)
 }
 
 /// The folders before a file name that is quoted or a variable, as in `~/'my model.gguf'` and `/models/$NAME`.
 pub fn folders(text: &str) -> Option<&str> {
     static FOLDERS: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!(r#"^(({PATH_PART})*[/\\])([$%]|["']\S)"#)).unwrap());
-    first_group(&FOLDERS, text)
+    path_group(&FOLDERS, text)
 }
 
 /// A model's path as its folders and its file name. `None` where it may have run into another argument.
