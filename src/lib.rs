@@ -56,6 +56,9 @@ pub mod hub;
 pub mod model;
 
 #[doc(hidden)]
+pub mod diagnostic;
+
+#[doc(hidden)]
 pub mod launch;
 
 #[doc(hidden)]
@@ -87,3 +90,6 @@ pub mod shelf;
 
 #[doc(hidden)]
 pub mod report;
+
+#[doc(hidden)]
+pub mod calculator;

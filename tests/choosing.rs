@@ -2,6 +2,7 @@
 
 mod common;
 
+use headroom::calculator::Calculator;
 use headroom::engine::{CachePair, TensorType};
 use headroom::gguf::Tensor;
 use headroom::hardware::{GpuSpec, System};
@@ -13,7 +14,7 @@ use headroom::scenario::{
     Choice, File, Hardware, Item, Library, MachineChoice, Scenario, Selection, UpgradeKind, Use,
     read_speed,
 };
-use headroom::shelf::{BUILT_IN, Shelf, Suggesting};
+use headroom::shelf::{BUILT_IN, Shelf};
 use headroom::{Bytes, CacheType, Model, Tokens};
 use strum::VariantArray;
 
@@ -50,7 +51,7 @@ fn files_of(repository: &str) -> Vec<Model> {
 }
 
 fn compared(scenario: &Scenario, models: &[Model]) -> Comparison {
-    let mut comparison = Comparison::new(scenario);
+    let mut comparison = Comparison::new(scenario, &Default::default());
     let pairs = scenario.comparison.pairs(scenario.launch.engine);
     for (index, model) in models.iter().enumerate() {
         let selection = Selection {
@@ -167,10 +168,7 @@ fn every_suggestion_fits_and_meets_the_floor() {
             let mut scenario = scenario(cards, ram_gib, 16_384);
             scenario.set_use(purpose);
             scenario.comparison.least_speed = Some(floor);
-            let found = Suggesting::new(&shelf(), &scenario)
-                .unwrap()
-                .finish()
-                .unwrap();
+            let found = Calculator::default().suggestions(&scenario);
             assert!(!found.is_empty(), "{cards} {purpose}");
             assert_eq!(ShelfReport::of(&scenario, &found).offers.len(), found.len());
             for suggested in found {
@@ -194,10 +192,7 @@ fn every_suggestion_fits_and_meets_the_floor() {
 fn a_floor_out_of_reach_gives_no_suggestion_and_says_why() {
     let mut scenario = scenario("", 8, 8192);
     scenario.comparison.least_speed = Some(5000.0);
-    let found = Suggesting::new(&shelf(), &scenario)
-        .unwrap()
-        .finish()
-        .unwrap();
+    let found = Calculator::default().suggestions(&scenario);
     assert!(
         ShelfReport::of(&scenario, &found)
             .lack
@@ -315,9 +310,7 @@ fn library(paths: &[&str], repository: Option<&str>) -> Library {
         })
         .unwrap()
     };
-    Library {
-        items: paths.iter().map(item).collect(),
-    }
+    Library::of(paths.iter().map(item).collect())
 }
 
 #[test]
@@ -382,19 +375,21 @@ fn a_link_to_a_repository_carries_the_chosen_file_and_the_choices() {
         (Use::Coding, Some(80.0))
     );
     assert!(opened.scenario.follows_pick() && opened.problems.is_empty());
-    let carried = Library {
-        items: opened
+    let carried = Library::of(
+        opened
             .files
             .into_iter()
             .map(|file| Item::new(file).unwrap())
             .collect(),
-    };
+    );
     assert_eq!(
         carried.items[opened.scenario.selection.model.unwrap()].path(),
         names[2]
     );
     assert_eq!(
-        carried.rest_of_repository().unwrap(),
+        carried
+            .rest_of_repository(opened.scenario.selection)
+            .unwrap(),
         "acme/many@refs%2Fpr%2F7"
     );
 }

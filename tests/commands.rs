@@ -271,53 +271,6 @@ fn a_flag_that_is_not_modelled_is_named() {
     );
 }
 
-#[test]
-fn a_shared_command_has_no_key_token_or_folder() {
-    let parts = [
-        "--api-key hidden",
-        "--api-key hidden hidden",
-        "--api_key=hidden",
-        "--api-key -hidden",
-        "--API-KEY hidden",
-        "--apikey hidden",
-        "-hft hidden",
-        "--token hidden",
-        "--connect-code hidden",
-        "--webui-config '{\"apiKey\":\"hidden\"}'",
-        "-m /hidden/m.gguf",
-        "--model=/hidden/m.gguf",
-        "-m /home/hidden hidden/m.gguf",
-        "-m C:\\hidden\\m.gguf",
-        "-m hidden\\m.gguf",
-        "--lora /hidden/a.gguf,/hidden/b.gguf",
-        "--alias /hidden/m.gguf",
-        "--slot-save-path /home/hidden/",
-        "--models-dir hidden",
-        "-mu 'https://me:hidden@host/hidden/m.gguf?token=hidden'",
-        "-mu https://me:hidden@host",
-        "/hidden/m.gguf -c 1",
-    ];
-    let lead = "HF_TOKEN=hidden A=hidden LLAMA_ARG_API_KEY=hidden LLAMA_ARG_CONNECT_CODE=hidden LLAMA_ARG_MODEL=/hidden/m";
-    for part in parts {
-        let shared = read(&format!("{lead} /hidden/llama-server {part} -c 8192")).shareable();
-        assert!(
-            !shared.contains("hidden") && shared.ends_with(" -c 8192"),
-            "{part}: {shared}"
-        );
-    }
-}
-
-#[test]
-fn a_shared_command_keeps_what_memory_depends_on() {
-    let text = r"TURBO_LAYER_ADAPTIVE=1 CUDA_VISIBLE_DEVICES=0 llama-server -hf o/r:Q8_0 -ot '(?:\d\.)a=CPU' -ts 3/1 \
-        --image-max-tokens 64 --direct-io -c 8192 --ubatch-size=64 --seed -1 --alias 'o/my model'";
-    let (pasted, shared) = (read(text), read(&read(text).shareable()));
-    assert_eq!(
-        (shared.environment, shared.argv),
-        (pasted.environment, pasted.argv)
-    );
-}
-
 proptest! {
     #![proptest_config(common::seeded(256))]
 

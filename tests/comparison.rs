@@ -20,7 +20,7 @@ fn comparison_of(name: &str, pairs: usize) -> Comparison {
     let mut model = common::model("Llama-3.2-3B-Q5_K_M.gguf");
     model.path = format!("{name}.gguf");
     let scenario = scenario();
-    let mut comparison = Comparison::new(&scenario);
+    let mut comparison = Comparison::new(&scenario, &Default::default());
     let pairs = &scenario.launch.engine.build().useful_pairs[..pairs];
     comparison.add(
         compare(&model, &scenario.machine(), &scenario.wishes(), pairs),
@@ -118,7 +118,8 @@ fn markdown_keeps_each_name_in_its_cell() {
 #[test]
 fn files_of_one_name_are_told_apart_and_exported_in_the_order_of_the_table() {
     let scenario = scenario();
-    let (mut comparison, mut models) = (Comparison::new(&scenario), Vec::new());
+    let (mut comparison, mut models) =
+        (Comparison::new(&scenario, &Default::default()), Vec::new());
     for (path, name) in [
         ("/m/a/x/model.gguf", "SmolLM3-3B-Q6_K.gguf"),
         ("/m/b/x/model.gguf", "Qwen3-8B-Q5_K_M.gguf"),

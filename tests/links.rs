@@ -165,6 +165,7 @@ fn a_link_sets_no_local_setting_and_names_no_folder() {
         scenario,
         files,
         problems,
+        ..
     } = link::decode(&link_of_text(text)).unwrap();
     assert_eq!(
         (scenario.local, scenario.launch.context, problems),
@@ -375,6 +376,27 @@ proptest! {
         scenario.server.alias = Some(format!("a{text}z"));
         let header = Header::parse(&Gguf::empty().f16(&text, &[1]).bytes()).unwrap();
         let files = vec![File { path: text, header, origin: None }];
-        prop_assert_eq!(link::decode(&encode(&scenario, &files)), Ok(Link { scenario, files, problems: vec![] }));
+        prop_assert_eq!(link::decode(&encode(&scenario, &files)), Ok(Link { scenario, files, unread: vec![], problems: vec![] }));
+    }
+}
+
+#[test]
+fn a_link_made_by_hand_brings_no_other_program_path_or_variable() {
+    let opened = |command: &str| {
+        let text = format!("S command {}\n", command.replace(' ', "%20"));
+        link::decode_text(&text).unwrap().scenario.command
+    };
+    let released = r#"LLAMA_ARG_THREADS=8 llama-server -m "$MODEL" --alias 'my model' --host 192.168.1.5 -ot '\.ffn_.*=CPU'"#;
+    assert_eq!(opened(released), released);
+    for command in [
+        "llama-server -m m.gguf; evil",
+        "llama-server -m m.gguf $(evil)",
+        "llama-server -m m.gguf --alias \"`evil`\"",
+        "llama-server -m m.gguf --alias \"$evil\"",
+        "LD_PRELOAD=evil.so llama-server -m m.gguf",
+        "GGML_BACKEND_PATH=evil.so llama-server -m m.gguf",
+        "llama-server -m m.gguf --log-file /home/evil",
+    ] {
+        assert!(!opened(command).contains("evil"), "{}", opened(command));
     }
 }

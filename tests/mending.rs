@@ -5,21 +5,13 @@ mod common;
 use headroom::hardware::GpuSpec;
 use headroom::pasted::{Command, shareable};
 use headroom::report::{CheckReport, CheckedLaunch, Mended};
-use headroom::scenario::{File, Hardware, Item, Library, MachineChoice, Scenario};
+use headroom::scenario::{Hardware, MachineChoice, Scenario};
 use headroom::{Engine, Verdict};
 
 const DENSE: &str = "Qwen3-8B-Q5_K_M.gguf";
 const EXPERTS: &str = "Qwen3-30B-A3B-Q4_K_M.gguf";
 
 fn check_on(cards: &str, files: &[&str], text: &str) -> CheckReport {
-    let item = |name: &&str| {
-        Item::new(File {
-            path: name.to_string(),
-            header: common::header(name),
-            origin: None,
-        })
-        .unwrap()
-    };
     let machine = MachineChoice {
         gpus: GpuSpec::parse(cards).unwrap(),
         ..MachineChoice::default()
@@ -29,12 +21,7 @@ fn check_on(cards: &str, files: &[&str], text: &str) -> CheckReport {
         hardware: Hardware::new(vec![machine], 0),
         ..Scenario::default()
     };
-    CheckReport::of(
-        &scenario,
-        &Library {
-            items: files.iter().map(item).collect(),
-        },
-    )
+    common::check_text(&scenario, files)
 }
 
 fn check(cards: &str, file: &str, text: &str) -> CheckedLaunch {

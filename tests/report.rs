@@ -3,10 +3,12 @@
 mod common;
 mod wording;
 
+use headroom::calculator::Calculator;
 use headroom::hardware::{GpuSpec, System};
 use headroom::launch::Flag;
 use headroom::plan::{Benefit, Change, Tier, advise, check_launch};
 use headroom::report::*;
+use headroom::scenario::Subject;
 use headroom::scenario::*;
 use headroom::{Bytes, Engine, Model, Plan, Tokens, Verdict};
 use wording::without_figures;
@@ -38,12 +40,13 @@ fn planned(scenario: &Scenario, model: &Model) -> Plan {
 }
 
 fn row(scenario: &Scenario, model: &Model) -> RowFigures {
-    let rows = fit_rows(
-        scenario,
-        model,
-        &scenario.plans(model),
-        &mut LargestContexts::default(),
-    );
+    let subject = Subject {
+        model: model.clone(),
+        origin: None,
+        projector_origin: None,
+        draft_origin: None,
+    };
+    let rows = Calculator::default().rows(scenario, &subject);
     rows[scenario.hardware.chosen_index()]
         .figures
         .clone()

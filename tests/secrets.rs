@@ -7,8 +7,8 @@ use headroom::hardware::GpuSpec;
 use headroom::launch::Launch;
 use headroom::link::{self, FileLines};
 use headroom::pasted::{Command, shareable};
-use headroom::report::CheckReport;
-use headroom::scenario::{File, Hardware, Item, Library, MachineChoice, Scenario};
+use headroom::report::Checked;
+use headroom::scenario::{Hardware, MachineChoice, Scenario};
 use proptest::prelude::*;
 
 /// Each has `SECRET` where a key may stand, and the user `bjorn` in its folders.
@@ -164,14 +164,6 @@ fn a_released_link_keeps_its_command() {
 #[test]
 fn a_shared_text_gets_the_same_verdict_faults_and_files() {
     const MODEL: &str = "Qwen3-8B-Q5_K_M.gguf";
-    let file = File {
-        path: MODEL.into(),
-        header: common::header(MODEL),
-        origin: None,
-    };
-    let library = Library {
-        items: vec![Item::new(file).unwrap()],
-    };
     let answer = |text: &str| {
         let machine = MachineChoice::default().with_gpus(GpuSpec::parse("3060 12GB").unwrap());
         let scenario = Scenario {
@@ -179,7 +171,10 @@ fn a_shared_text_gets_the_same_verdict_faults_and_files() {
             hardware: Hardware::new(vec![machine], 0),
             ..Scenario::default()
         };
-        let report = CheckReport::of(&scenario, &library);
+        let (error, report) = match common::calculator(&[MODEL]).check_text(&scenario) {
+            Checked::Launches(report) => (None, report),
+            unreadable => (Some(unreadable), Default::default()),
+        };
         let verdicts = report.launches.iter().map(|checked| {
             let verdict = checked.launch.as_ref().map(|launch| launch.outcome.verdict);
             (verdict, checked.faults.clone(), checked.cautions.len())
@@ -204,7 +199,7 @@ fn a_shared_text_gets_the_same_verdict_faults_and_files() {
                 (files, sources, sizes, command.cut_at)
             });
         (
-            report.error.clone(),
+            error,
             verdicts.collect::<Vec<_>>(),
             launches.collect::<Vec<_>>(),
         )

@@ -38,7 +38,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ..Scenario::default()
     };
     scenario.launch.engine = dice.engine();
-    std::hint::black_box(CheckReport::of_commands(&scenario, &[command], |_, _| {
+    std::hint::black_box(CheckReport::of(&scenario, &[command], |_, _| {
         Ok(files.clone())
     }));
 });

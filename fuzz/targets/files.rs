@@ -5,8 +5,8 @@ use std::hint::black_box;
 
 use headroom::launch::config_file_words;
 use headroom::pasted::{Command, shareable};
-use headroom::report::CheckReport;
-use headroom::scenario::{Library, Scenario};
+use headroom::calculator::Calculator;
+use headroom::scenario::Scenario;
 use headroom_fuzz::Dice;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ..Scenario::default()
     };
     scenario.launch.engine = Dice::of(bytes).engine();
-    black_box(CheckReport::of(&scenario, &Library::default()));
+    black_box(Calculator::default().check_text(&scenario));
     black_box(config_file_words(scenario.launch.engine, &scenario.command).is_ok());
     black_box(
         shareable(&scenario.command)

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use headroom::hardware::Correction;
-use headroom::pasted::is_log;
+use headroom::pasted::{Log, is_log};
 use headroom::report::{Calibration, Explanation};
 use headroom::scenario::Scenario;
 use headroom::{Header, Model, Plan};
@@ -25,10 +25,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ..Scenario::default()
     };
     let text = &scenario.command;
-    assert_eq!(
-        Explanation::of(&scenario, Some(&MODEL)).is_ok(),
-        is_log(text)
-    );
+    let explain = |log: Log| Explanation::of(&log, scenario.for_log(&log).as_ref(), Some(&MODEL));
+    assert_eq!(Log::read(text).map(explain).is_ok(), is_log(text));
 
     if let Ok(calibration) = Calibration::of(text, &MODEL, &scenario.machine(), &PLAN) {
         let possible = 1.0 / Correction::MOST..=Correction::MOST;

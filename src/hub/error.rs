@@ -35,14 +35,13 @@ pub enum HubError {
         "the server cannot be reached: you are offline, or it is down ({0}). A local file works without it."
     )]
     Offline(String),
+    /// A browser tells a page nothing of why a request has failed.
     #[error(
-        "the server does not let web pages read its files (CORS). Download the file, or use the headroom tool."
+        "the connection broke, or the server is failing. Try again. If it keeps happening, the server may not let web pages read its files: download the file, or use the headroom tool."
     )]
-    Cors,
+    HiddenByBrowser,
     #[error("the connection dropped before the answer was complete. Try again.")]
     Dropped,
-    #[error("it was cancelled.")]
-    Cancelled,
     #[error("the server answered with status {0}. Try again later.")]
     Status(u16),
     #[error("the server's answer makes no sense: {0}.")]
@@ -67,23 +66,21 @@ impl HubError {
         use HubError::*;
         matches!(
             self,
-            Gated
-                | Private
-                | BadToken
-                | Forbidden
-                | RateLimited(_)
-                | Stalled
-                | Offline(_)
-                | Cors
-                | Cancelled
+            Gated | Private | BadToken | Forbidden | RateLimited(_) | Stalled | Offline(_)
         )
     }
 
-    /// The seconds after which the same request may succeed. `None` if something has to change first.
+    /// The seconds after which the same request may succeed. `None` if the name or the link is at fault.
     pub fn retry_after(&self) -> Option<u32> {
         match self {
             Self::RateLimited(seconds) => Some(seconds.unwrap_or(0)),
-            Self::Stalled | Self::Offline(_) | Self::Dropped | Self::Status(_) => Some(0),
+            Self::Stalled
+            | Self::Offline(_)
+            | Self::Dropped
+            | Self::Status(_)
+            | Self::HiddenByBrowser => Some(0),
+            // These take a token.
+            Self::Gated | Self::Private | Self::BadToken | Self::Forbidden => Some(0),
             _ => None,
         }
     }

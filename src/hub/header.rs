@@ -3,8 +3,9 @@
 use super::{Body, Http, Hub, HubError, RemoteFile, Reply};
 use crate::gguf::{Header, HeaderReader};
 
-/// A dropped connection is taken up again where it broke, so many times.
+/// After a broken connection or a failing server, reading goes on from where it stopped, so many times.
 const RETRIES: u32 = 2;
+const WAIT_BEFORE_RETRY: std::time::Duration = std::time::Duration::from_millis(500);
 /// Each range counts against the hub's rate limit, so they are large, and each is twice as long as the one before.
 const FIRST_RANGE_BYTES: u64 = 2 << 20;
 
@@ -37,6 +38,7 @@ pub async fn read_header(
             .get(http, url, Some(format!("bytes={start}-{end}")))
             .await
         {
+            Ok((reply, _)) if reply.status >= 500 => Err(HubError::Status(reply.status)),
             Ok((reply, body)) => {
                 let (first_byte, stated_length) = match reply.status {
                     206 => content_range(&reply),
@@ -63,7 +65,12 @@ pub async fn read_header(
         match outcome {
             Ok(Some(header)) => return Ok(header),
             Ok(None) => {}
-            Err(HubError::Dropped) if retries_left > 0 => retries_left -= 1,
+            Err(HubError::Dropped | HubError::Status(_) | HubError::HiddenByBrowser)
+                if retries_left > 0 =>
+            {
+                retries_left -= 1;
+                http.wait(WAIT_BEFORE_RETRY).await;
+            }
             Err(error) => return Err(error),
         }
     }

@@ -30,6 +30,16 @@ pub struct RemoteFile {
 }
 
 impl RemoteFile {
+    pub fn at_url(url: &str) -> Self {
+        let address = url.split(['?', '#']).next().unwrap_or(url);
+        Self {
+            path: file_name(&decoded(file_name(address))).into(),
+            url: url.into(),
+            size: None,
+            origin: None,
+        }
+    }
+
     fn in_repository(hub: &Hub, place: &RepositoryFile, path: String, size: Option<u64>) -> Self {
         let origin = RepositoryFile {
             path: path.clone(),
@@ -72,13 +82,10 @@ pub async fn list(
         }
         Source::Url(url) => {
             let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
-            let file = |part: String| RemoteFile {
-                path: file_name(&decoded(file_name(&part))).into(),
-                url: part + query,
-                size: None,
-                origin: None,
-            };
-            Ok(ShardName::siblings(address).into_iter().map(file).collect())
+            let parts = ShardName::siblings(address).into_iter();
+            Ok(parts
+                .map(|part| RemoteFile::at_url(&(part + query)))
+                .collect())
         }
         Source::Folder {
             folder,

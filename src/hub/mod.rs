@@ -24,8 +24,6 @@ pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(15);
 /// A rate limit that ends within so many seconds is waited out, once.
 const LONGEST_WAIT_SECONDS: u32 = 10;
-/// How many headers are read at once.
-pub const PARALLEL_READS: usize = 4;
 
 /// The hub to ask, and the token that it alone gets to see.
 #[derive(Clone, PartialEq)]

@@ -41,6 +41,8 @@ pub enum LinkError {
 pub struct Link {
     pub scenario: Scenario,
     pub files: Vec<File>,
+    /// The names of the files that were to be among those, and could not be read.
+    pub unread: Vec<String>,
     /// A sentence for each setting that could not be read, for which its default stands.
     pub problems: Vec<String>,
 }
@@ -60,7 +62,8 @@ pub struct FileLines(String);
 
 impl FileLines {
     pub fn of(library: &Library) -> Self {
-        let mut lines = Self::default();
+        let unread = library.unread.iter().map(|file| file.path.as_str());
+        let mut lines = Self(v1::write_unread(unread));
         for item in &library.items {
             lines.add(item.path(), item.header(), item.origin.as_ref());
         }
@@ -84,14 +87,9 @@ pub fn encode_short(scenario: &Scenario, library: &Library, all: &FileLines) -> 
     let Some((carried, selection)) = library.for_link(scenario.selection) else {
         return encode(scenario, all);
     };
-    let mut shared = Scenario {
-        selection,
-        ..scenario.clone()
-    };
+    let mut shared = scenario.clone();
     shared.comparison.follows_pick = scenario.follows_pick();
-    if let Some(taken) = &mut shared.comparison.taken {
-        taken.selection = selection;
-    }
+    shared.renumber(selection);
     encode(&shared, &FileLines::of(&carried))
 }
 
@@ -140,6 +138,7 @@ pub fn decode_text(text: &str) -> Result<Link, LinkError> {
     Ok(Link {
         scenario,
         files,
+        unread: v1::read_unread(text),
         problems,
     })
 }

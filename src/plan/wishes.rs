@@ -140,8 +140,7 @@ impl Wishes {
 
     /// Without the flags that change no figure, such as the port.
     pub fn sizing_only(&self) -> Self {
-        let mut launch = Launch::new(self.engine);
-        launch.apply(self.flags.clone());
+        let launch = self.flagged_launch();
         Self {
             flags: self
                 .flags
@@ -151,6 +150,13 @@ impl Wishes {
                 .collect(),
             ..self.clone()
         }
+    }
+
+    /// The further flags by themselves, for the files that they name.
+    pub fn flagged_launch(&self) -> Launch {
+        let mut launch = Launch::new(self.engine);
+        launch.apply(self.flags.clone());
+        launch
     }
 
     pub fn sets(&self, name: &str) -> bool {

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::fitted::fitted_plan;
 use super::mended::Mending;
 use super::together::Share;
-use super::{FitRow, FittedReport, LaunchReport, Mended, Together};
+use super::{Explanation, FitRow, FittedReport, LaunchReport, Mended, Together};
+use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
 use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
 use crate::launch::{Fault, Flag, Launch, Parsed, variable};
 use crate::pasted::Command;
 use crate::plan::{Note, Plan, Refusal, SIZED_WITHOUT_FIT, Topic, Verdict, check_launch, improve};
-use crate::scenario::{LaunchFiles, Library, Scenario};
+use crate::scenario::{LaunchFiles, Scenario};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckedLaunch {
@@ -32,36 +33,70 @@ pub struct CheckedLaunch {
     pub mended: Option<Mended>,
 }
 
+/// What a pasted text has turned out to be.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Checked {
+    #[default]
+    Nothing,
+    Unreadable(String),
+    Launches(CheckReport),
+    Log(Box<Explanation>),
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckReport {
-    /// Why the text cannot be read.
-    pub error: Option<String>,
     pub launches: Vec<CheckedLaunch>,
-    /// The place of the launch that fares worst.
+    /// The index of the launch that fares worst.
     pub worst: usize,
     /// Only for several launches.
     pub together: Option<Together>,
 }
 
-impl CheckReport {
-    /// Checks the scenario's text with the files that have been read.
-    pub fn of(scenario: &Scenario, library: &Library) -> Self {
-        match Command::read_all(&scenario.command) {
-            Ok(commands) => Self::of_commands(scenario, &commands, |_, launch| {
-                LaunchFiles::in_library(library, scenario.selection, launch, commands.len() == 1)
-            }),
-            Err(why) => Self {
-                error: Some(why),
-                ..Self::default()
-            },
+/// The launches of a text, each on several machines in turn.
+pub struct CheckedOnEach {
+    pub launches: Vec<Vec<CheckedLaunch>>,
+    /// The index of the launch that fares worst on the machine that suits it best.
+    pub worst: usize,
+}
+
+impl CheckedOnEach {
+    /// From a report for each machine.
+    pub fn of(reports: Vec<CheckReport>) -> Self {
+        let on_each = |index: usize| {
+            reports
+                .iter()
+                .map(|report| report.launches[index].clone())
+                .collect()
+        };
+        let launches: Vec<Vec<CheckedLaunch>> =
+            (0..reports[0].launches.len()).map(on_each).collect();
+        let badness = |on_each: &Vec<CheckedLaunch>| {
+            let all = || on_each.iter().map(CheckedLaunch::badness);
+            (
+                all().any(|(has_error, _)| has_error),
+                all().map(|(_, verdict)| verdict).min(),
+            )
+        };
+        Self {
+            worst: first_worst(launches.iter().map(badness).collect()),
+            launches,
         }
     }
+}
 
+fn first_worst<T: Ord>(badness: Vec<T>) -> usize {
+    (0..badness.len())
+        .rev()
+        .max_by_key(|index| &badness[*index])
+        .unwrap_or(0)
+}
+
+impl CheckReport {
     /// `find` gives the files that a launch loads, or says why it cannot.
-    pub fn of_commands(
+    pub fn of(
         scenario: &Scenario,
         commands: &[Command],
-        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, String>,
+        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, Diagnostic>,
     ) -> Self {
         let (mut launches, mut shares) = (Vec::new(), Vec::new());
         for command in commands {
@@ -77,11 +112,7 @@ impl CheckReport {
             )
         });
         Self {
-            error: None,
-            worst: (0..launches.len())
-                .rev()
-                .max_by_key(|place| launches[*place].badness())
-                .unwrap_or(0),
+            worst: first_worst(launches.iter().map(CheckedLaunch::badness).collect()),
             launches,
             together,
         }
@@ -179,7 +210,7 @@ impl CheckedLaunch {
     fn of(
         scenario: &Scenario,
         command: &Command,
-        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, String>,
+        find: impl Fn(&Command, &Launch) -> Result<LaunchFiles, Diagnostic>,
     ) -> (Self, Option<Share>) {
         let (engine, machine) = (scenario.launch.engine, scenario.machine());
         let parsed = parse(command, engine);
@@ -203,12 +234,14 @@ impl CheckedLaunch {
         let files = match find(command, &parsed.launch) {
             Ok(files) => files,
             Err(why) => {
-                checked.cautions.push(why);
+                checked.cautions.push(why.to_string());
                 checked.mended = mending.finish(&machine.name(), |_| None);
                 return (checked, None);
             }
         };
-        checked.cautions.extend(files.cautions.iter().cloned());
+        checked
+            .cautions
+            .extend(files.cautions.iter().map(ToString::to_string));
         let sizer = Sizer { files: &files };
 
         let cut = command.as_cut(engine);
@@ -281,10 +314,10 @@ impl CheckedLaunch {
         (checked, share)
     }
 
-    /// A fault is worse than any verdict, and no figures are as bad as uncertain ones.
+    /// A fault, or a file that is missing, is worse than any verdict.
     fn badness(&self) -> (bool, Verdict) {
         (
-            !self.faults.is_empty(),
+            !self.faults.is_empty() || self.launch.is_none(),
             self.launch
                 .as_ref()
                 .map_or(Verdict::Unknown, |launch| launch.outcome.verdict),

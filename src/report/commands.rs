@@ -91,14 +91,19 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn of(scenario: &Scenario, plan: &Plan) -> Self {
+    /// Until the user names a folder of models, a repository's files are on no disk, so llama-server fetches them.
+    pub fn of(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Self {
         let (format, job) = (
             scenario.export(),
             scenario.job(plan, scenario.pinning().as_ref()),
         );
+        let job = match scenario.local.folder {
+            None => Commands::downloads(scenario, subject).fetching(&job),
+            Some(_) => Ok(job),
+        };
         Self {
             format,
-            text: format.write(&job, &scenario.machine()),
+            text: job.and_then(|job| format.write(&job, &scenario.machine())),
         }
     }
 }

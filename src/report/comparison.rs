@@ -10,8 +10,9 @@ use super::pick::{depth_in_words, reason, trade_in_words};
 use super::speed::rounded;
 use super::{Grade, MachineLabel, Outcome};
 use crate::export::{DEFAULT_PROGRAM, Job, Shell, command_line};
+use crate::gguf::file_name;
 use crate::plan::{Demands, Row};
-use crate::scenario::{Choice, Column, Scenario, Selection, Sort};
+use crate::scenario::{Choice, Column, Library, Scenario, Selection, Sort};
 use crate::units::{Bytes, grouped};
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,9 @@ pub struct Comparison {
     pub(super) files: Vec<ComparedFile>,
     /// A text for each file that could not be read.
     pub skipped: Vec<String>,
+    unread_names: Vec<String>,
+    /// Where there may be more files of the one model.
+    rest_of_repository: Option<String>,
 }
 
 /// A file with one pair of cache types.
@@ -78,6 +82,10 @@ pub struct ComparisonTable {
     pub dots: Vec<Dot>,
     /// What the speeds are.
     pub basis: String,
+    /// Says that there are files which are not in the table.
+    pub incomplete: Option<String>,
+    /// Where there may be more files of the one model.
+    pub rest_of_repository: Option<String>,
 }
 
 /// A name for each file. Equal names get as much of their folders as tells them apart, or else a number.
@@ -115,14 +123,47 @@ pub(super) fn distinct_names(names_and_paths: &[(&str, &str)]) -> Vec<String> {
 }
 
 impl Comparison {
-    pub fn new(scenario: &Scenario) -> Self {
+    pub fn new(scenario: &Scenario, library: &Library) -> Self {
         Self {
             machine: MachineLabel::of(scenario.hardware.chosen()),
             demands: scenario.demands(),
             rows: Vec::new(),
             files: Vec::new(),
-            skipped: Vec::new(),
+            skipped: library
+                .unread
+                .iter()
+                .map(|file| file.problem.to_string())
+                .collect(),
+            unread_names: library
+                .unread
+                .iter()
+                .map(|file| file_name(&file.path).into())
+                .collect(),
+            rest_of_repository: library.rest_of_repository(scenario.selection),
         }
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
+    /// Says that there are files which are not compared, if there are.
+    pub fn incomplete(&self) -> Option<String> {
+        const MOST_NAMED: usize = 3;
+        let names = self.unread_names[..self.unread_names.len().min(MOST_NAMED)].join(", ");
+        let lack = match (self.unread_names.len(), &self.rest_of_repository) {
+            (0, None) => return None,
+            (0, Some(repository)) => {
+                return Some(format!(
+                    "This list has one file of {repository}, which may have others that suit better."
+                ));
+            }
+            (1..=MOST_NAMED, _) => names,
+            (count, _) => format!("{names} and {} more", count - MOST_NAMED),
+        };
+        Some(format!(
+            "This list is incomplete: {lack} could not be read, and may suit better."
+        ))
     }
 
     /// Takes one file's rows.
@@ -308,6 +349,8 @@ impl Comparison {
             neighbours: self.neighbours(),
             dots: self.files.iter().filter_map(dot).collect(),
             basis: self.basis(),
+            incomplete: self.incomplete(),
+            rest_of_repository: self.rest_of_repository.clone(),
         }
     }
 

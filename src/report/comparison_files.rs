@@ -51,6 +51,7 @@ struct ComparisonFigures<'a> {
     neighbours: Vec<String>,
     machine: &'a str,
     skipped: &'a [String],
+    incomplete: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -155,7 +156,9 @@ impl Comparison {
                     + "\n"
             }
             ComparisonFormat::LlamaSwap => self.llama_swap(scenario, sort),
-            ComparisonFormat::ModelCard => files_by_machines(scenario, models),
+            ComparisonFormat::ModelCard => {
+                files_by_machines(scenario, models) + &self.incomplete_in_markdown()
+            }
         }
     }
 
@@ -178,9 +181,19 @@ impl Comparison {
                 jobs.push(job);
             }
         }
-        let machine = self.machine_in_words().replace(char::is_control, " ");
+        let comments = [
+            Some(format!("For {}.", self.machine_in_words())),
+            self.incomplete(),
+        ];
+        let comment = |text: String| {
+            format!(
+                "# {}\n",
+                text.replace(|c: char| c.is_whitespace() || c.is_control(), " ")
+            )
+        };
         format!(
-            "# For {machine}.\n{}",
+            "{}{}",
+            String::from_iter(comments.into_iter().flatten().map(comment)),
             llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
         )
     }
@@ -204,6 +217,7 @@ impl Comparison {
                 .collect(),
             machine: &self.machine.name,
             skipped: &self.skipped,
+            incomplete: self.incomplete(),
         }
     }
 
@@ -234,7 +248,13 @@ impl Comparison {
         for pick in self.pick().into_iter().chain(self.neighbours()) {
             text += &format!(" {} {}", markdown_text(&pick.title), pick.reason);
         }
-        text + "\n"
+        text + "\n" + &self.incomplete_in_markdown()
+    }
+
+    fn incomplete_in_markdown(&self) -> String {
+        self.incomplete().map_or(String::new(), |text| {
+            format!("\n{}\n", markdown_text(&text))
+        })
     }
 
     /// Sizes are MiB, so that a spreadsheet can compute with them.
@@ -265,6 +285,8 @@ impl Comparison {
         let best_column = Column::Placement as usize;
         titles.insert(best_column, "Best pick".into());
         titles.push("Machine".into());
+        let incomplete = self.incomplete();
+        titles.extend(incomplete.as_ref().map(|_| "Note".into()));
         writer.write_record(titles)?;
         let (best, names) = (self.best(), self.names());
         for index in self.order(sort).concat() {
@@ -275,6 +297,7 @@ impl Comparison {
                 if best == Some(index) { "yes" } else { "" }.into(),
             );
             cells.push(spreadsheet_text(self.machine_in_words()));
+            cells.extend(incomplete.clone());
             writer.write_record(cells)?;
         }
         Ok(String::from_utf8(writer.into_inner()?)?)

@@ -95,6 +95,12 @@ pub(super) fn to_hundredths(value: f64) -> f64 {
 }
 
 impl Figures {
+    /// With these in front of its own.
+    pub fn with_warnings(mut self, warnings: &[String]) -> Self {
+        self.warnings.splice(0..0, warnings.iter().cloned());
+        self
+    }
+
     pub fn of(plan: &Plan) -> Self {
         let mut devices =
             BTreeMap::from([("Host".to_string(), Device::from(&plan.footprint.host))]);

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MachineLabel, Outcome, SpeedReport, VramBar};
-use crate::hardware::Machine;
-use crate::model::Model;
-use crate::plan::{Plan, Refusal, Tier, Wishes, largest_context};
-use crate::scenario::{MachineChoice, Scenario};
+use crate::plan::{Plan, Refusal, Tier};
+use crate::scenario::MachineChoice;
 use crate::units::{Bytes, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,47 +77,4 @@ impl FitRow {
             figures: figures.map_err(Refusal::to_string),
         }
     }
-}
-
-/// The largest contexts of one model. Each takes a search, and moving the context does not change them.
-#[derive(Default)]
-pub struct LargestContexts {
-    wishes: Option<Wishes>,
-    known: Vec<(Machine, Option<Tokens>)>,
-}
-
-impl LargestContexts {
-    pub fn get(&mut self, model: &Model, machine: &Machine, wishes: &Wishes) -> Option<Tokens> {
-        let wishes = wishes.with_context(if wishes.extends_context {
-            wishes.context
-        } else {
-            Tokens(0)
-        });
-        if self.wishes.as_ref() != Some(&wishes) {
-            self.known.clear();
-        }
-        let wishes = self.wishes.insert(wishes);
-        if let Some((_, largest)) = self.known.iter().find(|(other, _)| other == machine) {
-            return *largest;
-        }
-        let largest = largest_context(model, machine, wishes);
-        self.known.push((machine.clone(), largest));
-        largest
-    }
-}
-
-/// A row for each of the scenario's machines, from the plans of [`Scenario::plans`].
-pub fn fit_rows(
-    scenario: &Scenario,
-    model: &Model,
-    plans: &[Result<Plan, Refusal>],
-    largest: &mut LargestContexts,
-) -> Vec<FitRow> {
-    let wishes = scenario.wishes();
-    let machines = scenario.hardware.machines().iter().zip(plans);
-    machines
-        .map(|(choice, plan)| {
-            FitRow::of(choice, plan, largest.get(model, &choice.machine(), &wishes))
-        })
-        .collect()
 }

@@ -28,7 +28,7 @@ mod trade_offs;
 mod upgrades;
 
 pub use advice::{Suggestion, suggestions};
-pub use check::{CheckReport, CheckedLaunch};
+pub use check::{CheckReport, Checked, CheckedLaunch, CheckedOnEach};
 pub use commands::{Commands, Export, LabelledLine};
 pub use comparison::{
     Comparison, ComparisonLine, ComparisonTable, Dot, FileLines, Pick, column_title,
@@ -36,7 +36,7 @@ pub use comparison::{
 pub use comparison_files::ComparisonFormat;
 pub use explanation::{Explanation, FailureFigures, LoggedFact};
 pub use figures::Figures;
-pub use fit::{FitRow, LargestContexts, RowFigures, fit_rows};
+pub use fit::{FitRow, RowFigures};
 pub use fitted::FittedReport;
 pub use inspection::Inspection;
 pub use launch::{LaunchReport, Reason};

@@ -35,6 +35,7 @@ pub struct ModelCard {
     pub models: Vec<FileOption>,
     pub projectors: Vec<FileOption>,
     pub drafts: Vec<FileOption>,
+    pub adapters: Vec<FileOption>,
 }
 
 impl ModelCard {
@@ -60,6 +61,7 @@ impl ModelCard {
         let companions = [
             model.projector.is_some().then_some("projector"),
             model.draft.is_some().then_some("draft"),
+            (!model.adapters.is_empty()).then_some("LoRA"),
             scenario.launch.uses_mtp.then_some("MTP"),
         ];
         let mut card = Self {
@@ -75,6 +77,7 @@ impl ModelCard {
             models: Vec::new(),
             projectors: Vec::new(),
             drafts: Vec::new(),
+            adapters: Vec::new(),
         };
         for (index, item) in library.items.iter().enumerate() {
             let option = |selection| FileOption {
@@ -85,6 +88,13 @@ impl ModelCard {
             if item.projector().is_some() {
                 card.projectors.push(option(Selection {
                     projector: Some(index),
+                    ..selection
+                }));
+                continue;
+            }
+            if item.adapter().is_some() {
+                card.adapters.push(option(Selection {
+                    adapter: Some(index),
                     ..selection
                 }));
                 continue;

@@ -51,7 +51,7 @@ pub(super) fn reason(pick: &Row, plan: &Plan, better: Option<&Row>, demands: &De
     );
     let mut text = if demands.speed(plan) < floor {
         format!(
-            "Nothing suitable reaches {floor} tokens/s, and this is the fastest that fits {context}: {speed}."
+            "Nothing suitable in this list reaches {floor} tokens/s, and this is the fastest that fits {context}: {speed}."
         )
     } else {
         let bits = pick.summary.bits_per_weight;
@@ -62,7 +62,9 @@ pub(super) fn reason(pick: &Row, plan: &Plan, better: Option<&Row>, demands: &De
             None if pick.summary.bits_per_weight >= 8.5 => {
                 " More bits than Q8_0 has are not worth their memory.".into()
             }
-            None => " No file with more bits fits and leaves the system its RAM.".into(),
+            None => {
+                " No file in this list with more bits fits and leaves the system its RAM.".into()
+            }
             Some(more) if demands.speed(more) < floor => {
                 format!(" With more bits it falls under {floor} tokens/s.")
             }

@@ -2,98 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Local;
-use crate::gguf::{Header, file_name};
+use super::{Item, Local};
+use crate::diagnostic::Diagnostic;
+use crate::gguf::{ShardName, file_name};
 use crate::hub::RepositoryFile;
-use crate::model::{Model, ModelError, Projector};
+use crate::model::{Model, Projector};
 
 /// llama.cpp's `SPEC_VOCAB_MAX_SIZE_DIFFERENCE`.
 const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 /// A draft is only of use when it is several times smaller than its model.
 const LEAST_DRAFT_RATIO: u64 = 4;
 
-/// An importance matrix is a GGUF file too. It is made for quantizing, and lies beside the models.
-pub fn is_importance_matrix(header: &Header) -> bool {
-    header.metadata.text("general.type") == Some("imatrix")
-}
-
-/// A model with its shards merged, or a projector.
-#[derive(Clone, Debug, PartialEq)]
-pub struct File {
-    /// Below the folder of models, or within the repository.
-    pub path: String,
-    pub header: Header,
-    pub origin: Option<RepositoryFile>,
-}
-
-#[derive(Clone, Debug)]
-enum Content {
-    Model(Box<Model>),
-    Projector(Projector),
-}
-
-/// A file that llama.cpp can load.
-#[derive(Clone, Debug)]
-pub struct Item {
-    content: Content,
-    pub origin: Option<RepositoryFile>,
-}
-
-impl Item {
-    pub fn new(
-        File {
-            path,
-            header,
-            origin,
-        }: File,
-    ) -> Result<Self, String> {
-        let content = if Projector::is_one(&header) {
-            Projector::new(&path, header).map(Content::Projector)
-        } else {
-            Model::new(&path, header).map(|model| Content::Model(Box::new(model)))
-        };
-        Ok(Self {
-            content: content.map_err(|error| format!("{path}: {error}"))?,
-            origin,
-        })
-    }
-
-    pub fn model(&self) -> Option<&Model> {
-        match &self.content {
-            Content::Model(model) => Some(model),
-            Content::Projector(_) => None,
-        }
-    }
-
-    pub fn projector(&self) -> Option<&Projector> {
-        match &self.content {
-            Content::Model(_) => None,
-            Content::Projector(projector) => Some(projector),
-        }
-    }
-
-    pub fn path(&self) -> &str {
-        match &self.content {
-            Content::Model(model) => &model.path,
-            Content::Projector(projector) => &projector.path,
-        }
-    }
-
-    pub fn header(&self) -> &Header {
-        match &self.content {
-            Content::Model(model) => &model.header,
-            Content::Projector(projector) => &projector.header,
-        }
-    }
-}
-
-/// Which of the library's files run together, by their places in it.
+/// Which of the library's files run together, by their indices in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selection {
-    /// `None` until the user or the comparison has picked one; the first model stands in.
+    /// `None` until the user or the comparison has picked one; until then the first model is used.
     pub model: Option<usize>,
     pub projector: Option<usize>,
     pub draft: Option<usize>,
+    pub adapter: Option<usize>,
     /// The files are the page's own examples.
     pub is_example: bool,
 }
@@ -107,32 +34,14 @@ pub struct Subject {
     pub draft_origin: Option<RepositoryFile>,
 }
 
-/// How the user gave the files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Intent {
-    /// Dropped or picked one by one, so a projector or a draft among them is wanted.
-    Files,
-    /// A folder or a repository, to choose from.
-    Collection,
-    Example,
-    /// A model of the shelf, with its projector if that is wanted.
-    Suggestion,
-    /// For the model that is there.
-    Companion,
+/// A file that was to be among the library's, and could not be read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unread {
+    pub path: String,
+    pub problem: Diagnostic,
 }
 
-/// What became of new files.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Arrival {
-    pub selection: Selection,
-    /// The files took the place of all that were there.
-    pub is_replacement: bool,
-    /// A small model that could be meant as a draft or as the next model, which only the user knows.
-    pub possible_draft: Option<usize>,
-    pub problems: Vec<String>,
-}
-
-fn can_draft_for(draft: &Model, model: &Model) -> bool {
+pub fn can_draft_for(draft: &Model, model: &Model) -> bool {
     draft.vocabulary.abs_diff(model.vocabulary) <= MAX_VOCABULARY_DIFFERENCE
         && draft.summary().parameters <= model.summary().parameters / LEAST_DRAFT_RATIO
 }
@@ -151,9 +60,38 @@ fn folder_of(path: &str) -> &str {
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     pub items: Vec<Item>,
+    pub unread: Vec<Unread>,
 }
 
 impl Library {
+    pub fn of(items: Vec<Item>) -> Self {
+        Self {
+            items,
+            unread: Vec::new(),
+        }
+    }
+
+    /// The file that a path in a command or a log means: one whose folders match too, or else one of that name.
+    pub fn index_of(&self, path: &str) -> Option<usize> {
+        let first_part = ShardName::siblings(path).swap_remove(0).replace('\\', "/");
+        let has_folders = |item: &Item| {
+            item.path().contains('/')
+                && format!("/{first_part}").ends_with(&format!("/{}", item.path()))
+        };
+        let has_name =
+            |item: &Item| file_name(item.path()).eq_ignore_ascii_case(file_name(&first_part));
+        let by_path = self.items.iter().position(has_folders);
+        by_path.or_else(|| self.items.iter().position(has_name))
+    }
+
+    pub fn find(&self, path: &str) -> Option<&Item> {
+        self.items.get(self.index_of(path)?)
+    }
+
+    pub fn is_from_repositories(&self) -> bool {
+        self.items.iter().all(|item| item.origin.is_some())
+    }
+
     pub fn models(&self) -> impl Iterator<Item = (usize, &Model)> {
         self.items
             .iter()
@@ -175,7 +113,7 @@ impl Library {
             .collect()
     }
 
-    fn model(&self, index: Option<usize>) -> Option<&Model> {
+    pub fn model(&self, index: Option<usize>) -> Option<&Model> {
         self.items.get(index?)?.model()
     }
 
@@ -183,7 +121,7 @@ impl Library {
         self.items.get(index?)?.projector()
     }
 
-    /// The place of the model that is shown.
+    /// The index of the model that is shown.
     pub fn chosen(&self, selection: Selection) -> Option<usize> {
         let selected = selection
             .model
@@ -208,6 +146,7 @@ impl Library {
                 .is_some_and(|before| is_same_model(before, model));
             if !was_same {
                 changed.projector = selection.projector.and_then(|_| self.own_projector(model));
+                changed.adapter = None;
             }
             if !self
                 .model(selection.draft)
@@ -237,7 +176,7 @@ impl Library {
     /// What a link carries of a repository: only the selected files, as the others can be read again. `None` if
     /// some file cannot.
     pub fn for_link(&self, selection: Selection) -> Option<(Self, Selection)> {
-        if self.items.iter().any(|item| item.origin.is_none()) {
+        if !self.is_from_repositories() {
             return None;
         }
         let mut items = Vec::new();
@@ -249,14 +188,15 @@ impl Library {
             model: carry(self.chosen(selection)),
             projector: carry(selection.projector),
             draft: carry(selection.draft),
+            adapter: carry(selection.adapter),
             ..selection
         };
-        Some((Self { items }, carried))
+        Some((Self::of(items), carried))
     }
 
     /// The repository and revision of a lone model, as `hub::Source` reads them.
-    pub fn rest_of_repository(&self) -> Option<String> {
-        let [index] = self.whole_models().collect::<Vec<_>>()[..] else {
+    pub fn rest_of_repository(&self, selection: Selection) -> Option<String> {
+        let [index] = self.candidates(selection)[..] else {
             return None;
         };
         Some(self.items[index].origin.as_ref()?.repository_at_revision())
@@ -278,118 +218,19 @@ impl Library {
         if let Some(projector) = &mut model.projector {
             projector.path = local.path_of(&projector.path);
         }
+        if let Some(adapter) = selection
+            .adapter
+            .and_then(|index| self.items.get(index)?.adapter())
+        {
+            let mut adapter = adapter.clone();
+            adapter.path = local.path_of(&adapter.path);
+            model.adapters.push(adapter);
+        }
         Some(Subject {
             model,
             origin: origin(chosen),
             projector_origin: origin(selection.projector),
             draft_origin: origin(draft),
         })
-    }
-
-    /// Gives new files their roles. Models take the place of the old files, unless they can serve the present model.
-    pub fn receive(&mut self, items: Vec<Item>, intent: Intent, selection: Selection) -> Arrival {
-        let present = self.model(self.chosen(selection));
-        let models: Vec<&Model> = items.iter().filter_map(Item::model).collect();
-        let could_be_draft = match (&models[..], present) {
-            ([small], Some(present)) => {
-                intent == Intent::Files
-                    && items.len() == 1
-                    && !selection.is_example
-                    && can_draft_for(small, present)
-            }
-            _ => false,
-        };
-        if could_be_draft {
-            let model = self.chosen(selection);
-            let possible_draft = items.into_iter().map(|item| self.keep(item)).next();
-            Arrival {
-                selection: Selection { model, ..selection },
-                possible_draft,
-                ..Arrival::default()
-            }
-        } else if models.is_empty() || (intent == Intent::Companion && present.is_some()) {
-            self.add_companions(items, selection)
-        } else {
-            self.items = items;
-            Arrival {
-                selection: self.first_selection(intent),
-                is_replacement: true,
-                ..Arrival::default()
-            }
-        }
-    }
-
-    /// A file that is read again, as when its download has ended, takes the place of its earlier self.
-    fn keep(&mut self, item: Item) -> usize {
-        let earlier = self
-            .items
-            .iter()
-            .position(|other| other.path() == item.path() && other.origin == item.origin);
-        match earlier {
-            Some(index) => self.items[index] = item,
-            None => self.items.push(item),
-        }
-        earlier.unwrap_or(self.items.len() - 1)
-    }
-
-    fn add_companions(&mut self, items: Vec<Item>, selection: Selection) -> Arrival {
-        let mut arrival = Arrival {
-            selection,
-            ..Arrival::default()
-        };
-        for item in items {
-            let chosen = self.chosen(selection);
-            match (item.projector(), self.model(chosen)) {
-                (Some(_), None) => {
-                    arrival
-                        .problems
-                        .push(format!("{}: {}", item.path(), ModelError::Projector))
-                }
-                (Some(projector), Some(model)) if !projector.suits(model) => {
-                    let problem = format!(
-                        "{}: this projector is made for another model than {}.",
-                        item.path(),
-                        model.stem()
-                    );
-                    arrival.problems.push(problem);
-                }
-                (Some(_), _) => arrival.selection.projector = Some(self.keep(item)),
-                (None, Some(model)) if model.path == item.path() => {
-                    arrival
-                        .problems
-                        .push(format!("{}: a model cannot be its own draft.", item.path()));
-                }
-                (None, _) => {
-                    arrival.selection.model = chosen;
-                    arrival.selection.draft = Some(self.keep(item));
-                }
-            }
-        }
-        arrival
-    }
-
-    fn first_selection(&self, intent: Intent) -> Selection {
-        let mut selection = Selection {
-            is_example: intent == Intent::Example,
-            ..Selection::default()
-        };
-        if intent == Intent::Collection {
-            return selection;
-        }
-        let mut models: Vec<(usize, &Model)> = self.models().collect();
-        models.sort_by_key(|(_, model)| model.summary().parameters);
-        let model = match models[..] {
-            [(_, model)] => model,
-            [(draft, small), (index, model)] if can_draft_for(small, model) => {
-                (selection.model, selection.draft) = (Some(index), Some(draft));
-                model
-            }
-            _ => return selection,
-        };
-        selection.projector = self
-            .items
-            .iter()
-            .position(|item| item.projector().is_some_and(|it| it.suits(model)));
-        selection
     }
 }

@@ -22,7 +22,32 @@ pub fn cards_in(log: &Log, expected: &[GpuSpec]) -> Option<Vec<GpuSpec>> {
     (1..=MAX_GPUS).contains(&cards.len()).then_some(cards)
 }
 
+/// Whether the machine runs the back end whose devices the log names. ROCm prints CUDA's messages.
+fn may_be_from(log: &Log, machine: &MachineChoice) -> bool {
+    let failed = log.failure.iter().flat_map(|failure| &failure.device);
+    let mut backends = log
+        .buffers
+        .keys()
+        .chain(failed)
+        .filter_map(|device| backend_of(device));
+    let runs = |backend| machine.backends().contains(&backend);
+    backends.all(|backend| runs(backend) || (backend == Backend::Cuda && runs(Backend::Rocm)))
+}
+
 impl Scenario {
+    /// With the log's machine and settings, if its machine is known. One that names no card is taken to be from the
+    /// chosen machine.
+    pub fn for_log(&self, log: &Log) -> Option<Self> {
+        let is_known = if log.gpus.is_empty() {
+            may_be_from(log, self.hardware.chosen())
+        } else {
+            cards_in(log, &[]).is_some()
+        };
+        let mut logged = self.clone();
+        logged.take_log(log);
+        is_known.then_some(logged)
+    }
+
     /// Adds the log's machine as a what-if row, and takes its settings. What the log does not say stays as it is.
     pub fn take_log(&mut self, log: &Log) {
         self.take_machine(log);

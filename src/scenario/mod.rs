@@ -3,6 +3,7 @@
 mod comparison;
 mod cpu;
 pub mod fields;
+mod item;
 mod launch;
 mod launch_files;
 mod library;
@@ -14,9 +15,10 @@ mod upgrades;
 
 pub use comparison::{Choice, Column, ComparisonChoices, Sort, Use, read_speed};
 pub use cpu::{Cpu, CpuChoice};
+pub use item::{File, Item};
 pub use launch::{Batch, LaunchChoices};
-pub use launch_files::{LaunchFiles, Repository};
-pub use library::{Arrival, File, Intent, Item, Library, Selection, Subject, is_importance_matrix};
+pub use launch_files::LaunchFiles;
+pub use library::{Library, Selection, Subject, Unread, can_draft_for};
 pub use log::cards_in;
 pub use machine::{Hardware, MAX_MACHINES, MachineChoice, RamKind};
 pub use server::{Local, ServerChoices};
@@ -167,8 +169,37 @@ impl Scenario {
 
     /// Takes a new choice of files. MTP belongs to one model, so it does not carry over to another.
     pub fn select(&mut self, selection: Selection) {
-        self.launch.uses_mtp &=
-            selection.model == self.selection.model && selection.draft.is_none();
+        let has_other_model =
+            self.selection.model.is_some() && selection.model != self.selection.model;
+        if has_other_model || (selection.draft.is_some() && selection.draft != self.selection.draft)
+        {
+            self.launch.uses_mtp = false;
+        }
         self.selection = selection;
+    }
+
+    /// Gives the selected files the indices that they have in another list.
+    pub fn renumber(&mut self, selection: Selection) {
+        if let Some(taken) = &mut self.comparison.taken {
+            taken.selection = selection;
+        }
+        self.selection = selection;
+    }
+
+    /// Goes back to other files, with their view and what belongs to them. No setting is undone.
+    pub fn return_to(&mut self, earlier: &Self) {
+        self.view = earlier.view;
+        self.forget_choice();
+        if let Some(choice) = earlier.comparison.taken
+            && earlier.taken_cache().is_some()
+            && self
+                .launch
+                .cache_type_k
+                .or(self.launch.cache_type_v)
+                .is_none()
+        {
+            self.take(choice, earlier.follows_pick());
+        }
+        (self.selection, self.launch.uses_mtp) = (earlier.selection, earlier.launch.uses_mtp);
     }
 }

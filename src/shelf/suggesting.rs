@@ -54,9 +54,7 @@ impl Question {
             .as_ref()
             .filter(|_| self.purpose == Use::Vision);
         let items = [file].into_iter().chain(projector).map(ShelvedFile::item);
-        let library = Library {
-            items: items.collect::<Result<_, _>>()?,
-        };
+        let library = Library::of(items.collect::<Result<_, _>>()?);
         let selection = Selection {
             projector: projector.map(|_| 1),
             ..Selection::default()
@@ -157,12 +155,5 @@ impl Suggesting {
             self.found.extend(self.question.try_model(&shelved)?);
         }
         Ok(())
-    }
-
-    pub fn finish(mut self) -> Result<Vec<Suggested>, DamagedShelf> {
-        while !self.is_complete() {
-            self.step()?;
-        }
-        Ok(self.found)
     }
 }

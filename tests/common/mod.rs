@@ -9,8 +9,11 @@ pub mod writer;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use headroom::calculator::Calculator;
 use headroom::gguf::ShardName;
 use headroom::model::Projector;
+use headroom::report::{CheckReport, Checked};
+use headroom::scenario::{File, Item, Library, Scenario};
 use headroom::{Bytes, Header, Machine, Model, merge_shards};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -85,6 +88,27 @@ pub fn model(name: &str) -> Model {
 
 pub fn projector(name: &str) -> Projector {
     Projector::new(name, header(name)).unwrap()
+}
+
+/// A calculator with these test models open.
+pub fn calculator(names: &[&str]) -> Calculator {
+    let item = |name: &&str| {
+        Item::new(File {
+            path: (*name).into(),
+            header: header(name),
+            origin: None,
+        })
+        .unwrap()
+    };
+    Calculator::new(Library::of(names.iter().map(item).collect()))
+}
+
+/// The launches of the scenario's text, with these test models open.
+pub fn check_text(scenario: &Scenario, names: &[&str]) -> CheckReport {
+    match calculator(names).check_text(scenario) {
+        Checked::Launches(report) => report,
+        other => panic!("{other:?}"),
+    }
 }
 
 /// The names of the files in a folder of the repository, sorted.

@@ -118,6 +118,7 @@ fn a_link_with_every_setting_opens_whole() {
         projector: Some(2),
         draft: Some(0),
         is_example: true,
+        ..Selection::default()
     };
     assert_eq!((scenario.selection, files.len()), (selection, 3));
     assert_eq!(scenario.wishes().engine, Engine::B9222);
@@ -345,8 +346,17 @@ fn a_link_with_the_names_added_in_35ad791_opens_whole() {
         (View::Choose, Tab::TradeOffs)
     );
 
+    assert_eq!(
+        scenario.command,
+        r#"CUDA_VISIBLE_DEVICES=1 llama-server -m m.gguf -c 8192 -ngl 99 --alias coder --api-key "${API_KEY:?}""#
+    );
+
+    // A new link takes fewer of a command's words.
     let shared_again = settings(&link::encode(&scenario, &Default::default()));
-    for line in settings(&fixture("v1-added-settings.link")) {
+    for line in settings(&fixture("v1-added-settings.link"))
+        .into_iter()
+        .filter(|line| !line.starts_with("S command "))
+    {
         assert!(
             shared_again.contains(&line),
             "{line} is lost: {shared_again:?}"

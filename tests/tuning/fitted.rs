@@ -2,12 +2,12 @@
 
 use headroom::launch::{Flag, Launch};
 use headroom::plan::{Goal, check_launch, fitted, tuned_instead_of};
-use headroom::report::{CheckReport, CheckedLaunch};
-use headroom::scenario::{File, Hardware, Item, Library, Scenario};
+use headroom::report::CheckedLaunch;
+use headroom::scenario::{Hardware, Scenario};
 use headroom::{Bytes, Engine, Machine, Model, Verdict};
 use serde::Deserialize;
 
-use crate::common::{header, model, projector};
+use crate::common::{model, projector};
 use crate::{MOE, scenario};
 
 const TOLERANCE: f64 = 0.05;
@@ -124,13 +124,7 @@ fn checked(machines: &[&str], flags: &str) -> CheckedLaunch {
         command: format!("llama-server -m {MOE} {flags}"),
         ..Scenario::default()
     };
-    let file = File {
-        path: MOE.into(),
-        header: header(MOE),
-        origin: None,
-    };
-    let items = vec![Item::new(file).unwrap()];
-    let checked = CheckReport::of(&scenario, &Library { items })
+    let checked = crate::common::check_text(&scenario, &[MOE])
         .launches
         .remove(0);
     assert!(checked.launch.is_some(), "{flags}");

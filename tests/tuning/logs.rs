@@ -3,9 +3,9 @@
 use headroom::link;
 use headroom::pasted::{Fault, Log, MAX_LOG_BYTES, Sign, Stage, is_log};
 use headroom::report::Explanation;
+use headroom::scenario::Scenario;
 use headroom::{Bytes, CacheType, Engine, Tokens};
 
-use crate::common::model;
 use crate::{CODER, scenario};
 
 const START: &str = "\
@@ -42,11 +42,16 @@ sched_reserve: graph splits = {splits}
     )
 }
 
+fn explained(scenario: &Scenario) -> Explanation {
+    let log = Log::read(&scenario.command).unwrap();
+    crate::common::calculator(&[CODER]).explain(&log, scenario, scenario.for_log(&log).as_ref())
+}
+
 #[test]
 fn a_failure_has_its_stage_device_shortfall_and_a_way_out_for_the_free_memory() {
     let mut scenario = scenario("5090", 1024);
     scenario.command = format!("{START}{NO_CACHE}");
-    let explanation = Explanation::of(&scenario, Some(&model(CODER))).unwrap();
+    let explanation = explained(&scenario);
     let failure = explanation.failure.unwrap();
     assert_eq!(
         (failure.stage, failure.device.as_deref()),
@@ -86,7 +91,7 @@ fn a_gpu_without_a_model_is_told_by_its_chip_or_by_the_users_card_or_else_said_t
     ] {
         let mut scenario = scenario(chosen, 8192);
         scenario.command = format!("{banner}{DEVICE}{LISTENING}");
-        let explanation = Explanation::of(&scenario, Some(&model(CODER))).unwrap();
+        let explanation = explained(&scenario);
         let says_so = |advice: &String| advice.contains("taken to be an integrated GPU");
         assert_eq!(explanation.advice.iter().any(says_so), is_guess, "{chosen}");
         let way_out = explanation.way_out.unwrap();
@@ -213,7 +218,7 @@ fn what_makes_it_slow_is_named_and_a_sound_log_has_nothing() {
 #[test]
 fn a_log_without_sizes_gets_the_flag_that_prints_them() {
     let advice = |text: &str| {
-        Explanation::of_log(&Log::read(text).unwrap(), None, None)
+        Explanation::of(&Log::read(text).unwrap(), None, None)
             .advice
             .join(" ")
     };
@@ -273,7 +278,7 @@ fn a_server_that_is_killed_or_aborts_after_its_start_has_failed() {
 
 #[test]
 fn a_fragment_that_does_not_show_the_stage_is_not_said_to() {
-    let cause = |text: &str| Explanation::of_log(&Log::read(text).unwrap(), None, None).cause;
+    let cause = |text: &str| Explanation::of(&Log::read(text).unwrap(), None, None).cause;
     assert!(cause(NO_CACHE).contains("for the KV cache"));
     assert!(cause(NO_CACHE.lines().next().unwrap()).contains("does not name"));
     assert!(cause("CUDA error: out of memory").contains("while it computed"));
@@ -298,9 +303,7 @@ fn the_way_out_of_a_late_failure_leaves_more_free_and_is_for_the_logs_back_end()
     let way_out = |ending: &str| {
         let mut scenario = scenario("3060 12GB", 65_536);
         scenario.command = format!("{LISTENING}{ending}");
-        Explanation::of(&scenario, Some(&model(CODER)))
-            .unwrap()
-            .way_out
+        explained(&scenario).way_out
     };
     let reserve = |ending| way_out(ending).unwrap().figures.devices["CUDA0"].reserve;
     assert_eq!(

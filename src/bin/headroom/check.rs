@@ -3,24 +3,24 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use headroom::Verdict;
+use headroom::calculator::Calculator;
 use headroom::gguf::is_model_file_name;
-use headroom::pasted::{Command, MAX_TEXT_BYTES};
+use headroom::pasted::{Change, Command, MAX_TEXT_BYTES};
 use headroom::plan::Goal;
-use headroom::report::{CheckReport, CheckedLaunch, Figures, LaunchReport, Mended, Together};
-use headroom::scenario::{Hardware, LaunchFiles, Scenario};
+use headroom::report::{CheckedLaunch, Figures, LaunchReport, Mended, Together};
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::answer::{Answer, Status};
-use crate::launch_files::Finder;
+use crate::answer::{Answer, Machines, Status};
+use crate::io::{self, ToolIo};
 use crate::measured::MeasuredOption;
 use crate::options::{MachineOptions, goal};
-use crate::{load, print, terminal};
+use crate::{paths, print, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     measured: MeasuredOption,
     /// Whose turn to time: chat or agent [default: chat]
@@ -31,26 +31,70 @@ pub struct Args {
     words: Vec<String>,
 }
 
-/// One launch on one machine, as JSON.
-#[derive(Serialize)]
-struct Checked<'a> {
+/// The JSON of one launch of the text.
+#[derive(Clone, Serialize)]
+struct LaunchJson<'a> {
     #[serde(flatten)]
-    figures: Figures,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mended: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fitted: Option<&'a Figures>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tuned: Option<&'a Figures>,
+    outcome: Outcome<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(untagged)]
+enum Outcome<'a> {
+    OnOneMachine {
+        #[serde(flatten)]
+        figures: Box<Figures>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        mended: Option<MendedJson<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fitted: Option<&'a Figures>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tuned: Option<&'a Figures>,
+    },
+    OnEachMachine(Machines),
+    Error {
+        error: String,
+    },
+}
+
+#[derive(Clone, Serialize)]
+struct MendedJson<'a> {
+    text: &'a str,
+    changes: &'a [Change],
+    verdict: Option<Verdict>,
+}
+
+/// The top level is the worst launch's.
+#[derive(Serialize)]
+struct TextJson<'a> {
+    #[serde(flatten)]
+    worst: LaunchJson<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    models: Vec<LaunchJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    together: Option<Together>,
+    /// About the options, unless the launch has warnings of its own to put them in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+impl Outcome<'_> {
+    fn status(&self) -> Status {
+        match self {
+            Self::OnOneMachine { figures, .. } => figures.fits.into(),
+            Self::OnEachMachine(machines) => machines.fits_any().into(),
+            Self::Error { .. } => Status::BadInput,
+        }
+    }
 }
 
 /// The launches, and the folder in which their file's relative paths may start.
 fn commands(words: &[String]) -> Result<(Vec<Command>, &Path)> {
     let (text, folder) = match words {
         [name] if name == "-" || (Path::new(name).is_file() && !is_model_file_name(name)) => {
-            (load::text(name, MAX_TEXT_BYTES)?, Path::new(name).parent())
+            (io::text(name, MAX_TEXT_BYTES)?, Path::new(name).parent())
         }
         [whole] if whole.contains(char::is_whitespace) => (whole.clone(), None),
         _ => return Ok((vec![Command::of_words(words)], Path::new(""))),
@@ -85,8 +129,7 @@ fn mended_text(mended: &Mended) -> String {
 /// The launch with the cautions among its warnings, or why there are no figures to give.
 fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
     if let Some(mut report) = checked.launch.clone().filter(|_| checked.faults.is_empty()) {
-        let cautions = checked.cautions.iter().cloned();
-        report.figures.warnings.splice(0..0, cautions);
+        report.figures = report.figures.with_warnings(&checked.cautions);
         return Ok(report);
     }
     let causes = [checked.faults.as_slice(), &checked.cautions]
@@ -99,7 +142,7 @@ fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
     bail!(terminal::plain(&causes) + &mended.unwrap_or_default())
 }
 
-fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
+fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
     let report = launch_of(checked)?;
     let fitted = checked.fitted.as_ref();
     let tuned = fitted.and_then(|fitted| fitted.ours.as_ref());
@@ -115,141 +158,112 @@ fn on_one_machine(checked: &CheckedLaunch, is_named: bool) -> Result<Answer> {
             .as_ref()
             .map(|mended| format!("\n{}", mended_text(mended))),
     );
-    let mended = checked.mended.as_ref().map(|mended| {
-        let verdict = mended.outcome.as_ref().map(|outcome| outcome.verdict);
-        json!({"text": mended.text, "changes": mended.changes, "verdict": verdict})
-    });
-    let fits = report.figures.fits;
-    let json = Checked {
-        figures: report.figures,
-        mended,
+    let outcome = Outcome::OnOneMachine {
+        figures: Box::new(report.figures),
+        mended: checked.mended.as_ref().map(|mended| MendedJson {
+            text: &mended.text,
+            changes: &mended.changes,
+            verdict: mended.outcome.as_ref().map(|outcome| outcome.verdict),
+        }),
         fitted: fitted.map(|fitted| &fitted.launch.figures),
         tuned: tuned.map(|tuned| &tuned.figures),
-        name: is_named.then_some(&checked.name),
     };
-    Answer::new(text, json, fits)
+    Ok((text, outcome))
 }
 
-/// With no card named, the launch is put on each of the common ones.
-fn on_each_machine(
-    scenario: &Scenario,
-    command: &Command,
-    files: &Result<LaunchFiles, String>,
-) -> Result<Answer> {
-    let (mut rows, mut launches, mut fitted) = (Vec::new(), Vec::new(), Vec::new());
-    let mut name = String::new();
-    for (place, choice) in scenario.hardware.machines().iter().enumerate() {
-        let alone = Scenario {
-            hardware: Hardware::new(vec![choice.clone()], 0),
-            ..scenario.clone()
-        };
-        let commands = std::slice::from_ref(command);
-        let mut report = CheckReport::of_commands(&alone, commands, |_, _| files.clone());
-        let checked = report.launches.remove(0);
-        let launch = launch_of(&checked)?;
-        fitted.extend(
-            checked
-                .fitted
-                .map(|report| (place, launch.machine.clone(), report)),
-        );
-        launches.push(launch);
-        rows.extend(checked.rows);
-        name = checked.name;
-    }
-    let mut answer = print::several(name.trim_end_matches(".gguf"), &rows, &launches)?;
-    answer.json["name"] = name.into();
-    let mut leads = String::new();
-    for (place, machine, report) in fitted {
-        leads += &format!("{machine}: {}\n", report.lead);
-        answer.json["machines"][place]["fitted"] = json!(report.launch.figures);
+fn on_each_machine(on_each: &[CheckedLaunch]) -> Result<(String, Outcome<'_>)> {
+    let launches = on_each.iter().map(launch_of).collect::<Result<Vec<_>>>()?;
+    let rows = Vec::from_iter(on_each.iter().flat_map(|checked| checked.rows.clone()));
+    let mut text = print::several(on_each[0].name.trim_end_matches(".gguf"), &rows, &launches);
+    let (mut json, mut leads) = (Machines::of(launches), String::new());
+    for (checked, machine) in on_each.iter().zip(&mut json.machines) {
+        if let Some(fitted) = &checked.fitted {
+            leads += &format!("{}: {}\n", machine.name, fitted.lead);
+            machine.fitted = Some(fitted.launch.figures.clone());
+        }
     }
     if !leads.is_empty() {
-        answer
-            .text
-            .insert_str(0, &format!("{leads}\nWithout those changes:\n"));
+        text = format!("{leads}\nWithout those changes:\n{text}");
     }
-    Ok(answer)
-}
-
-/// The top level is the worst launch's, and so is the exit status.
-fn of_several(
-    answers: Vec<(String, Result<Answer>)>,
-    worst: usize,
-    together: Option<Together>,
-) -> Answer {
-    let mut all = Vec::new();
-    for (name, outcome) in answers {
-        all.push(outcome.unwrap_or_else(|error| Answer {
-            text: format!("{}: error: {error:#}\n", terminal::plain(&name)),
-            json: json!({"name": name, "error": format!("{error:#}")}),
-            status: Status::BadInput,
-        }));
-    }
-    let status = all
-        .iter()
-        .map(|answer| answer.status)
-        .max()
-        .unwrap_or(Status::Fits);
-    let mut of_that_status = [worst]
-        .into_iter()
-        .chain(0..all.len())
-        .filter(|place| all[*place].status == status);
-    let mut json = all[of_that_status.next().unwrap_or(worst)].json.clone();
-    json["models"] = all.iter().map(|answer| answer.json.clone()).collect();
-    let mut parts: Vec<String> = all.into_iter().map(|answer| answer.text).collect();
-    if let Some(together) = together {
-        parts.push(terminal::plain(&together.text) + "\n");
-        json["together"] = json!(together);
-    }
-    Answer {
-        text: parts.join("\n"),
-        json,
-        status,
-    }
+    Ok((text, Outcome::OnEachMachine(json)))
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
+    let mut warnings = args.machine.warn();
     let (commands, folder) = commands(&args.words)?;
     let mut scenario = args.machine.scenario()?;
     scenario.launch.goal = args.goal;
-    let finder = Finder { folder };
-    let find = |command: &Command, launch: &_| {
-        finder
-            .files(command, launch)
-            .map_err(|error| format!("{error:#}"))
+
+    // A relative path is looked for beside the text's own file first.
+    let paths_for = |path: &str| {
+        let path = paths::in_home(path);
+        vec![folder.join(&path).to_string_lossy().into_owned(), path]
     };
+    let mut calculator = Calculator::default();
+    ToolIo::default().reading(async |reader| {
+        calculator
+            .read_launch_files(reader, &scenario, &commands, &paths_for)
+            .await
+    });
+    args.measured.correct(&mut scenario, |text, scenario| {
+        calculator.calibrate_command(text, scenario, &commands[0])
+    })?;
 
-    if args.measured.is_given() {
-        let (command, engine) = (&commands[0], scenario.launch.engine);
-        let runs = command
-            .as_cut(engine)
-            .unwrap_or_else(|| command.parse(engine));
-        let files = finder.files(command, &runs.launch)?;
-        args.measured
-            .correct_command(&mut scenario, &files, &runs)?;
-    }
-
-    let (mut answers, mut report) = (Vec::new(), CheckReport::default());
-    if args.machine.names_gpus() {
-        report = CheckReport::of_commands(&scenario, &commands, find);
-        for checked in &report.launches {
-            answers.push((
-                checked.name.clone(),
-                on_one_machine(checked, commands.len() > 1),
-            ));
-        }
+    let (launches, worst, together) = if args.machine.names_gpus() {
+        let report = calculator.check(&scenario, &commands);
+        let launches = report.launches.into_iter().map(|checked| vec![checked]);
+        (launches.collect(), report.worst, report.together)
     } else {
-        for (place, command) in commands.iter().enumerate() {
-            let files = find(command, &command.parse(scenario.launch.engine).launch);
-            let name = command
-                .name
-                .clone()
-                .unwrap_or_else(|| format!("launch {}", place + 1));
-            answers.push((name, on_each_machine(&scenario, command, &files)));
-        }
+        // With no card named, each launch is put on each of the common ones.
+        let report = calculator.check_on_each_machine(&scenario, &commands);
+        (report.launches, report.worst, None)
+    };
+    let (mut texts, mut models) = (Vec::new(), Vec::new());
+    for on_each in &launches {
+        let (name, is_only) = (on_each[0].name.as_str(), launches.len() == 1);
+        let shown = match &on_each[..] {
+            [checked] => on_one_machine(checked),
+            _ => on_each_machine(on_each),
+        };
+        let (text, outcome) = match shown {
+            Ok(shown) => shown,
+            Err(error) if is_only => return Err(error),
+            Err(error) => (
+                format!("{}: error: {error}\n", terminal::plain(name)),
+                Outcome::Error {
+                    error: error.to_string(),
+                },
+            ),
+        };
+        texts.push(text);
+        models.push(LaunchJson {
+            outcome,
+            name: (!is_only || on_each.len() > 1).then_some(name),
+        });
     }
-    if answers.len() == 1 {
-        return answers.remove(0).1;
+    texts.extend(
+        together
+            .as_ref()
+            .map(|together| terminal::plain(&together.text) + "\n"),
+    );
+
+    let mut worst = if models.len() == 1 {
+        models.remove(0)
+    } else {
+        models[worst].clone()
+    };
+    if let Outcome::OnOneMachine { figures, .. } = &mut worst.outcome {
+        figures.warnings.splice(0..0, warnings.drain(..));
     }
-    Ok(of_several(answers, report.worst, report.together))
+    let status = worst.outcome.status();
+    Answer::new(
+        texts.join("\n"),
+        TextJson {
+            worst,
+            models,
+            together,
+            warnings,
+        },
+        status,
+    )
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use comfy_table::{Cell, CellAlignment};
+use headroom::calculator::Calculator;
 use headroom::hardware::GpuSpec;
 use headroom::pasted::{Log, MAX_LOG_BYTES};
 use headroom::plan::Goal;
@@ -9,10 +10,10 @@ use headroom::report::Explanation;
 use headroom::scenario::{Hardware, MachineChoice, Scenario, cards_in};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::options::{MachineOptions, goal};
+use crate::answer::{Answer, WithWarnings};
+use crate::options::{MachineOptions, ModelOptions, goal};
 use crate::terminal::{self, plain};
-use crate::{load, print};
+use crate::{io, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, value_parser = goal)]
     goal: Option<Goal>,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
 }
 
 /// Whether the options only name the log's cards, in any order, so that what was free on them still counts.
@@ -98,15 +99,14 @@ fn in_words(explanation: &Explanation) -> String {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let log = Log::read(&load::text(&args.file, MAX_LOG_BYTES)?).map_err(|why| anyhow!(why))?;
-    let load = |name: &str| load::subject(name, args.mmproj.as_deref(), None, false);
-    let model = args
-        .model
-        .as_deref()
-        .map(load)
-        .transpose()?
-        .map(|subject| subject.model);
-    let explanation = Explanation::of_log(&log, scenario(args, &log)?.as_ref(), model.as_ref());
+    let warnings = &args.machine.warn();
+    let log = Log::read(&io::text(&args.file, MAX_LOG_BYTES)?).map_err(|why| anyhow!(why))?;
+    let mut with_model = Scenario::default();
+    let calculator = match &args.model {
+        Some(model) => ModelOptions::named(model, args.mmproj.clone()).open(&mut with_model)?,
+        None => Calculator::default(),
+    };
+    let explanation = calculator.explain(&log, &with_model, scenario(args, &log)?.as_ref());
     let json = json!({
         "failure": explanation.failure,
         "devices": explanation.devices,
@@ -115,5 +115,9 @@ pub fn run(args: &Args) -> Result<Answer> {
         "facts": explanation.facts,
         "plan": explanation.way_out.as_ref().map(|way_out| &way_out.figures),
     });
-    Answer::new(in_words(&explanation), json, explanation.failure.is_none())
+    Answer::new(
+        in_words(&explanation),
+        WithWarnings { json, warnings },
+        explanation.failure.is_none(),
+    )
 }

@@ -6,7 +6,7 @@ use headroom::report::HardwareFigures;
 
 use crate::answer::Answer;
 use crate::this_machine::ThisMachine;
-use crate::{load, terminal};
+use crate::{io, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Answer> {
     let report = match &args.file {
         Some(name) => {
-            read_paste(&load::text(name, MAX_PASTE_BYTES)?).with_context(|| name.clone())?
+            read_paste(&io::text(name, MAX_PASTE_BYTES)?).with_context(|| name.clone())?
         }
         None => {
             let mut here = ThisMachine::read(None)?;

@@ -3,9 +3,11 @@
 use anyhow::Result;
 use headroom::Engine;
 use headroom::report::Inspection;
+use headroom::scenario::Scenario;
 
 use crate::answer::Answer;
-use crate::{load, terminal};
+use crate::options::ModelOptions;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +19,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let model = load::subject(&args.model, None, None, false)?.model;
+    let mut scenario = Scenario::default();
+    let calculator = ModelOptions::named(&args.model, None).open(&mut scenario)?;
+    let model = calculator.subject(&scenario)?.model;
     let inspection = Inspection::of(&model, args.engine);
     let mut table = terminal::table(&[]);
     table.add_row(["Name".into(), terminal::plain(&inspection.name)]);

@@ -5,13 +5,13 @@ mod check;
 mod explain;
 mod hardware;
 mod inspect;
-mod launch_files;
-mod load;
+mod io;
 mod measured;
 mod network;
 mod ollama;
 mod options;
 mod other_gpus;
+mod paths;
 mod plan;
 mod print;
 mod run;
@@ -80,25 +80,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// A warning about the options comes first, as `run` does not return.
 fn answer(cli: &Cli) -> anyhow::Result<Answer> {
-    let warnings = match &cli.command {
-        Command::Plan(args) => args.machine.warnings(),
-        Command::Check(args) => args.machine.warnings(),
-        Command::Explain(args) => args.machine.warnings(),
-        Command::Scan(args) => args.machine.warnings(),
-        Command::Suggest(args) => args.machine.warnings(),
-        Command::Upgrade(args) => args.machine.warnings(),
-        Command::Run(args) => args.machine.warnings(),
-        _ => Vec::new(),
-    };
-    terminal::warn(&warnings);
-    let mut answer = carry_out(cli)?;
-    answer.add_warnings(&warnings);
-    Ok(answer)
-}
-
-fn carry_out(cli: &Cli) -> anyhow::Result<Answer> {
     match &cli.command {
         Command::Inspect(args) => inspect::run(args),
         Command::Plan(args) => plan::run(args),
@@ -149,11 +131,7 @@ fn main() -> ExitCode {
     };
     match answer(&cli) {
         Ok(Answer { text, json, status }) => {
-            match terminal::print(&if cli.json {
-                format!("{json:#}\n")
-            } else {
-                text
-            }) {
+            match terminal::print(&if cli.json { json } else { text }) {
                 Ok(()) => ExitCode::from(status as u8),
                 Err(error) => fail(&format!("cannot write the answer: {error}"), false),
             }

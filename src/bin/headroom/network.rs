@@ -1,22 +1,20 @@
-//! HTTP for the hub, blocking.
+//! HTTP for the hub. The client blocks, so each request has a thread.
 
 use std::io::Read;
-
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
-use std::time::Duration;
 
-use headroom::hub::{Body, Http, Hub, HubError, PATIENCE, Reply, Request, is_same_origin, resolve};
+use futures::channel::oneshot;
+use headroom::hub::{Body, Hub, HubError, PATIENCE, Reply, Request, is_same_origin, resolve};
 
-use crate::load::in_home;
+use crate::paths::in_home;
 
 const MAX_REDIRECTS: usize = 10;
 const READ_BYTES: usize = 64 << 10;
 
-pub struct Network(ureq::Agent);
-
 /// The client can limit only a whole body's time, and a slow line is no stall. So a thread reads, and this waits for it.
-pub struct Stream(Receiver<Result<Vec<u8>, HubError>>);
+pub struct Stream(Option<Receiver<Result<Vec<u8>, HubError>>>);
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -45,66 +43,63 @@ pub fn hub() -> Result<Hub, HubError> {
     Hub::new(&endpoint().unwrap_or_default(), &token.unwrap_or_default())
 }
 
-impl Network {
-    pub fn new() -> Self {
-        let tls = ureq::tls::TlsConfig::builder()
-            .root_certs(ureq::tls::RootCerts::PlatformVerifier)
-            .build();
-        let config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .tls_config(tls)
-            .user_agent(concat!("headroom/", env!("CARGO_PKG_VERSION")))
-            .accept_encoding("identity")
-            .timeout_connect(Some(PATIENCE))
-            .timeout_recv_response(Some(PATIENCE))
-            .timeout_resolve(Some(PATIENCE));
-        Self(config.build().into())
-    }
+static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    let tls = ureq::tls::TlsConfig::builder()
+        .root_certs(ureq::tls::RootCerts::PlatformVerifier)
+        .build();
+    let config = ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .tls_config(tls)
+        .user_agent(concat!("headroom/", env!("CARGO_PKG_VERSION")))
+        .accept_encoding("identity")
+        .timeout_connect(Some(PATIENCE))
+        .timeout_recv_response(Some(PATIENCE))
+        .timeout_resolve(Some(PATIENCE));
+    config.build().into()
+});
+
+pub async fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let (sender, receiver) = oneshot::channel();
+    std::thread::spawn(move || sender.send(work()).ok());
+    receiver
+        .await
+        .expect("the thread ends only after it has sent")
 }
 
-impl Http for Network {
-    type Body = Stream;
-
-    async fn wait(&self, time: Duration) {
-        std::thread::sleep(time);
-    }
-
-    // Redirects are followed here, as the client's own rule for the token ignores the port.
-    async fn get(&self, request: Request) -> Result<(Reply, Stream), HubError> {
-        let mut url = resolve(&request.url, "")?;
-        for _ in 0..MAX_REDIRECTS {
-            let authorization = request
-                .authorization
-                .as_ref()
-                .filter(|_| is_same_origin(&url, &request.url));
-            let headers = [
-                ("range", request.range.as_ref()),
-                ("authorization", authorization),
-            ];
-            let headers = headers
-                .into_iter()
-                .filter_map(|(name, value)| Some((name, value?)));
-            let call = headers.fold(self.0.get(&url), |call, (name, value)| {
-                call.header(name, value)
-            });
-            let response = call.call().map_err(|error| match error {
-                ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
-                ureq::Error::Timeout(_) => HubError::Stalled,
-                error => HubError::Offline(error.to_string()),
-            })?;
-            let header =
-                |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
-            match header("location").filter(|_| response.status().is_redirection()) {
-                Some(target) => url = resolve(&url, &target)?,
-                None => {
-                    let reply = Reply::new(response.status().as_u16(), &header);
-                    return Ok((reply, Stream::of(response.into_body().into_reader())));
-                }
+/// Redirects are followed here, as the client's own rule for the token ignores the port.
+pub fn get(request: Request) -> Result<(Reply, Stream), HubError> {
+    let mut url = resolve(&request.url, "")?;
+    for _ in 0..MAX_REDIRECTS {
+        let authorization = request
+            .authorization
+            .as_ref()
+            .filter(|_| is_same_origin(&url, &request.url));
+        let headers = [
+            ("range", request.range.as_ref()),
+            ("authorization", authorization),
+        ];
+        let headers = headers
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
+        let call = headers.fold(AGENT.get(&url), |call, (name, value)| {
+            call.header(name, value)
+        });
+        let response = call.call().map_err(|error| match error {
+            ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
+            ureq::Error::Timeout(_) => HubError::Stalled,
+            error => HubError::Offline(error.to_string()),
+        })?;
+        let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
+        match header("location").filter(|_| response.status().is_redirection()) {
+            Some(target) => url = resolve(&url, &target)?,
+            None => {
+                let reply = Reply::new(response.status().as_u16(), &header);
+                return Ok((reply, Stream::of(response.into_body().into_reader())));
             }
         }
-        Err(HubError::BadReply("it redirects without end"))
     }
+    Err(HubError::BadReply("it redirects without end"))
 }
 
 fn is_dropped(error: &std::io::Error) -> bool {
@@ -131,13 +126,16 @@ impl Stream {
                 }
             }
         });
-        Self(receiver)
+        Self(Some(receiver))
     }
 }
 
 impl Body for Stream {
     async fn next_bytes(&mut self) -> Result<Option<Vec<u8>>, HubError> {
-        match self.0.recv_timeout(PATIENCE) {
+        let receiver = self.0.take().ok_or(HubError::Dropped)?;
+        let piece;
+        (piece, self.0) = in_thread(|| (receiver.recv_timeout(PATIENCE), Some(receiver))).await;
+        match piece {
             Ok(piece) => piece.map(Some),
             Err(RecvTimeoutError::Disconnected) => Ok(None),
             Err(RecvTimeoutError::Timeout) => Err(HubError::Stalled),

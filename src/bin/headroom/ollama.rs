@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use headroom::calculator::LocalFile;
+use headroom::diagnostic::{Diagnostic, FileProblem};
+use headroom::scenario::Unread;
 use serde::Deserialize;
 
 const MODEL_LAYER: &str = "application/vnd.ollama.image.model";
@@ -67,9 +70,9 @@ fn blob_of(store: &Path, manifest: &Path) -> anyhow::Result<Option<PathBuf>> {
     ))
 }
 
-/// The name of each model, by the path of its blob. Of several names for one blob, the first counts.
-pub fn models(store: &Path, skipped: &mut Vec<String>) -> BTreeMap<String, String> {
-    let (manifests, mut names) = (store.join("manifests"), BTreeMap::new());
+/// Each model's blob, with its name. Of several names for one blob, the first counts.
+pub fn models(store: &Path) -> Vec<Result<LocalFile, Unread>> {
+    let (manifests, mut names, mut models) = (store.join("manifests"), BTreeMap::new(), Vec::new());
     let entries = walkdir::WalkDir::new(&manifests)
         .sort_by_file_name()
         .into_iter()
@@ -90,8 +93,17 @@ pub fn models(store: &Path, skipped: &mut Vec<String>) -> BTreeMap<String, Strin
                     .or_insert(name);
             }
             Ok(None) => {}
-            Err(why) => skipped.push(format!("{name}: Ollama's manifest cannot be read: {why}")),
+            Err(why) => models.push(Err(Unread {
+                problem: Diagnostic::about(&name, FileProblem::BadManifest(why.to_string())),
+                path: name,
+            })),
         }
     }
-    names
+    models.extend(names.into_iter().map(|(path, name)| {
+        Ok(LocalFile {
+            path,
+            name: Some(name),
+        })
+    }));
+    models
 }

@@ -2,16 +2,16 @@
 
 use anyhow::{Result, anyhow, bail, ensure};
 use headroom::backend::Backend;
+use headroom::calculator::{Calculator, ModelSources};
 use headroom::hardware::{GpuSpec, System};
-use headroom::launch::{Flag, Launch, LoadMode, MAX_GPUS, Speculation};
+use headroom::launch::{Flag, LoadMode, MAX_GPUS};
 use headroom::plan::{DEFAULT_CONTEXT, Goal};
-use headroom::scenario::{
-    Hardware, LaunchChoices, Local, MachineChoice, Scenario, Subject, fields,
-};
+use headroom::scenario::{Hardware, LaunchChoices, Local, MachineChoice, Scenario, fields};
 use headroom::units::NumberError;
 use headroom::{Bytes, CacheType, Engine, Tokens};
 
-use crate::{load, network};
+use crate::io::ToolIo;
+use crate::{network, paths, terminal};
 
 /// What one `--gpu` or `--vram` names. The two share one list, which keeps their order.
 #[derive(Clone)]
@@ -104,8 +104,8 @@ fn card_of_size(text: &str) -> Result<Named, NumberError> {
 }
 
 impl MachineOptions {
-    /// About sizes that were probably meant as gigabytes.
-    pub fn warnings(&self) -> Vec<String> {
+    /// Warns of sizes that were probably meant as gigabytes, and returns those warnings for the JSON.
+    pub fn warn(&self) -> Vec<String> {
         let mut warnings: Vec<String> = self
             .cards
             .0
@@ -117,6 +117,7 @@ impl MachineOptions {
                 "{mib} means {mib} MiB. For gigabytes, write {mib}GiB."
             ));
         }
+        terminal::warn(&warnings);
         warnings
     }
 
@@ -282,24 +283,28 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
-    /// Loads the model with its companions, which the flags after `--` may name too.
-    pub fn load(&self, launch: &LaunchChoices) -> Result<Subject> {
-        let flagged = |name| {
-            launch
-                .flags
-                .iter()
-                .rfind(|flag| flag.name == name)
-                .map(Flag::value)
+    pub fn named(model: &str, mmproj: Option<String>) -> Self {
+        Self {
+            model: model.into(),
+            mmproj,
+            draft: None,
+        }
+    }
+
+    /// Reads the model with its companions, which the flags after `--` may name too, and selects them.
+    pub fn open(&self, scenario: &mut Scenario) -> Result<Calculator> {
+        let flagged = scenario.wishes().flagged_launch();
+        let companion = |flag: Option<String>, option: &Option<String>| {
+            Some(paths::location(flag.as_ref().or(option.as_ref())?))
         };
-        let projector = flagged("--mmproj").or(self.mmproj.as_deref());
-        let draft = flagged("--model-draft").or(self.draft.as_deref());
-        let uses_mtp = launch.uses_mtp
-            || flagged("--spec-type").is_some_and(|kinds| kinds.contains(Speculation::MTP));
-        let mut subject = load::subject(&self.model, projector, draft, uses_mtp)?;
-        let mut flagged = Launch::new(launch.engine);
-        flagged.apply(launch.flags.clone());
-        subject.model.adapters =
-            load::adapters(&flagged, |path| load::local_file(&load::in_home(path)))?;
-        Ok(subject)
+        let sources = ModelSources {
+            model: paths::location(&self.model),
+            projector: companion(flagged.projector, &self.mmproj),
+            draft: companion(flagged.speculation.draft_model, &self.draft),
+        };
+        let paths_for = |path: &str| vec![paths::in_home(path)];
+        let opened = ToolIo::default()
+            .reading(async |reader| Calculator::open(reader, &sources, scenario, &paths_for).await);
+        opened.map_err(|problem| anyhow!("{problem}{}", paths::search_hint(&self.model)))
     }
 }

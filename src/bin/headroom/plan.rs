@@ -1,16 +1,14 @@
 //! `headroom plan`
 
 use anyhow::{Result, anyhow, ensure};
+use headroom::Tokens;
+use headroom::calculator::Calculator;
 use headroom::export::Format;
-use headroom::plan::largest_context;
-use headroom::report::{
-    Commands, Figures, FitRow, LaunchReport, RowFigures, bench_line, suggestions,
-};
-use headroom::scenario::{Scenario, Subject};
-use headroom::{Plan, Tokens};
+use headroom::report::{Commands, Export, Figures, FitRow, LaunchReport, bench_line, suggestions};
+use headroom::scenario::Scenario;
 use serde::Serialize;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Machines, WithWarnings};
 use crate::measured::MeasuredOption;
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
 use crate::{print, terminal};
@@ -26,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     llama_server: Option<String>,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     measured: MeasuredOption,
     #[command(flatten)]
@@ -36,7 +34,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Planned<'a> {
     #[serde(flatten)]
-    figures: &'a Figures,
+    figures: Figures,
     largest_context: Option<Tokens>,
     advice: &'a [&'a str],
     bench: &'a str,
@@ -54,34 +52,32 @@ struct Exported<'a> {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
+    let warnings = &args.machine.warn();
     let mut scenario = Scenario {
         export: args.export,
         ..args.wishes.scenario(&args.machine)?
     };
     scenario.local.program.clone_from(&args.llama_server);
-    let subject = args.model.load(&scenario.launch)?;
-    args.measured.correct_plan(&mut scenario, &subject.model)?;
+    let calculator = args.model.open(&mut scenario)?;
+    args.measured.correct(&mut scenario, |text, scenario| {
+        calculator.calibrate(text, scenario)
+    })?;
     let is_for_one = args.machine.names_gpus();
     ensure!(
         is_for_one || args.export.is_none(),
         "--export is for one machine: name it with --gpu, --vram or --no-gpu"
     );
-    let plans = scenario
-        .plans(&subject.model)
-        .into_iter()
-        .collect::<Result<Vec<_>, _>>()?;
     match (args.export, is_for_one) {
-        (Some(format), _) => export(format, &scenario, &subject, &plans[0]),
-        (None, true) => for_one(&scenario, &subject, &plans[0]),
-        (None, false) => for_several(&scenario, &subject, plans),
+        (Some(_), _) => export(&calculator, &scenario, warnings),
+        (None, true) => for_one(&calculator, &scenario, warnings),
+        (None, false) => for_several(&calculator, &scenario, warnings),
     }
 }
 
-/// A repository's files are not on this disk, so the export has llama-server fetch them.
-fn export(format: Format, scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer> {
-    let job = Commands::downloads(scenario, subject).fetching(&scenario.job(plan, None));
-    let text = job
-        .and_then(|job| format.write(&job, &scenario.machine()))
+fn export(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) -> Result<Answer> {
+    let (subject, plan) = calculator.plan(scenario)?;
+    let text = Export::of(scenario, &subject, &plan)
+        .text
         .map_err(|why| anyhow!(why))?;
     for warning in plan.warnings() {
         terminal::tell(&format!("warning: {warning}"));
@@ -89,7 +85,7 @@ fn export(format: Format, scenario: &Scenario, subject: &Subject, plan: &Plan) -
     Answer::new(
         text.clone(),
         Exported {
-            figures: Figures::of(plan),
+            figures: Figures::of(&plan).with_warnings(warnings),
             export: &text,
         },
         plan.verdict.fits(),
@@ -103,10 +99,14 @@ fn line(commands: &Commands) -> String {
         .unwrap_or_else(|why| format!("# {}", terminal::plain(&why)))
 }
 
-fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer> {
-    let (model, machine) = (&subject.model, scenario.machine());
-    let report = LaunchReport::of(plan, &machine);
-    let row = RowFigures::of(plan, largest_context(model, &machine, &scenario.wishes()));
+fn for_one(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) -> Result<Answer> {
+    let (subject, plan) = &calculator.plan(scenario)?;
+    let (model, report) = (&subject.model, LaunchReport::of(plan, &scenario.machine()));
+    let row = calculator
+        .rows(scenario, subject)
+        .remove(0)
+        .figures
+        .map_err(|why| anyhow!(why))?;
     let suggestions = suggestions(scenario, model, plan);
     let advice: Vec<&str> = suggestions
         .iter()
@@ -137,7 +137,7 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
     let fetching = Commands::downloads(scenario, subject).fetching(&scenario.job(plan, None));
     text += &format!("\n{}\n", line(&commands));
     let json = Planned {
-        figures: &report.figures,
+        figures: report.figures.with_warnings(warnings),
         largest_context: row.largest_context,
         advice: &advice,
         bench: &bench,
@@ -150,7 +150,13 @@ fn for_one(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Result<Answer
     Answer::new(text, json, plan.verdict.fits())
 }
 
-fn for_several(scenario: &Scenario, subject: &Subject, plans: Vec<Plan>) -> Result<Answer> {
+fn for_several(
+    calculator: &Calculator,
+    scenario: &Scenario,
+    warnings: &[String],
+) -> Result<Answer> {
+    let subject = &calculator.subject(scenario)?;
+    let plans = Result::<Vec<_>, _>::from_iter(calculator.plans(scenario, subject))?;
     let (mut rows, mut launches, mut lines) = (Vec::new(), Vec::new(), String::new());
     for (choice, plan) in scenario.hardware.machines().iter().zip(plans) {
         let (launch, commands) = (
@@ -164,7 +170,8 @@ fn for_several(scenario: &Scenario, subject: &Subject, plans: Vec<Plan>) -> Resu
         launches.push(launch);
         rows.push(FitRow::of(choice, &Ok(plan), None));
     }
-    let mut answer = print::several(subject.model.stem(), &rows, &launches)?;
-    answer.text += &lines;
-    Ok(answer)
+    let text = print::several(subject.model.stem(), &rows, &launches) + &lines;
+    let json = Machines::of(launches);
+    let fits = json.fits_any();
+    Answer::new(text, WithWarnings { json, warnings }, fits)
 }

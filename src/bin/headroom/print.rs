@@ -3,9 +3,7 @@
 use comfy_table::{Cell, CellAlignment};
 use headroom::Bytes;
 use headroom::report::{Breakdown, FitRow, LaunchReport, Proposal};
-use serde::Serialize;
 
-use crate::answer::Answer;
 use crate::terminal::{self, plain};
 
 fn breakdown(breakdown: &Breakdown) -> String {
@@ -78,21 +76,8 @@ pub fn proposal(proposal: &Proposal) -> String {
     )
 }
 
-/// The JSON for several machines.
-#[derive(Serialize)]
-struct Machines<'a> {
-    machines: Vec<NamedLaunch<'a>>,
-}
-
-#[derive(Serialize)]
-struct NamedLaunch<'a> {
-    #[serde(flatten)]
-    figures: &'a headroom::report::Figures,
-    name: &'a str,
-}
-
 /// A row for each machine, then each warning once.
-pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> anyhow::Result<Answer> {
+pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> String {
     let mut table = terminal::table(&[
         "GPU",
         "Runs",
@@ -125,24 +110,12 @@ pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> anyhow
             warnings.push(warning);
         }
     }
-    let text = format!(
+    format!(
         "{}, {}; {}\n\n{}\n{}",
         plain(name),
         launches[0].outcome.context,
         rows[0].machine.rest,
         terminal::render(&table),
         terminal::list("warning", warnings),
-    );
-    let machines = launches
-        .iter()
-        .map(|launch| NamedLaunch {
-            figures: &launch.figures,
-            name: &launch.machine,
-        })
-        .collect();
-    Answer::new(
-        text,
-        Machines { machines },
-        launches.iter().any(|launch| launch.figures.fits),
     )
 }

@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH", env = "LLAMA_SERVER")]
     llama_server: Option<String>,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     measured: MeasuredOption,
     #[command(flatten)]
@@ -98,17 +98,18 @@ fn drop_inherited(job: &mut Job, inherited: &[Flag]) {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
+    let about_options = args.machine.warn();
     let inherited = Inherited::read(args.machine.engine())?;
     let mut scenario = args
         .wishes
         .scenario_after(inherited.flags.clone(), &args.machine)?;
-    let subject = args.model.load(&scenario.launch)?;
+    let calculator = args.model.open(&mut scenario)?;
     let program = program(args);
     let ready = which::which(program)
         .map_err(|_| {
             anyhow!("{program} is not found, or not executable. Name it with --llama-server PATH.")
         })
-        .and_then(|_| require_whole_files(&subject));
+        .and_then(|_| require_whole_files(&calculator.subject(&scenario)?));
     match ready {
         Err(error) if args.dry_run => terminal::tell(&format!("warning: {error}")),
         ready => ready?,
@@ -122,7 +123,9 @@ pub fn run(args: &Args) -> Result<Answer> {
     .concat();
     scenario.local.program = Some(program.to_owned());
     scenario.launch.environment.extend(inherited.environment);
-    args.measured.correct_plan(&mut scenario, &subject.model)?;
+    args.measured.correct(&mut scenario, |text, scenario| {
+        calculator.calibrate(text, scenario)
+    })?;
     let machine = scenario.machine();
     if machine.gpus.is_empty() && here.may_have_gpus() {
         // Left visible, a GPU would take part even at -ngl 0.
@@ -135,13 +138,13 @@ pub fn run(args: &Args) -> Result<Answer> {
             scenario.launch.flags.push(Flag::with("--device", &"none"));
         }
     }
-    let plan = headroom::plan(&subject.model, &machine, &scenario.wishes())?;
+    let (subject, plan) = calculator.plan(&scenario)?;
     let job = Commands::downloads(&scenario, &subject)
         .fetching(&scenario.job(&plan, scenario.pinning().as_ref()));
     let mut job = job.map_err(|why| anyhow!(why))?;
     drop_inherited(&mut job, &inherited.flags);
     let mut report = LaunchReport::of(&plan, &machine);
-    report.figures.warnings.splice(0..0, warnings);
+    report.figures = report.figures.with_warnings(&warnings);
     print::launch(subject.model.stem(), &report)
         .lines()
         .for_each(terminal::tell);
@@ -162,7 +165,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         }
         let figures = Figures {
             argv: job.launch.argv(),
-            ..report.figures
+            ..report.figures.with_warnings(&about_options)
         };
         return Answer::new(
             format!("{line}\n"),

@@ -1,25 +1,19 @@
 //! `headroom scan`
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use comfy_table::Cell;
 use glob::Pattern;
+use headroom::calculator::{Calculator, Location};
 use headroom::engine::CachePair;
-use headroom::gguf::group_shards;
-use headroom::hub::{is_projector_name, is_sidecar_name};
-use headroom::model::Projector;
-use headroom::plan::compare;
 use headroom::report::{Comparison, ComparisonFormat, ComparisonLine, column_title};
-use headroom::scenario::{Column, Selection, is_importance_matrix};
-use headroom::{Header, Model, merge_shards};
+use headroom::scenario::{Column, Library, Selection};
 
-use crate::answer::Answer;
-use crate::load::{self, Remote};
+use crate::answer::{Answer, WithWarnings};
+use crate::io::ToolIo;
 use crate::options::{MachineOptions, WishOptions};
-use crate::this_machine::ThisMachine;
-use crate::{ollama, terminal};
+use crate::{paths, terminal, this_machine};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -49,133 +43,50 @@ pub struct Args {
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     format: Format,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
 
-fn is_excluded(path: &Path, patterns: &[Pattern]) -> bool {
-    let names = path.iter().map(Path::new);
-    path.ancestors()
-        .chain(names)
-        .any(|part| patterns.iter().any(|pattern| pattern.matches_path(part)))
-}
-
-/// What a search turns up besides the files.
-#[derive(Default)]
-struct Findings {
-    skipped: Vec<String>,
-    /// By path, for the files that Ollama has named by their hashes.
-    names: BTreeMap<String, String>,
-}
-
-/// Each GGUF's path with its header.
-fn read_headers(
-    args: &Args,
-    Findings { skipped, names }: &mut Findings,
-) -> Result<Vec<(String, Result<Header>)>> {
-    if let Some(remote) = Remote::named(&args.source)? {
-        let mut files = remote.files().with_context(|| args.source.clone())?;
-        files.retain(|file| {
-            !is_excluded(Path::new(&file.path), &args.exclude) && !is_projector_name(&file.path)
-        });
-        if !files.iter().all(|file| is_sidecar_name(&file.path)) {
-            files.retain(|file| !is_sidecar_name(&file.path));
+fn read(args: &Args) -> Result<Library> {
+    let source = &args.source;
+    let location = match paths::location(source) {
+        Location::Local(folder) => {
+            ensure!(
+                Path::new(&folder).exists(),
+                "{source}: there is no such folder, and it is no repository{}",
+                paths::search_hint(source)
+            );
+            // llama-swap starts servers from its own folder.
+            Location::Local(std::path::absolute(folder)?.to_string_lossy().into_owned())
         }
-        let headers = load::in_parallel(&files, |file| {
-            (
-                file.path.clone(),
-                remote
-                    .header(file)
-                    .and_then(|header| load::part(&file.path, header)),
-            )
-        });
-        return match remote.halt.get() {
-            Some(error) => Err(error.clone()).context(args.source.clone()),
-            None => Ok(headers),
-        };
+        remote => remote,
+    };
+    let io = ToolIo {
+        excluded: args.exclude.clone(),
+    };
+    let reading = io.reading(async |reader| reader.read_all(&location).await);
+    if let Some(problem) = reading
+        .problems
+        .iter()
+        .find(|problem| problem.hub_error().is_some())
+    {
+        bail!(problem.clone());
     }
+    let library = Library {
+        items: reading.items,
+        unread: reading.unread,
+    };
+    let skipped = Vec::from_iter(library.unread.iter().map(|file| file.problem.to_string()));
     ensure!(
-        Path::new(&args.source).exists(),
-        "{}: there is no such folder, and it is no repository{}",
-        args.source,
-        load::search_hint(&args.source)
+        !library.candidates(Selection::default()).is_empty(),
+        "{source}: there is no GGUF model to compare. {}",
+        skipped.join(" ")
     );
-    // llama-swap starts servers from its own folder.
-    let root: PathBuf = std::path::absolute(&args.source)?;
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        !is_excluded(
-            entry.path().strip_prefix(&root).unwrap_or(&root),
-            &args.exclude,
-        )
-    };
-    let mut paths = Vec::new();
-    for entry in walkdir::WalkDir::new(&root)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(is_wanted)
-    {
-        match entry {
-            Ok(entry)
-                if entry.file_type().is_file()
-                    && headroom::gguf::is_model_file_name(&entry.file_name().to_string_lossy()) =>
-            {
-                paths.push(entry.path().to_string_lossy().into_owned());
-            }
-            Ok(entry) if ollama::is_store(entry.path()) => {
-                names.extend(ollama::models(entry.path(), skipped))
-            }
-            Ok(_) => {}
-            Err(error) => skipped.push(error.to_string()),
-        }
+    for problem in skipped {
+        terminal::tell(&format!("skipped {problem}"));
     }
-    if let Some(store) = root
-        .parent()
-        .filter(|store| root.ends_with("blobs") && ollama::is_store(store))
-    {
-        names.extend(ollama::models(store, skipped));
-    }
-    names.retain(|_, name| !is_excluded(Path::new(name), &args.exclude));
-    paths.extend(names.keys().cloned());
-    Ok(load::in_parallel(&paths, |path| {
-        (
-            path.clone(),
-            load::local_header(path)
-                .and_then(|header| load::part(path, header))
-                .with_context(|| path.clone()),
-        )
-    }))
-}
-
-/// Split models count once, and projectors and importance matrices not at all. A bad file loses only its own model.
-fn models(files: Vec<(String, Result<Header>)>, skipped: &mut Vec<String>) -> Vec<Model> {
-    let groups = group_shards(
-        &files
-            .iter()
-            .map(|(path, _)| path.as_str())
-            .collect::<Vec<_>>(),
-    );
-    let mut headers: Vec<Option<Result<Header>>> =
-        files.into_iter().map(|(_, header)| Some(header)).collect();
-    let model = |group: headroom::gguf::FileGroup| {
-        let parts = group
-            .files
-            .iter()
-            .filter_map(|index| headers[*index].take())
-            .collect::<Result<_>>()?;
-        let header = merge_shards(&group.path, parts).with_context(|| group.path.clone())?;
-        (!Projector::is_one(&header) && !is_importance_matrix(&header))
-            .then(|| Model::new(&group.path, header).context(group.path))
-            .transpose()
-    };
-    let outcomes = groups.into_iter().map(model);
-    outcomes
-        .filter_map(|outcome| {
-            outcome
-                .map_err(|error| skipped.push(format!("{error:#}")))
-                .ok()?
-        })
-        .collect()
+    Ok(library)
 }
 
 /// A line for each file, with its best pair, unless the user has named the pairs.
@@ -210,6 +121,12 @@ fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
         shown.basis,
         terminal::render(&table)
     );
+    text.extend(
+        shown
+            .incomplete
+            .as_ref()
+            .map(|note| terminal::plain(note) + "\n"),
+    );
     let Some(pick) = &shown.pick else {
         return text + "Nothing here fits.\n";
     };
@@ -234,50 +151,25 @@ pub fn run(args: &Args) -> Result<Answer> {
     );
     let mut scenario = args.wishes.scenario(&args.machine)?;
     let (k, v) = (scenario.launch.cache_type_k, scenario.launch.cache_type_v);
-    let pairs = match (&args.configs, k.or(v)) {
-        (Some(list), _) => {
-            CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?
-        }
-        (None, Some(k)) => vec![CachePair {
+    let given = k.or(v).map(|k| {
+        CachePair {
             k,
             v: v.unwrap_or(k),
-        }],
-        (None, None) => scenario.comparison.pairs(engine),
-    };
-    scenario.comparison.least_speed = args.min_speed;
-    let mut warnings = Vec::new();
-    if !args.machine.names_gpus() && !matches!(args.format, Format::ModelCard) {
-        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
-        terminal::warn(&warnings);
-    }
-    let mut findings = Findings::default();
-    let headers = read_headers(args, &mut findings)?;
-    let Findings { mut skipped, names } = findings;
-    let mut models = models(headers, &mut skipped);
-    models.retain(|model| !model.is_mtp_head());
-    if models.is_empty() {
-        bail!(
-            "{}: there is no GGUF model to compare. {}",
-            args.source,
-            skipped.join(" ")
-        );
-    }
-    for why in &skipped {
-        terminal::tell(&format!("skipped {why}"));
-    }
-
-    let (machine, wishes) = (scenario.machine(), scenario.wishes());
-    let mut comparison = Comparison::new(&scenario);
-    comparison.skipped = skipped;
-    for mut rows in load::in_parallel(&models, |model| compare(model, &machine, &wishes, &pairs)) {
-        for row in &mut rows {
-            if let Some(name) = names.get(&row.path) {
-                row.name = name.clone();
-            }
         }
-        comparison.add(rows, Selection::default());
+        .to_string()
+    });
+    if let Some(list) = args.configs.as_ref().or(given.as_ref()) {
+        scenario.comparison.pairs =
+            CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?;
     }
-    let write = |format| comparison.write(format, &scenario, &models, None);
+    scenario.comparison.least_speed = args.min_speed;
+    let warnings = &match args.format {
+        Format::ModelCard => args.machine.warn(),
+        _ => this_machine::use_unless_named(&mut scenario, &args.machine)?,
+    };
+    let calculator = Calculator::new(read(args)?);
+    let comparison = calculator.comparison(&scenario);
+    let write = |format| calculator.write_comparison(&scenario, format, None);
     let text = match args.format {
         Format::Table => table(&comparison, args.configs.is_some()),
         Format::ModelCard => write(ComparisonFormat::ModelCard),
@@ -286,7 +178,10 @@ pub fn run(args: &Args) -> Result<Answer> {
         Format::Json => write(ComparisonFormat::Json),
         Format::LlamaSwap => write(ComparisonFormat::LlamaSwap),
     };
-    let mut answer = Answer::new(text, comparison.figures(None), comparison.best().is_some())?;
-    answer.add_warnings(&warnings);
-    Ok(answer)
+    let json = comparison.figures(None);
+    Answer::new(
+        text,
+        WithWarnings { json, warnings },
+        comparison.best().is_some(),
+    )
 }

@@ -1,13 +1,12 @@
 //! `headroom search`
 
 use anyhow::{Context, Result};
-use futures::executor::block_on;
 use headroom::hub;
 use headroom::units::grouped;
 use serde_json::json;
 
 use crate::answer::Answer;
-use crate::network::{self, Network};
+use crate::io::ToolIo;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -20,7 +19,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Answer> {
     let words = hub::search_words(&args.name.join(" "))
         .context("give a model's name, without an owner, a folder or .gguf")?;
-    let found = block_on(hub::search(&Network::new(), &network::hub()?, &words)).context(words)?;
+    let found = ToolIo::default().reading(async |reader| reader.search(&words).await)?;
     let mut table = terminal::table(&["Repository", "Downloads"]);
     for repository in &found {
         table.add_row([repository.id.clone(), grouped(repository.downloads)]);

@@ -1,14 +1,14 @@
 //! `headroom suggest`
 
 use anyhow::Result;
+use headroom::calculator::Calculator;
 use headroom::report::{Offer, ShelfReport};
 use headroom::scenario::{Scenario, Use, read_speed};
-use headroom::shelf::{self, Shelf, Suggested, Suggesting};
+use headroom::shelf::Suggested;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, WithWarnings};
 use crate::options::{MachineOptions, WishOptions};
-use crate::this_machine::ThisMachine;
-use crate::{network, terminal};
+use crate::{terminal, this_machine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = read_speed)]
     min_speed: Option<f64>,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -81,17 +81,12 @@ fn offer_text(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> Stri
 
 pub fn run(args: &Args) -> Result<Answer> {
     let mut scenario = args.wishes.scenario(&args.machine)?;
-    let mut warnings = Vec::new();
-    if !args.machine.names_gpus() {
-        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
-        terminal::warn(&warnings);
-    }
+    let warnings = &this_machine::use_unless_named(&mut scenario, &args.machine)?;
     scenario.launch.goal.get_or_insert(args.purpose.goal());
     scenario.comparison.purpose = args.purpose;
     scenario.comparison.least_speed = args.min_speed;
-    scenario.local.endpoint = network::endpoint();
 
-    let found = Suggesting::new(&Shelf::read(shelf::BUILT_IN)?, &scenario)?.finish()?;
+    let found = Calculator::default().suggestions(&scenario);
     let report = ShelfReport::of(&scenario, &found);
     let mut text = format!("{}:\n\n", report.title);
     for (place, (offer, suggested)) in report.offers.iter().zip(&found).enumerate() {
@@ -105,11 +100,10 @@ pub fn run(args: &Args) -> Result<Answer> {
         .lack
         .clone()
         .unwrap_or_else(|| report.notes.join("\n"));
-    let mut answer = Answer::new(
+    let json = report.figures(&scenario, &found);
+    Answer::new(
         text + "\n",
-        report.figures(&scenario, &found),
+        WithWarnings { json, warnings },
         !found.is_empty(),
-    )?;
-    answer.add_warnings(&warnings);
-    Ok(answer)
+    )
 }

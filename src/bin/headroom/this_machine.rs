@@ -11,7 +11,7 @@ use headroom::pasted::{self, FoundMachine, MAX_TEXT_BYTES, host_command, read_pa
 use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
 
 use crate::options::MachineOptions;
-use crate::{load, other_gpus};
+use crate::{io, other_gpus, terminal};
 
 /// The paste command's query, and the UUIDs that `CUDA_VISIBLE_DEVICES` may use.
 const GPU_QUERY: &str =
@@ -219,6 +219,17 @@ fn config_files() -> Vec<PathBuf> {
     files.filter(|file| file.exists()).collect()
 }
 
+/// Warns about the options. If they name no GPU, the scenario is moved to this machine. Returns the warnings.
+pub fn use_unless_named(scenario: &mut Scenario, options: &MachineOptions) -> Result<Vec<String>> {
+    let mut warnings = options.warn();
+    if !options.names_gpus() {
+        let about_this_machine = ThisMachine::read(None)?.move_here(scenario, options)?;
+        terminal::warn(&about_this_machine);
+        warnings.extend(about_this_machine);
+    }
+    Ok(warnings)
+}
+
 /// What llama-server reads before its arguments.
 #[derive(Default)]
 pub struct Inherited {
@@ -237,7 +248,7 @@ impl Inherited {
             .filter(|_| engine.quirks().reads_config_file)
         {
             let name = file.to_string_lossy();
-            let words = config_file_words(engine, &load::text(&name, MAX_TEXT_BYTES)?)
+            let words = config_file_words(engine, &io::text(&name, MAX_TEXT_BYTES)?)
                 .map_err(|why| anyhow!("{name}: {why}"))?;
             inherited.take(&name, Setting::split(engine, &words))?;
         }

@@ -1,15 +1,13 @@
 //! `headroom upgrade`
 
 use anyhow::Result;
-use headroom::report::{MachineLabel, UpgradeReport, UpgradeRow};
-use headroom::scenario::{UpgradeKind, read_speed};
+use headroom::report::{MachineLabel, UpgradeRow};
+use headroom::scenario::read_speed;
 use serde_json::json;
-use strum::VariantArray;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, WithWarnings};
 use crate::options::{MachineOptions, ModelOptions, WishOptions};
-use crate::terminal;
-use crate::this_machine::ThisMachine;
+use crate::{terminal, this_machine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = read_speed)]
     min_speed: Option<f64>,
     #[command(flatten)]
-    pub machine: MachineOptions,
+    machine: MachineOptions,
     #[command(flatten)]
     wishes: WishOptions,
 }
@@ -37,19 +35,10 @@ fn figures(row: &UpgradeRow) -> serde_json::Value {
 
 pub fn run(args: &Args) -> Result<Answer> {
     let mut scenario = args.wishes.scenario(&args.machine)?;
-    let mut warnings = Vec::new();
-    if !args.machine.names_gpus() {
-        warnings = ThisMachine::read(None)?.move_here(&mut scenario, &args.machine)?;
-        terminal::warn(&warnings);
-    }
+    let warnings = &this_machine::use_unless_named(&mut scenario, &args.machine)?;
     scenario.comparison.target_speed = args.min_speed;
-    let model = args.model.load(&scenario.launch)?.model;
-    let plan = headroom::plan(&model, &scenario.machine(), &scenario.wishes())?;
-    let mut report = UpgradeReport::new(&scenario, &model, &plan);
+    let report = args.model.open(&mut scenario)?.upgrades(&scenario)?;
     let mut table = terminal::table(&[]);
-    for kind in UpgradeKind::VARIANTS {
-        report.look_for(*kind, &scenario, &model);
-    }
     for row in &report.rows {
         table.add_row([&row.change, &row.speed, &row.outcome.placement]);
     }
@@ -59,7 +48,9 @@ pub fn run(args: &Args) -> Result<Answer> {
     let rows: Vec<_> = report.rows.iter().map(figures).collect();
     let json = json!({"target": report.target, "reached": report.is_reached, "rows": rows});
     let text = format!("{}\n{findings}", terminal::plain(&report.lead));
-    let mut answer = Answer::new(text, json, report.lack().is_none())?;
-    answer.add_warnings(&warnings);
-    Ok(answer)
+    Answer::new(
+        text,
+        WithWarnings { json, warnings },
+        report.lack().is_none(),
+    )
 }

@@ -1,5 +1,6 @@
 //! The page's worker. It reads files and plans, so that no question freezes the page.
 
+mod browser;
 mod protocol;
 mod service;
 

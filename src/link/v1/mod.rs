@@ -2,6 +2,7 @@
 //!
 //! A setting's name never changes its meaning, and neither does its empty value. New names may be added.
 
+mod command;
 mod cpu;
 mod file;
 mod machines;
@@ -10,4 +11,6 @@ mod settings;
 mod text;
 
 pub use file::{read_files, write_file};
-pub use scenario::{read_shared, read_stored, write_shared, write_stored};
+pub use scenario::{
+    read_shared, read_stored, read_unread, write_shared, write_stored, write_unread,
+};

@@ -1,14 +1,14 @@
 //! A scenario as settings. Defaults are written too, so that a later default cannot change a link.
 
-use super::machines;
 use super::settings::{Reader, Writer, known};
+use super::{command, machines};
 use crate::engine::{CachePair, CacheType, Engine};
 use crate::export::{Format, Shell};
+use crate::gguf::{Header, file_name, is_model_file_name};
 use crate::launch::LoadMode;
-use crate::link::Stored;
-use crate::model::Projector;
-use crate::pasted::{is_log, shareable};
-use crate::scenario::fields::{self, Read, count_in, parsed};
+use crate::link::{MAX_FILES, Stored};
+use crate::model::{Adapter, Projector};
+use crate::scenario::fields::{self, count_in, parsed};
 use crate::scenario::{
     Batch, Choice, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
     ServerChoices, Sort, Tab, Use, View, read_speed,
@@ -41,14 +41,6 @@ const COLUMNS: [Column; 14] = [
     Column::Placement,
 ];
 const SHELLS: [(&str, Shell); 2] = [("sh", Shell::Posix), ("powershell", Shell::PowerShell)];
-
-/// Applied on reading too: a link that someone made by hand must not bring variables or paths into a command.
-fn without_secrets(command: &str) -> Read<String> {
-    if is_log(command) {
-        return Err("a link carries no log".into());
-    }
-    shareable(command)
-}
 
 fn write_launch(writer: &mut Writer, launch: &LaunchChoices) {
     writer.put("engine", launch.engine);
@@ -194,13 +186,37 @@ fn read_comparison(reader: &mut Reader, engine: Engine) -> ComparisonChoices {
     }
 }
 
+fn is_model(header: &Header) -> bool {
+    !Projector::is_one(header) && !Adapter::is_one(header)
+}
+
+/// File names have no slashes, so one can stand between them.
+pub fn write_unread<'a>(paths: impl Iterator<Item = &'a str>) -> String {
+    let mut writer = Writer::default();
+    writer.put(
+        "unread",
+        Vec::from_iter(paths.map(file_name).filter(|name| is_model_file_name(name))).join("/"),
+    );
+    writer.0
+}
+
+pub fn read_unread(text: &str) -> Vec<String> {
+    let reader = Reader::new(text);
+    reader
+        .text("unread")
+        .split_terminator('/')
+        .take(MAX_FILES)
+        .map(Into::into)
+        .collect()
+}
+
 fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
-    let mut place = |name, is_projector: bool| {
+    let mut index = |name, is_of_its_kind: fn(&Header) -> bool| {
         reader.read(name, |text| {
             let is_there = |index: &usize| {
                 files
                     .get(*index)
-                    .is_some_and(|file| Projector::is_one(&file.header) == is_projector)
+                    .is_some_and(|file| is_of_its_kind(&file.header))
             };
             text.parse()
                 .ok()
@@ -209,9 +225,10 @@ fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
         })
     };
     Selection {
-        model: place("model", false),
-        projector: place("projector", true),
-        draft: place("draft", false),
+        model: index("model", is_model),
+        projector: index("projector", Projector::is_one),
+        draft: index("draft", is_model),
+        adapter: index("lora", Adapter::is_one),
         is_example: reader.is_on("example"),
     }
 }
@@ -223,10 +240,11 @@ pub fn write_shared(scenario: &Scenario) -> String {
     writer.put_some("model", scenario.selection.model);
     writer.put_some("projector", scenario.selection.projector);
     writer.put_some("draft", scenario.selection.draft);
+    writer.put_some("lora", scenario.selection.adapter);
     writer.switch("example", scenario.selection.is_example);
     write_launch(&mut writer, &scenario.launch);
     write_server(&mut writer, &scenario.server);
-    writer.put_some("command", without_secrets(&scenario.command).ok());
+    writer.put_some("command", command::write(&scenario.command).ok());
     let pairs = if scenario.comparison.pairs.is_empty() {
         Vec::new()
     } else {
@@ -268,7 +286,7 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<String>) {
         hardware: machines::read(reader),
         server: read_server(reader),
         comparison: read_comparison(reader, launch.engine),
-        command: reader.read("command", without_secrets).unwrap_or_default(),
+        command: reader.read("command", command::read).unwrap_or_default(),
         shell: reader.read("shell", shell),
         export: reader.read("export", export).unwrap_or(Some(Format::Shell)),
         launch,
@@ -288,10 +306,7 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<String>) {
     }
 
     // A link without a view opens on the one that shows what it carries.
-    let models = files
-        .iter()
-        .filter(|file| !Projector::is_one(&file.header))
-        .count();
+    let models = files.iter().filter(|file| is_model(&file.header)).count();
     let view = if !scenario.command.is_empty() {
         View::Check
     } else if models > 1 + usize::from(scenario.selection.draft.is_some()) {

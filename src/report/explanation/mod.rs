@@ -10,12 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Proposal;
 use super::figures::to_hundredths;
-use crate::backend::Backend;
 use crate::engine::{CachePair, CacheType};
 use crate::gguf::file_name;
 use crate::model::Model;
-use crate::pasted::{Buffers, Fault, Log, Stage, backend_of};
-use crate::scenario::{MachineChoice, Scenario, cards_in};
+use crate::pasted::{Buffers, Fault, Log, Stage};
+use crate::scenario::{Scenario, cards_in};
 use crate::units::{Bytes, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,22 +50,8 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// Of the log in the scenario's command. The error says why it cannot be read.
-    pub fn of(scenario: &Scenario, model: Option<&Model>) -> Result<Self, String> {
-        let log = Log::read(&scenario.command)?;
-        let mut logged = scenario.clone();
-        logged.take_log(&log);
-        // A log that names no card is taken to be from the chosen machine.
-        let has_machine = if log.gpus.is_empty() {
-            may_be_from(&log, scenario.hardware.chosen())
-        } else {
-            cards_in(&log, &[]).is_some()
-        };
-        Ok(Self::of_log(&log, has_machine.then_some(&logged), model))
-    }
-
     /// `logged` is the scenario that has taken the log, if its machine is known.
-    pub fn of_log(log: &Log, logged: Option<&Scenario>, model: Option<&Model>) -> Self {
+    pub fn of(log: &Log, logged: Option<&Scenario>, model: Option<&Model>) -> Self {
         let (cause, mut advice) = cause::in_words(log);
         advice.extend(log.signs.iter().map(signs::in_words));
         let is_about_memory = log.failure.as_ref().is_none_or(|failure| {
@@ -122,18 +107,6 @@ impl Explanation {
             way_out,
         }
     }
-}
-
-/// Whether the machine runs the back end whose devices the log names. ROCm prints CUDA's messages.
-fn may_be_from(log: &Log, machine: &MachineChoice) -> bool {
-    let failed = log.failure.iter().flat_map(|failure| &failure.device);
-    let mut backends = log
-        .buffers
-        .keys()
-        .chain(failed)
-        .filter_map(|device| backend_of(device));
-    let runs = |backend| machine.backends().contains(&backend);
-    backends.all(|backend| runs(backend) || (backend == Backend::Cuda && runs(Backend::Rocm)))
 }
 
 fn facts(log: &Log) -> Vec<LoggedFact> {

@@ -37,7 +37,6 @@ export const header = (name) => readFileSync(join(ROOT, "tests/oracle/models", n
 export async function settled(page) {
   await expect(page.getByRole("button", { name: "Copy link" })).toBeEnabled();
   await expect(page.locator("main")).toHaveAttribute("aria-busy", "false");
-  await expect(page.locator(".loading")).toHaveCount(0);
 }
 
 /** Drops files, given by their contents, onto the page. */
@@ -73,7 +72,6 @@ export const tab = (page, name) => page.getByRole("tab", { name }).click();
 /** Opens `model`, `machine` or `options`, with all its folds. */
 export async function open(page, panel) {
   if (await page.locator(`#${panel}`).isHidden()) await page.locator(`#open-${panel}`).click();
-  await expect(page.locator(".loading")).toHaveCount(0);
   const folds = page.locator(`#${panel} details:not([open]) > summary`);
   while ((await folds.count()) > 0) await folds.first().click();
 }

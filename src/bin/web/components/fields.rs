@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use headroom::scenario::{Scenario, fields};
-use leptos::ev::{Event, KeyboardEvent};
+use leptos::ev::{FocusEvent, KeyboardEvent};
 use leptos::prelude::*;
 
 use super::Help;
@@ -75,15 +75,37 @@ pub fn Field(
         Effect::new(move || refusals.set(label, refused.get().map(|refused| refused.why)));
         on_cleanup(move || refusals.set(label, None));
     }
-    let take = move |event: Event| {
-        let text = event_target_value(&event);
-        let why = page.edit(|scenario| set(scenario, &text)).err();
+    let take = move |text: String| {
+        let why = if text == value.get_untracked() {
+            None
+        } else {
+            page.edit(|scenario| set(scenario, &text)).err()
+        };
         refused.set(why.map(|why| Refused { text, why }));
     };
-    let undo_on_escape = move |event: KeyboardEvent| {
-        if event.key() == "Escape" {
-            event_target::<web_sys::HtmlInputElement>(&event).set_value(&value.get_untracked());
-            refused.set(None);
+    let leave = move |event: FocusEvent| {
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        // Going to another window, as to fetch a file, is no leaving of the field.
+        let is_still_there = document().active_element().as_ref() == Some(&input);
+        match (input.value(), page.is_interrupting.get_value()) {
+            (text, true) if text != value.get_untracked() => {
+                let why =
+                    format!("\"{text}\" was still being typed. Press Enter in the field to use it");
+                refused.set(Some(Refused { text, why }));
+            }
+            (text, false) if !is_still_there && input.is_connected() => take(text),
+            _ => {}
+        }
+    };
+    let on_key = move |event: KeyboardEvent| {
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        match event.key().as_str() {
+            "Enter" => take(input.value()),
+            "Escape" => {
+                input.set_value(&value.get_untracked());
+                refused.set(None);
+            }
+            _ => {}
         }
     };
     let problem_id = move || {
@@ -108,8 +130,8 @@ pub fn Field(
                 aria-invalid=move || refused.read().is_some().then_some("true")
                 aria-describedby=problem_id
                 prop:value=move || refused.get().map_or_else(|| value.get(), |refused| refused.text)
-                on:change=take
-                on:keydown=undo_on_escape
+                on:blur=leave
+                on:keydown=on_key
             />
             {problem}
         </Labelled>

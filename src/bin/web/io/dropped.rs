@@ -8,7 +8,7 @@ use web_sys::{
     DataTransfer, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
 };
 
-use crate::protocol::messages::LocalFile;
+use crate::protocol::messages::DroppedFile;
 
 /// A folder of folders is not searched without end.
 const MAX_ENTRIES: usize = 100_000;
@@ -22,7 +22,7 @@ fn below_top(path: &str) -> String {
 }
 
 /// From a folder only GGUF files count. A file that is given by itself is read whatever its name.
-pub fn listed(files: Option<FileList>) -> Vec<LocalFile> {
+pub fn listed(files: Option<FileList>) -> Vec<DroppedFile> {
     let mut found = Vec::new();
     for file in files
         .map(gloo::file::FileList::from)
@@ -34,12 +34,12 @@ pub fn listed(files: Option<FileList>) -> Vec<LocalFile> {
             .ok()
             .and_then(|path| path.as_string());
         match in_folder.filter(|path| !path.is_empty()) {
-            Some(path) if is_model_file_name(&path) => found.push(LocalFile {
+            Some(path) if is_model_file_name(&path) => found.push(DroppedFile {
                 path: below_top(&path),
                 file,
             }),
             Some(_) => {}
-            None => found.push(LocalFile {
+            None => found.push(DroppedFile {
                 path: file.name(),
                 file,
             }),
@@ -65,7 +65,7 @@ async fn answer(ask: impl Fn(&Function, &Function)) -> Option<JsValue> {
 }
 
 /// The GGUF files in these folders and their subfolders.
-pub async fn search(mut entries: Vec<FileSystemEntry>) -> Vec<LocalFile> {
+pub async fn search(mut entries: Vec<FileSystemEntry>) -> Vec<DroppedFile> {
     let is_one_folder = entries.len() == 1;
     let mut found = Vec::new();
     for _ in 0..MAX_ENTRIES {
@@ -94,7 +94,7 @@ pub async fn search(mut entries: Vec<FileSystemEntry>) -> Vec<LocalFile> {
             } else {
                 path.trim_start_matches('/').into()
             };
-            found.extend(file.map(|file| LocalFile {
+            found.extend(file.map(|file| DroppedFile {
                 path,
                 file: file.unchecked_into(),
             }));

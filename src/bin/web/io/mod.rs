@@ -16,3 +16,11 @@ pub fn focus(id: &str) {
             .ok();
     }
 }
+
+pub fn blur_unless_within(selector: &str) {
+    if let Some(element) = gloo::utils::document().active_element()
+        && element.closest(selector) == Ok(None)
+    {
+        element.unchecked_into::<web_sys::HtmlElement>().blur().ok();
+    }
+}

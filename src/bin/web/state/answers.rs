@@ -1,13 +1,15 @@
 //! Asks the worker about each new scenario, and keeps the parts of its answer.
 
 use gloo::timers::future::TimeoutFuture;
-use headroom::report::{CheckReport, ComparisonFormat, Explanation, Export, Suggestion, TradeOffs};
+use headroom::calculator::{AnswerPart, ChosenLaunch, Fit, Progressing};
+use headroom::report::{
+    Checked, ComparisonFormat, ComparisonTable, Export, ShelfReport, Suggestion, TradeOffs,
+    UpgradeReport,
+};
 use leptos::prelude::*;
 
 use super::Page;
-use crate::protocol::messages::{
-    ChosenLaunch, Compared, Fit, Part, Question, Reply, Request, Shelved, Upgrades,
-};
+use crate::protocol::messages::{Question, Reply, Request};
 
 const POLL_MS: u32 = 10;
 
@@ -15,14 +17,13 @@ const POLL_MS: u32 = 10;
 #[derive(Clone, Copy, Default)]
 pub struct Answers {
     pub fit: RwSignal<Option<Fit>>,
-    pub check: RwSignal<Option<CheckReport>>,
-    pub explanation: RwSignal<Option<Explanation>>,
+    pub check: RwSignal<Checked>,
     pub export: RwSignal<Option<Export>>,
     pub advice: RwSignal<Vec<Suggestion>>,
     pub trade_offs: RwSignal<Option<TradeOffs>>,
-    pub comparison: RwSignal<Compared>,
-    pub shelf: RwSignal<Shelved>,
-    pub upgrades: RwSignal<Upgrades>,
+    pub comparison: RwSignal<Progressing<ComparisonTable>>,
+    pub shelf: RwSignal<Progressing<ShelfReport>>,
+    pub upgrades: RwSignal<Progressing<Option<UpgradeReport>>>,
     pub fragment: RwSignal<String>,
     /// The number of the newest question, and of the last ones that got their link and their advice.
     asked: RwSignal<u32>,
@@ -59,7 +60,7 @@ impl Page {
             // While the slider moves, a table that is one move behind is better than one that stands still.
             Reply::Answer(number, part)
                 if number == self.answers.asked.get_untracked()
-                    || matches!(*part, Part::Fit(_)) =>
+                    || matches!(*part, AnswerPart::Fit(_)) =>
             {
                 self.take(number, *part);
             }
@@ -69,43 +70,38 @@ impl Page {
             let (scenario, edition) = (self.scenario.get(), self.files.read().edition);
             let number = self.answers.asked.get_untracked() + 1;
             self.answers.asked.set(number);
-            let comparison_lines = self.comparison_lines.get();
+            let comparison_files = self.comparison_files.get();
             line.send(Request::Ask(Box::new(Question {
                 number,
                 edition,
                 scenario,
-                comparison_lines,
+                comparison_files,
             })));
         });
     }
 
-    fn take(self, number: u32, part: Part) {
+    fn take(self, number: u32, part: AnswerPart) {
         let answers = self.answers;
         match part {
-            Part::Fit(fit) => answers.fit.set(fit.map(|fit| *fit)),
-            Part::Check(check, explanation) => {
-                answers.check.set(check.map(|check| *check));
-                answers
-                    .explanation
-                    .set(explanation.map(|explanation| *explanation));
-            }
-            Part::Export(export) => answers.export.set(export),
-            Part::TradeOffs(trade_offs) => answers.trade_offs.set(trade_offs),
-            Part::Link(fragment) => {
+            AnswerPart::Fit(fit) => answers.fit.set(fit.map(|fit| *fit)),
+            AnswerPart::Check(checked) => answers.check.set(checked),
+            AnswerPart::Export(export) => answers.export.set(export),
+            AnswerPart::TradeOffs(trade_offs) => answers.trade_offs.set(trade_offs),
+            AnswerPart::Link(fragment) => {
                 self.write_address(&fragment);
                 answers.fragment.set(fragment);
                 answers.linked.set(number);
             }
-            Part::Advice(advice) => {
+            AnswerPart::Advice(advice) => {
                 answers.advice.set(advice);
                 answers.advised.set(number);
             }
-            Part::Shelf(shelved) => answers.shelf.set(shelved),
-            Part::Upgrades(upgrades) => answers.upgrades.set(upgrades),
-            Part::Comparison(compared) => {
-                if let Some(pick) = &compared.table.pick
+            AnswerPart::Suggestions(suggestions) => answers.shelf.set(suggestions),
+            AnswerPart::Upgrades(upgrades) => answers.upgrades.set(upgrades),
+            AnswerPart::Comparison(compared) => {
+                if let Some(pick) = &compared.report.pick
                     && compared.is_complete
-                    && compared.table.file_count > 1
+                    && compared.report.file_count > 1
                 {
                     self.edit(|scenario| scenario.follow(pick.choice));
                 }

@@ -2,16 +2,13 @@
 
 use gloo::timers::future::TimeoutFuture;
 use gloo::worker::WorkerBridge;
-use headroom::scenario::{Arrival, Intent, View};
+use headroom::calculator::{Arrival, Intent, Location, Progress};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::worker::Planner;
-use super::{FIRST_COMPARISON_LINES, Page};
-use crate::io::address;
-use crate::protocol::messages::{
-    Files, LocalFile, Progress, ReadOrder, RemoteSource, Reply, Request, Source,
-};
+use super::{FIRST_COMPARISON_FILES, Page, Retry};
+use crate::protocol::messages::{DroppedFile, Files, Reply, Request};
 
 const FILES_AT_A_TIME: usize = 20;
 
@@ -22,25 +19,31 @@ impl Page {
             Reply::Progress(progress) if self.progress.read_untracked().is_some() => {
                 self.progress.set(Some(progress))
             }
-            Reply::Received(arrival, files) => self.take_files(arrival, files),
-            Reply::Found(found) => self.remote.found.set(found),
-            Reply::MayRetry(seconds) => self.allow_retry(seconds),
+            Reply::Received(arrival, files) => self.take_files(*arrival, files),
             _ => {}
         })
     }
 
-    /// Clears what is left of the reading before, and gives the number of this one.
-    fn begin_reading(self) -> u32 {
+    /// Clears what is left of the last files or link.
+    pub(super) fn clear_notices(self) {
         self.problems.set(Vec::new());
-        self.remote.clear();
+        self.remote.found.set(Vec::new());
+        self.remote.retry.set(Retry::No);
+        self.remote.held_back.set(0);
         self.possible_draft.set(None);
-        self.progress.set(Some(Progress::default()));
+        self.progress.set(None);
         *self.readings.write_value() += 1;
+    }
+
+    /// Gives the number of this reading.
+    pub(super) fn begin_reading(self) -> u32 {
+        self.clear_notices();
+        self.progress.set(Some(Progress::default()));
         self.readings.get_value()
     }
 
     /// The browser takes a while to pass each file on, so they go a few at a time.
-    pub fn read_local(self, files: Vec<LocalFile>, intent: Intent) {
+    pub fn read_local(self, files: Vec<DroppedFile>, intent: Intent) {
         let reading = self.begin_reading();
         spawn_local(async move {
             for start in (0..files.len().max(1)).step_by(FILES_AT_A_TIME) {
@@ -56,30 +59,21 @@ impl Page {
                     .collect();
                 self.worker.tell(Request::Hold { start, files });
             }
-            self.order(Source::Held, intent);
+            self.order(Location::Local(String::new()), intent);
         });
     }
 
-    pub fn read_remote(self, source: RemoteSource, intent: Intent) {
-        self.begin_reading();
-        self.order(Source::Remote(source), intent);
-    }
-
-    fn order(self, source: Source, intent: Intent) {
-        let order = ReadOrder {
-            source,
+    pub(super) fn order(self, location: Location, intent: Intent) {
+        let built_in = option_env!("HEADROOM_HF_ENDPOINT").unwrap_or_default();
+        let request = Request::Read {
+            location,
             intent,
-            selection: self.scenario.read_untracked().selection,
+            endpoint: self.scenario().local.endpoint.unwrap_or(built_in.into()),
+            token: self.token.get_untracked(),
         };
         if let Some(line) = &*self.reading_line.read_value() {
-            line.send(Request::Read(order));
+            line.send(request);
         }
-    }
-
-    pub fn read_examples(self, names: &[&str]) {
-        let names = names.iter().map(ToString::to_string).collect();
-        let folder = address::absolute("examples/");
-        self.read_remote(RemoteSource::Examples { folder, names }, Intent::Example);
     }
 
     pub fn cancel_reading(self) {
@@ -87,36 +81,41 @@ impl Page {
         self.progress.set(None);
     }
 
-    fn take_files(self, arrival: Arrival, files: Files) {
-        let has_several = files.models.len() > 1 + usize::from(arrival.selection.draft.is_some());
-        let is_taken =
-            arrival.is_replacement || arrival.selection != self.scenario.read_untracked().selection;
-        if is_taken {
-            self.edit(|scenario| {
-                scenario.select(arrival.selection);
-                if arrival.is_replacement {
-                    scenario.launch.uses_mtp = false;
-                    scenario.forget_choice();
-                    scenario.view = match scenario.view {
-                        View::Check => View::Check,
-                        _ if has_several => View::Choose,
-                        _ => View::Fit,
-                    };
-                }
-            });
-            self.panel.set(None);
+    fn take_files(self, arrival: Arrival, files: Option<Files>) {
+        let before = self.scenario();
+        if arrival.selection.is_some() || arrival.text.is_some() {
+            self.close_panel();
+            self.edit(|scenario| arrival.apply_to(scenario));
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
+        self.address.update_value(|address| {
+            address.is_outdated |= files.is_some();
+            address.needs_new_entry |=
+                arrival.is_replacement || self.scenario.read_untracked().view != before.view;
+            if arrival.is_replacement {
+                address.files = Default::default();
+            }
+        });
         if arrival.is_replacement {
-            self.address.write_value().needs_new_entry = true;
             self.answers.comparison.set(Default::default());
-            self.comparison_lines.set(FIRST_COMPARISON_LINES);
+            self.comparison_files.set(FIRST_COMPARISON_FILES);
         }
-        self.address.write_value().is_outdated |=
-            arrival.is_replacement || files.paths != self.files.read_untracked().paths;
-        self.files.set(files);
+        if let Some(files) = files {
+            self.files.set(files);
+        }
+        if let Some((name, text)) = arrival.text
+            && !before.command.trim().is_empty()
+            && before.command != text
+        {
+            self.replaced_text.set(Some((name, before.command)));
+        }
+        if let Some(seconds) = arrival.retry_after {
+            self.allow_retry(seconds);
+        }
         self.progress.set(None);
         self.problems.set(arrival.problems);
         self.possible_draft.set(arrival.possible_draft);
+        self.remote.found.set(arrival.found);
+        self.remote.held_back.set(arrival.held_back);
     }
 }

@@ -7,20 +7,21 @@ mod machines;
 mod remote;
 mod worker;
 
-pub use remote::{Retry, Wanted};
+pub use remote::Retry;
 
 use gloo::worker::WorkerBridge;
+use headroom::calculator::Progress;
 use headroom::scenario::{Scenario, View};
 use leptos::prelude::*;
 
 use crate::io::storage;
-use crate::protocol::messages::{Files, Progress};
+use crate::protocol::messages::Files;
 use answers::Answers;
 use history::Address;
 use worker::{Planner, Worker};
 
-/// More lines than this are slow to lay out, and are shown on request.
-const FIRST_COMPARISON_LINES: usize = 25;
+/// More files than this are slow to lay out, and are shown on request.
+const FIRST_COMPARISON_FILES: usize = 25;
 
 /// The settings that open below the bar, one at a time.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,8 +40,12 @@ pub struct Page {
     pub progress: RwSignal<Option<Progress>>,
     /// What went wrong with the last files or link.
     pub problems: RwSignal<Vec<String>>,
-    /// The place of a small model that was dropped onto a large one, until the user says what it is for.
+    /// The index of a small model that was dropped onto a large one, until the user says what it is for.
     pub possible_draft: RwSignal<Option<usize>>,
+    /// The name of a dropped file, and the text in Check that it has replaced.
+    pub replaced_text: RwSignal<Option<(String, String)>>,
+    /// True while the page takes the focus from a field, which the user has then not left.
+    pub is_interrupting: StoredValue<bool>,
     pub panel: RwSignal<Option<Panel>>,
     /// The id of the control that is to get the focus once the machine's panel shows.
     pub wanted_control: RwSignal<Option<String>>,
@@ -52,7 +57,7 @@ pub struct Page {
     pub token: RwSignal<String>,
     /// The text of the Speed tab's box, which outlives the tab.
     pub measurement: RwSignal<String>,
-    pub comparison_lines: RwSignal<usize>,
+    pub comparison_files: RwSignal<usize>,
     pub remote: remote::Remote,
     address: StoredValue<Address>,
     worker: Worker,
@@ -71,6 +76,8 @@ impl Page {
             progress: RwSignal::default(),
             problems: RwSignal::default(),
             possible_draft: RwSignal::default(),
+            replaced_text: RwSignal::default(),
+            is_interrupting: StoredValue::default(),
             panel: RwSignal::default(),
             wanted_control: RwSignal::default(),
             is_borrowed: RwSignal::default(),
@@ -78,7 +85,7 @@ impl Page {
             token: RwSignal::default(),
             measurement: RwSignal::default(),
             remote: Default::default(),
-            comparison_lines: RwSignal::new(FIRST_COMPARISON_LINES),
+            comparison_files: RwSignal::new(FIRST_COMPARISON_FILES),
             address: StoredValue::default(),
             worker: Worker::start(),
             readings: StoredValue::default(),
@@ -146,6 +153,14 @@ impl Page {
         }
     }
 
+    /// For Back and for new files, which can come while the user types. What is half typed must not come into force.
+    fn close_panel(self) {
+        self.is_interrupting.set_value(true);
+        crate::io::blur_unless_within(".setup");
+        self.is_interrupting.set_value(false);
+        self.panel.set(None);
+    }
+
     /// Opens the machine's panel, with the focus on the control of that id.
     pub fn open_machine_at(self, control: &str) {
         self.panel.set(Some(Panel::Machine));
@@ -160,6 +175,6 @@ impl Page {
     }
 
     pub fn has_model(self) -> bool {
-        !self.files.read().models.is_empty()
+        self.files.read().open.has_model
     }
 }

@@ -1,21 +1,13 @@
-//! Asks the hub for a name or for a model of the shelf, and asks again.
+//! Asks the hub for a name or for a model of the model list, and asks again.
 
 use std::time::Duration;
 
+use headroom::calculator::{Intent, Location};
 use headroom::hub::FoundRepository;
-use headroom::report::ShelfChoice;
-use headroom::scenario::Intent;
 use leptos::prelude::*;
 
 use super::Page;
-use crate::protocol::messages::{HubAccess, RemoteSource};
-
-#[derive(Clone)]
-pub enum Wanted {
-    /// A name to search for, a repository or a URL, as it was typed.
-    Named(String),
-    Shelved(ShelfChoice),
-}
+use crate::io::address;
 
 /// Whether the last request is worth making again.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -31,29 +23,28 @@ pub enum Retry {
 pub struct Remote {
     pub found: RwSignal<Vec<FoundRepository>>,
     pub retry: RwSignal<Retry>,
-    last: StoredValue<Option<Wanted>>,
-}
-
-impl Remote {
-    pub(super) fn clear(self) {
-        self.found.set(Vec::new());
-        self.retry.set(Retry::No);
-    }
+    /// How many files were read and not opened, because others of their repository are missing.
+    pub held_back: RwSignal<usize>,
+    last: StoredValue<Option<(Location, Intent)>>,
 }
 
 impl Page {
-    pub fn fetch(self, wanted: Wanted) {
-        let built_in = option_env!("HEADROOM_HF_ENDPOINT").unwrap_or_default();
-        let access = HubAccess {
-            endpoint: self.scenario().local.endpoint.unwrap_or(built_in.into()),
-            token: self.token.get_untracked(),
-        };
-        self.remote.last.set_value(Some(wanted.clone()));
-        let (source, intent) = match wanted {
-            Wanted::Named(text) => (RemoteSource::Named { text, access }, Intent::Collection),
-            Wanted::Shelved(choice) => (RemoteSource::Shelf { choice, access }, Intent::Suggestion),
-        };
-        self.read_remote(source, intent);
+    /// A name to search for, a repository or a URL, as it was typed.
+    pub fn read_named(self, text: String) {
+        self.read_remote(Location::Remote(text), Intent::Collection);
+    }
+
+    pub fn read_examples(self, names: &[&str]) {
+        let urls = names
+            .iter()
+            .map(|name| address::absolute(&format!("examples/{name}")));
+        self.read_remote(Location::Examples(urls.collect()), Intent::Example);
+    }
+
+    pub fn read_remote(self, location: Location, intent: Intent) {
+        self.remote.last.set_value(Some((location.clone(), intent)));
+        self.begin_reading();
+        self.order(location, intent);
     }
 
     pub(super) fn allow_retry(self, wait_seconds: u32) {
@@ -67,9 +58,10 @@ impl Page {
         set_timeout(allow, Duration::from_secs(wait_seconds.into()));
     }
 
-    pub fn retry(self) {
-        if let Some(wanted) = self.remote.last.get_value() {
-            self.fetch(wanted);
+    /// With the token and the endpoint as they are now. `intent` takes the place of the last one.
+    pub fn retry(self, intent: Option<Intent>) {
+        if let Some((location, last_intent)) = self.remote.last.get_value() {
+            self.read_remote(location, intent.unwrap_or(last_intent));
         }
     }
 }

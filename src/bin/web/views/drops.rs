@@ -2,14 +2,14 @@
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::utils::body;
-use headroom::scenario::Intent;
+use headroom::calculator::Intent;
 use leptos::prelude::window;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, DragEvent, Event};
 
 use crate::io::dropped;
-use crate::state::{Page, Wanted};
+use crate::state::Page;
 
 fn show_target(is_shown: bool) {
     body()
@@ -36,9 +36,7 @@ fn receive(page: Page, transfer: &DataTransfer) {
             async move { page.read_local(dropped::search(entries).await, Intent::Collection) },
         );
     } else if files.is_empty() {
-        page.fetch(Wanted::Named(
-            transfer.get_data("text/uri-list").unwrap_or_default(),
-        ));
+        page.read_named(transfer.get_data("text/uri-list").unwrap_or_default());
     } else {
         page.read_local(files, Intent::Files);
     }

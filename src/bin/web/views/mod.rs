@@ -4,8 +4,8 @@ mod check;
 mod choose;
 mod drops;
 mod fit;
-mod hub_notices;
 mod notices;
+mod search_results;
 mod setup;
 
 use headroom::scenario::View;
@@ -30,7 +30,7 @@ pub fn App() -> impl IntoView {
         <main aria-busy=move || (page.answers.is_pending() || page.is_opening.get()).to_string()>
             <SetupBar />
             <Notices />
-            <hub_notices::HubNotices />
+            <search_results::SearchResults />
             <Panels />
             <Show when=shows(View::Fit)><FitView /></Show>
             <Show when=shows(View::Choose)><ChooseView /></Show>

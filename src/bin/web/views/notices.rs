@@ -1,12 +1,12 @@
 //! What became of the last files or link. It stays in view, as a drop can happen anywhere on the page.
 
+use headroom::calculator::{Intent, Progress};
 use headroom::gguf::file_name;
 use headroom::scenario::Selection;
 use leptos::prelude::*;
 
 use crate::components::Messages;
-use crate::protocol::messages::Progress;
-use crate::state::Page;
+use crate::state::{Page, Retry};
 
 #[component]
 pub fn Notices() -> impl IntoView {
@@ -35,9 +35,26 @@ pub fn Notices() -> impl IntoView {
                         <div>{move || view! { <Messages class="error" texts=page.problems.get() /> }}</div>
                         <button type="button" class="quiet" aria-label="Dismiss" on:click=move |_| page.problems.set(Vec::new())>"×"</button>
                     </div>
+                    <Show when=move || page.remote.retry.get() != Retry::No><RetryButtons /></Show>
                 </Show>
             </div>
         </div>
+    }
+}
+
+#[component]
+fn RetryButtons() -> impl IntoView {
+    let page = Page::current();
+    let is_waiting = move || page.remote.retry.get() == Retry::Later;
+    let held_back = page.remote.held_back;
+    view! {
+        <p class="notice">
+            <Show when=is_waiting><span>"You can retry once the hub's wait is over."</span></Show>
+            <button type="button" disabled=is_waiting on:click=move |_| page.retry(None)>"Retry"</button>
+            <Show when=move || { held_back.get() > 0 }>
+                <button type="button" on:click=move |_| page.retry(Some(Intent::PartOfCollection))>"Open the files that can be read"</button>
+            </Show>
+        </p>
     }
 }
 
@@ -47,6 +64,7 @@ fn DraftOrModel(index: usize) -> impl IntoView {
     let name = page
         .files
         .read_untracked()
+        .open
         .paths
         .get(index)
         .map(|path| file_name(path).to_string());

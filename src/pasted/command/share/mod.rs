@@ -55,11 +55,6 @@ fn required_variable(flag: &str) -> String {
 }
 
 impl Command {
-    /// This launch alone, with its faults of quoting and line breaks fixed, as it may go into a link.
-    pub fn shareable(&self) -> String {
-        shareable(&self.rewritten(&[]).text).unwrap_or_default()
-    }
-
     /// Keeps a link's placeholder from becoming the server's key unnoticed.
     pub(super) fn guard_removed_keys(&mut self) {
         let is_secret = |spec: &FlagSpec| spec.value_type == ValueType::Secret;

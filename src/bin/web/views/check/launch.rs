@@ -1,29 +1,23 @@
 //! One launch of the pasted text.
 
 use headroom::pasted::Change;
-use headroom::report::{CheckedLaunch, Mended};
+use headroom::report::{CheckReport, CheckedLaunch, Mended};
 use leptos::prelude::*;
 
 use super::proposal::{OutcomeLine, ProposalBlock};
 use crate::components::{BreakdownTable, CodeBlock, MachineTable, Messages, Notes};
-use crate::state::Page;
 
 #[component]
-pub fn OneLaunch(index: usize) -> impl IntoView {
-    let check = Page::current().answers.check;
+pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
     let checked = Memo::new(move |_| {
         check
             .read()
-            .as_ref()
-            .and_then(|report| report.launches.get(index).cloned())
+            .launches
+            .get(index)
+            .cloned()
             .unwrap_or_default()
     });
-    let is_one_of_several = move || {
-        check
-            .read()
-            .as_ref()
-            .is_some_and(|report| report.launches.len() > 1)
-    };
+    let is_one_of_several = move || check.read().launches.len() > 1;
     let findings = move || {
         let CheckedLaunch {
             faults,

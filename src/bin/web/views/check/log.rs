@@ -1,6 +1,6 @@
 //! What a server's log shows, and the way out.
 
-use headroom::report::LoggedFact;
+use headroom::report::{Checked, LoggedFact};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -10,7 +10,10 @@ use crate::state::Page;
 #[component]
 pub fn ExplainedLog() -> impl IntoView {
     let page = Page::current();
-    let explanation = page.answers.explanation;
+    let explanation = Memo::new(move |_| match &*page.answers.check.read() {
+        Checked::Log(explanation) => Some(explanation.as_ref().clone()),
+        _ => None,
+    });
     let story = move || {
         let explanation = explanation.get()?;
         let fact =

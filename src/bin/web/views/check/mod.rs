@@ -4,6 +4,7 @@ mod launch;
 mod log;
 mod proposal;
 
+use headroom::report::{CheckReport, Checked};
 use leptos::prelude::*;
 
 use crate::components::{Labelled, Messages, labelled_as};
@@ -16,28 +17,37 @@ const LABEL: &str = "A llama-server command, or its log";
 #[component]
 pub fn CheckView() -> impl IntoView {
     let page = Page::current();
-    let check = page.answers.check;
-    let error = move || {
-        Vec::from_iter(
-            check
-                .read()
-                .as_ref()
-                .and_then(|report| report.error.clone()),
-        )
+    let check = Memo::new(move |_| match &*page.answers.check.read() {
+        Checked::Launches(report) => report.clone(),
+        _ => CheckReport::default(),
+    });
+    let error = move || match &*page.answers.check.read() {
+        Checked::Unreadable(problem) => vec![problem.clone()],
+        _ => Vec::new(),
     };
     let together = move || {
-        let together = check.read().as_ref()?.together.clone()?;
+        let together = check.read().together.clone()?;
         Some(
             view! { <p class=if together.fits { "notice" } else { "warning" }>{together.text}</p> },
         )
     };
-    let worst_first = move || match &*check.read() {
-        Some(report) => {
-            let mut order: Vec<usize> = (0..report.launches.len()).collect();
-            order.sort_by_key(|index| *index != report.worst);
-            order
-        }
-        None => Vec::new(),
+    let worst_first = move || {
+        let mut order: Vec<usize> = (0..check.read().launches.len()).collect();
+        order.sort_by_key(|index| *index != check.read().worst);
+        order
+    };
+    let replaced = move || {
+        let (name, text) = page.replaced_text.get()?;
+        let put_back = move |_| {
+            page.edit(|scenario| scenario.command.clone_from(&text));
+            page.replaced_text.set(None);
+        };
+        Some(view! {
+            <p class="notice">
+                <span>{name} " has replaced the text that was here."</span>
+                <button type="button" on:click=put_back>"Put that text back"</button>
+            </p>
+        })
     };
     view! {
         <section class="card" id="check" aria-label="Check">
@@ -54,13 +64,14 @@ pub fn CheckView() -> impl IntoView {
                 />
             </Labelled>
             <p class="hint">
-                "A script, docker run, a systemd unit, a Compose or llama-swap file and a models preset work too. "
-                "Keys, folders and logs stay out of the link."
+                "A script, docker run, a systemd unit, a Compose or llama-swap file and a models preset work too, pasted or dropped. "
+                "A link takes only flags, numbers and GGUF file names from this text, and nothing from a log."
             </p>
+            {replaced}
             <div role="alert">{move || view! { <Messages class="error" texts=error() /> }}</div>
             <ExplainedLog />
             {together}
-            <For each=worst_first key=|index| *index children=|index| view! { <OneLaunch index /> } />
+            <For each=worst_first key=|index| *index children=move |index| view! { <OneLaunch check index /> } />
             <Show when=move || !page.has_model()>
                 <p class="notice">
                     <span>"To see what it needs, drop its model anywhere on this page."</span>

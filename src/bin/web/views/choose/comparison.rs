@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use super::exports::Exports;
 use super::picture::SizeAndSpeed;
 use crate::components::{Field, GradeBadge, Scroller};
-use crate::state::{Page, Wanted};
+use crate::state::Page;
 
 fn show_commands(page: Page, choice: Choice, is_pick: bool) {
     page.show(View::Fit);
@@ -36,11 +36,11 @@ fn identity(lines: &FileLines) -> impl Hash + Eq + use<> {
 pub fn ComparisonCard() -> impl IntoView {
     let page = Page::current();
     let compared = page.answers.comparison;
-    let files = Memo::new(move |_| compared.read().table.files.clone());
-    let file_count = move || compared.read().table.file_count;
+    let files = Memo::new(move |_| compared.read().report.files.clone());
+    let file_count = move || compared.read().report.file_count;
     let least_speed = page.watch(|scenario| scenario.demands().least_speed);
     let picture = move || {
-        let dots = compared.read().table.dots.clone();
+        let dots = compared.read().report.dots.clone();
         (dots.len() > 1).then(|| view! { <SizeAndSpeed dots least_speed=least_speed.get() /> })
     };
     let default_pairs = page.watch(|scenario| joined(scenario.launch.engine.build().useful_pairs));
@@ -53,10 +53,10 @@ pub fn ComparisonCard() -> impl IntoView {
                     <For each=move || files.get() key=identity let(lines)><File lines /></For>
                 </table>
             </Scroller>
-            <Show when=move || { file_count() > page.comparison_lines.get() }>
-                <button type="button" on:click=move |_| page.comparison_lines.set(usize::MAX)>"Show all " {file_count} " files"</button>
+            <Show when=move || { file_count() > page.comparison_files.get() }>
+                <button type="button" on:click=move |_| page.comparison_files.set(usize::MAX)>"Show all " {file_count} " files"</button>
             </Show>
-            <p class="hint">"Choose a name for its commands, or its cache types for the others. " {move || compared.read().table.basis.clone()}</p>
+            <p class="hint">"Choose a name for its commands, or its cache types for the others. " {move || compared.read().report.basis.clone()}</p>
             <div class="fields">
                 <Field
                     label="Cache types, as K/V pairs"
@@ -92,7 +92,7 @@ fn Picks() -> impl IntoView {
     };
     move || {
         let compared = page.answers.comparison.read();
-        match compared.table.pick.clone() {
+        match compared.report.pick.clone() {
             _ if !compared.is_complete => view! { <p class="notice pick"><span class="spinner" /> <span>"Comparing…"</span></p> }.into_any(),
             None => view! { <p class="notice pick">"None of these fits. Try a shorter context, or see the upgrades below."</p> }.into_any(),
             Some(pick) => view! {
@@ -100,21 +100,25 @@ fn Picks() -> impl IntoView {
                     <span><b>{pick.title}</b> " " {pick.reason}</span>
                     <button type="button" class="primary" on:click=move |_| show_commands(page, pick.choice, true)>"Show its commands"</button>
                 </p>
-                {compared.table.neighbours.iter().cloned().map(neighbour).collect_view()}
+                {compared.report.neighbours.iter().cloned().map(neighbour).collect_view()}
             }.into_any(),
         }
     }
 }
 
-/// A link carries one file of a repository, and the others are read only on request.
+/// Says which files are not in the list. A link carries one file of a repository, and the others are read on request.
 #[component]
 fn OtherFiles() -> impl IntoView {
     let page = Page::current();
-    move || {
-        let repository = page.files.read().rest_of_repository.clone()?;
+    let button = move |repository: String| {
         let label = format!("Compare all files of {repository}");
+        view! { <button type="button" on:click=move |_| page.read_named(repository.clone())>{label}</button> }
+    };
+    move || {
+        let table = &page.answers.comparison.read().report;
+        let note = table.incomplete.clone()?;
         Some(
-            view! { <p><button type="button" on:click=move |_| page.fetch(Wanted::Named(repository.clone()))>{label}</button></p> },
+            view! { <p class="notice" id="incomplete"><span>{note}</span> {table.rest_of_repository.clone().map(button)}</p> },
         )
     }
 }

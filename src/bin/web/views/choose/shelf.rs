@@ -1,10 +1,11 @@
 //! The models of the shelf that suit the chosen machine.
 
+use headroom::calculator::{Intent, Location};
 use headroom::report::{Offer, OtherFile};
 use leptos::prelude::*;
 
 use crate::components::{GradeBadge, GuideLink};
-use crate::state::{Page, Wanted};
+use crate::state::Page;
 
 #[component]
 pub fn ShelfCard() -> impl IntoView {
@@ -13,9 +14,8 @@ pub fn ShelfCard() -> impl IntoView {
     let is_busy = Memo::new(move |_| !shelf.read().is_complete);
     let offers = move || report.get().offers.into_iter().enumerate();
     let notes = move || {
-        let (report, problem) = (report.get(), shelf.read().problem.clone());
+        let report = report.get();
         view! {
-            {problem.map(|why| view! { <p class="error">{why}</p> })}
             {report.lack.map(|lack| view! { <p class="warning">{lack}</p> })}
             <p class="hint">{report.notes.join(" ")} " " <GuideLink guide="choosing.html">"How it chooses"</GuideLink></p>
         }
@@ -41,7 +41,7 @@ fn OfferItem(offer: Offer, is_first: bool) -> impl IntoView {
                       }| {
         view! {
             <li>
-                <button type="button" class="link" on:click=move |_| page.fetch(Wanted::Shelved(Clone::clone(&choice)))>{title}</button>
+                <button type="button" class="link" on:click=move |_| page.read_remote(Location::Suggested(Clone::clone(&choice)), Intent::Suggestion)>{title}</button>
                 <small>{trade}</small>
             </li>
         }
@@ -59,7 +59,7 @@ fn OfferItem(offer: Offer, is_first: bool) -> impl IntoView {
             <p><GradeBadge grade=offer.outcome.grade /> " " <b>{offer.speed}</b> ", " {offer.outcome.placement}</p>
             <p class="hint">{offer.reason}</p>
             <ul>{offer.others.into_iter().map(other).collect_view()}</ul>
-            <button type="button" class:primary=is_first on:click=move |_| page.fetch(Wanted::Shelved(offer.choice.clone()))>
+            <button type="button" class:primary=is_first on:click=move |_| page.read_remote(Location::Suggested(offer.choice.clone()), Intent::Suggestion)>
                 "Download and run" <span class="unseen">" " {name}</span>
             </button>
         </li>

@@ -1,7 +1,8 @@
 //! The model's facts, and what runs beside it.
 
+use headroom::calculator::Intent;
 use headroom::report::{FileOption, ModelCard};
-use headroom::scenario::{Intent, Scenario, Selection, fields};
+use headroom::scenario::{Scenario, Selection, fields};
 use leptos::prelude::*;
 
 use super::sources::FilePicker;
@@ -110,6 +111,15 @@ fn Companions(card: Memo<Option<ModelCard>>) -> impl IntoView {
             .map(|file| (Some(file.index), file.path));
         [(None, "None".into())].into_iter().chain(files).collect()
     };
+    let adapters = move || {
+        let files = files(|card| card.adapters)
+            .into_iter()
+            .map(|file| (Some(file.index), file.path));
+        [(None, "None".into())]
+            .into_iter()
+            .chain(files)
+            .collect::<Vec<_>>()
+    };
     let drafter = page.watch(Drafter::of);
     let drafters = move || {
         card.read()
@@ -136,6 +146,15 @@ fn Companions(card: Memo<Option<ModelCard>>) -> impl IntoView {
                 get=Drafter::of
                 set=Drafter::set
             />
+            <Show when=move || { adapters().len() > 1 }>
+                <Menu
+                    label="LoRA adapter"
+                    guide="memory.html"
+                    options=adapters
+                    get=|scenario| scenario.selection.adapter
+                    set=|scenario, index| scenario.selection.adapter = index
+                />
+            </Show>
             <Field
                 label="Folder of your models"
                 guide="clients.html#launch-options"

@@ -1,14 +1,15 @@
 //! The ways to give the page a model.
 
+use headroom::calculator::Intent;
 use headroom::hub::DEFAULT_ENDPOINT;
-use headroom::scenario::{Intent, fields};
+use headroom::scenario::fields;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use crate::components::{Field, Labelled, labelled_as};
 use crate::io::dropped;
-use crate::state::{Page, Wanted};
+use crate::state::Page;
 
 const EXAMPLES: [(&str, &[&str]); 3] = [
     (
@@ -66,7 +67,7 @@ pub fn RemoteForm() -> impl IntoView {
     let source = RwSignal::new(String::new());
     let read = move |event: SubmitEvent| {
         event.prevent_default();
-        page.fetch(Wanted::Named(source.get_untracked()));
+        page.read_named(source.get_untracked());
     };
     view! {
         <div class="remote">

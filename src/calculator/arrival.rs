@@ -1,0 +1,284 @@
+//! What becomes of new files: whether they join the open ones or replace them, and which role each gets.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Calculator, Reading};
+use crate::diagnostic::{Diagnostic, FileProblem};
+use crate::hub::FoundRepository;
+use crate::link::MAX_FILES;
+use crate::model::Model;
+use crate::scenario::{Item, Library, Scenario, Selection, View, can_draft_for};
+
+/// How the user gave the files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Intent {
+    /// Dropped or picked one by one, so a projector or a draft among them is wanted.
+    Files,
+    /// A folder or a repository, to choose from.
+    Collection,
+    /// The same, after the user has said that the files which can be read will do.
+    PartOfCollection,
+    Example,
+    /// A model of the model list, with its projector if that is wanted.
+    Suggestion,
+    /// For the model that is open.
+    Companion,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Arrival {
+    /// `None` if it stays as it is.
+    pub selection: Option<Selection>,
+    /// The files took the place of all that were open.
+    pub is_replacement: bool,
+    /// There are several models to choose from.
+    pub has_choice: bool,
+    /// A small model that could be meant as a draft or as the next model, which only the user knows.
+    pub possible_draft: Option<usize>,
+    /// The name and the text of a file for Check.
+    pub text: Option<(String, String)>,
+    pub found: Vec<FoundRepository>,
+    pub problems: Vec<String>,
+    /// The same request may succeed in so many seconds, or with a token.
+    pub retry_after: Option<u32>,
+    /// How many files were read and not opened, because others that may come on a second try are missing.
+    pub held_back: usize,
+}
+
+impl Arrival {
+    /// Selects the new files, and goes to the view that shows them.
+    pub fn apply_to(&self, scenario: &mut Scenario) {
+        if self.is_replacement {
+            scenario.launch.uses_mtp = false;
+            scenario.forget_choice();
+            if scenario.view != View::Check {
+                scenario.view = if self.has_choice {
+                    View::Choose
+                } else {
+                    View::Fit
+                };
+            }
+        }
+        if let Some(selection) = self.selection {
+            scenario.select(selection);
+        }
+        if let Some((_, text)) = &self.text {
+            (scenario.view, scenario.command) = (View::Check, text.clone());
+        }
+    }
+}
+
+impl Calculator {
+    /// What became of the files, and the calculator that has them. `None` if the open files stay as they are.
+    pub fn receive(
+        &self,
+        mut reading: Reading,
+        intent: Intent,
+        scenario: &Scenario,
+    ) -> (Arrival, Option<Self>) {
+        let unread = reading.unread.iter().map(|file| file.problem.clone());
+        let problems: Vec<Diagnostic> = reading.problems.iter().cloned().chain(unread).collect();
+        let hub_errors = || problems.iter().filter_map(Diagnostic::hub_error);
+        let arrival = Arrival {
+            text: reading.text.take(),
+            found: std::mem::take(&mut reading.found),
+            retry_after: hub_errors().filter_map(|error| error.retry_after()).max(),
+            ..Arrival::default()
+        };
+        let mut receiver = Receiver {
+            library: self.library.clone(),
+            selection: scenario.selection,
+            is_for_check: arrival.text.is_some()
+                || (scenario.view == View::Check && !scenario.command.trim().is_empty()),
+            has_changed: false,
+            arrival,
+            problems,
+        };
+        receiver.receive(reading, intent);
+
+        let Receiver {
+            library,
+            selection,
+            mut arrival,
+            problems,
+            has_changed,
+            ..
+        } = receiver;
+        if arrival.is_replacement || selection != scenario.selection {
+            arrival.selection = Some(selection);
+        }
+        arrival.has_choice = library.candidates(selection).len() > 1;
+        arrival.problems = problems.iter().map(ToString::to_string).collect();
+        (arrival, has_changed.then(|| Self::new(library)))
+    }
+}
+
+struct Receiver {
+    library: Library,
+    selection: Selection,
+    /// A text in Check can name any number of models, so files join those that are open.
+    is_for_check: bool,
+    has_changed: bool,
+    arrival: Arrival,
+    problems: Vec<Diagnostic>,
+}
+
+impl Receiver {
+    fn receive(&mut self, reading: Reading, intent: Intent) {
+        let open_model = self.library.model(self.library.chosen(self.selection));
+        let models: Vec<&Model> = reading.items.iter().filter_map(Item::model).collect();
+        let has_own_model = open_model.is_some() && !self.selection.is_example;
+        let could_be_draft = matches!((&models[..], open_model), ([small], Some(open)) if can_draft_for(small, open));
+
+        if intent == Intent::Collection
+            && has_own_model
+            && self.arrival.retry_after.is_some()
+            && !models.is_empty()
+        {
+            self.arrival.held_back = models.len();
+            self.problems
+                .insert(0, FileProblem::KeptOpenFiles(reading.unread.len()).into());
+        } else if intent == Intent::Companion && open_model.is_some() {
+            self.add_companions(reading.items);
+        } else if self.is_for_check && has_own_model && intent != Intent::Example {
+            self.join(reading, intent);
+        } else if models.is_empty() {
+            self.add_companions(reading.items);
+        } else if could_be_draft
+            && has_own_model
+            && intent == Intent::Files
+            && reading.items.len() == 1
+        {
+            self.selection.model = self.library.chosen(self.selection);
+            self.arrival.possible_draft = self.add(reading.items[0].clone());
+        } else {
+            self.replace(reading, intent);
+        }
+    }
+
+    /// A file that is read again, as when its download has ended, takes the place of its earlier self.
+    fn add(&mut self, item: Item) -> Option<usize> {
+        let items = &mut self.library.items;
+        let earlier = items
+            .iter()
+            .position(|other| other.path() == item.path() && other.origin == item.origin);
+        self.library.unread.retain(|file| file.path != item.path());
+        match earlier {
+            Some(index) => items[index] = item,
+            None if items.len() < MAX_FILES => items.push(item),
+            None => {
+                let too_many = FileProblem::TooMany {
+                    count: MAX_FILES + 1,
+                    limit: MAX_FILES,
+                };
+                self.problems.push(Diagnostic::about(item.path(), too_many));
+                return None;
+            }
+        }
+        self.has_changed = true;
+        Some(earlier.unwrap_or(items.len() - 1))
+    }
+
+    /// The text finds its files by their names. For one that names others, a single new model is the one to use.
+    fn join(&mut self, reading: Reading, intent: Intent) {
+        let added: Vec<usize> = reading
+            .items
+            .into_iter()
+            .filter_map(|item| self.add(item))
+            .collect();
+        let (models, companions): (Vec<usize>, Vec<usize>) = added
+            .into_iter()
+            .partition(|index| self.library.items[*index].model().is_some());
+        if let [only] = models[..] {
+            self.selection = self.library.with_model(self.selection, only);
+        }
+        if intent == Intent::Files {
+            // One that does not suit the selected model may be for another launch of the text.
+            for index in companions {
+                self.select_companion(index).ok();
+            }
+        }
+    }
+
+    fn replace(&mut self, reading: Reading, intent: Intent) {
+        self.library = Library {
+            items: reading.items,
+            unread: reading.unread,
+        };
+        (self.has_changed, self.arrival.is_replacement) = (true, true);
+        self.selection = Selection {
+            is_example: intent == Intent::Example,
+            ..Selection::default()
+        };
+        let is_collection = matches!(intent, Intent::Collection | Intent::PartOfCollection);
+        let mut models: Vec<(usize, &Model)> = self.library.models().collect();
+        models.sort_by_key(|(_, model)| model.summary().parameters);
+        match (&models[..], &self.library.candidates(self.selection)[..]) {
+            ([(draft, small), (index, model)], _)
+                if !is_collection && can_draft_for(small, model) =>
+            {
+                (self.selection.model, self.selection.draft) = (Some(*index), Some(*draft));
+            }
+            (_, [only]) => self.selection.model = Some(*only),
+            _ => {}
+        }
+        if is_collection {
+            return;
+        }
+        // From the last, so that the first of several projectors is the one that stays selected.
+        for index in (0..self.library.items.len()).rev() {
+            let item = &self.library.items[index];
+            if self.selection.model.is_some() && item.model().is_none() {
+                let problem = self.select_companion(index).err();
+                self.problems.extend(problem);
+            } else if self
+                .library
+                .models()
+                .all(|(_, model)| item.is_made_for(model).is_err())
+            {
+                self.problems.extend(
+                    self.library
+                        .models()
+                        .find_map(|(_, model)| item.is_made_for(model).err()),
+                );
+            }
+        }
+    }
+
+    fn add_companions(&mut self, items: Vec<Item>) {
+        for item in items {
+            let chosen = self.library.chosen(self.selection);
+            let suits = match self.library.model(chosen) {
+                None => item.as_model().map(drop),
+                Some(model) if model.path == item.path() => {
+                    Err(Diagnostic::about(item.path(), FileProblem::OwnDraft))
+                }
+                Some(model) => item.is_made_for(model),
+            };
+            let selected = suits.and_then(|()| match self.add(item) {
+                Some(index) => self.select_companion(index),
+                None => Ok(()),
+            });
+            self.problems.extend(selected.err());
+        }
+    }
+
+    /// Has a file run with the selected model, as its projector, its adapter or its draft.
+    fn select_companion(&mut self, index: usize) -> Result<(), Diagnostic> {
+        let (item, chosen) = (
+            &self.library.items[index],
+            self.library.chosen(self.selection),
+        );
+        if let Some(model) = self.library.model(chosen) {
+            item.is_made_for(model)?;
+        }
+        if item.projector().is_some() {
+            self.selection.projector = Some(index);
+        } else if item.adapter().is_some() {
+            self.selection.adapter = Some(index);
+        } else {
+            (self.selection.model, self.selection.draft) = (chosen, Some(index));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Answers for a pasted command, configuration file or log.
+
+use super::{Calculator, Io, Reader};
+use crate::diagnostic::Diagnostic;
+use crate::launch::Launch;
+use crate::pasted::{Command, Log, is_log};
+use crate::report::{Calibration, CheckReport, Checked, CheckedOnEach, Explanation};
+use crate::scenario::{Hardware, LaunchFiles, Scenario};
+
+impl Calculator {
+    /// Reads the files that the launches name or fetch. `paths_for` gives the paths to try for a local one.
+    pub async fn read_launch_files(
+        &mut self,
+        reader: &Reader<'_, impl Io>,
+        scenario: &Scenario,
+        commands: &[Command],
+        paths_for: &dyn Fn(&str) -> Vec<String>,
+    ) {
+        for command in commands {
+            let parsed = command.parse(scenario.launch.engine);
+            if parsed.is_understood {
+                self.read_missing(reader, Some(command), paths_for, |finder| {
+                    drop(finder.files(&parsed.launch, None))
+                })
+                .await;
+            }
+        }
+    }
+
+    /// For a text with one launch, the selected files are used in place of those that are not open.
+    fn launch_files(
+        &self,
+        scenario: &Scenario,
+        launches: usize,
+        command: &Command,
+        launch: &Launch,
+    ) -> Result<LaunchFiles, Diagnostic> {
+        let fallback = (launches == 1).then_some(scenario.selection);
+        self.finder(Some(command)).files(launch, fallback)
+    }
+
+    /// The scenario's text, as a log or as launches.
+    pub fn check_text(&self, scenario: &Scenario) -> Checked {
+        let text = &scenario.command;
+        if text.trim().is_empty() {
+            return Checked::Nothing;
+        }
+        let checked = if is_log(text) {
+            Log::read(text).map(|log| {
+                Checked::Log(Box::new(self.explain(
+                    &log,
+                    scenario,
+                    scenario.for_log(&log).as_ref(),
+                )))
+            })
+        } else {
+            Command::read_all(text)
+                .map(|commands| Checked::Launches(self.check(scenario, &commands)))
+        };
+        checked.unwrap_or_else(Checked::Unreadable)
+    }
+
+    /// The launches on the chosen machine.
+    pub fn check(&self, scenario: &Scenario, commands: &[Command]) -> CheckReport {
+        CheckReport::of(scenario, commands, |command, launch| {
+            self.launch_files(scenario, commands.len(), command, launch)
+        })
+    }
+
+    /// The launches, with each of the scenario's machines as the chosen one.
+    pub fn check_on_each_machine(
+        &self,
+        scenario: &Scenario,
+        commands: &[Command],
+    ) -> CheckedOnEach {
+        let alone = |machine: &_| Scenario {
+            hardware: Hardware::new(vec![Clone::clone(machine)], 0),
+            ..scenario.clone()
+        };
+        let machines = scenario.hardware.machines().iter();
+        CheckedOnEach::of(
+            machines
+                .map(|machine| self.check(&alone(machine), commands))
+                .collect(),
+        )
+    }
+
+    /// `logged` has the log's machine and settings, if that machine is known. The plan is for the open file that the
+    /// log names, or else for the selected one.
+    pub fn explain(
+        &self,
+        log: &Log,
+        scenario: &Scenario,
+        logged: Option<&Scenario>,
+    ) -> Explanation {
+        let mut selected = scenario.clone();
+        self.select_logged_model(log, &mut selected);
+        let model = self.subject(&selected).ok().map(|subject| subject.model);
+        Explanation::of(log, logged, model.as_ref())
+    }
+
+    /// The scenario with the machine, the settings and the model of the log that it holds.
+    pub fn with_log(&self, mut scenario: Scenario) -> Scenario {
+        if let Ok(log) = Log::read(&scenario.command) {
+            self.select_logged_model(&log, &mut scenario);
+            scenario.take_log(&log);
+        }
+        scenario
+    }
+
+    fn select_logged_model(&self, log: &Log, scenario: &mut Scenario) {
+        let index = log
+            .settings
+            .model_path
+            .as_deref()
+            .and_then(|path| self.library.index_of(path));
+        if let Some(index) = index.filter(|index| self.library.items[*index].model().is_some()) {
+            scenario.select(self.library.with_model(scenario.selection, index));
+        }
+    }
+
+    /// As [`Self::calibrate`], with timings taken to be of what a command starts.
+    pub fn calibrate_command(
+        &self,
+        text: &str,
+        scenario: &Scenario,
+        command: &Command,
+    ) -> Result<Calibration, Diagnostic> {
+        let engine = scenario.launch.engine;
+        let runs = command
+            .as_cut(engine)
+            .unwrap_or_else(|| command.parse(engine));
+        let files = self.launch_files(scenario, 1, command, &runs.launch)?;
+        Ok(Calibration::of_command(
+            text,
+            &files,
+            &scenario.machine(),
+            &runs,
+        )?)
+    }
+}

@@ -1,0 +1,162 @@
+//! The comparison, the suggestions and the upgrades. Each is worked out a step at a time, so that the page can show
+//! what there is and drop the rest, and is kept while its question stays the same.
+
+use rayon::prelude::*;
+use strum::VariantArray;
+
+use super::Calculator;
+use crate::diagnostic::Diagnostic;
+use crate::engine::CachePair;
+use crate::hardware::Machine;
+use crate::model::Model;
+use crate::plan::{Wishes, compare};
+use crate::report::{Comparison, ComparisonFormat, UpgradeReport};
+use crate::scenario::{Local, Scenario, Selection, Sort, UpgradeKind};
+use crate::shelf::{BUILT_IN, Shelf, Suggested, Suggesting};
+
+/// All that the rows of a comparison depend on.
+#[derive(PartialEq)]
+struct Compared {
+    selections: Vec<Selection>,
+    local: Local,
+    machine: Machine,
+    wishes: Wishes,
+    pairs: Vec<CachePair>,
+}
+
+#[derive(Default)]
+pub(super) struct Choosing {
+    comparing: Option<(Compared, Comparison)>,
+    suggesting: Option<Suggesting>,
+    /// With the number of kinds that have been looked for.
+    upgrading: Option<(Scenario, UpgradeReport, usize)>,
+}
+
+impl Calculator {
+    fn compared(&self, scenario: &Scenario) -> Compared {
+        let pairs = scenario.comparison.pairs(scenario.launch.engine);
+        let candidates = self.library.candidates(scenario.selection).into_iter();
+        Compared {
+            selections: candidates
+                .map(|index| self.library.with_model(scenario.selection, index))
+                .collect(),
+            local: scenario.local.clone(),
+            machine: scenario.machine(),
+            // Each row has its own pair, so the chosen one must not start the work again.
+            wishes: scenario.wishes().with_cache(pairs[0]),
+            pairs,
+        }
+    }
+
+    /// Compares up to so many more files, and shows the comparison to `read` with whether it is complete.
+    pub(super) fn compare_more<T>(
+        &self,
+        scenario: &Scenario,
+        files: usize,
+        read: impl FnOnce(&Comparison, bool) -> T,
+    ) -> T {
+        let (question, comparing) = (
+            self.compared(scenario),
+            &mut self.choosing.borrow_mut().comparing,
+        );
+        comparing.take_if(|(earlier, _)| *earlier != question);
+        let (question, comparison) =
+            comparing.get_or_insert_with(|| (question, Comparison::new(scenario, &self.library)));
+        // The minimum speed moves the pick, and changes no row.
+        comparison.demands = scenario.demands();
+
+        let library = &self.library;
+        let rows_of = |selection: &Selection| {
+            let model = library.subject(*selection, &question.local)?.model;
+            let mut rows = compare(&model, &question.machine, &question.wishes, &question.pairs);
+            if let Some(name) = &library.items[selection.model?].name {
+                rows.iter_mut().for_each(|row| row.name.clone_from(name));
+            }
+            Some((rows, *selection))
+        };
+        let waiting = question.selections[comparison.file_count()..].par_iter();
+        for (rows, selection) in waiting.take(files).filter_map(rows_of).collect::<Vec<_>>() {
+            comparison.add(rows, selection);
+        }
+        read(
+            comparison,
+            comparison.file_count() == question.selections.len(),
+        )
+    }
+
+    /// Every model by every pair of cache types, on the chosen machine.
+    pub fn comparison(&self, scenario: &Scenario) -> Comparison {
+        self.compare_more(scenario, usize::MAX, |comparison, _| comparison.clone())
+    }
+
+    /// Without a `sort`, the files are in the order of their paths.
+    pub fn write_comparison(
+        &self,
+        scenario: &Scenario,
+        format: ComparisonFormat,
+        sort: Option<Sort>,
+    ) -> String {
+        let selections = self.compared(scenario).selections.into_iter();
+        let subjects =
+            selections.filter_map(|selection| self.library.subject(selection, &scenario.local));
+        let models: Vec<Model> = subjects.map(|subject| subject.model).collect();
+        self.compare_more(scenario, usize::MAX, |comparison, _| {
+            comparison.write(format, scenario, &models, sort)
+        })
+    }
+
+    /// Tries one more model of the model list. Gives what has been found, and whether that is all.
+    pub(super) fn suggest_more(&self, scenario: &Scenario) -> (Vec<Suggested>, bool) {
+        const SOUND: &str = "a test reads every file of the built-in model list";
+        let suggesting = &mut self.choosing.borrow_mut().suggesting;
+        suggesting.take_if(|earlier| !earlier.is_for(scenario));
+        let start = || Suggesting::new(&Shelf::read(BUILT_IN)?, scenario);
+        let suggesting = suggesting.get_or_insert_with(|| start().expect(SOUND));
+        if !suggesting.is_complete() {
+            suggesting.step().expect(SOUND);
+        }
+        (suggesting.found.clone(), suggesting.is_complete())
+    }
+
+    /// The best models of the model list for the chosen machine.
+    pub fn suggestions(&self, scenario: &Scenario) -> Vec<Suggested> {
+        loop {
+            if let (found, true) = self.suggest_more(scenario) {
+                return found;
+            }
+        }
+    }
+
+    /// Looks for one more kind of upgrade. Gives what has been found, and whether that is all.
+    pub(super) fn upgrade_more(
+        &self,
+        scenario: &Scenario,
+    ) -> Result<(UpgradeReport, bool), Diagnostic> {
+        let (subject, plan) = self.plan(scenario)?;
+        let mut question = scenario.clone();
+        question.comparison.sort = Sort::default();
+        let upgrading = &mut self.choosing.borrow_mut().upgrading;
+        upgrading.take_if(|(earlier, ..)| *earlier != question);
+        let (_, report, kinds_done) = upgrading.get_or_insert_with(|| {
+            (
+                question,
+                UpgradeReport::new(scenario, &subject.model, &plan),
+                0,
+            )
+        });
+        if let Some(kind) = UpgradeKind::VARIANTS.get(*kinds_done) {
+            report.look_for(*kind, scenario, &subject.model);
+            *kinds_done += 1;
+        }
+        Ok((report.clone(), *kinds_done == UpgradeKind::VARIANTS.len()))
+    }
+
+    /// The smallest change of each kind with which the chosen machine reaches the target speed.
+    pub fn upgrades(&self, scenario: &Scenario) -> Result<UpgradeReport, Diagnostic> {
+        loop {
+            if let (report, true) = self.upgrade_more(scenario)? {
+                return Ok(report);
+            }
+        }
+    }
+}
