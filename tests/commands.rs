@@ -3,6 +3,7 @@
 mod common;
 
 use common::words;
+use headroom::engine::Flag;
 use headroom::launch::{Launch, LoadMode, Override};
 use headroom::pasted::{Command, MAX_COMMAND_BYTES};
 use headroom::{Engine, Tokens, Verdict, check};
@@ -162,7 +163,7 @@ fn llama_swap_entries_are_read_in_each_style() {
     ]);
     let parsed = read("cmd: |\n  llama-server --port ${PORT}\n  -c 8192").parse(Engine::Current);
     assert_eq!(
-        (parsed.faults.len(), parsed.launch.value_of("--port")),
+        (parsed.faults.len(), parsed.launch.value_of(Flag::Port)),
         (0, Some("${PORT}"))
     );
 }

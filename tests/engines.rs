@@ -11,21 +11,20 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use common::{in_repository, model, words};
-use headroom::engine::flags::FlagSpec;
+use headroom::engine::Flag;
 use headroom::export::{Downloads, Job};
 use headroom::hardware::Pinning;
 use headroom::hub::RepositoryFile;
-use headroom::launch::{Flag, Launch, LoadMode};
-use headroom::scenario::{LaunchChoices, Local, Scenario, ServerChoices};
+use headroom::launch::{Launch, LoadMode, WrittenFlag};
+use headroom::scenario::{Local, Scenario, ServerChoices};
 use headroom::{CacheType, Engine, Tokens, plan};
 use regress::Regex;
 use serde_json::Value;
 
 const ENGINES: [Engine; 2] = [Engine::Current, Engine::B9222];
 /// The code that puts flags into a command.
-const PRINTERS: [&str; 6] = [
+const PRINTERS: [&str; 5] = [
     "launch/print",
-    "scenario/launch",
     "scenario/server",
     "plan/base",
     "export/download",
@@ -65,16 +64,15 @@ fn accepts(server: &PathBuf, argv: &[String]) -> Result<(), String> {
 
 /// A plan with every setting of the page, and every companion.
 fn fullest_job(engine: Engine) -> Job {
+    let mut launch = headroom::Wishes::default().with_context(Tokens(1 << 20));
+    (launch.engine, launch.slots) = (engine, 2);
+    (
+        launch.extends_context,
+        launch.full_window_cache,
+        launch.uses_mtp,
+    ) = (true, true, true);
     let scenario = Scenario {
-        launch: LaunchChoices {
-            engine,
-            context: Tokens(1 << 20),
-            extends_context: true,
-            slots: 2,
-            full_window_cache: true,
-            uses_mtp: true,
-            ..LaunchChoices::default()
-        },
+        launch,
         server: ServerChoices {
             timeout: Some(60),
             serves_metrics: true,
@@ -150,7 +148,10 @@ fn printable_launches(engine: Engine) -> Vec<Launch> {
         --no-mmproj-offload,--image-max-tokens 99,--spec-draft-n-ubatch 64,-fa off,-fa auto,--fit on,--cache-ram -1,--lora a.gguf,--rerank";
     for flags in placements.split(',') {
         let mut launch = job.launch.clone();
-        assert_eq!(launch.apply(Flag::split(engine, &words(flags)).0), [""; 0]);
+        assert_eq!(
+            launch.apply(WrittenFlag::split(engine, &words(flags)).0),
+            [""; 0]
+        );
         launches.push(launch);
     }
     launches
@@ -162,17 +163,15 @@ fn the_launches_below_have_every_flag_that_can_be_printed() {
         .iter()
         .map(|file| fs::read_to_string(in_repository(&format!("src/{file}.rs"))).unwrap())
         .collect();
-    let spelled = Regex::new(r#""(--?[a-z][a-z-]*)""#).unwrap();
-    let printable: BTreeSet<String> = spelled
-        .find_iter(&sources)
-        .map(|found| Flag::switch(sources[found.range()].trim_matches('"')).name)
-        // This one is for `hf download`.
-        .filter(|name| name != "--local-dir")
+    let named = regex::Regex::new(r"\bFlag::([A-Z]\w+)").unwrap();
+    let printable: BTreeSet<String> = named
+        .captures_iter(&sources)
+        .map(|found| found[1].to_owned())
         .collect();
     let launches = ENGINES.into_iter().flat_map(printable_launches);
     let printed: BTreeSet<String> = launches
         .flat_map(|launch| launch.flags())
-        .map(|flag| flag.name)
+        .map(|flag| format!("{:?}", flag.known.unwrap()))
         .collect();
     assert_eq!(printed, printable);
 }
@@ -218,28 +217,28 @@ fn the_flag_lists_are_those_of_the_help() {
         let in_help: BTreeSet<&str> = spellings
             .filter(|spelling| !spelling.starts_with("---"))
             .collect();
-        let listed: BTreeSet<&str> = FlagSpec::all(engine)
-            .flat_map(FlagSpec::spellings)
+        let listed: BTreeSet<&str> = Flag::all(engine)
+            .flat_map(|flag| flag.spec().spellings.iter().copied())
             .collect();
         assert_eq!(
             Vec::from_iter(in_help.symmetric_difference(&listed)),
             [&""; 0],
             "{engine}"
         );
-        for spec in FlagSpec::all(engine) {
+        for flag in Flag::all(engine) {
             let entry = help.split("\n-").find(|entry| {
                 let spellings = format!("-{}", entry.lines().next().unwrap_or_default());
                 spellings
                     .split([',', ' '])
                     .take_while(|word| word.is_empty() || word.starts_with('-'))
-                    .any(|word| word == spec.name)
+                    .any(|word| word == flag.name())
             });
             let variable = entry.and_then(|entry| entry.split_once("(env: ")?.1.split(')').next());
             assert_eq!(
-                spec.variable,
-                variable.filter(|_| spec.negates.is_none()),
+                flag.variable(engine),
+                variable.filter(|_| flag.spec().negates.is_none()),
                 "{engine} {}",
-                spec.name
+                flag.name()
             );
         }
     }

@@ -8,9 +8,10 @@ use std::process::{Command, Output};
 
 use common::AWKWARD_NAMES;
 use common::shell::{ECHO, echoed, install, path_with};
+use headroom::engine::Flag;
 use headroom::export::{Format, Job, Shell, command_line};
 use headroom::hardware::Pinning;
-use headroom::launch::{Flag, LoadMode};
+use headroom::launch::{LoadMode, WrittenFlag};
 use headroom::{Engine, Wishes};
 use serde_json::Value;
 
@@ -18,14 +19,18 @@ use serde_json::Value;
 fn job() -> Job {
     let mut wishes = Wishes::default();
     wishes.load_mode = LoadMode::Locked;
-    wishes.flags = Flag::split(
-        Engine::Current,
-        &common::words(r"-ngl 9 -ts 3,1 -ot blk\.(1|2)\.ffn=CPU --temp 0.60 --seed -1"),
-    )
-    .0;
+    wishes
+        .take_flags(
+            WrittenFlag::split(
+                Engine::Current,
+                &common::words(r"-ngl 9 -ts 3,1 -ot blk\.(1|2)\.ffn=CPU --temp 0.60 --seed -1"),
+            )
+            .0,
+        )
+        .unwrap();
     wishes
         .flags
-        .extend(AWKWARD_NAMES.map(|name| Flag::with("--reverse-prompt", &name)));
+        .extend(AWKWARD_NAMES.map(|name| Flag::ReversePrompt.with(name)));
     let mut model = common::model("Llama-3.2-3B-Q5_K_M.gguf");
     model.path = "$HOME/my models/模型.gguf".into();
     let plan = headroom::plan(&model, &common::machine(&["3060", "3090"]), &wishes).unwrap();

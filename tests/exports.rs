@@ -5,10 +5,11 @@ mod common;
 
 use common::AWKWARD_NAMES as NAMES;
 use common::shell::{ECHO, echoed, install, path_with};
+use headroom::engine::Flag;
 use headroom::export::*;
 use headroom::hardware::{Pinning, System};
 use headroom::hub::RepositoryFile;
-use headroom::launch::{Flag, Launch, LoadMode};
+use headroom::launch::{Launch, LoadMode, WrittenFlag};
 use headroom::pasted::Command;
 use headroom::{Bytes, Engine, Machine, Model, Wishes};
 use proptest::prelude::*;
@@ -95,13 +96,13 @@ fn the_shell_expands_only_the_home_folder_and_pins() {
 #[test]
 fn a_pinning_sets_the_threads_unless_the_user_has() {
     let mut wishes = Wishes::default();
-    wishes.flags.push(Flag::with("-t", &3));
+    wishes.flags.push(Flag::Threads.with(3));
     let plan = headroom::plan(&model("m"), &common::machine(&["4090"]), &wishes).unwrap();
     let launch = Job::new(&plan, DEFAULT_PROGRAM, Some(&Pinning::of_count(8))).launch;
     assert_eq!(
         (
-            launch.value_of("--threads"),
-            launch.value_of("--threads-batch")
+            launch.value_of(Flag::Threads),
+            launch.value_of(Flag::ThreadsBatch)
         ),
         (Some("3"), Some("8"))
     );
@@ -126,12 +127,12 @@ fn read_back(text: &str) -> Launch {
 fn evened(mut launch: Launch) -> Launch {
     launch
         .kept
-        .retain(|flag| flag.name != "--host" && flag.name != "--port");
+        .retain(|flag| !flag.is(Flag::Host) && !flag.is(Flag::Port));
     launch
         .kept
         .iter_mut()
         .for_each(|flag| flag.spelling.clear());
-    launch.kept.sort_by_key(|flag| flag.name.clone());
+    launch.kept.sort_by_key(|flag| flag.name().to_owned());
     launch
 }
 
@@ -146,7 +147,9 @@ const LAUNCHING: [Format; 6] = [
 
 fn with_flags(flags: &str) -> Job {
     let mut wishes = Wishes::default();
-    wishes.flags = Flag::split(Engine::Current, &common::words(flags)).0;
+    wishes
+        .take_flags(WrittenFlag::split(Engine::Current, &common::words(flags)).0)
+        .unwrap();
     job_with("m", &wishes)
 }
 
@@ -404,7 +407,7 @@ fn llama_swap_gets_each_name_as_it_is() {
     for mut job in jobs {
         job.launch
             .kept
-            .retain(|flag| !["--host", "--port"].contains(&flag.name.as_str()));
+            .retain(|flag| !["--host", "--port"].contains(&flag.name()));
         let expected = [common::words("llama-server --port 5800"), job.launch.argv()].concat();
         assert_eq!(
             as_llama_swap_splits(fleet["models"][job.name.as_str()]["cmd"].as_str().unwrap()),
@@ -463,7 +466,7 @@ fn a_preset_holds_a_name_as_it_is_or_refuses_it() {
 #[test]
 fn a_preset_refuses_a_forks_flag_that_would_add_a_line() {
     let mut job = job("m");
-    job.launch.kept.push(Flag::switch("--a\n[b]\nc"));
+    job.launch.kept.push(WrittenFlag::spelled("--a\n[b]\nc"));
     assert!(
         Format::Preset
             .write(&job, &common::machine(&[]))
@@ -483,10 +486,7 @@ fn a_presets_router_gets_the_variables_and_the_port() {
 #[test]
 fn clients_get_the_alias_and_the_port() {
     let mut wishes = Wishes::default();
-    wishes.flags = vec![
-        Flag::with("--host", &"0.0.0.0"),
-        Flag::with("--port", &9000),
-    ];
+    wishes.flags = vec![Flag::Host.with("0.0.0.0"), Flag::Port.with(9000)];
     for name in NAMES {
         let job = job_with(name, &wishes);
         let [claude, opencode, pi] = [Format::ClaudeCode, Format::Opencode, Format::Pi]

@@ -4,6 +4,7 @@ mod common;
 
 use common::words;
 use headroom::Engine;
+use headroom::engine::Flag;
 use headroom::launch::{Launch, Override, config_file_words};
 use headroom::pasted::{Command, MAX_LAUNCHES, MAX_TEXT_BYTES, shareable};
 use proptest::prelude::*;
@@ -313,7 +314,7 @@ fn flags_are_read_as_llama_cpp_reads_them() {
         (262_144, 2, 32_768, 512)
     );
     assert_eq!(
-        preset.value_of("--hf-repo"),
+        preset.value_of(Flag::HfRepo),
         Some("ggml-org/gpt-oss-20b-GGUF")
     );
     let [Override::Pattern(pattern)] =

@@ -5,7 +5,7 @@ mod common;
 use std::sync::LazyLock;
 
 use common::{machine, model, projector};
-use headroom::launch::{Flag, Launch, LoadMode};
+use headroom::launch::{Launch, LoadMode, WrittenFlag};
 use headroom::plan::{Change, Tier, advise, largest_context};
 use headroom::report::Outcome;
 use headroom::{
@@ -255,7 +255,9 @@ fn any_wishes() -> impl Strategy<Value = Wishes> {
                     wishes.load_mode,
                     wishes.extends_context,
                 ) = (cache, load_mode, extends_context);
-                wishes.flags = Flag::split(engine, &common::words(flags)).0;
+                wishes
+                    .take_flags(WrittenFlag::split(engine, &common::words(flags)).0)
+                    .unwrap();
                 wishes
             },
         )

@@ -5,7 +5,7 @@ mod wording;
 
 use headroom::calculator::Calculator;
 use headroom::hardware::{GpuSpec, System};
-use headroom::launch::Flag;
+use headroom::launch::WrittenFlag;
 use headroom::plan::{Benefit, Change, Tier, advise, check_launch};
 use headroom::report::*;
 use headroom::scenario::Subject;
@@ -30,7 +30,7 @@ fn on(card: &str, ram_gib: u64, flags: &str) -> Scenario {
     };
     scenario
         .launch
-        .take_flags(Flag::split(Engine::Current, &common::words(flags)).0)
+        .take_flags(WrittenFlag::split(Engine::Current, &common::words(flags)).0)
         .unwrap();
     scenario
 }

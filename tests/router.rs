@@ -8,7 +8,7 @@ use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
 use headroom::export::{Format, Job};
-use headroom::launch::Flag;
+use headroom::launch::WrittenFlag;
 use headroom::{Engine, Tokens, Wishes};
 
 const MODEL: &str = "Qwen3-30B-A3B-Q4_K_M.gguf";
@@ -27,11 +27,15 @@ fn the_router_loads_the_preset_with_the_planned_memory() {
         .into();
     let mut wishes = Wishes::default();
     wishes.context = Tokens(8192);
-    wishes.flags = Flag::split(
-        Engine::Current,
-        &common::words(r"-ot blk\.[0-9]\.ffn=CUDA0 --cpu-moe --no-warmup"),
-    )
-    .0;
+    wishes
+        .take_flags(
+            WrittenFlag::split(
+                Engine::Current,
+                &common::words(r"-ot blk\.[0-9]\.ffn=CUDA0 --cpu-moe --no-warmup"),
+            )
+            .0,
+        )
+        .unwrap();
     let machine = common::machine(&["4090"]);
     let plan = headroom::plan(&model, &machine, &wishes).unwrap();
     let preset = Format::Preset

@@ -3,6 +3,7 @@
 mod common;
 
 use headroom::Engine;
+use headroom::engine::Flag;
 use headroom::hardware::GpuSpec;
 use headroom::launch::Launch;
 use headroom::link::{self, FileLines};
@@ -187,7 +188,7 @@ fn a_shared_text_gets_the_same_verdict_faults_and_files() {
                 let name = |path: &str| path.rsplit(['/', '\\']).next().unwrap().to_owned();
                 let files = [launch.model.as_deref(), launch.projector.as_deref()]
                     .map(|path| path.map(name));
-                let sources = ["--hf-repo", "--override-kv"]
+                let sources = [Flag::HfRepo, Flag::OverrideKv]
                     .map(|flag| launch.value_of(flag).map(str::to_owned));
                 let sizes = Launch {
                     model: None,

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{Calculator, Io, Reader};
 use crate::diagnostic::{Diagnostic, FileProblem};
+use crate::engine::Flag;
 use crate::gguf::file_name;
 use crate::hub::{self, RemoteFile, Sidecar};
 use crate::launch::Launch;
@@ -168,9 +169,11 @@ impl<'a> Finder<'a> {
         launch: &Launch,
         fallback: Option<Selection>,
     ) -> Result<LaunchFiles, Diagnostic> {
-        let repository = launch.value_of("--hf-repo").map(Repository::of);
-        let name = match (repository, launch.value_of("--model-url")) {
-            (Some(repository), _) => Some(self.model_in(repository, launch.value_of("--hf-file"))?),
+        let repository = launch.value_of(Flag::HfRepo).map(Repository::of);
+        let name = match (repository, launch.value_of(Flag::ModelUrl)) {
+            (Some(repository), _) => {
+                Some(self.model_in(repository, launch.value_of(Flag::HfFile))?)
+            }
             (None, Some(url)) => Some(Name::Url(url.into())),
             (None, None) => launch.model.as_deref().map(|path| self.local(path)),
         };
@@ -181,7 +184,7 @@ impl<'a> Finder<'a> {
         let (fetched_projector, fetched_head) =
             (sidecar(Sidecar::Projector)?, sidecar(Sidecar::Mtp)?);
         // With both, llama-server downloads the URL's file to the path.
-        let projector = match (launch.value_of("--mmproj-url"), &launch.projector) {
+        let projector = match (launch.value_of(Flag::MmprojUrl), &launch.projector) {
             (Some(url), _) => Some(Name::Url(url.into())),
             (None, Some(path)) => Some(self.local(path)),
             (None, None) if launch.fetches_projector() => fetched_projector,
@@ -257,7 +260,7 @@ impl<'a> Finder<'a> {
     fn draft(&mut self, launch: &Launch) -> Result<Option<Name>, Diagnostic> {
         let speculation = &launch.speculation;
         let path = speculation.draft_model.as_deref();
-        let Some(repository) = launch.value_of("--spec-draft-hf").map(Repository::of) else {
+        let Some(repository) = launch.value_of(Flag::SpecDraftHf).map(Repository::of) else {
             return Ok(path.map(|path| self.local(path)));
         };
         let model = self.model_in(repository, path);

@@ -2,13 +2,15 @@
 
 mod built_in;
 mod elsewhere;
-mod list;
+mod table;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-pub use built_in::built_in_preset;
+use strum::VariantArray;
+
 pub use elsewhere::{other_program, successor};
+pub use table::Flag;
 
 use super::{Engine, Generation};
 
@@ -31,29 +33,68 @@ pub enum ValueType {
     Secret,
 }
 
-/// One spelling of a flag and its aliases. `--x` and `--no-x` are two of these.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What the code asks about a flag, in place of keeping lists of flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    /// Headroom prints its spelling with one dash.
+    PrintedShort,
+    /// The server prints something and exits.
+    Exits,
+    NamesModel,
+    Downloads,
+    PlacesWeights,
+    /// It adds to the list of tensor overrides.
+    OverridesTensors,
+    ChoosesGpus,
+    TurnsOffloadOff,
+    /// The planner chooses its value.
+    Planned,
+    SetsLoadMode,
+    /// Its value is a local file or folder.
+    Path,
+    /// Its value is a list of `FILE:SCALE`.
+    ScaledPaths,
+    WritesFile,
+    WritesFolder,
+    /// Repeating it adds to a list, and so does a comma.
+    List,
+    /// Repeating it adds to a list, and nothing else does.
+    Repeats,
+    /// It loads something more, which Headroom does not size.
+    AddsUnsized,
+    /// It puts weights somewhere else or runs other models, which Headroom does not size.
+    MovesUnsized,
+    /// It belongs on the router's own command line, and not in a preset (`unset_reserved_args`, `update_args`).
+    ForRouter,
+}
+
+/// A row of the flag table.
+#[derive(Debug)]
 pub struct FlagSpec {
-    /// The spelling that Headroom goes by.
-    pub name: &'static str,
+    /// The first is its name.
+    pub spellings: &'static [&'static str],
     /// How many words follow it.
     pub values: usize,
     pub value_type: ValueType,
-    /// The environment variable that sets it.
-    pub variable: Option<&'static str>,
-    /// For `--no-x`, the name of `--x`.
-    pub negates: Option<&'static str>,
-    spellings: &'static [&'static str],
+    /// For `--no-x`, `--x`.
+    pub negates: Option<Flag>,
+    only_in: Option<Generation>,
+    variable: Option<&'static str>,
+    /// In the builds of May 2026.
+    older_variable: Option<&'static str>,
+    properties: &'static [Property],
 }
 
 const fn switch(spellings: &'static [&'static str]) -> FlagSpec {
     FlagSpec {
-        name: spellings[0],
+        spellings,
         values: 0,
         value_type: ValueType::Text,
-        variable: None,
         negates: None,
-        spellings,
+        only_in: None,
+        variable: None,
+        older_variable: None,
+        properties: &[],
     }
 }
 
@@ -71,70 +112,113 @@ const fn two_valued(spellings: &'static [&'static str]) -> FlagSpec {
     }
 }
 
-type BySpelling = BTreeMap<&'static str, &'static FlagSpec>;
-
-fn specs_of(engine: Engine) -> impl Iterator<Item = &'static FlagSpec> {
-    let own = match engine.generation() {
-        Generation::Current => list::CURRENT_ONLY,
-        Generation::May2026 => list::MAY_2026_ONLY,
-    };
-    list::EVERY_BUILD.iter().chain(own)
-}
-
-fn by_spelling(engine: Engine) -> BySpelling {
-    let mut specs = BTreeMap::new();
-    for spec in specs_of(engine) {
-        specs.extend(spec.spellings().map(|spelling| (spelling, spec)));
-    }
-    specs
-}
-
 impl FlagSpec {
     const fn takes(self, value_type: ValueType) -> Self {
         Self { value_type, ..self }
     }
 
-    const fn variable(self, name: &'static str) -> Self {
-        Self {
-            variable: Some(name),
-            ..self
-        }
+    const fn variable(mut self, name: &'static str) -> Self {
+        self.variable = Some(name);
+        self.older_variable(Some(name))
     }
 
-    const fn negates(self, name: &'static str) -> Self {
-        Self {
-            negates: Some(name),
-            ..self
-        }
+    const fn older_variable(mut self, name: Option<&'static str>) -> Self {
+        self.older_variable = name;
+        self
+    }
+
+    const fn negates(mut self, flag: Flag) -> Self {
+        self.negates = Some(flag);
+        self
+    }
+
+    const fn only_in(mut self, generation: Generation) -> Self {
+        self.only_in = Some(generation);
+        self
+    }
+
+    const fn has(self, properties: &'static [Property]) -> Self {
+        Self { properties, ..self }
+    }
+}
+
+impl std::fmt::Display for Flag {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Flag {
+    pub fn spec(self) -> &'static FlagSpec {
+        &table::SPECS[self as usize]
+    }
+
+    /// The usual long spelling.
+    pub fn name(self) -> &'static str {
+        self.spec().spellings[0]
+    }
+
+    pub fn has(self, property: Property) -> bool {
+        self.spec().properties.contains(&property)
+    }
+
+    pub fn exists_in(self, engine: Engine) -> bool {
+        self.spec()
+            .only_in
+            .is_none_or(|generation| generation == engine.generation())
     }
 
     pub fn all(engine: Engine) -> impl Iterator<Item = Self> {
-        specs_of(engine).copied()
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .filter(move |flag| flag.exists_in(engine))
     }
 
-    pub fn spellings(self) -> impl Iterator<Item = &'static str> {
-        self.spellings.iter().copied()
+    /// In any build.
+    pub fn find(spelling: &str) -> Option<Self> {
+        static BY_SPELLING: LazyLock<BTreeMap<&str, Flag>> = LazyLock::new(|| {
+            let spellings = |flag: &'static Flag| {
+                flag.spec()
+                    .spellings
+                    .iter()
+                    .map(|spelling| (*spelling, *flag))
+            };
+            Flag::VARIANTS.iter().flat_map(spellings).collect()
+        });
+        BY_SPELLING.get(spelling).copied()
     }
 
-    pub fn find(spelling: &str, engine: Engine) -> Option<Self> {
-        static CURRENT: LazyLock<BySpelling> = LazyLock::new(|| by_spelling(Engine::Current));
-        static MAY_2026: LazyLock<BySpelling> = LazyLock::new(|| by_spelling(Engine::B9222));
-        let specs = match engine.generation() {
-            Generation::Current => &CURRENT,
-            Generation::May2026 => &MAY_2026,
-        };
-        specs.get(spelling).map(|spec| **spec)
+    pub fn find_in(spelling: &str, engine: Engine) -> Option<Self> {
+        Self::find(spelling).filter(|flag| flag.exists_in(engine))
     }
 
-    pub fn find_in_any_build(spelling: &str) -> Option<Self> {
-        Engine::ALL
-            .into_iter()
-            .find_map(|engine| Self::find(spelling, engine))
+    /// The environment variable that sets it.
+    pub fn variable(self, engine: Engine) -> Option<&'static str> {
+        match engine.generation() {
+            Generation::Current => self.spec().variable,
+            Generation::May2026 => self.spec().older_variable,
+        }
+    }
+
+    /// In any build.
+    pub fn of_variable(name: &str) -> Option<Self> {
+        let is_set_by_it =
+            |flag: &Self| [flag.spec().variable, flag.spec().older_variable].contains(&Some(name));
+        Self::VARIANTS.iter().copied().find(is_set_by_it)
     }
 
     /// For `--x`, its `--no-x`.
-    pub fn negation(self, engine: Engine) -> Option<Self> {
-        Self::all(engine).find(|other| other.negates == Some(self.name))
+    pub fn negation(self) -> Option<Self> {
+        Self::VARIANTS
+            .iter()
+            .copied()
+            .find(|other| other.spec().negates == Some(self))
+    }
+
+    /// `--x`, for both `--x` and `--no-x`.
+    pub fn positive(self) -> Self {
+        self.spec().negates.unwrap_or(self)
     }
 
     /// The flag that `spelling` is probably a slip for: other dashes, another letter case, or one wrong letter.
@@ -143,7 +227,7 @@ impl FlagSpec {
         const LEAST_LETTERS_TO_GUESS: usize = 6;
         let letters = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
         let typed = letters(spelling);
-        let known = || Self::all(engine).flat_map(Self::spellings);
+        let known = || Self::all(engine).flat_map(|flag| flag.spec().spellings.iter().copied());
         let is_near = |other: &&str| {
             typed.len() >= LEAST_LETTERS_TO_GUESS
                 && typed.len().abs_diff(other.len()) < LEAST_LETTERS_TO_GUESS
@@ -153,23 +237,4 @@ impl FlagSpec {
             .find(|other| letters(other) == typed)
             .or_else(|| known().find(is_near))
     }
-}
-
-/// Whether a flag belongs on the router's own command line, and not in a preset (`unset_reserved_args`, `update_args`).
-pub fn is_for_router(name: &str) -> bool {
-    const ROUTER_FLAGS: [&str; 12] = [
-        "--api-prefix",
-        "--host",
-        "--port",
-        "--api-key",
-        "--api-key-file",
-        "--ssl-key-file",
-        "--ssl-cert-file",
-        "--connect",
-        "--connect-code",
-        "--mcp-servers-config",
-        "--mcp-servers-json",
-        "--no-models-autoload",
-    ];
-    ROUTER_FLAGS.contains(&name) || name.starts_with("--models-")
 }

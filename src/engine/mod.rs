@@ -11,6 +11,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub use cache_type::{CachePair, CacheType, Kernel, QUALITY_SOURCE};
+pub use flags::{Flag, Property};
 pub use quirks::{GraphQuirks, HeaderQuirks, Quirks, TurboQuirks};
 pub use tensor_type::{Block, TensorType};
 

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Job;
+use crate::engine::Flag;
 
 /// Room for a long answer. A client keeps this much of the context free.
 const MOST_OUTPUT_TOKENS: u64 = 32_768;
@@ -21,13 +22,13 @@ fn origin(job: &Job) -> String {
         Some(host) => host.into(),
     };
     let scheme = if launch.uses_tls() { "https" } else { "http" };
-    let prefix = launch.value_of("--api-prefix").unwrap_or_default();
+    let prefix = launch.value_of(Flag::ApiPrefix).unwrap_or_default();
     format!("{scheme}://{host}:{}{prefix}", launch.port())
 }
 
 /// `--api-key` takes a row of CSV (`parse_csv_row`), and any of its keys will do.
 fn key(job: &Job) -> String {
-    for list in job.launch.values_of("--api-key") {
+    for list in job.launch.values_of(Flag::ApiKey) {
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .from_reader(list.as_bytes());
@@ -40,7 +41,7 @@ fn key(job: &Job) -> String {
             return key.to_owned();
         }
     }
-    let has_key_file = job.launch.value_of("--api-key-file").is_some();
+    let has_key_file = job.launch.has(Flag::ApiKeyFile);
     String::from(if has_key_file {
         "PUT-YOUR-KEY-HERE"
     } else {

@@ -1,19 +1,12 @@
 //! A Docker Compose file, with llama.cpp's own image (`.devops/cuda.Dockerfile`).
 
 use super::{Job, yaml};
-use crate::engine::Engine;
+use crate::engine::{Engine, Flag, Property};
 use crate::gguf::is_model_file_name;
 use crate::hardware::Machine;
-use crate::launch::{Flag, Word};
+use crate::launch::{Word, WrittenFlag};
 
 const IMAGE: &str = "ghcr.io/ggml-org/llama.cpp";
-/// The server writes to these.
-const OUTPUT_FLAGS: [&str; 4] = [
-    "--slot-save-path",
-    "--log-prompts-dir",
-    "--log-file",
-    "--lookup-cache-dynamic",
-];
 
 /// Compose expands `$NAME` in every value.
 fn escaped(text: &str) -> String {
@@ -40,10 +33,9 @@ fn target(place: usize) -> String {
 
 impl Binds {
     /// Mounts `path`, and returns where the container finds it. A GGUF comes with its folder, for its other shards.
-    fn add(&mut self, flag: &Flag, path: &str) -> String {
-        let is_output = OUTPUT_FLAGS.contains(&flag.name.as_str());
-        let needs_folder = is_model_file_name(path)
-            || (is_output && !flag.name.ends_with("-path") && !flag.name.ends_with("-dir"));
+    fn add(&mut self, flag: &WrittenFlag, path: &str) -> String {
+        let is_output = flag.has(Property::WritesFile) || flag.has(Property::WritesFolder);
+        let needs_folder = is_model_file_name(path) || flag.has(Property::WritesFile);
         let (outside, name) = match path.rfind(['/', '\\']) {
             _ if !needs_folder => (path, String::new()),
             Some(slash) => (&path[..slash.max(1)], format!("/{}", &path[slash + 1..])),
@@ -69,10 +61,9 @@ impl Binds {
     }
 
     /// The flag with its files as the container sees them.
-    fn inside(&mut self, mut flag: Flag) -> Flag {
-        let is_list = flag.name.starts_with("--lora") || flag.name.starts_with("--control-vector");
-        let is_scaled = flag.name.ends_with("-scaled");
-        if !(flag.is_path() || is_scaled) {
+    fn inside(&mut self, mut flag: WrittenFlag) -> WrittenFlag {
+        let (is_list, is_scaled) = (flag.has(Property::List), flag.has(Property::ScaledPaths));
+        if !(flag.has(Property::Path) || is_scaled) {
             return flag;
         }
         let mut items = Vec::new();
@@ -140,15 +131,14 @@ pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, String> {
     ];
     let mut binds = Binds::default();
     let mut flags = job.launch.flags();
-    flags.retain(|flag| flag.name != "--host" && flag.name != "--port");
+    flags.retain(|flag| !flag.is(Flag::Host) && !flag.is(Flag::Port));
     flags.extend([
-        Flag::with("--host", &"0.0.0.0"),
-        Flag::with("--port", &job.launch.port()),
+        Flag::Host.with("0.0.0.0"),
+        Flag::Port.with(job.launch.port()),
     ]);
     for flag in flags {
         // With a repository for the draft, this names a file within it.
-        let is_remote =
-            flag.name == "--model-draft" && job.launch.value_of("--spec-draft-hf").is_some();
+        let is_remote = flag.is(Flag::ModelDraft) && job.launch.has(Flag::SpecDraftHf);
         let flag = if is_remote { flag } else { binds.inside(flag) };
         let words: Vec<String> = flag
             .words()
@@ -162,14 +152,11 @@ pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, String> {
         yaml::list(ports(job)?.iter().map(String::as_str))
     ));
 
-    let downloads = [
-        "--hf-repo",
-        "--model-url",
-        "--mmproj-url",
-        "--spec-draft-hf",
-    ]
-    .iter()
-    .any(|name| job.launch.value_of(name).is_some());
+    let downloads = job
+        .launch
+        .kept
+        .iter()
+        .any(|flag| flag.has(Property::Downloads));
     lines.push("volumes:".into());
     for (place, bind) in binds.0.iter().enumerate() {
         let (source, target) = (yaml::string(&bind.source), target(place));

@@ -1,9 +1,10 @@
 //! Getting a repository's files: ahead of time, or by llama-server itself.
 
 use super::{Job, Shell};
+use crate::engine::Flag;
 use crate::gguf::ShardName;
 use crate::hub::{DEFAULT_ENDPOINT, RepositoryFile};
-use crate::launch::{Flag, Syntax, Word, powershell_literal};
+use crate::launch::{Syntax, Word, powershell_literal};
 
 /// The files of a launch that are still on the hub.
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,23 +91,18 @@ impl Downloads<'_> {
             launch.model = None;
             if model.revision == RepositoryFile::MAIN {
                 flags.extend([
-                    Flag::with("-hf", &model.repository),
-                    Flag::with("--hf-file", &model.path),
+                    Flag::HfRepo.with(&model.repository),
+                    Flag::HfFile.with(&model.path),
                 ]);
             } else {
-                flags.push(Flag::with("--model-url", &url(model)));
+                flags.push(Flag::ModelUrl.with(url(model)));
             }
             // Left to itself, -hf adds a projector that the plan has not counted.
-            flags.extend(
-                launch
-                    .projector
-                    .is_none()
-                    .then(|| Flag::switch("--no-mmproj")),
-            );
+            flags.extend(launch.projector.is_none().then(|| Flag::NoMmproj.switch()));
         }
         if let Some(projector) = self.projector.filter(|_| launch.projector.is_some()) {
             launch.projector = None;
-            flags.push(Flag::with("--mmproj-url", &url(projector)));
+            flags.push(Flag::MmprojUrl.with(url(projector)));
         }
         if let Some(draft) = self
             .draft
@@ -117,7 +113,7 @@ impl Downloads<'_> {
             }
             // With a repository for the draft, --model-draft names the file within it.
             launch.speculation.draft_model = Some(draft.path.clone());
-            flags.push(Flag::with("--spec-draft-hf", &draft.repository));
+            flags.push(Flag::SpecDraftHf.with(&draft.repository));
         }
         if let Some(mirror) = self.mirror().filter(|_| !flags.is_empty()) {
             launch.environment.push(format!("MODEL_ENDPOINT={mirror}/"));

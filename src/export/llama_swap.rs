@@ -1,11 +1,12 @@
 //! llama-swap's configuration.
 
 use super::{Job, quoted_flags, yaml};
+use crate::engine::Flag;
 use crate::hardware::System;
 use crate::launch::Syntax;
 
 /// llama-swap sets the port, and forwards plain HTTP to loopback.
-const ITS_OWN_FLAGS: [&str; 4] = ["--port", "--host", "--ssl-key-file", "--ssl-cert-file"];
+const ITS_OWN_FLAGS: [Flag; 4] = [Flag::Port, Flag::Host, Flag::SslKeyFile, Flag::SslCertFile];
 /// Its default `healthCheckTimeout`, after which it stops a server that is still loading.
 const DEFAULT_TIMEOUT_S: u64 = 120;
 /// A hard disk, or a download on a 400 Mbit/s line.
@@ -13,7 +14,7 @@ const SLOW_LOAD_MIB_PER_S: u64 = 50;
 
 fn entry(job: &Job, id: &str, syntax: Syntax, is_alone: bool) -> String {
     let mut flags = job.launch.flags();
-    flags.retain(|flag| !ITS_OWN_FLAGS.contains(&flag.name.as_str()));
+    flags.retain(|flag| !ITS_OWN_FLAGS.iter().any(|own| flag.is(*own)));
     let mut lines = vec![job.pinned_program_text(syntax) + " --port ${PORT}"];
     lines.extend(quoted_flags(&flags, syntax));
     let cmd = if lines.iter().any(|line| line.contains(yaml::needs_escape)) {
@@ -29,7 +30,7 @@ fn entry(job: &Job, id: &str, syntax: Syntax, is_alone: bool) -> String {
             yaml::list(job.launch.environment.iter().map(String::as_str))
         );
     }
-    if let Some(prefix) = job.launch.value_of("--api-prefix") {
+    if let Some(prefix) = job.launch.value_of(Flag::ApiPrefix) {
         text += &format!(
             "    proxy: {}\n",
             yaml::string(&format!("http://127.0.0.1:${{PORT}}{prefix}"))

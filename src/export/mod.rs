@@ -17,9 +17,10 @@ pub use format::Format;
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
 
+use crate::engine::Flag;
 use crate::gguf::file_name;
 use crate::hardware::{Pinning, System};
-use crate::launch::{Flag, Launch, Syntax, Word};
+use crate::launch::{Launch, Syntax, Word, WrittenFlag};
 use crate::plan::Plan;
 use crate::units::{Bytes, Tokens};
 
@@ -49,12 +50,12 @@ impl Job {
     pub fn new(plan: &Plan, program: &str, pinning: Option<&Pinning>) -> Self {
         let mut launch = plan.launch.clone();
         if let Some(pinning) = pinning {
-            for (name, count) in [
-                ("--threads", pinning.threads),
-                ("--threads-batch", pinning.threads_batch),
+            for (flag, count) in [
+                (Flag::Threads, pinning.threads),
+                (Flag::ThreadsBatch, pinning.threads_batch),
             ] {
-                if launch.value_of(name).is_none() {
-                    launch.kept.push(Flag::with(name, &count));
+                if !launch.has(flag) {
+                    launch.kept.push(flag.with(count));
                 }
             }
         }
@@ -106,7 +107,7 @@ impl Job {
     }
 }
 
-fn quoted_flags(flags: &[Flag], syntax: Syntax) -> Vec<String> {
+fn quoted_flags(flags: &[WrittenFlag], syntax: Syntax) -> Vec<String> {
     flags.iter().map(|flag| syntax.flag(flag)).collect()
 }
 

@@ -1,40 +1,16 @@
 //! A file for `llama-server --models-preset`. The format has no quoting, so what it cannot hold is refused.
 
 use super::{Job, Shell, posix, powershell, quoted_flags};
-use crate::engine::flags::{FlagSpec, is_for_router};
-use crate::launch::{Flag, Override, PresetEntry, Syntax, Word};
-
-/// Repeating one of these adds to a list, and so does a comma.
-const LIST_FLAGS: [&str; 7] = [
-    "--override-kv",
-    "--lora",
-    "--lora-scaled",
-    "--control-vector",
-    "--control-vector-scaled",
-    "--tags",
-    "--spec-draft-override-tensor",
-];
-/// Repeating one of these adds to a list, and nothing else does.
-const REPEATING_FLAGS: [&str; 4] = [
-    "--logit-bias",
-    "--reverse-prompt",
-    "--dry-sequence-breaker",
-    "--chat-template-kwargs",
-];
-const OVERRIDE_FLAGS: [&str; 4] = [
-    "--override-tensor",
-    "--cpu-moe",
-    "--n-cpu-moe",
-    "--n-cpu-ffn",
-];
+use crate::engine::{Flag, Property};
+use crate::launch::{Override, PresetEntry, Syntax, Word, WrittenFlag};
 
 fn refuse(text: &str, why: &str) -> String {
     format!("A preset cannot hold \"{text}\": {why}. Change that, or use another export.")
 }
 
 /// The router passes keys in the order of their names, so several overrides keep theirs only within one value.
-fn with_one_override(mut flags: Vec<Flag>, overrides: &[Override]) -> Vec<Flag> {
-    let is_override = |flag: &Flag| OVERRIDE_FLAGS.contains(&flag.name.as_str());
+fn with_one_override(mut flags: Vec<WrittenFlag>, overrides: &[Override]) -> Vec<WrittenFlag> {
+    let is_override = |flag: &WrittenFlag| flag.has(Property::OverridesTensors);
     if let Some(place) = flags
         .iter()
         .position(is_override)
@@ -42,33 +18,28 @@ fn with_one_override(mut flags: Vec<Flag>, overrides: &[Override]) -> Vec<Flag> 
     {
         let patterns: Vec<String> = overrides.iter().map(Override::as_pattern).collect();
         flags.retain(|flag| !is_override(flag));
-        flags.insert(place, Flag::with("--override-tensor", &patterns.join(",")));
+        flags.insert(place, Flag::OverrideTensor.with(patterns.join(",")));
     }
     flags
 }
 
 /// A key counts once, and `x` and `no-x` are one key.
-fn each_once(flags: Vec<Flag>) -> Result<Vec<Flag>, String> {
-    let option = |flag: &Flag| {
-        FlagSpec::find_in_any_build(&flag.name)
-            .and_then(|spec| spec.negates)
-            .unwrap_or(&flag.name)
-            .to_owned()
-    };
-    let mut once: Vec<Flag> = Vec::new();
+fn each_once(flags: Vec<WrittenFlag>) -> Result<Vec<WrittenFlag>, String> {
+    let option = |flag: &WrittenFlag| flag.known.map(Flag::positive).ok_or(flag.spelling.clone());
+    let mut once: Vec<WrittenFlag> = Vec::new();
     for flag in flags {
         match once
             .iter_mut()
             .find(|earlier| option(earlier) == option(&flag))
         {
             None => once.push(flag),
-            Some(_) if REPEATING_FLAGS.contains(&flag.name.as_str()) => {
+            Some(_) if flag.has(Property::Repeats) => {
                 return Err(refuse(
                     &flag.spelling,
                     "it is given twice, and a key counts once",
                 ));
             }
-            Some(earlier) if LIST_FLAGS.contains(&flag.name.as_str()) => {
+            Some(earlier) if flag.has(Property::List) => {
                 earlier.values[0] += &format!(",{}", flag.value())
             }
             Some(earlier) => *earlier = flag,
@@ -79,11 +50,14 @@ fn each_once(flags: Vec<Flag>) -> Result<Vec<Flag>, String> {
 
 /// A preset expands no `~`. Its relative paths start where the router does, so that starts in the home folder.
 /// Returns whether it has to.
-fn make_relative_to_home(flags: &mut [Flag], has_remote_draft: bool) -> Result<bool, String> {
+fn make_relative_to_home(
+    flags: &mut [WrittenFlag],
+    has_remote_draft: bool,
+) -> Result<bool, String> {
     let (mut is_in_home, mut relative) = (false, None);
     for flag in flags
         .iter_mut()
-        .filter(|flag| flag.is_path() && !(has_remote_draft && flag.name == "--model-draft"))
+        .filter(|flag| flag.has(Property::Path) && !(has_remote_draft && flag.is(Flag::ModelDraft)))
     {
         match Word::path(flag.value()) {
             Word::InHome(rest) => {
@@ -105,15 +79,15 @@ fn make_relative_to_home(flags: &mut [Flag], has_remote_draft: bool) -> Result<b
     }
 }
 
-fn line(flag: &Flag) -> Result<String, String> {
+fn line(flag: &WrittenFlag) -> Result<String, String> {
     // A fork's own flags are kept as they were pasted.
     if !flag
-        .name
+        .name()
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
     {
         return Err(refuse(
-            &flag.name,
+            flag.name(),
             "a key has only letters, digits and dashes",
         ));
     }
@@ -127,7 +101,10 @@ fn line(flag: &Flag) -> Result<String, String> {
     if flag.values.len() > 1 {
         return Err(refuse(&flag.spelling, "a key has one value"));
     }
-    Ok(format!("{} = {value}\n", flag.name.trim_start_matches('-')))
+    Ok(format!(
+        "{} = {value}\n",
+        flag.name().trim_start_matches('-')
+    ))
 }
 
 pub(super) fn file(job: &Job, shell: Shell) -> Result<String, String> {
@@ -143,16 +120,15 @@ pub(super) fn file(job: &Job, shell: Shell) -> Result<String, String> {
     }
     // The section's name is the first alias.
     let mut flags = with_one_override(job.launch.flags(), &job.launch.overrides);
-    flags.retain(|flag| flag.name != "--alias");
+    flags.retain(|flag| !flag.is(Flag::Alias));
     let other_names: Vec<&str> = job.launch.aliases().skip(1).collect();
     if !other_names.is_empty() {
-        flags.push(Flag::with("--alias", &other_names.join(",")));
+        flags.push(Flag::Alias.with(other_names.join(",")));
     }
-    let is_in_home =
-        make_relative_to_home(&mut flags, job.launch.value_of("--spec-draft-hf").is_some())?;
-    let (for_router, flags): (Vec<Flag>, Vec<Flag>) = flags
+    let is_in_home = make_relative_to_home(&mut flags, job.launch.has(Flag::SpecDraftHf))?;
+    let (for_router, flags): (Vec<WrittenFlag>, Vec<WrittenFlag>) = flags
         .into_iter()
-        .partition(|flag| is_for_router(&flag.name));
+        .partition(|flag| flag.has(Property::ForRouter));
 
     let (lead, syntax) = match shell {
         Shell::Posix => (posix::lead(job, ""), Syntax::Posix),

@@ -1,60 +1,60 @@
 //! One flag of a command.
 
+use crate::engine::{Flag, Property};
 use std::fmt::{self, Display};
 
-use crate::engine::flags::FlagSpec;
-
-/// The flags whose value is a local file or folder.
-const PATH_FLAGS: &[&str] = &[
-    "--model",
-    "--mmproj",
-    "--model-draft",
-    "--model-vocoder",
-    "--lora",
-    "--control-vector",
-    "--api-key-file",
-    "--ssl-key-file",
-    "--ssl-cert-file",
-    "--chat-template-file",
-    "--grammar-file",
-    "--json-schema-file",
-    "--ui-config-file",
-    "--mcp-servers-config",
-    "--lookup-cache-static",
-    "--lookup-cache-dynamic",
-    "--log-file",
-    "--log-prompts-dir",
-    "--slot-save-path",
-    "--media-path",
-    "--path",
-    "--models-dir",
-    "--models-preset",
-];
-
-/// One flag of a command, with its values.
+/// A flag as a command has it: in one of its spellings, and with its values.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Flag {
-    /// The usual long spelling.
-    pub name: String,
+pub struct WrittenFlag {
+    /// `None` for one that no supported build has, such as a fork's own.
+    pub known: Option<Flag>,
     pub spelling: String,
     pub values: Vec<String>,
 }
 
 impl Flag {
-    pub fn switch(spelling: &str) -> Self {
-        let name = FlagSpec::find_in_any_build(spelling).map_or(spelling, |spec| spec.name);
+    /// As Headroom prints it.
+    pub fn switch(self) -> WrittenFlag {
+        let mut spellings = self.spec().spellings.iter();
+        let short = spellings
+            .find(|spelling| self.has(Property::PrintedShort) && !spelling.starts_with("--"));
+        WrittenFlag::spelled(short.unwrap_or(&self.name()))
+    }
+
+    pub fn with(self, value: impl Display) -> WrittenFlag {
+        self.switch().with(value)
+    }
+}
+
+impl WrittenFlag {
+    /// Without values.
+    pub fn spelled(spelling: &str) -> Self {
         Self {
-            name: name.into(),
+            known: Flag::find(spelling),
             spelling: spelling.into(),
             values: Vec::new(),
         }
     }
 
-    pub fn with(spelling: &str, value: &dyn Display) -> Self {
+    /// In the same spelling, with this as its one value.
+    pub fn with(&self, value: impl Display) -> Self {
         Self {
             values: vec![value.to_string()],
-            ..Self::switch(spelling)
+            ..self.clone()
         }
+    }
+
+    pub fn is(&self, flag: Flag) -> bool {
+        self.known == Some(flag)
+    }
+
+    pub fn has(&self, property: Property) -> bool {
+        self.known.is_some_and(|flag| flag.has(property))
+    }
+
+    /// The usual long spelling.
+    pub fn name(&self) -> &str {
+        self.known.map_or(&self.spelling, |flag| flag.name())
     }
 
     pub fn value(&self) -> &str {
@@ -63,10 +63,6 @@ impl Flag {
 
     pub fn words(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.spelling).chain(&self.values)
-    }
-
-    pub fn is_path(&self) -> bool {
-        PATH_FLAGS.contains(&self.name.as_str())
     }
 
     /// Whether its value is a key or a token, going by its name, however that is misspelt.
@@ -80,13 +76,15 @@ impl Flag {
             "servers-json",
             "ui-config",
         ];
-        let name = self.name.to_ascii_lowercase().replace('_', "-");
-        !name.ends_with("tokens") && !self.is_path() && SIGNS.iter().any(|sign| name.contains(sign))
+        let name = self.name().to_ascii_lowercase().replace('_', "-");
+        !name.ends_with("tokens")
+            && !self.has(Property::Path)
+            && SIGNS.iter().any(|sign| name.contains(sign))
     }
 }
 
 /// For a message: nothing is quoted.
-impl Display for Flag {
+impl Display for WrittenFlag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.spelling)?;
         self.values

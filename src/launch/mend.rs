@@ -1,23 +1,14 @@
 //! For each kind of fault, its message and the flags that were meant.
 
 use super::values::truth;
-use super::{Fault, Flag, Launch, LoadMode, Setting};
+use super::{Fault, Launch, LoadMode, Setting, WrittenFlag};
 use crate::backend::DeviceName;
-use crate::engine::flags::{FlagSpec, other_program, successor};
-use crate::engine::{CacheType, Engine};
+use crate::engine::flags::{other_program, successor};
+use crate::engine::{CacheType, Engine, Flag, Property};
 use crate::units::{Bytes, Tokens};
 
-/// The switches that `--load-mode` replaced.
-const LOAD_SWITCHES: [&str; 5] = [
-    "--mmap",
-    "--no-mmap",
-    "--mlock",
-    "--direct-io",
-    "--no-direct-io",
-];
-
 /// A message shows no key.
-fn shown(flag: &Flag) -> String {
+fn shown(flag: &WrittenFlag) -> String {
     if flag.holds_secret() && !flag.values.is_empty() {
         return format!("{} …", flag.spelling);
     }
@@ -25,7 +16,7 @@ fn shown(flag: &Flag) -> String {
 }
 
 /// Ends the message with what to write, where that is known.
-fn fault(cause: String, verb: &str, mended: Option<Vec<Flag>>) -> Fault {
+fn fault(cause: String, verb: &str, mended: Option<Vec<WrittenFlag>>) -> Fault {
     let text = match mended.as_deref() {
         None => cause,
         Some([]) => format!("{cause} Leave it out."),
@@ -39,29 +30,29 @@ fn fault(cause: String, verb: &str, mended: Option<Vec<Flag>>) -> Fault {
 
 pub(super) fn stray_word(word: &str) -> Fault {
     let is_model = word.to_ascii_lowercase().ends_with(".gguf");
-    let mended = is_model.then(|| vec![Flag::with("-m", &word)]);
+    let mended = is_model.then(|| vec![Flag::Model.with(word)]);
     fault(format!("\"{word}\" belongs to no flag."), "Write", mended)
 }
 
 /// `--ctx-size=8192`, or `-c 8192` as one item of a list.
-pub(super) fn joined_value(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault {
+pub(super) fn joined_value(engine: Engine, known: Flag, flag: &WrittenFlag) -> Fault {
     let cause = format!(
         "{} is one word with its value, and llama-server takes neither that nor \"=\".",
         flag.spelling
     );
-    fault(cause, "Write", with_right_values(engine, spec, flag))
+    fault(cause, "Write", with_right_values(engine, known, flag))
 }
 
-pub(super) fn value_count(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault {
+pub(super) fn value_count(engine: Engine, known: Flag, flag: &WrittenFlag) -> Fault {
     let spelling = &flag.spelling;
-    let mended = with_right_values(engine, spec, flag);
-    if flag.values.len() < spec.values {
+    let mended = with_right_values(engine, known, flag);
+    if flag.values.len() < known.spec().values {
         return match mended {
             None => fault(format!("{spelling} needs a value."), "", None),
             mended => fault(format!("{spelling} needs a value:"), "write", mended),
         };
     }
-    let cause = match spec.values {
+    let cause = match known.spec().values {
         0 => format!(
             "{spelling} takes no value, so \"{}\" belongs to no flag.",
             flag.value()
@@ -77,8 +68,8 @@ pub(super) fn value_count(engine: Engine, spec: FlagSpec, flag: &Flag) -> Fault 
     }
 }
 
-pub(super) fn value(engine: Engine, flag: &Flag, why: &str) -> Fault {
-    if flag.value().contains(['$', '%']) && flag.name != "--override-tensor" {
+pub(super) fn value(engine: Engine, flag: &WrittenFlag, why: &str) -> Fault {
+    if flag.value().contains(['$', '%']) && !flag.is(Flag::OverrideTensor) {
         let cause = format!(
             "{flag}: the text does not set this variable. Paste the line that does, or write its value."
         );
@@ -89,18 +80,18 @@ pub(super) fn value(engine: Engine, flag: &Flag, why: &str) -> Fault {
 }
 
 /// `None` where it may be a fork's own flag, which Headroom has no list of.
-pub(super) fn unknown_flag(engine: Engine, flag: &Flag) -> Option<Fault> {
+pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> {
     let spelling = flag.spelling.as_str();
     let cause = format!("{spelling} is no flag of the {engine} engine");
     let renamed = |spelling| {
-        let spec = FlagSpec::find(spelling, engine)?;
-        let flag = Flag {
+        let known = Flag::find_in(spelling, engine)?;
+        let flag = WrittenFlag {
             values: flag.values.clone(),
-            ..Flag::switch(spelling)
+            ..WrittenFlag::spelled(spelling)
         };
-        with_right_values(engine, spec, &flag)
+        with_right_values(engine, known, &flag)
     };
-    let has_it = |other: &Engine| FlagSpec::find(spelling, *other).is_some();
+    let has_it = |other: &Engine| Flag::find_in(spelling, *other).is_some();
     if let Some(other) = Engine::ALL.into_iter().find(has_it) {
         let mended = equivalent(flag).or_else(|| renamed(successor(spelling)?));
         let cause = format!("{cause}: it is one of {}.", other.build().label);
@@ -113,7 +104,7 @@ pub(super) fn unknown_flag(engine: Engine, flag: &Flag) -> Option<Fault> {
             Some(Vec::new()),
         ));
     }
-    match successor(spelling).or_else(|| FlagSpec::nearest(spelling, engine)) {
+    match successor(spelling).or_else(|| Flag::nearest(spelling, engine)) {
         Some(meant) => Some(Fault {
             text: format!("{cause}. Use {meant}."),
             mended: renamed(meant),
@@ -130,20 +121,20 @@ pub(super) fn unknown_flag(engine: Engine, flag: &Flag) -> Option<Fault> {
 }
 
 /// What an older build has in place of this flag.
-fn equivalent(flag: &Flag) -> Option<Vec<Flag>> {
-    match flag.name.as_str() {
-        "--load-mode" => {
+fn equivalent(flag: &WrittenFlag) -> Option<Vec<WrittenFlag>> {
+    match flag.known? {
+        Flag::LoadMode => {
             let switches = LoadMode::from_key(flag.value())?.switches();
             Some(switches.iter().copied().map(Flag::switch).collect())
         }
-        "--n-cpu-ffn" => {
+        Flag::NCpuFfn => {
             let rule = super::Override::FeedForward(
                 flag.value()
                     .parse()
                     .ok()
                     .filter(|blocks| (1..=512).contains(blocks))?,
             );
-            Some(vec![Flag::with("--override-tensor", &rule.as_pattern())])
+            Some(vec![Flag::OverrideTensor.with(rule.as_pattern())])
         }
         _ => None,
     }
@@ -154,12 +145,18 @@ pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
     if !engine.quirks().has_load_mode {
         return;
     }
-    let is_old = |setting: &Setting| LOAD_SWITCHES.contains(&setting.flag.name.as_str());
+    let is_old = |setting: &Setting| {
+        setting.flag.has(Property::SetsLoadMode) && !setting.flag.is(Flag::LoadMode)
+    };
     let mut mode = LoadMode::Mapped;
-    for setting in settings.iter().filter(|setting| is_old(setting)) {
-        mode = mode.after(&setting.flag.name);
+    for switch in settings
+        .iter()
+        .filter(|setting| is_old(setting))
+        .flat_map(|setting| setting.flag.known)
+    {
+        mode = mode.after(switch);
     }
-    let replacement = Flag::with("--load-mode", &mode.key());
+    let replacement = Flag::LoadMode.with(mode.key());
     let mut mended = vec![replacement.clone()];
     for setting in settings.iter_mut().filter(|setting| is_old(setting)) {
         setting.fault = Some(Fault {
@@ -174,24 +171,21 @@ pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
 }
 
 /// The flag with as many values as it takes, each of them valid.
-fn with_right_values(engine: Engine, spec: FlagSpec, flag: &Flag) -> Option<Vec<Flag>> {
-    let with_value = |value: &str| Flag::with(&flag.spelling, &value);
-    let flag = match (spec.values, flag.values.as_slice()) {
+fn with_right_values(engine: Engine, known: Flag, flag: &WrittenFlag) -> Option<Vec<WrittenFlag>> {
+    let flag = match (known.spec().values, flag.values.as_slice()) {
         (wanted, values) if wanted == values.len() => flag.clone(),
-        (0, [value]) if loose_truth(value)? => Flag::switch(&flag.spelling),
+        (0, [value]) if loose_truth(value)? => WrittenFlag::spelled(&flag.spelling),
         (0, [_]) => {
-            let opposite = spec
-                .negates
-                .or(spec.negation(engine).map(|other| other.name));
+            let opposite = known.spec().negates.or(known.negation());
             return Some(opposite.into_iter().map(Flag::switch).collect());
         }
-        (1, []) if spec.name == "--flash-attn" => with_value("on"),
-        (1, [_, _, ..]) if spec.name == "--tensor-split" => {
-            with_value(&flag.values.join(",").replace(",,", ","))
+        (1, []) if known == Flag::FlashAttn => flag.with("on"),
+        (1, [_, _, ..]) if known == Flag::TensorSplit => {
+            flag.with(flag.values.join(",").replace(",,", ","))
         }
-        (1, [first, _, ..]) if first.ends_with(',') => with_value(&flag.values.concat()),
-        (1, [_, _, ..]) if flag.is_path() || spec.name == "--alias" => {
-            with_value(&flag.values.join(" "))
+        (1, [first, _, ..]) if first.ends_with(',') => flag.with(flag.values.concat()),
+        (1, [_, _, ..]) if flag.has(Property::Path) || known == Flag::Alias => {
+            flag.with(flag.values.join(" "))
         }
         _ => return None,
     };
@@ -207,29 +201,31 @@ pub(super) fn loose_truth(text: &str) -> Option<bool> {
 }
 
 /// The flag itself if it is valid, or else with its value spelled as llama-server wants it.
-fn with_valid_value(engine: Engine, flag: &Flag) -> Option<Flag> {
-    let is_valid = |flag: &Flag| Launch::new(engine).set(flag).is_ok();
+fn with_valid_value(engine: Engine, flag: &WrittenFlag) -> Option<WrittenFlag> {
+    let is_valid = |flag: &WrittenFlag| Launch::new(engine).set(flag).is_ok();
     if is_valid(flag) {
         return Some(flag.clone());
     }
     let text = flag.value().trim().trim_matches(['"', '\'']);
     let lower = text.to_ascii_lowercase();
-    let value = match flag.name.as_str() {
-        "--ctx-size" | "--batch-size" | "--ubatch-size" => {
+    let value = match flag.known? {
+        Flag::CtxSize | Flag::BatchSize | Flag::UbatchSize => {
             text.parse::<Tokens>().ok()?.0.to_string()
         }
-        "--cache-ram" => text.parse::<Bytes>().ok()?.whole_mib().to_string(),
-        "--flash-attn" | "--fit" if lower != "auto" => {
+        Flag::CacheRam => text.parse::<Bytes>().ok()?.whole_mib().to_string(),
+        Flag::FlashAttn | Flag::Fit if lower != "auto" => {
             String::from(if loose_truth(text)? { "on" } else { "off" })
         }
-        "--tensor-split" => text.replace([':', ';', ' '], ","),
-        "--override-tensor" => devices_in_own_case(text)?,
-        "--load-mode" => LoadMode::from_key(text)?.key().to_owned(),
-        "--spec-type" if lower == "mtp" => super::Speculation::MTP.to_owned(),
-        name if name.starts_with("--cache-type") => cache_type_name(&lower),
+        Flag::TensorSplit => text.replace([':', ';', ' '], ","),
+        Flag::OverrideTensor => devices_in_own_case(text)?,
+        Flag::LoadMode => LoadMode::from_key(text)?.key().to_owned(),
+        Flag::SpecType if lower == "mtp" => super::Speculation::MTP.to_owned(),
+        Flag::CacheTypeK | Flag::CacheTypeV | Flag::CacheTypeKDraft | Flag::CacheTypeVDraft => {
+            cache_type_name(&lower)
+        }
         _ => lower,
     };
-    Some(Flag::with(&flag.spelling, &value)).filter(is_valid)
+    Some(flag.with(value)).filter(is_valid)
 }
 
 /// `q8` and `fp16` can each be only one type.

@@ -11,7 +11,7 @@ mod setting;
 mod values;
 mod variables;
 
-pub use flag::Flag;
+pub use flag::WrittenFlag;
 pub use overrides::{Override, TensorPattern};
 pub use parse::Parsed;
 pub use preset::{PresetEntry, PresetSection, SHARED_SECTION, config_file_words};
@@ -20,7 +20,7 @@ pub use setting::{Fault, Origin, Setting, is_flag};
 pub use variables::{Variables, variable};
 
 use crate::backend::DeviceName;
-use crate::engine::{CachePair, CacheType, Engine};
+use crate::engine::{CachePair, CacheType, Engine, Flag};
 use crate::units::Tokens;
 
 /// The `-ngl` that Headroom prints for every layer.
@@ -31,7 +31,17 @@ pub const DEFAULT_CACHE_RAM_MIB: u32 = 8192;
 pub const DEFAULT_CHECKPOINTS: u32 = 32;
 
 /// The values of `--flash-attn`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum FlashAttention {
     On,
@@ -161,7 +171,7 @@ pub struct Launch {
     pub cache_ram_mib: Option<u32>,
     pub checkpoints: u32,
     pub fit: bool,
-    pub kept: Vec<Flag>,
+    pub kept: Vec<WrittenFlag>,
     /// `NAME=value`, set in front of the command. Those that stand for a flag have become that flag.
     pub environment: Vec<String>,
 }
@@ -211,37 +221,38 @@ impl Launch {
         }
     }
 
-    /// The value of a kept flag, by its usual name; the last one wins.
-    pub fn value_of(&self, name: &str) -> Option<&str> {
-        self.kept
-            .iter()
-            .rev()
-            .find(|flag| flag.name == name)
-            .map(Flag::value)
+    /// Whether it has this flag, which is one without a field.
+    pub fn has(&self, flag: Flag) -> bool {
+        self.value_of(flag).is_some()
     }
 
-    /// The values of every use of a kept flag.
-    pub fn values_of(&self, name: &'static str) -> impl Iterator<Item = &str> {
+    /// The value of a flag without a field. The last one wins.
+    pub fn value_of(&self, flag: Flag) -> Option<&str> {
+        self.values_of(flag).last()
+    }
+
+    /// The values of every use of a flag without a field.
+    pub fn values_of(&self, flag: Flag) -> impl Iterator<Item = &str> {
         self.kept
             .iter()
-            .filter(move |flag| flag.name == name)
-            .map(Flag::value)
+            .filter(move |kept| kept.is(flag))
+            .map(WrittenFlag::value)
     }
 
     /// The names in `--alias`, which takes a list.
     pub fn aliases(&self) -> impl Iterator<Item = &str> {
-        let names = self.values_of("--alias").flat_map(|list| list.split(','));
+        let names = self.values_of(Flag::Alias).flat_map(|list| list.split(','));
         names.map(str::trim).filter(|name| !name.is_empty())
     }
 
     /// The addresses in `--host`, which takes a list.
     pub fn hosts(&self) -> impl Iterator<Item = &str> {
-        let names = self.value_of("--host").unwrap_or_default().split(',');
+        let names = self.value_of(Flag::Host).unwrap_or_default().split(',');
         names.map(str::trim).filter(|name| !name.is_empty())
     }
 
     pub fn uses_tls(&self) -> bool {
-        self.value_of("--ssl-key-file").is_some() && self.value_of("--ssl-cert-file").is_some()
+        self.has(Flag::SslKeyFile) && self.has(Flag::SslCertFile)
     }
 
     /// Whether `-hf` also fetches the repository's projector (`common_models_handler_init`).
@@ -249,16 +260,16 @@ impl Launch {
         let choice = self
             .kept
             .iter()
-            .rfind(|flag| flag.name == "--no-mmproj" || flag.name == "--mmproj-auto");
-        self.value_of("--hf-repo").is_some()
+            .rfind(|flag| flag.is(Flag::NoMmproj) || flag.is(Flag::MmprojAuto));
+        self.has(Flag::HfRepo)
             && self.projector.is_none()
-            && self.value_of("--mmproj-url").is_none()
-            && choice.is_none_or(|flag| flag.name == "--mmproj-auto")
+            && !self.has(Flag::MmprojUrl)
+            && choice.is_none_or(|flag| flag.is(Flag::MmprojAuto))
     }
 
     /// Every `KEY=TYPE:VALUE` of `--override-kv`.
     pub fn metadata_overrides(&self) -> impl Iterator<Item = &str> {
-        self.values_of("--override-kv")
+        self.values_of(Flag::OverrideKv)
             .flat_map(|list| list.split(','))
     }
 
@@ -287,17 +298,13 @@ impl Launch {
     /// Whether `--embedding`, `--rerank` or a pooling type is on. The server then keeps an output for every token.
     pub fn serves_embeddings(&self) -> bool {
         let pools = self
-            .value_of("--pooling")
+            .value_of(Flag::Pooling)
             .is_some_and(|kind| kind != "none");
-        pools
-            || self
-                .value_of("--embedding")
-                .or(self.value_of("--rerank"))
-                .is_some()
+        pools || (self.has(Flag::Embedding) || self.has(Flag::Rerank))
     }
 
     pub fn port(&self) -> u16 {
-        self.value_of("--port")
+        self.value_of(Flag::Port)
             .and_then(|port| port.parse().ok())
             .unwrap_or(self.engine.build().default_port)
     }

@@ -2,11 +2,10 @@
 
 use super::values::{cache_type, count, devices, layers, shares, speculation_kinds, truth};
 use super::{
-    ALL_LAYERS, Flag, FlashAttention, Launch, LoadMode, MAX_GPUS, MAX_SLOTS, Override, Setting,
-    TensorPattern, Variables,
+    ALL_LAYERS, FlashAttention, Launch, LoadMode, MAX_GPUS, MAX_SLOTS, Override, Setting,
+    TensorPattern, Variables, WrittenFlag,
 };
-use crate::engine::Engine;
-use crate::engine::flags::built_in_preset;
+use crate::engine::{Engine, Flag, Property};
 use crate::units::Tokens;
 
 const MAX_BATCH: u32 = 1 << 20;
@@ -28,13 +27,13 @@ pub struct Parsed {
 
 impl Parsed {
     /// The flags and variables that were given, as they were meant.
-    pub fn written_flags(&self) -> impl Iterator<Item = &Flag> {
+    pub fn written_flags(&self) -> impl Iterator<Item = &WrittenFlag> {
         self.settings.iter().flat_map(Setting::meant)
     }
 
     /// Whether `--fit` may shorten the context: even `-c 0` forbids that.
     pub fn is_context_open(&self) -> bool {
-        self.written_flags().all(|flag| flag.name != "--ctx-size")
+        self.written_flags().all(|flag| !flag.is(Flag::CtxSize))
     }
 }
 
@@ -68,9 +67,13 @@ impl Launch {
     }
 
     /// Sets these flags on top of the launch, and returns the faults.
-    pub fn apply(&mut self, flags: Vec<Flag>) -> Vec<String> {
-        let flags = Flag::without_presets(self.engine, flags);
-        let last = |suffix: &str| flags.iter().rev().find(|flag| flag.name.ends_with(suffix));
+    pub fn apply(&mut self, flags: Vec<WrittenFlag>) -> Vec<String> {
+        let flags = WrittenFlag::without_presets(self.engine, flags);
+        let last = |option: Flag| {
+            flags
+                .iter()
+                .rfind(|flag| flag.known.map(Flag::positive) == Some(option))
+        };
         let mut faults = Vec::new();
         for flag in &flags {
             if let Err(why) = self.set(flag) {
@@ -78,106 +81,108 @@ impl Launch {
             }
         }
         // Without -np the cache is unified, whatever else is said; with it, only on request (`server_prepare_params`).
-        let asks_unified = last("kv-unified").is_some_and(|flag| flag.name == "--kv-unified");
+        let asks_unified = last(Flag::KvUnified).is_some_and(|flag| flag.is(Flag::KvUnified));
         self.unified |= asks_unified;
-        if let Some(slots) = last("--parallel") {
+        if let Some(slots) = last(Flag::Parallel) {
             self.unified = asks_unified || slots.value().starts_with('-');
         }
         // With no -c at all, the server sizes the cache from the limit for each slot (`ctx_pool_auto_sized`).
         let per_slot =
-            last("--kv-unified-per-slot").and_then(|flag| flag.value().parse::<u32>().ok());
+            last(Flag::KvUnifiedPerSlot).and_then(|flag| flag.value().parse::<u32>().ok());
         if let Some(tokens) =
-            per_slot.filter(|_| self.context.0 == 0 && last("--ctx-size").is_none())
+            per_slot.filter(|_| self.context.0 == 0 && last(Flag::CtxSize).is_none())
         {
             self.context = Tokens(u64::from(tokens) * u64::from(self.slots)).min(Tokens::MAX);
         }
         // `llama_context` takes a ubatch of 0 to be the batch, wherever that was set.
-        if last("--ubatch-size").is_some_and(|flag| flag.value().trim().parse() == Ok(0)) {
+        if last(Flag::UbatchSize).is_some_and(|flag| flag.value().trim().parse() == Ok(0)) {
             self.ubatch = self.batch;
         }
         faults
     }
 
-    pub(super) fn set(&mut self, flag: &Flag) -> Result<(), String> {
+    pub(super) fn set(&mut self, flag: &WrittenFlag) -> Result<(), String> {
         let (engine, value) = (self.engine, flag.value());
-        match flag.name.as_str() {
-            "--model" => self.model = Some(value.into()),
-            "--ctx-size" => self.context = Tokens(count(value, 0, Tokens::MAX.0 as u32)?.into()),
-            "--n-gpu-layers" => self.gpu_layers = layers(value)?,
-            "--n-cpu-moe" => self.add_override(Override::Experts(count(value, 0, 4096)?))?,
-            "--cpu-moe" => self.add_override(Override::AllExperts)?,
-            "--n-cpu-ffn" => self.add_override(Override::FeedForward(count(value, 0, 4096)?))?,
-            "--override-tensor" => {
+        let Some(known) = flag.known else {
+            self.kept.push(flag.clone());
+            return Ok(());
+        };
+        match known {
+            Flag::Model => self.model = Some(value.into()),
+            Flag::CtxSize => self.context = Tokens(count(value, 0, Tokens::MAX.0 as u32)?.into()),
+            Flag::NGpuLayers => self.gpu_layers = layers(value)?,
+            Flag::NCpuMoe => self.add_override(Override::Experts(count(value, 0, 4096)?))?,
+            Flag::CpuMoe => self.add_override(Override::AllExperts)?,
+            Flag::NCpuFfn => self.add_override(Override::FeedForward(count(value, 0, 4096)?))?,
+            Flag::OverrideTensor => {
                 for rule in value.split(',') {
                     self.add_override(Override::Pattern(TensorPattern::parse(rule)?))?;
                 }
             }
-            "--device" => self.devices = devices(value)?,
-            "--split-mode" if matches!(value, "none" | "layer") => {
+            Flag::Device => self.devices = devices(value)?,
+            Flag::SplitMode if matches!(value, "none" | "layer") => {
                 self.single_gpu = value == "none"
             }
-            "--split-mode" if !matches!(value, "row" | "tensor") => {
+            Flag::SplitMode if !matches!(value, "row" | "tensor") => {
                 Err("it takes none, layer, row or tensor")?
             }
-            "--main-gpu" => self.main_gpu = count(value, 0, MAX_GPUS as u32)? as usize,
-            "--tensor-split" => self.tensor_split = shares(value)?,
-            "--cache-type-k" => self.cache.k = cache_type(value, engine)?,
-            "--cache-type-v" => self.cache.v = cache_type(value, engine)?,
-            "--flash-attn" if matches!(value, "auto" | "-1") => {
+            Flag::MainGpu => self.main_gpu = count(value, 0, MAX_GPUS as u32)? as usize,
+            Flag::TensorSplit => self.tensor_split = shares(value)?,
+            Flag::CacheTypeK => self.cache.k = cache_type(value, engine)?,
+            Flag::CacheTypeV => self.cache.v = cache_type(value, engine)?,
+            Flag::FlashAttn if matches!(value, "auto" | "-1") => {
                 self.flash_attention = FlashAttention::Auto
             }
-            "--flash-attn" if truth(value)? => self.flash_attention = FlashAttention::On,
-            "--flash-attn" => self.flash_attention = FlashAttention::Off,
-            "--kv-offload" | "--no-kv-offload" => self.cache_on_gpu = flag.name == "--kv-offload",
-            "--swa-full" => self.full_window_cache = true,
-            "--parallel" => {
+            Flag::FlashAttn if truth(value)? => self.flash_attention = FlashAttention::On,
+            Flag::FlashAttn => self.flash_attention = FlashAttention::Off,
+            Flag::KvOffload | Flag::NoKvOffload => self.cache_on_gpu = flag.is(Flag::KvOffload),
+            Flag::SwaFull => self.full_window_cache = true,
+            Flag::Parallel => {
                 self.slots = if value == "-1" {
                     4
                 } else {
                     count(value, 1, MAX_SLOTS)?
                 }
             }
-            "--kv-unified" | "--no-kv-unified" => {}
-            "--batch-size" => self.batch = count(value, 1, MAX_BATCH)?,
-            "--ubatch-size" => self.ubatch = count(value, 0, MAX_BATCH)?.max(1),
-            "--op-offload" | "--no-op-offload" => self.op_offload = flag.name == "--op-offload",
-            "--repack" | "--no-repack" => self.repack = flag.name == "--repack",
-            "--load-mode" => {
+            Flag::KvUnified | Flag::NoKvUnified => {}
+            Flag::BatchSize => self.batch = count(value, 1, MAX_BATCH)?,
+            Flag::UbatchSize => self.ubatch = count(value, 0, MAX_BATCH)?.max(1),
+            Flag::OpOffload | Flag::NoOpOffload => self.op_offload = flag.is(Flag::OpOffload),
+            Flag::Repack | Flag::NoRepack => self.repack = flag.is(Flag::Repack),
+            Flag::LoadMode => {
                 let mode = LoadMode::ALL
                     .into_iter()
                     .find(|mode| mode.key() == value.replace("auto", "mmap"));
                 self.load_mode =
                     mode.ok_or("it takes auto, mmap, none, mlock, mmap+mlock or dio")?;
             }
-            "--mmap" | "--no-mmap" | "--mlock" | "--direct-io" | "--no-direct-io" => {
-                self.load_mode = self.load_mode.after(&flag.name)
+            _ if known.has(Property::SetsLoadMode) => self.load_mode = self.load_mode.after(known),
+            Flag::Mmproj => self.projector = Some(value.into()),
+            Flag::MmprojOffload | Flag::NoMmprojOffload => {
+                self.projector_on_gpu = flag.is(Flag::MmprojOffload)
             }
-            "--mmproj" => self.projector = Some(value.into()),
-            "--mmproj-offload" | "--no-mmproj-offload" => {
-                self.projector_on_gpu = flag.name == "--mmproj-offload"
-            }
-            "--image-max-tokens" => self.image_max_tokens = Some(count(value, 1, 1 << 20)?),
-            "--spec-type" => self
+            Flag::ImageMaxTokens => self.image_max_tokens = Some(count(value, 1, 1 << 20)?),
+            Flag::SpecType => self
                 .speculation
                 .kinds
                 .extend(speculation_kinds(value, engine)?),
-            "--model-draft" => self.speculation.draft_model = Some(value.into()),
-            "--n-gpu-layers-draft" => {
+            Flag::ModelDraft => self.speculation.draft_model = Some(value.into()),
+            Flag::NGpuLayersDraft => {
                 self.speculation.draft_gpu_layers = layers(value)?.unwrap_or(ALL_LAYERS)
             }
-            "--spec-draft-device" => self.speculation.draft_devices = Some(devices(value)?),
-            "--spec-draft-n-max" => self.speculation.length = count(value, 0, MAX_DRAFT_LENGTH)?,
-            "--cache-type-k-draft" => self.speculation.cache.k = cache_type(value, engine)?,
-            "--cache-type-v-draft" => self.speculation.cache.v = cache_type(value, engine)?,
-            "--spec-draft-n-ubatch" => {
+            Flag::SpecDraftDevice => self.speculation.draft_devices = Some(devices(value)?),
+            Flag::SpecDraftNMax => self.speculation.length = count(value, 0, MAX_DRAFT_LENGTH)?,
+            Flag::CacheTypeKDraft => self.speculation.cache.k = cache_type(value, engine)?,
+            Flag::CacheTypeVDraft => self.speculation.cache.v = cache_type(value, engine)?,
+            Flag::SpecDraftNUbatch => {
                 self.speculation.ubatch = Some(count(value, 0, MAX_BATCH)?).filter(|n| *n > 0)
             }
-            "--cache-ram" if value == "-1" => self.cache_ram_mib = None,
-            "--cache-ram" => self.cache_ram_mib = Some(count(value, 0, i32::MAX as u32)?),
-            "--ctx-checkpoints" => self.checkpoints = count(value, 0, i32::MAX as u32)?,
-            "--fit" => self.fit = truth(value)?,
+            Flag::CacheRam if value == "-1" => self.cache_ram_mib = None,
+            Flag::CacheRam => self.cache_ram_mib = Some(count(value, 0, i32::MAX as u32)?),
+            Flag::CtxCheckpoints => self.checkpoints = count(value, 0, i32::MAX as u32)?,
+            Flag::Fit => self.fit = truth(value)?,
             // A shell or llama-swap fills in a variable.
-            "--port" if value.parse::<u16>().is_err() && !value.contains(['$', '%']) => {
+            Flag::Port if value.parse::<u16>().is_err() && !value.contains(['$', '%']) => {
                 Err("it takes a port")?
             }
             _ => self.kept.push(flag.clone()),
@@ -199,27 +204,27 @@ impl Launch {
 
 impl LoadMode {
     /// Before `--load-mode`, mapping and locking were separate switches.
-    pub(super) fn after(self, switch: &str) -> Self {
+    pub(super) fn after(self, switch: Flag) -> Self {
         match (switch, self) {
-            ("--no-direct-io", Self::Direct) => Self::Mapped,
-            ("--no-direct-io", _) => self,
-            ("--mlock", Self::Mapped | Self::MappedLocked) => Self::MappedLocked,
-            ("--mlock", _) => Self::Locked,
-            ("--mmap", _) if self.locks() => Self::MappedLocked,
-            ("--mmap", _) => Self::Mapped,
+            (Flag::NoDirectIo, Self::Direct) => Self::Mapped,
+            (Flag::NoDirectIo, _) => self,
+            (Flag::Mlock, Self::Mapped | Self::MappedLocked) => Self::MappedLocked,
+            (Flag::Mlock, _) => Self::Locked,
+            (Flag::Mmap, _) if self.locks() => Self::MappedLocked,
+            (Flag::Mmap, _) => Self::Mapped,
             _ if self.locks() => Self::Locked,
-            ("--no-mmap", _) => Self::Loaded,
+            (Flag::NoMmap, _) => Self::Loaded,
             _ => Self::Direct,
         }
     }
 }
 
-impl Flag {
+impl WrittenFlag {
     /// With each flag such as `--gpt-oss-20b-default` replaced by those that it stands for.
     pub fn without_presets(engine: Engine, flags: Vec<Self>) -> Vec<Self> {
         let mut plain = Vec::new();
         for flag in flags {
-            match built_in_preset(&flag.name) {
+            match flag.known.and_then(Flag::built_in_preset) {
                 Some(words) => {
                     let words: Vec<String> = words.iter().map(ToString::to_string).collect();
                     plain.extend(Self::split(engine, &words).0);

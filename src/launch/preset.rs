@@ -1,10 +1,9 @@
 //! llama.cpp's INI files: the router's `--models-preset`, and `config.ini`. Follows `common/preset.cpp`.
 
-use super::Flag;
+use super::WrittenFlag;
 use super::mend::loose_truth;
 use super::values::truth;
-use crate::engine::Engine;
-use crate::engine::flags::{FlagSpec, built_in_preset};
+use crate::engine::{Engine, Flag};
 
 /// The section whose keys every model inherits.
 pub const SHARED_SECTION: &str = "*";
@@ -84,7 +83,7 @@ impl PresetSection {
 
 impl PresetEntry {
     /// The entry for a flag with at most one value.
-    pub fn of_flag(flag: &Flag) -> Self {
+    pub fn of_flag(flag: &WrittenFlag) -> Self {
         Self {
             key: flag.spelling.trim_start_matches('-').to_owned(),
             value: flag
@@ -100,24 +99,15 @@ impl PresetEntry {
     }
 
     /// A key is a flag without its dashes, or its variable.
-    fn spelling(&self) -> Option<&'static str> {
-        let names_variable =
-            self.key.starts_with(|c: char| c.is_ascii_uppercase()) && self.key.contains('_');
-        if names_variable {
+    fn flag(&self) -> Option<WrittenFlag> {
+        if self.key.starts_with(|c: char| c.is_ascii_uppercase()) && self.key.contains('_') {
             let positive = self.key.replace("LLAMA_ARG_NO_", "LLAMA_ARG_");
-            let mut specs = Engine::ALL.into_iter().flat_map(FlagSpec::all);
-            let spec = specs.find(|spec| {
-                spec.variable
-                    .is_some_and(|name| name == self.key || name == positive)
-            });
-            return spec.map(|spec| spec.name);
+            let flag = Flag::of_variable(&self.key).or(Flag::of_variable(&positive))?;
+            return Some(WrittenFlag::spelled(flag.name()));
         }
-        let spellings = [format!("--{}", self.key), format!("-{}", self.key)];
-        spellings.iter().find_map(|typed| {
-            FlagSpec::find_in_any_build(typed)?
-                .spellings()
-                .find(|spelling| spelling == typed)
-        })
+        let spellings =
+            ["--", "-"].map(|dashes| WrittenFlag::spelled(&format!("{dashes}{}", self.key)));
+        spellings.into_iter().find(|flag| flag.known.is_some())
     }
 
     /// The entry that was meant, where the router would refuse or misread this one.
@@ -126,7 +116,7 @@ impl PresetEntry {
             key: self.key.trim_start_matches('-').replace('_', "-"),
             value: self.value.clone(),
         };
-        let mut meant = if self.spelling().is_none() && dashed.spelling().is_some() {
+        let mut meant = if self.flag().is_none() && dashed.flag().is_some() {
             dashed
         } else {
             self.clone()
@@ -140,8 +130,7 @@ impl PresetEntry {
                 meant.value = inner.to_owned();
             }
         }
-        let is_switch =
-            FlagSpec::find_in_any_build(meant.option()).is_some_and(|spec| spec.values == 0);
+        let is_switch = meant.option().is_some_and(|flag| flag.spec().values == 0);
         if let Some(is_on) =
             loose_truth(&meant.value).filter(|_| is_switch && truth(&meant.value).is_err())
         {
@@ -151,9 +140,8 @@ impl PresetEntry {
     }
 
     /// The option that it sets. `x` and `no-x` set the same one.
-    pub fn option(&self) -> &str {
-        let spec = self.spelling().and_then(FlagSpec::find_in_any_build);
-        spec.map_or(&self.key, |spec| spec.negates.unwrap_or(spec.name))
+    pub fn option(&self) -> Option<Flag> {
+        Some(self.flag()?.known?.positive())
     }
 
     /// The arguments that the router passes for it. Follows `common_preset::to_args`.
@@ -162,42 +150,40 @@ impl PresetEntry {
         if self.is_for_router() {
             return Vec::new();
         }
-        let found = self
-            .spelling()
-            .and_then(|spelling| Some((spelling, FlagSpec::find_in_any_build(spelling)?)));
-        let Some((spelling, spec)) = found else {
+        let Some(WrittenFlag {
+            known: Some(flag),
+            spelling,
+            ..
+        }) = self.flag()
+        else {
             return vec![format!("--{}", self.key.trim_start_matches('-')), value];
         };
-        if spec.values > 0 {
-            return vec![spelling.to_owned(), value];
+        match (flag.spec().negates, truth(&value)) {
+            _ if flag.spec().values > 0 => vec![spelling, value],
+            (Some(_), Ok(true)) => vec![spelling],
+            (Some(positive), _) => vec![positive.to_string()],
+            (None, Ok(false)) => {
+                Vec::from_iter(flag.negation().map(|negation| negation.to_string()))
+            }
+            (None, _) => vec![spelling],
         }
-        let negation = Engine::ALL
-            .into_iter()
-            .find_map(|engine| spec.negation(engine));
-        let switch = match (spec.negates, truth(&value)) {
-            (Some(_), Ok(true)) => Some(spelling),
-            (Some(positive), _) => Some(positive),
-            (None, Ok(false)) => negation.map(|negation| negation.name),
-            (None, _) => Some(spelling),
-        };
-        switch.into_iter().map(str::to_owned).collect()
     }
 
     /// The entries that count, in the order in which the router passes them: a later one replaces an earlier one.
     /// llama.cpp sorts by each option's first spelling, which matters only where flags add to one list.
     pub fn in_effect(entries: &[Self]) -> Vec<usize> {
-        let options: Vec<&str> = entries.iter().map(Self::option).collect();
-        let mut places: Vec<usize> = (0..entries.len()).collect();
-        places.retain(|place| !options[place + 1..].contains(&options[*place]));
-        places.sort_by_key(|place| match options[*place] {
-            name if built_in_preset(name).is_some() => 0,
-            "--cpu-moe" => 2,
-            "--n-cpu-ffn" => 3,
-            "--n-cpu-moe" => 4,
-            "--override-tensor" => 5,
+        let options = Vec::from_iter(entries.iter().map(|entry| entry.option().ok_or(&entry.key)));
+        let mut indices: Vec<usize> = (0..entries.len()).collect();
+        indices.retain(|index| !options[index + 1..].contains(&options[*index]));
+        indices.sort_by_key(|index| match options[*index] {
+            Ok(flag) if flag.built_in_preset().is_some() => 0,
+            Ok(Flag::CpuMoe) => 2,
+            Ok(Flag::NCpuFfn) => 3,
+            Ok(Flag::NCpuMoe) => 4,
+            Ok(Flag::OverrideTensor) => 5,
             _ => 1,
         });
-        places
+        indices
     }
 }
 
@@ -210,11 +196,11 @@ pub fn config_file_words(engine: Engine, text: &str) -> Result<Vec<String>, Stri
         for section in sections.iter().filter(|section| section.name == name) {
             for place in PresetEntry::in_effect(&section.entries) {
                 let entry = &section.entries[place];
-                match FlagSpec::find(entry.option(), engine) {
-                    Some(spec) if spec.values > 0 || spec.negation(engine).is_some() => {
+                match entry.option().filter(|flag| flag.exists_in(engine)) {
+                    Some(flag) if flag.spec().values > 0 || flag.negation().is_some() => {
                         words.extend(entry.words())
                     }
-                    Some(spec) => words.push(spec.name.to_owned()),
+                    Some(flag) => words.push(flag.to_string()),
                     None => {}
                 }
             }

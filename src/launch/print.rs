@@ -2,50 +2,40 @@
 
 use std::fmt::Display;
 
-use super::{Devices, Flag, Launch, LoadMode, Override};
+use super::{Devices, Launch, LoadMode, Override, WrittenFlag};
+use crate::engine::Flag;
 
-#[derive(Default)]
-struct Flags(Vec<Flag>);
-
-impl Flags {
-    fn put(&mut self, spelling: &str, value: &dyn Display) {
-        self.0.push(Flag::with(spelling, value));
-    }
-
-    fn put_some(&mut self, spelling: &str, value: Option<&dyn Display>) {
-        self.0
-            .extend(value.map(|value| Flag::with(spelling, value)));
-    }
-
-    fn put_devices(&mut self, spelling: &str, devices: &Devices) {
-        if let Devices::Listed(gpus) = devices {
-            let names = gpus
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(",");
-            self.put(spelling, if gpus.is_empty() { &"none" } else { &names });
+impl Devices {
+    fn as_flag(&self, flag: Flag) -> Option<WrittenFlag> {
+        match self {
+            Self::All => None,
+            Self::Listed(gpus) if gpus.is_empty() => Some(flag.with("none")),
+            Self::Listed(gpus) => {
+                Some(flag.with(Vec::from_iter(gpus.iter().map(ToString::to_string)).join(",")))
+            }
         }
-    }
-
-    fn switch(&mut self, spelling: &str, on: bool) {
-        self.0.extend(on.then(|| Flag::switch(spelling)));
     }
 }
 
-fn shown<T: Display>(value: &Option<T>) -> Option<&dyn Display> {
-    value.as_ref().map(|value| value as &dyn Display)
+impl Flag {
+    pub fn with_some(self, value: Option<impl Display>) -> Option<WrittenFlag> {
+        value.map(|value| self.with(value))
+    }
+
+    pub fn only_if(self, is_on: bool) -> Option<WrittenFlag> {
+        is_on.then(|| self.switch())
+    }
 }
 
 impl LoadMode {
     /// The same mode in a build from before `--load-mode`.
-    pub(super) fn switches(self) -> &'static [&'static str] {
+    pub(super) fn switches(self) -> &'static [Flag] {
         match self {
-            Self::Mapped => &["--mmap"],
-            Self::Loaded => &["--no-mmap"],
-            Self::Locked => &["--no-mmap", "--mlock"],
-            Self::MappedLocked => &["--mmap", "--mlock"],
-            Self::Direct => &["--direct-io"],
+            Self::Mapped => &[Flag::Mmap],
+            Self::Loaded => &[Flag::NoMmap],
+            Self::Locked => &[Flag::NoMmap, Flag::Mlock],
+            Self::MappedLocked => &[Flag::Mmap, Flag::Mlock],
+            Self::Direct => &[Flag::DirectIo],
         }
     }
 }
@@ -53,95 +43,99 @@ impl LoadMode {
 impl Launch {
     /// The arguments, without the program's name.
     pub fn argv(&self) -> Vec<String> {
-        self.flags().iter().flat_map(Flag::words).cloned().collect()
+        self.flags()
+            .iter()
+            .flat_map(WrittenFlag::words)
+            .cloned()
+            .collect()
     }
 
-    pub fn flags(&self) -> Vec<Flag> {
-        let mut flags = Flags::default();
-        flags.put_some("-m", shown(&self.model));
-        flags.put_some("--mmproj", shown(&self.projector));
-        flags.switch("--no-mmproj-offload", !self.projector_on_gpu);
-        flags.put_some("--image-max-tokens", shown(&self.image_max_tokens));
-        flags.put("-c", &self.context.0);
+    pub fn flags(&self) -> Vec<WrittenFlag> {
+        let mut flags = Vec::new();
+        flags.extend(Flag::Model.with_some(self.model.as_ref()));
+        flags.extend(Flag::Mmproj.with_some(self.projector.as_ref()));
+        flags.extend(Flag::NoMmprojOffload.only_if(!self.projector_on_gpu));
+        flags.extend(Flag::ImageMaxTokens.with_some(self.image_max_tokens.as_ref()));
+        flags.push(Flag::CtxSize.with(self.context.0));
         self.put_placement(&mut flags);
         self.put_cache(&mut flags);
         self.put_speculation(&mut flags);
         self.put_host_memory(&mut flags);
-        flags.put("--fit", if self.fit { &"on" } else { &"off" });
-        flags.0.extend(self.kept.iter().cloned());
-        flags.0
+        flags.push(Flag::Fit.with(if self.fit { "on" } else { "off" }));
+        flags.extend(self.kept.iter().cloned());
+        flags
     }
 
-    fn put_placement(&self, flags: &mut Flags) {
-        flags.put_some("-ngl", shown(&self.gpu_layers));
+    fn put_placement(&self, flags: &mut Vec<WrittenFlag>) {
+        flags.extend(Flag::NGpuLayers.with_some(self.gpu_layers.as_ref()));
         for rule in &self.overrides {
-            match (rule, flags.0.last_mut()) {
-                (Override::Experts(blocks), _) => flags.put("--n-cpu-moe", blocks),
-                (Override::AllExperts, _) => flags.switch("--cpu-moe", true),
-                (Override::FeedForward(blocks), _) => flags.put("--n-cpu-ffn", blocks),
-                (Override::Pattern(pattern), Some(last)) if last.name == "--override-tensor" => {
+            match (rule, flags.last_mut()) {
+                (Override::Experts(blocks), _) => flags.push(Flag::NCpuMoe.with(blocks)),
+                (Override::AllExperts, _) => flags.push(Flag::CpuMoe.switch()),
+                (Override::FeedForward(blocks), _) => flags.push(Flag::NCpuFfn.with(blocks)),
+                (Override::Pattern(pattern), Some(last)) if last.is(Flag::OverrideTensor) => {
                     last.values[0] += &format!(",{pattern}");
                 }
-                (Override::Pattern(pattern), _) => flags.put("--override-tensor", pattern),
+                (Override::Pattern(pattern), _) => flags.push(Flag::OverrideTensor.with(pattern)),
             }
         }
-        flags.put_devices("--device", &self.devices);
+        flags.extend(self.devices.as_flag(Flag::Device));
         if self.single_gpu {
-            flags.put("--split-mode", &"none");
+            flags.push(Flag::SplitMode.with("none"));
         }
         if self.single_gpu || self.main_gpu > 0 {
-            flags.put("--main-gpu", &self.main_gpu);
+            flags.push(Flag::MainGpu.with(self.main_gpu));
         }
         if !self.tensor_split.is_empty() {
-            flags.put("--tensor-split", &self.tensor_split.join(","));
+            flags.push(Flag::TensorSplit.with(self.tensor_split.join(",")));
         }
-        flags.switch("--no-kv-offload", !self.cache_on_gpu);
-        flags.switch("--no-op-offload", !self.op_offload);
+        flags.extend(Flag::NoKvOffload.only_if(!self.cache_on_gpu));
+        flags.extend(Flag::NoOpOffload.only_if(!self.op_offload));
     }
 
-    fn put_cache(&self, flags: &mut Flags) {
-        flags.put("-ctk", &self.cache.k);
-        flags.put("-ctv", &self.cache.v);
-        flags.put("-fa", &self.flash_attention);
-        flags.switch("--swa-full", self.full_window_cache);
-        flags.put("-np", &self.slots);
-        flags.switch("--kv-unified", self.unified);
-        flags.put("-b", &self.batch);
-        flags.put("-ub", &self.ubatch);
+    fn put_cache(&self, flags: &mut Vec<WrittenFlag>) {
+        flags.push(Flag::CacheTypeK.with(self.cache.k));
+        flags.push(Flag::CacheTypeV.with(self.cache.v));
+        flags.push(Flag::FlashAttn.with(self.flash_attention));
+        flags.extend(Flag::SwaFull.only_if(self.full_window_cache));
+        flags.push(Flag::Parallel.with(self.slots));
+        flags.extend(Flag::KvUnified.only_if(self.unified));
+        flags.push(Flag::BatchSize.with(self.batch));
+        flags.push(Flag::UbatchSize.with(self.ubatch));
     }
 
-    fn put_speculation(&self, flags: &mut Flags) {
+    fn put_speculation(&self, flags: &mut Vec<WrittenFlag>) {
         let speculation = &self.speculation;
         if !speculation.is_on() {
             return;
         }
         if !speculation.kinds.is_empty() {
-            flags.put("--spec-type", &speculation.kinds.join(","));
+            flags.push(Flag::SpecType.with(speculation.kinds.join(",")));
         }
         if let Some(path) = &speculation.draft_model {
-            flags.put("--model-draft", path);
-            flags.put("-ngld", &speculation.draft_gpu_layers);
-            flags.put_devices(
-                "--spec-draft-device",
-                speculation.draft_devices.as_ref().unwrap_or(&Devices::All),
+            flags.push(Flag::ModelDraft.with(path));
+            flags.push(Flag::NGpuLayersDraft.with(speculation.draft_gpu_layers));
+            flags.extend(
+                speculation
+                    .draft_devices
+                    .iter()
+                    .flat_map(|devices| devices.as_flag(Flag::SpecDraftDevice)),
             );
         }
-        flags.put("--spec-draft-n-max", &speculation.length);
-        flags.put("-ctkd", &speculation.cache.k);
-        flags.put("-ctvd", &speculation.cache.v);
-        flags.put_some("--spec-draft-n-ubatch", shown(&speculation.ubatch));
+        flags.push(Flag::SpecDraftNMax.with(speculation.length));
+        flags.push(Flag::CacheTypeKDraft.with(speculation.cache.k));
+        flags.push(Flag::CacheTypeVDraft.with(speculation.cache.v));
+        flags.extend(Flag::SpecDraftNUbatch.with_some(speculation.ubatch.as_ref()));
     }
 
-    fn put_host_memory(&self, flags: &mut Flags) {
+    fn put_host_memory(&self, flags: &mut Vec<WrittenFlag>) {
         if self.engine.quirks().has_load_mode {
-            flags.put("--load-mode", &self.load_mode.key());
+            flags.push(Flag::LoadMode.with(self.load_mode.key()));
         } else {
-            flags
-                .0
-                .extend(self.load_mode.switches().iter().copied().map(Flag::switch));
+            flags.extend(self.load_mode.switches().iter().copied().map(Flag::switch));
         }
-        flags.switch("--no-repack", !self.repack);
-        flags.put("--cache-ram", &self.cache_ram_mib.map_or(-1, i64::from));
-        flags.put("--ctx-checkpoints", &self.checkpoints);
+        flags.extend(Flag::NoRepack.only_if(!self.repack));
+        flags.push(Flag::CacheRam.with(self.cache_ram_mib.map_or(-1, i64::from)));
+        flags.push(Flag::CtxCheckpoints.with(self.checkpoints));
     }
 }

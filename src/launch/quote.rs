@@ -1,6 +1,7 @@
 //! Writes a word so that whatever reads the command passes it on unchanged.
 
-use super::Flag;
+use super::WrittenFlag;
+use crate::engine::Property;
 
 /// The ways in which people write their home folder at the start of a path.
 const HOME_NAMES: [&str; 7] = [
@@ -51,8 +52,8 @@ impl<'a> Word<'a> {
         Self::Text(path)
     }
 
-    pub fn all_of(flag: &'a Flag) -> impl Iterator<Item = Self> {
-        let word = if flag.is_path() {
+    pub fn all_of(flag: &'a WrittenFlag) -> impl Iterator<Item = Self> {
+        let word = if flag.has(Property::Path) {
             Self::path
         } else {
             Self::Text
@@ -69,7 +70,7 @@ impl Syntax {
         )
     }
 
-    pub fn flag(self, flag: &Flag) -> String {
+    pub fn flag(self, flag: &WrittenFlag) -> String {
         let words: Vec<String> = Word::all_of(flag).map(|word| self.word(word)).collect();
         words.join(" ")
     }

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Flag, Launch, mend};
-use crate::engine::Engine;
-use crate::engine::flags::FlagSpec;
+use super::{Launch, WrittenFlag, mend};
+use crate::engine::{Engine, Flag};
 
 /// One flag as it was given, and what is wrong with it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setting {
-    pub flag: Flag,
+    pub flag: WrittenFlag,
     pub origin: Origin,
     pub fault: Option<Fault>,
 }
@@ -27,12 +26,12 @@ pub enum Origin {
 pub struct Fault {
     pub text: String,
     /// The flags to write in its place. `None` where only its writer can tell.
-    pub mended: Option<Vec<Flag>>,
+    pub mended: Option<Vec<WrittenFlag>>,
 }
 
 impl Setting {
     /// The flags that its writer meant.
-    pub fn meant(&self) -> &[Flag] {
+    pub fn meant(&self) -> &[WrittenFlag] {
         match &self.fault {
             None => std::slice::from_ref(&self.flag),
             Some(fault) => fault.mended.as_deref().unwrap_or_default(),
@@ -57,7 +56,7 @@ impl Setting {
     }
 }
 
-impl Flag {
+impl WrittenFlag {
     /// The flags that these words mean, and why llama-server would refuse any of them.
     pub fn split(engine: Engine, argv: &[String]) -> (Vec<Self>, Vec<String>) {
         let settings = Setting::split(engine, argv);
@@ -86,26 +85,26 @@ fn spelling_of(word: &str) -> String {
 }
 
 /// The flag that `words` start with, the number of its words, and its fault.
-fn first_flag(engine: Engine, words: &[String]) -> (Flag, usize, Option<Fault>) {
+fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<Fault>) {
     let word = &words[0];
     if !word.starts_with('-') {
-        return (Flag::switch(word), 1, Some(mend::stray_word(word)));
+        return (WrittenFlag::spelled(word), 1, Some(mend::stray_word(word)));
     }
     let spelling = spelling_of(word);
-    let spec = FlagSpec::find(&spelling, engine);
+    let known = Flag::find_in(&spelling, engine);
     let joined = word
         .split_once(['=', ' '])
         .map(|(_, value)| value.trim().to_owned());
 
     // A value may start with a dash, unless it is a flag itself. Any further words belong to the flag too.
     let mut rest = &words[1..];
-    let mut flag = Flag::switch(&spelling);
+    let mut flag = WrittenFlag::spelled(&spelling);
     flag.values.extend(joined.clone());
     while let [next, later @ ..] = rest {
-        let needs_value = spec.is_some_and(|spec| flag.values.len() < spec.values);
-        let is_known_flag = FlagSpec::find_in_any_build(&spelling_of(next)).is_some();
+        let needs_value = known.is_some_and(|known| flag.values.len() < known.spec().values);
+        let is_known_flag = Flag::find(&spelling_of(next)).is_some();
         // `-fa` took no value until 2025.
-        let takes_dashes = needs_value && !is_known_flag && flag.name != "--flash-attn";
+        let takes_dashes = needs_value && !is_known_flag && !flag.is(Flag::FlashAttn);
         if is_flag(next) && !takes_dashes {
             break;
         }
@@ -113,18 +112,18 @@ fn first_flag(engine: Engine, words: &[String]) -> (Flag, usize, Option<Fault>) 
         rest = later;
     }
 
-    let fault = match spec {
+    let fault = match known {
         None => mend::unknown_flag(engine, &flag),
-        Some(spec) if joined.is_some() => Some(mend::joined_value(engine, spec, &flag)),
-        Some(spec) if flag.values.len() != spec.values => {
-            Some(mend::value_count(engine, spec, &flag))
+        Some(known) if joined.is_some() => Some(mend::joined_value(engine, known, &flag)),
+        Some(known) if flag.values.len() != known.spec().values => {
+            Some(mend::value_count(engine, known, &flag))
         }
         Some(_) => value_fault(engine, &flag),
     };
     (flag, words.len() - rest.len(), fault)
 }
 
-pub(super) fn value_fault(engine: Engine, flag: &Flag) -> Option<Fault> {
+pub(super) fn value_fault(engine: Engine, flag: &WrittenFlag) -> Option<Fault> {
     let why = Launch::new(engine).set(flag).err()?;
     Some(mend::value(engine, flag, &why))
 }

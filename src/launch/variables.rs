@@ -3,9 +3,8 @@
 use super::mend::loose_truth;
 use super::setting::value_fault;
 use super::values::truth;
-use super::{Fault, Flag, Origin, Setting};
-use crate::engine::Engine;
-use crate::engine::flags::FlagSpec;
+use super::{Fault, Origin, Setting, WrittenFlag};
+use crate::engine::{Engine, Flag};
 
 const PREFIX: &str = "LLAMA_ARG_";
 
@@ -35,19 +34,21 @@ impl Variables {
     pub fn read(engine: Engine, environment: &[String]) -> Self {
         let mut found = Self::default();
         let mut known = Vec::new();
-        for spec in FlagSpec::all(engine).filter(|_| !environment.is_empty()) {
-            let Some(name) = spec.variable else { continue };
+        for flag in Flag::all(engine).filter(|_| !environment.is_empty()) {
+            let Some(name) = flag.variable(engine) else {
+                continue;
+            };
             known.push(name.to_owned());
-            if let Some(negation) = spec.negation(engine) {
+            if let Some(negation) = flag.negation() {
                 let name = negative_name(name);
                 known.push(name.clone());
                 if variable(environment, &name).is_some() {
-                    found.add(&name, Flag::switch(negation.name), None);
+                    found.add(&name, negation.switch(), None);
                     continue;
                 }
             }
             if let Some(value) = variable(environment, name) {
-                found.read_one(engine, spec, name, value);
+                found.read_one(engine, flag, name, value);
             }
         }
         for entry in environment {
@@ -64,7 +65,7 @@ impl Variables {
         found
     }
 
-    fn add(&mut self, name: &str, flag: Flag, fault: Option<Fault>) {
+    fn add(&mut self, name: &str, flag: WrittenFlag, fault: Option<Fault>) {
         self.settings.push(Setting {
             flag,
             origin: Origin::Variable(name.to_owned()),
@@ -72,19 +73,19 @@ impl Variables {
         });
     }
 
-    fn read_one(&mut self, engine: Engine, spec: FlagSpec, name: &str, value: &str) {
-        if spec.values > 0 {
-            let flag = Flag::with(spec.name, &value);
+    fn read_one(&mut self, engine: Engine, flag: Flag, name: &str, value: &str) {
+        if flag.spec().values > 0 {
+            let flag = WrittenFlag::spelled(flag.name()).with(value);
             let fault = value_fault(engine, &flag).map(|fault| Fault {
                 text: format!("{name} sets {}", fault.text),
                 ..fault
             });
             return self.add(name, flag, fault);
         }
-        let negation = spec.negation(engine);
+        let negation = flag.negation();
         let switch = |is_on: bool| match negation {
-            Some(negation) if !is_on => Flag::switch(negation.name),
-            _ => Flag::switch(spec.name),
+            Some(negation) if !is_on => negation.switch(),
+            _ => flag.switch(),
         };
         let cause = format!(
             "{name}={value}: it takes 1, true or on, or else 0, false or off, in lower case."
@@ -111,7 +112,7 @@ impl Variables {
 
 fn ignored(engine: Engine, name: &str) -> String {
     let reads_it = |other: &Engine| {
-        let mut names = FlagSpec::all(*other).filter_map(|spec| spec.variable);
+        let mut names = Flag::all(*other).filter_map(|flag| flag.variable(*other));
         names.any(|known| known == name || (negative_name(known) == name && *other != engine))
     };
     let text = format!("The {engine} engine does not read {name}, so it has no effect");
@@ -119,9 +120,12 @@ fn ignored(engine: Engine, name: &str) -> String {
         return format!("{text}. It is a variable of {}.", other.build().label);
     }
     let as_flag = name.trim_start_matches(PREFIX);
-    let meant = FlagSpec::nearest(as_flag, engine).and_then(|flag| FlagSpec::find(flag, engine));
+    let meant = Flag::nearest(as_flag, engine).and_then(|flag| Flag::find_in(flag, engine));
     match meant {
-        Some(spec) => format!("{text}. Use {}.", spec.variable.unwrap_or(spec.name)),
+        Some(flag) => format!(
+            "{text}. Use {}.",
+            flag.variable(engine).unwrap_or(flag.name())
+        ),
         None => format!("{text}."),
     }
 }

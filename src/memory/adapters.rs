@@ -1,6 +1,7 @@
 //! LoRA adapters. Each pair of matrices lies on the device of the weight that it changes.
 
 use super::{Context, Device};
+use crate::engine::Flag;
 use crate::launch::Launch;
 use crate::model::LoraPair;
 use crate::units::Bytes;
@@ -10,9 +11,9 @@ pub fn adapter_paths(launch: &Launch) -> Vec<&str> {
     let mut paths = Vec::new();
     for flag in &launch.kept {
         let items = flag.value().split(',');
-        match flag.name.as_str() {
-            "--lora" => paths.extend(items),
-            "--lora-scaled" => {
+        match flag.known {
+            Some(Flag::Lora) => paths.extend(items),
+            Some(Flag::LoraScaled) => {
                 paths.extend(items.map(|item| item.rsplit_once(':').map_or(item, |(path, _)| path)))
             }
             _ => {}

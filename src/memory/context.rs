@@ -6,7 +6,7 @@ use super::{
     Device, LayerCache, Placement, adapter_paths, compute, expert_cache, scratch, speculation,
 };
 use crate::backend::{Backend, Heads, Rules};
-use crate::engine::{CachePair, Engine, Kernel, Quirks};
+use crate::engine::{CachePair, Engine, Flag, Kernel, Quirks};
 use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch};
 use crate::model::{Adapter, Attention, LayerState, Model};
@@ -100,7 +100,7 @@ impl<'a> Context<'a> {
         };
         let has_host_buffer = !machine.gpus.is_empty()
             && machine.backend().rules().has_host_buffer
-            && launch.value_of("--no-host").is_none();
+            && !launch.has(Flag::NoHost);
         let context = Self {
             model,
             engine: launch.engine,
@@ -120,8 +120,7 @@ impl<'a> Context<'a> {
             },
             sampled_rows,
             has_logits: !(quirks.skips_logits_when_pooling && pools_embeddings(model, launch)),
-            samples_in_graph: launch.value_of("--backend-sampling").is_some()
-                && !placement.splits_tensors(),
+            samples_in_graph: launch.has(Flag::BackendSampling) && !placement.splits_tensors(),
             adapters: if adapter_paths(launch).is_empty() {
                 &[]
             } else {
@@ -360,20 +359,14 @@ fn can_pipeline(placement: &Placement, launch: &Launch) -> bool {
 }
 
 fn returns_embeddings(launch: &Launch) -> bool {
-    launch
-        .value_of("--embedding")
-        .or(launch.value_of("--rerank"))
-        .is_some()
+    launch.has(Flag::Embedding) || launch.has(Flag::Rerank)
 }
 
 fn pools_embeddings(model: &Model, launch: &Launch) -> bool {
-    let pools = match launch.value_of("--pooling") {
+    let pools = match launch.value_of(Flag::Pooling) {
         Some(kind) => kind != "none",
         // llama_pooling_type: mean, cls, last or rank.
-        None => {
-            launch.value_of("--rerank").is_some()
-                || matches!(model.key("pooling_type"), Some(1..=4))
-        }
+        None => launch.has(Flag::Rerank) || matches!(model.key("pooling_type"), Some(1..=4)),
     };
     pools && returns_embeddings(launch)
 }

@@ -2,6 +2,7 @@
 //! `llama_moe_cache`.
 
 use super::{Device, Footprint, Layout};
+use crate::engine::Flag;
 use crate::launch::Launch;
 use crate::model::{Role, Weight};
 use crate::units::Bytes;
@@ -35,7 +36,7 @@ impl Group<'_> {
 
 pub fn budget(launch: &Launch) -> Bytes {
     let mib = launch
-        .value_of("--moe-cache-mib")
+        .value_of(Flag::MoeCacheMib)
         .and_then(|mib| mib.parse().ok());
     Bytes::mib(mib.unwrap_or(0))
 }

@@ -1,6 +1,7 @@
 //! Which device holds each layer and each weight (`load_tensors` in `llama-model.cpp`).
 
 use super::speculation;
+use crate::engine::Flag;
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch, MAX_GPUS, Override};
 use crate::model::{Group, Model, Mtp, Role, Slot, Weight};
@@ -119,7 +120,7 @@ impl Placement {
         overrides: &[Override],
         uses_mtp: bool,
     ) -> Self {
-        let splits_tensors = launch.value_of("--split-mode") == Some("tensor")
+        let splits_tensors = launch.value_of(Flag::SplitMode) == Some("tensor")
             && !launch.single_gpu
             && !gpus.is_empty();
         let tensor_shares = splits_tensors

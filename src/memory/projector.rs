@@ -2,6 +2,7 @@
 
 use super::{Device, Footprint, Layout};
 use crate::backend::DeviceName;
+use crate::engine::Flag;
 use crate::launch::{Devices, FlashAttention, Launch};
 use crate::model::{Encoder, Projector};
 use crate::units::Bytes;
@@ -13,7 +14,7 @@ const MARGIN_DIVISOR: u64 = 8;
 pub fn device(layout: &Layout) -> Option<Device> {
     let launch = layout.launch;
     loaded(layout)?;
-    let gpu = match (launch.value_of("--mmproj-device"), &launch.devices) {
+    let gpu = match (launch.value_of(Flag::MmprojDevice), &launch.devices) {
         _ if !launch.projector_on_gpu => None,
         (Some(_), _) => named_gpu(launch),
         (None, Devices::Listed(gpus)) if launch.engine.quirks().projector_follows_devices => {
@@ -27,7 +28,7 @@ pub fn device(layout: &Layout) -> Option<Device> {
 
 /// The GPU that `--mmproj-device` names.
 pub fn named_gpu(launch: &Launch) -> Option<DeviceName> {
-    DeviceName::parse(launch.value_of("--mmproj-device")?)
+    DeviceName::parse(launch.value_of(Flag::MmprojDevice)?)
 }
 
 fn loaded<'a>(layout: &Layout<'a>) -> Option<&'a Projector> {
@@ -52,7 +53,7 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
             .map(|(most, each)| u64::from(most) * each);
         // Small pictures are scaled up to --image-min-tokens.
         let least_tokens = launch
-            .value_of("--image-min-tokens")
+            .value_of(Flag::ImageMinTokens)
             .and_then(|tokens| tokens.parse::<u32>().ok());
         let least_patches =
             u64::from(least_tokens.unwrap_or(0)) * encoder.patches_per_token.unwrap_or(0);

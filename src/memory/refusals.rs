@@ -3,7 +3,7 @@
 use super::{
     Context, LayerCache, Layout, expert_cache, graph_limit, projector, speculation, turbo,
 };
-use crate::engine::{CacheType, Engine, Kernel};
+use crate::engine::{CacheType, Engine, Flag, Kernel};
 use crate::launch::{Devices, MAX_GPUS, Override};
 use crate::model::{Attention, Cache, Model, Mtp};
 
@@ -82,7 +82,7 @@ fn device_refusal(layout: &Layout) -> Option<String> {
 fn split_refusal(layout: &Layout) -> Option<String> {
     let (launch, main) = (layout.launch, &layout.main);
     let splits_rows =
-        launch.value_of("--split-mode") == Some("row") && !main.placement.gpus.is_empty();
+        launch.value_of(Flag::SplitMode) == Some("row") && !main.placement.gpus.is_empty();
     if splits_rows && !main.quirks().has_row_split && main.rules().knows_rare_options {
         return Some(format!(
             "The {} engine cannot load a model with --split-mode row on CUDA. Use --split-mode layer or tensor.",

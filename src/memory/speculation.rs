@@ -1,14 +1,15 @@
 //! Which kinds of speculative decoding a launch runs, and how many tokens they draft.
 
+use crate::engine::Flag;
 use crate::launch::{Launch, Speculation};
 use crate::model::{Model, Role};
 
 /// Each n-gram kind, the flag for its draft length, and that flag's default (`common_speculative_n_max`).
-const NGRAM_LENGTHS: [(&str, &str, u64); 4] = [
-    ("ngram-simple", "--spec-ngram-simple-size-m", 48),
-    ("ngram-map-k", "--spec-ngram-map-k-size-m", 48),
-    ("ngram-map-k4v", "--spec-ngram-map-k4v-size-m", 48),
-    ("ngram-mod", "--spec-ngram-mod-n-max", 64),
+const NGRAM_LENGTHS: [(&str, Flag, u64); 4] = [
+    ("ngram-simple", Flag::SpecNgramSimpleSizeM, 48),
+    ("ngram-map-k", Flag::SpecNgramMapKSizeM, 48),
+    ("ngram-map-k4v", Flag::SpecNgramMapK4vSizeM, 48),
+    ("ngram-mod", Flag::SpecNgramModNMax, 64),
 ];
 const NGRAM_CACHE_LENGTH: u64 = 8;
 
@@ -47,7 +48,7 @@ pub fn longest_draft(model: &Model, launch: &Launch) -> u64 {
     let length = |kind: &str| match NGRAM_LENGTHS.iter().find(|(name, ..)| *name == kind) {
         Some((_, flag, default)) => {
             let given = launch
-                .value_of(flag)
+                .value_of(*flag)
                 .and_then(|value| value.parse::<u16>().ok());
             given.map_or(*default, u64::from)
         }

@@ -7,7 +7,6 @@ use super::largest::largest_in_tier;
 use super::{Plan, Tier, Verdict, Wishes, plan};
 use crate::engine::{CachePair, Engine};
 use crate::hardware::Machine;
-use crate::launch::Flag;
 use crate::model::Model;
 use crate::units::{Bytes, Tokens};
 
@@ -103,10 +102,8 @@ impl Adviser<'_> {
             Change::Context(context) => wishes.context = context,
             Change::Cache(pair) => wishes = wishes.with_cache(pair),
             Change::Ubatch(tokens) => {
-                let batch = self.current.launch.batch.max(tokens);
-                wishes
-                    .flags
-                    .extend([Flag::with("-b", &batch), Flag::with("-ub", &tokens)]);
+                wishes.batch = Some(self.current.launch.batch.max(tokens));
+                wishes.ubatch = Some(tokens);
             }
             Change::Ram(ram) => machine = machine.with_ram(ram),
             Change::GpuLimit(limit) => {

@@ -2,9 +2,9 @@
 
 use super::{Note, Refusal, Topic, Wishes};
 use crate::engine::CacheType::{F16, Q8_0};
-use crate::engine::{CachePair, Kernel};
+use crate::engine::{CachePair, Flag, Kernel};
 use crate::hardware::{BUS_ORDER, Machine};
-use crate::launch::{ALL_LAYERS, Flag, FlashAttention, Launch, LoadMode, Speculation, variable};
+use crate::launch::{ALL_LAYERS, FlashAttention, Launch, LoadMode, Speculation, variable};
 use crate::memory::{Context, adapter_paths, cache_refusal, trained_context};
 use crate::model::{Cache, Model};
 use crate::units::Tokens;
@@ -17,6 +17,7 @@ pub fn launch_for(
     machine: &Machine,
     wishes: &Wishes,
 ) -> Result<(Launch, Vec<Note>), Refusal> {
+    let defaults = Launch::new(wishes.engine);
     let mut launch = Launch {
         model: Some(model.path.clone()),
         projector: model
@@ -29,9 +30,12 @@ pub fn launch_for(
         } else {
             ALL_LAYERS
         }),
-        flash_attention: FlashAttention::On,
-        slots: 1,
-        unified: false,
+        flash_attention: wishes.flash_attention.unwrap_or(FlashAttention::On),
+        slots: wishes.slots,
+        unified: wishes.slots > 1 && !wishes.splits_context,
+        full_window_cache: wishes.full_window_cache,
+        batch: wishes.batch.unwrap_or(defaults.batch),
+        ubatch: wishes.ubatch.unwrap_or(defaults.ubatch),
         // Where the GPU takes a copy of the weights in the same RAM, a mapping would hold them a second time.
         load_mode: match wishes.load_mode {
             LoadMode::Mapped if !machine.maps_weights() => LoadMode::Loaded,
@@ -39,18 +43,18 @@ pub fn launch_for(
         },
         fit: false,
         environment: wishes.environment.clone(),
-        ..Launch::new(wishes.engine)
+        ..defaults
     };
     let speculation = &mut launch.speculation;
     speculation.draft_model = model.draft.as_ref().map(|draft| draft.path.clone());
-    if !wishes.sets("--spec-type") {
+    if !wishes.sets(Flag::SpecType) {
         if wishes.uses_mtp || model.draft.as_deref().is_some_and(Model::is_mtp_head) {
             speculation.kinds.push(Speculation::MTP.into());
         } else if model.draft.is_some() {
             speculation.kinds.push(Speculation::DRAFT.into());
         }
     }
-    if speculation.is_on() || wishes.sets("--spec-type") {
+    if speculation.is_on() || wishes.sets(Flag::SpecType) {
         speculation.length = DRAFT_LENGTH;
     }
     let faults = launch.apply(wishes.flags.clone());
@@ -61,13 +65,13 @@ pub fn launch_for(
     {
         launch.environment.push(BUS_ORDER.to_owned());
     }
-    for (name, value) in [
-        ("--alias", model.stem()),
-        ("--host", "127.0.0.1"),
-        ("--port", "8080"),
+    for (flag, value) in [
+        (Flag::Alias, model.stem()),
+        (Flag::Host, "127.0.0.1"),
+        (Flag::Port, "8080"),
     ] {
-        if launch.value_of(name).is_none() {
-            launch.kept.push(Flag::with(name, &value));
+        if !launch.has(flag) {
+            launch.kept.push(flag.with(value));
         }
     }
     if !model.adapters.is_empty() && adapter_paths(&launch).is_empty() {
@@ -76,7 +80,7 @@ pub fn launch_for(
             .iter()
             .map(|adapter| adapter.path.as_str())
             .collect();
-        launch.kept.push(Flag::with("--lora", &paths.join(",")));
+        launch.kept.push(Flag::Lora.with(paths.join(",")));
     }
     for repair in &model.repairs {
         override_metadata(&mut launch, repair);
@@ -93,13 +97,8 @@ pub fn launch_for(
     let makes_embeddings = model
         .key("pooling_type")
         .is_some_and(|kind| kind > 0 || has_no_cache());
-    if makes_embeddings
-        && launch
-            .value_of("--embedding")
-            .or(launch.value_of("--rerank"))
-            .is_none()
-    {
-        launch.kept.push(Flag::switch("--embedding"));
+    if makes_embeddings && !launch.has(Flag::Embedding) && !launch.has(Flag::Rerank) {
+        launch.kept.push(Flag::Embedding.switch());
     }
     let mut notes = Vec::from_iter(set_context(model, wishes, &mut launch));
     notes.extend(set_cache(model, machine, wishes, &mut launch)?);
@@ -114,10 +113,10 @@ fn override_metadata(launch: &mut Launch, entry: &str) {
     match launch
         .kept
         .iter_mut()
-        .find(|flag| flag.name == "--override-kv")
+        .find(|flag| flag.is(Flag::OverrideKv))
     {
         Some(flag) => flag.values[0] += &format!(",{entry}"),
-        None => launch.kept.push(Flag::with("--override-kv", &entry)),
+        None => launch.kept.push(Flag::OverrideKv.with(entry)),
     }
 }
 
@@ -150,9 +149,9 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
         .unwrap_or(trained.0);
     let length = asked.0.div_ceil(streams);
     let scale = (length * 100).div_ceil(original) as f64 / 100.0;
-    launch.kept.push(Flag::with("--rope-scaling", &"yarn"));
-    launch.kept.push(Flag::with("--rope-scale", &scale));
-    launch.kept.push(Flag::with("--yarn-orig-ctx", &original));
+    launch.kept.push(Flag::RopeScaling.with("yarn"));
+    launch.kept.push(Flag::RopeScale.with(scale));
+    launch.kept.push(Flag::YarnOrigCtx.with(original));
     override_metadata(
         launch,
         &format!("{}.context_length=int:{length}", model.architecture_name),
@@ -173,14 +172,7 @@ fn set_cache(
     wishes: &Wishes,
     launch: &mut Launch,
 ) -> Result<Option<Note>, Refusal> {
-    let k = wishes
-        .sets("--cache-type-k")
-        .then_some(launch.cache.k)
-        .or(wishes.cache_type_k);
-    let v = wishes
-        .sets("--cache-type-v")
-        .then_some(launch.cache.v)
-        .or(wishes.cache_type_v);
+    let (k, v) = (wishes.cache_type_k, wishes.cache_type_v);
     let fill = |pair: CachePair| CachePair {
         k: k.unwrap_or(pair.k),
         v: v.unwrap_or(pair.v),
@@ -203,7 +195,7 @@ fn set_cache(
         let is_poor = is_slow || context.kernel() == Kernel::Broken;
         cache_refusal(&context).is_none() && !(wants_kernel && is_poor)
     };
-    let may_turn_off = !wishes.sets("--flash-attn") && k.and(v).is_none();
+    let may_turn_off = wishes.flash_attention.is_none() && k.and(v).is_none();
     let is_found = pairs.iter().any(|pair| runs(*pair, asked_flash, true))
         || (may_turn_off && runs(CachePair::both(F16), FlashAttention::Off, true))
         || pairs.iter().any(|pair| runs(*pair, asked_flash, false));

@@ -1,21 +1,22 @@
 //! The fewest changes that turn a user's own flags into the planner's placement.
 
 use super::{Plan, Refusal, Wishes, check_launch, plan};
+use crate::engine::Flag;
 use crate::hardware::Machine;
-use crate::launch::{Flag, Launch};
+use crate::launch::{Launch, WrittenFlag};
 use crate::memory::adapter_paths;
 use crate::model::Model;
 
 /// A change that gains less speed than this is not worth a line of the difference.
 const SAME_SPEED: f64 = 0.98;
 /// A plan always spells these out, and a command that lacks them has chosen the defaults.
-const NEVER_CHANGED: [&str; 4] = ["--alias", "--host", "--port", "--model"];
+const NEVER_CHANGED: [Flag; 4] = [Flag::Alias, Flag::Host, Flag::Port, Flag::Model];
 
 /// Every use of one flag gives way to `flags`, which may be none.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FlagChange {
     pub name: String,
-    pub flags: Vec<Flag>,
+    pub flags: Vec<WrittenFlag>,
 }
 
 /// A user's launch, made to fit or to run faster.
@@ -45,25 +46,26 @@ fn replanned(model: &Model, machine: &Machine, launch: &Launch) -> Result<Plan, 
     plan(&used, machine, &wishes).or_else(|_| plan(&used, machine, &with_any_cache))
 }
 
-fn differences(from: &[Flag], to: &[Flag]) -> Vec<FlagChange> {
-    let named = |flags: &[Flag], name: &str| -> Vec<Flag> {
+fn differences(from: &[WrittenFlag], to: &[WrittenFlag]) -> Vec<FlagChange> {
+    let named = |flags: &[WrittenFlag], name: &str| -> Vec<WrittenFlag> {
         flags
             .iter()
-            .filter(|flag| flag.name == name)
+            .filter(|flag| flag.name() == name)
             .cloned()
             .collect()
     };
-    let values = |flags: &[Flag]| -> Vec<Vec<String>> {
+    let values = |flags: &[WrittenFlag]| -> Vec<Vec<String>> {
         flags.iter().map(|flag| flag.values.clone()).collect()
     };
     let mut changes: Vec<FlagChange> = Vec::new();
-    for name in from.iter().chain(to).map(|flag| &flag.name) {
-        let is_listed = NEVER_CHANGED.contains(&name.as_str())
-            || changes.iter().any(|change| change.name == *name);
+    for flag in from.iter().chain(to) {
+        let name = flag.name();
+        let is_listed = NEVER_CHANGED.iter().any(|never| flag.is(*never))
+            || changes.iter().any(|change| change.name == name);
         let flags = named(to, name);
         if !is_listed && values(&named(from, name)) != values(&flags) {
             changes.push(FlagChange {
-                name: name.clone(),
+                name: name.into(),
                 flags,
             });
         }
@@ -75,8 +77,8 @@ fn differences(from: &[Flag], to: &[Flag]) -> Vec<FlagChange> {
 fn changed(launch: &Launch, changes: &[FlagChange]) -> Launch {
     let mut flags = launch.flags();
     for change in changes {
-        let place = flags.iter().position(|flag| flag.name == change.name);
-        flags.retain(|flag| flag.name != change.name);
+        let place = flags.iter().position(|flag| flag.name() == change.name);
+        flags.retain(|flag| flag.name() != change.name);
         let place = place.unwrap_or(flags.len());
         flags.splice(place..place, change.flags.iter().cloned());
     }

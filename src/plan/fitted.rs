@@ -4,8 +4,9 @@ mod layers;
 
 use super::wishes::{is_placement, places_layers};
 use super::{Goal, Plan, Refusal, Wishes, plan};
+use crate::engine::{Flag, Property};
 use crate::hardware::Machine;
-use crate::launch::{Flag, Launch};
+use crate::launch::{Launch, WrittenFlag};
 use crate::memory::{CELL_PADDING, Footprint, Layout, refusal, trained_context};
 use crate::model::Model;
 use crate::units::{Bytes, Tokens};
@@ -14,17 +15,6 @@ use crate::units::{Bytes, Tokens};
 const DEFAULT_MARGIN: Bytes = Bytes::mib(1024);
 /// `--fit-ctx`
 const DEFAULT_LEAST_CONTEXT: u64 = 4096;
-/// The planner chooses these where a command leaves them open.
-const KEPT_IF_WRITTEN: [&str; 7] = [
-    "--batch-size",
-    "--ubatch-size",
-    "--spec-type",
-    "--flash-attn",
-    "--cache-ram",
-    "--ctx-checkpoints",
-    "--no-mmproj-offload",
-];
-
 /// What `--fit` makes of a launch; `None` if it leaves it as it is.
 ///
 /// It shortens the context only if `is_context_open`.
@@ -35,7 +25,7 @@ pub fn fitted(
     is_context_open: bool,
 ) -> Option<Launch> {
     let layout = Layout::new(model, launch, machine);
-    let split_mode = launch.value_of("--split-mode");
+    let split_mode = launch.value_of(Flag::SplitMode);
     if !launch.fit || split_mode == Some("tensor") || refusal(&layout).is_some() {
         return None;
     }
@@ -84,7 +74,7 @@ pub fn tuned_instead_of(
     model: &Model,
     machine: &Machine,
     launch: &Launch,
-    written: &[Flag],
+    written: &[WrittenFlag],
     goal: Goal,
 ) -> Result<Plan, Refusal> {
     let mut used = model.clone();
@@ -95,19 +85,20 @@ pub fn tuned_instead_of(
 
     let (mut wishes, defaults) = (Wishes::behind(launch), Launch::new(launch.engine));
     wishes.goal = Some(goal);
-    wishes.flags.retain(|flag| match flag.name.as_str() {
-        "--batch-size" => launch.batch != defaults.batch,
-        "--ubatch-size" => launch.ubatch != defaults.ubatch,
-        name => !name.starts_with("--fit-"),
-    });
-    let is_kept = |flag: &&Flag| {
-        KEPT_IF_WRITTEN.contains(&flag.name.as_str())
-            || (is_placement(flag) && !places_layers(flag))
-    };
-    let missing = written.iter().filter(|flag| !wishes.sets(&flag.name));
+    wishes.batch.take_if(|batch| *batch == defaults.batch);
+    wishes.ubatch.take_if(|ubatch| *ubatch == defaults.ubatch);
     wishes
         .flags
-        .extend(Vec::from_iter(missing.filter(is_kept).cloned()));
+        .retain(|flag| !flag.is(Flag::FitTarget) && !flag.is(Flag::FitCtx));
+    // The planner chooses only what the command has left open.
+    let is_kept = |flag: &&WrittenFlag| match flag.known {
+        Some(known) if wishes.sets(known) => false,
+        Some(Flag::Model | Flag::Fit) => false,
+        Some(Flag::BatchSize | Flag::UbatchSize | Flag::SpecType) => true,
+        _ => flag.has(Property::Planned) || (is_placement(flag) && !places_layers(flag)),
+    };
+    let kept = written.iter().filter(is_kept).cloned().collect();
+    wishes.take_flags(kept).map_err(Refusal)?;
     plan(&used, machine, &wishes)
 }
 
@@ -173,7 +164,7 @@ impl Fit<'_> {
 
     /// One value of `--fit-target` holds for every card.
     fn margin(&self, place: usize) -> Bytes {
-        let list = self.launch.value_of("--fit-target").unwrap_or_default();
+        let list = self.launch.value_of(Flag::FitTarget).unwrap_or_default();
         let values: Vec<&str> = list.split([',', '/']).collect();
         let value = values.get(if values.len() == 1 { 0 } else { place });
         let mib = value.and_then(|value| value.trim().parse().ok());
@@ -189,7 +180,7 @@ impl Fit<'_> {
     fn shorten_context(&mut self, whole: &Footprint) -> bool {
         let least_each = self
             .launch
-            .value_of("--fit-ctx")
+            .value_of(Flag::FitCtx)
             .and_then(|value| value.parse::<u32>().ok());
         let least = least_each.map_or(DEFAULT_LEAST_CONTEXT, u64::from).max(1) * self.streams();
         let (longest, deficit) = (self.launch.context.0, -self.surplus(whole));

@@ -31,7 +31,7 @@ pub use wishes::{DEFAULT_CONTEXT, Wishes};
 
 use crate::engine::Engine;
 use crate::hardware::Machine;
-use crate::launch::{Flag, Launch};
+use crate::launch::{Launch, WrittenFlag};
 use crate::memory::{Abort, Footprint, Layout, refusal};
 use crate::model::Model;
 use crate::speed::{self, Speed, Workload};
@@ -209,7 +209,7 @@ impl Plan {
     }
 
     /// The flags that say where the parts go.
-    pub fn placement_flags(&self) -> Vec<Flag> {
+    pub fn placement_flags(&self) -> Vec<WrittenFlag> {
         let mut flags = self.launch.flags();
         flags.retain(wishes::is_placement);
         flags

@@ -2,6 +2,7 @@
 
 use super::verdict::ram_slack;
 use super::{Note, Topic, Wishes};
+use crate::engine::Flag;
 use crate::hardware::Machine;
 use crate::launch::{DEFAULT_CACHE_RAM_MIB, DEFAULT_CHECKPOINTS, Launch, LoadMode};
 use crate::memory::{Context, Footprint, HostUse, Layout};
@@ -41,13 +42,13 @@ pub fn fit_into_ram(
         .capacity
         .saturating_sub(host.at_start() + ram_slack(&host));
     let one_for_each_slot = context.checkpoint_size() * context.slots;
-    if !wishes.sets("--ctx-checkpoints") {
+    if !wishes.sets(Flag::CtxCheckpoints) {
         let affordable = (spare.0 / 2)
             .checked_div(one_for_each_slot.0)
             .unwrap_or(u64::MAX);
         launch.checkpoints = affordable.min(DEFAULT_CHECKPOINTS.into()) as u32;
     }
-    if !wishes.sets("--cache-ram") {
+    if !wishes.sets(Flag::CacheRam) {
         let taken = one_for_each_slot * launch.checkpoints.into()
             + context.prompt_cache_overshoot(launch.checkpoints);
         let mib = spare

@@ -7,7 +7,7 @@
 use super::search::{Found, Search, card_lists};
 use super::tier::tier_of;
 use super::{Goal, Note, Refusal, Tier, Verdict, Wishes, base, ram};
-use crate::engine::{CachePair, Engine};
+use crate::engine::{CachePair, Engine, Flag};
 use crate::hardware::Machine;
 use crate::launch::Launch;
 use crate::memory::{Abort, Footprint, Layout, refusal};
@@ -127,7 +127,7 @@ impl Tuner<'_> {
         let may_turn_mtp_on = model.can_draft_with_mtp(wishes.engine)
             && !defaults.base.speculation.is_on()
             && !wishes.forbids_mtp
-            && !wishes.sets("--spec-type");
+            && !wishes.sets(Flag::SpecType);
         let mut others = Vec::new();
         for pair in self.more_precise_caches(defaults.base.cache) {
             others.push(wishes.with_cache(pair));
@@ -153,9 +153,7 @@ impl Tuner<'_> {
 
     fn more_precise_caches(&self, default: CachePair) -> Vec<CachePair> {
         let (wishes, engine) = (self.wishes, self.wishes.engine);
-        let is_set = wishes.cache_type_k.or(wishes.cache_type_v).is_some()
-            || wishes.sets("--cache-type-k")
-            || wishes.sets("--cache-type-v");
+        let is_set = wishes.cache_type_k.or(wishes.cache_type_v).is_some();
         let mut pairs = Engine::Current.build().useful_pairs.to_vec();
         pairs
             .retain(|pair| !is_set && pair.bits_per_value(engine) > default.bits_per_value(engine));
@@ -166,7 +164,7 @@ impl Tuner<'_> {
     fn with_draft_lengths(&self, settings: &Settings) -> Vec<Settings> {
         let speculation = &settings.base.speculation;
         let mut all = vec![settings.clone()];
-        if speculation.uses_mtp() && !self.wishes.sets("--spec-draft-n-max") {
+        if speculation.uses_mtp() && !self.wishes.sets(Flag::SpecDraftNMax) {
             for length in 1..speculation.length {
                 let mut shorter = settings.clone();
                 shorter.base.speculation.length = length;
@@ -179,7 +177,7 @@ impl Tuner<'_> {
     fn with_ubatches(&self, settings: &Settings, goal: Goal) -> Vec<Settings> {
         let base = &settings.base;
         let mut all = vec![settings.clone()];
-        if self.wishes.sets("--ubatch-size") {
+        if self.wishes.ubatch.is_some() {
             return all;
         }
         // Some projectors need a whole image in one ubatch.
@@ -189,7 +187,7 @@ impl Tuner<'_> {
         let is_filled =
             |ubatch: &u32| u64::from(ubatch / 2) < goal.prompt_tokens().min(base.context.0);
         for ubatch in small.chain(LARGE_UBATCHES.into_iter().filter(is_filled)) {
-            if ubatch > base.batch && self.wishes.sets("--batch-size") {
+            if ubatch > base.batch && self.wishes.batch.is_some() {
                 continue;
             }
             let mut other = settings.clone();

@@ -1,63 +1,32 @@
 //! What the user asks of a plan.
 
+use serde::{Deserialize, Serialize};
+
 use super::Goal;
-use crate::engine::{CachePair, CacheType, Engine};
-use crate::launch::{Flag, Launch, LoadMode};
+use crate::engine::{CachePair, CacheType, Engine, Flag, Property};
+use crate::launch::{FlashAttention, Launch, LoadMode, WrittenFlag};
 use crate::units::Tokens;
 
 pub const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
 
-/// The flags that say where layers or weights go.
-const LAYER_FLAGS: &[&str] = &[
-    "--n-gpu-layers",
-    "--n-cpu-moe",
-    "--cpu-moe",
-    "--n-cpu-ffn",
-    "--override-tensor",
-    "--tensor-split",
-];
-/// The flags that say which cards are used.
-const CARD_FLAGS: &[&str] = &["--device", "--split-mode", "--main-gpu"];
-const OFFLOAD_FLAGS: &[&str] = &["--no-kv-offload", "--no-op-offload"];
-/// The flags that the planner sets, or that are wishes of their own.
-const PLANNED_FLAGS: &[&str] = &[
-    "--model",
-    "--ctx-size",
-    "--cache-type-k",
-    "--cache-type-v",
-    "--no-mmproj-offload",
-    "--load-mode",
-    "--mmap",
-    "--no-mmap",
-    "--mlock",
-    "--direct-io",
-    "--cache-ram",
-    "--ctx-checkpoints",
-    "--fit",
-    "--flash-attn",
-];
-
-pub(super) fn is_placement(flag: &Flag) -> bool {
-    let kinds = [LAYER_FLAGS, CARD_FLAGS, OFFLOAD_FLAGS];
-    kinds
-        .iter()
-        .any(|names| names.contains(&flag.name.as_str()))
+pub(super) fn is_placement(flag: &WrittenFlag) -> bool {
+    flag.has(Property::PlacesWeights)
+        || flag.has(Property::ChoosesGpus)
+        || flag.has(Property::TurnsOffloadOff)
 }
 
 /// Whether a flag leaves no layers to place.
-pub(super) fn places_layers(flag: &Flag) -> bool {
-    match flag.name.as_str() {
-        "--split-mode" => matches!(flag.value(), "row" | "tensor"),
-        name => LAYER_FLAGS.contains(&name),
-    }
+pub(super) fn places_layers(flag: &WrittenFlag) -> bool {
+    flag.has(Property::PlacesWeights)
+        || (flag.is(Flag::SplitMode) && matches!(flag.value(), "row" | "tensor"))
 }
 
 /// What a plan must keep to. Start from [`Wishes::default`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wishes {
     pub engine: Engine,
-    /// 0 is the trained length, and a longer context is cut to that.
+    /// Over all slots. 0 is the trained length, and a longer context is cut to that.
     pub context: Tokens,
     /// `None` is the engine's default, or the nearest type that the model can run with.
     pub cache_type_k: Option<CacheType>,
@@ -66,19 +35,37 @@ pub struct Wishes {
     #[doc(hidden)]
     pub goal: Option<Goal>,
     #[doc(hidden)]
-    pub forbids_mtp: bool,
-    #[doc(hidden)]
     pub extends_context: bool,
+    #[doc(hidden)]
+    pub flash_attention: Option<FlashAttention>,
+    #[doc(hidden)]
+    pub batch: Option<u32>,
+    #[doc(hidden)]
+    pub ubatch: Option<u32>,
+    #[doc(hidden)]
+    pub slots: u32,
+    /// Each slot gets its share of the context, in place of a unified KV cache.
+    #[doc(hidden)]
+    pub splits_context: bool,
+    /// `--swa-full`
+    #[doc(hidden)]
+    pub full_window_cache: bool,
     #[doc(hidden)]
     pub load_mode: LoadMode,
     #[doc(hidden)]
     pub uses_mtp: bool,
+    /// The user has turned MTP off, so a goal does not turn it on.
+    #[doc(hidden)]
+    pub forbids_mtp: bool,
     #[doc(hidden)]
     pub keeps_projector_on_gpu: bool,
-    /// Further llama-server flags, which win over all of the above.
+    /// Further llama-server flags, which win over all of the above. [`Wishes::take_flags`] adds to them.
     #[doc(hidden)]
-    pub flags: Vec<Flag>,
+    #[serde(skip)]
+    pub flags: Vec<WrittenFlag>,
+    /// `NAME=value`, for the front of the command.
     #[doc(hidden)]
+    #[serde(skip)]
     pub environment: Vec<String>,
 }
 
@@ -90,10 +77,16 @@ impl Default for Wishes {
             cache_type_k: None,
             cache_type_v: None,
             goal: None,
-            forbids_mtp: false,
             extends_context: false,
+            flash_attention: None,
+            batch: None,
+            ubatch: None,
+            slots: 1,
+            splits_context: false,
+            full_window_cache: false,
             load_mode: LoadMode::default(),
             uses_mtp: false,
+            forbids_mtp: false,
             keeps_projector_on_gpu: false,
             flags: Vec::new(),
             environment: Vec::new(),
@@ -106,21 +99,54 @@ impl Wishes {
     /// What the writer of a command wanted, without how they placed it.
     pub fn behind(launch: &Launch) -> Self {
         let mut flags = launch.flags();
-        flags.retain(|flag| !is_placement(flag) && !PLANNED_FLAGS.contains(&flag.name.as_str()));
-        let load_mode = if launch.load_mode.locks() {
-            LoadMode::Locked
-        } else {
-            launch.load_mode
-        };
-        Self {
+        flags.retain(|flag| {
+            !is_placement(flag) && !flag.has(Property::Planned) && !flag.has(Property::SetsLoadMode)
+        });
+        let mut wishes = Self {
             engine: launch.engine,
-            context: launch.context,
-            load_mode,
-            flags,
+            load_mode: if launch.load_mode.locks() {
+                LoadMode::Locked
+            } else {
+                launch.load_mode
+            },
             environment: launch.environment.clone(),
             ..Self::default()
+        };
+        wishes.take_from(launch, flags);
+        wishes
+    }
+
+    /// Takes llama-server flags, so that it makes no difference whether a setting came as an option or as a flag.
+    pub fn take_flags(&mut self, flags: Vec<WrittenFlag>) -> Result<(), String> {
+        let mut launch = Launch::new(self.engine);
+        let faults = launch.apply(flags.clone());
+        if !faults.is_empty() {
+            return Err(faults.join(" "));
         }
-        .with_cache(launch.cache)
+        self.take_from(&launch, flags);
+        Ok(())
+    }
+
+    /// `launch` has the values of these flags.
+    fn take_from(&mut self, launch: &Launch, flags: Vec<WrittenFlag>) {
+        for flag in flags {
+            match flag.known {
+                Some(Flag::CtxSize) => self.context = launch.context,
+                Some(Flag::CacheTypeK) => self.cache_type_k = Some(launch.cache.k),
+                Some(Flag::CacheTypeV) => self.cache_type_v = Some(launch.cache.v),
+                Some(Flag::FlashAttn) => self.flash_attention = Some(launch.flash_attention),
+                Some(Flag::BatchSize) => self.batch = Some(launch.batch),
+                Some(Flag::UbatchSize) => self.ubatch = Some(launch.ubatch),
+                _ => self.flags.push(flag),
+            }
+        }
+    }
+
+    /// A cache type that the new engine lacks gives way to that engine's default.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.engine = engine;
+        self.cache_type_k.take_if(|kind| !kind.exists_in(engine));
+        self.cache_type_v.take_if(|kind| !kind.exists_in(engine));
     }
 
     pub fn with_cache(&self, pair: CachePair) -> Self {
@@ -138,20 +164,6 @@ impl Wishes {
         }
     }
 
-    /// Without the flags that change no figure, such as the port.
-    pub fn sizing_only(&self) -> Self {
-        let launch = self.flagged_launch();
-        Self {
-            flags: self
-                .flags
-                .iter()
-                .filter(|flag| !launch.kept.contains(flag))
-                .cloned()
-                .collect(),
-            ..self.clone()
-        }
-    }
-
     /// The further flags by themselves, for the files that they name.
     pub fn flagged_launch(&self) -> Launch {
         let mut launch = Launch::new(self.engine);
@@ -159,13 +171,14 @@ impl Wishes {
         launch
     }
 
-    pub fn sets(&self, name: &str) -> bool {
-        self.flags.iter().any(|flag| flag.name == name)
+    /// Whether it is among the further flags.
+    pub fn sets(&self, flag: Flag) -> bool {
+        self.flags.iter().any(|written| written.is(flag))
     }
 
     /// Whether the planner must leave the projector on the GPU.
     pub fn keeps_projector(&self) -> bool {
-        self.keeps_projector_on_gpu || self.sets("--mmproj-offload")
+        self.keeps_projector_on_gpu || self.sets(Flag::MmprojOffload)
     }
 
     /// Whether the user has placed the model, which leaves nothing to plan.
@@ -175,6 +188,8 @@ impl Wishes {
 
     /// Whether the user has said which cards to use.
     pub fn fixes_cards(&self) -> bool {
-        CARD_FLAGS.iter().any(|name| self.sets(name))
+        self.flags
+            .iter()
+            .any(|flag| flag.has(Property::ChoosesGpus))
     }
 }

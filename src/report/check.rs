@@ -7,10 +7,10 @@ use super::mended::Mending;
 use super::together::Share;
 use super::{Explanation, FitRow, FittedReport, LaunchReport, Mended, Together};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Engine;
+use crate::engine::{Engine, Flag};
 use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
-use crate::launch::{Fault, Flag, Launch, Parsed, variable};
+use crate::launch::{Fault, Launch, Parsed, variable};
 use crate::pasted::Command;
 use crate::plan::{Note, Plan, Refusal, SIZED_WITHOUT_FIT, Topic, Verdict, check_launch, improve};
 use crate::scenario::{LaunchFiles, Scenario};
@@ -178,11 +178,11 @@ fn parse(command: &Command, engine: Engine) -> Parsed {
     for setting in parsed
         .settings
         .iter_mut()
-        .filter(|setting| setting.fault.is_none() && setting.flag.name == "--model")
+        .filter(|setting| setting.fault.is_none() && setting.flag.is(Flag::Model))
     {
         if let Some(shard) = ShardName::parse(setting.flag.value()).filter(|shard| shard.number > 1)
         {
-            let first = Flag::with(&setting.flag.spelling, &shard.part(1));
+            let first = setting.flag.with(shard.part(1));
             let text =
                 format!("llama-server loads a split model only by its first part. Write {first}");
             parsed.faults.push(text.clone());
@@ -201,7 +201,7 @@ fn name_of(command: &Command, launch: &Launch) -> String {
         .name
         .as_deref()
         .or(launch.aliases().next())
-        .or(launch.value_of("--hf-repo"))
+        .or(launch.value_of(Flag::HfRepo))
         .or(file);
     name.unwrap_or("llama-server").to_owned()
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::speed::{rounded, seconds};
 use super::{FitRow, MachineLabel, Outcome, Proposal, RowFigures};
 use crate::hardware::Machine;
-use crate::launch::{Flag, Launch};
+use crate::launch::{Launch, WrittenFlag};
 use crate::model::Model;
 use crate::plan::{Plan, Verdict, check_launch, fitted, tuned_instead_of};
 use crate::scenario::{MachineChoice, Scenario};
@@ -29,7 +29,7 @@ impl FittedReport {
         machine: &Machine,
         model: &Model,
         mut theirs: Plan,
-        written: &[Flag],
+        written: &[WrittenFlag],
     ) -> Self {
         let goal = scenario.launch.goal.unwrap_or_default();
         theirs.goal = goal;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Engine;
+use crate::engine::{Engine, Flag};
 use crate::export::Shell;
 use crate::hardware::{Card, Correction, Machine};
 use crate::launch::{Devices, FlashAttention, Launch, Override, Parsed, Syntax, Word};
@@ -265,7 +265,7 @@ fn put_placement(launch: &Launch, put: &mut dyn FnMut(&str, &dyn ToString)) {
     if launch.single_gpu {
         put("-sm", &"none");
         put("-mg", &launch.main_gpu);
-    } else if let Some(mode) = launch.value_of("--split-mode") {
+    } else if let Some(mode) = launch.value_of(Flag::SplitMode) {
         put("-sm", &mode);
     }
     if !launch.tensor_split.is_empty() {

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::reasons::reason_for;
-use crate::engine::flags::FlagSpec;
+use crate::engine::Flag;
 use crate::hardware::BUS_ORDER;
-use crate::launch::{Flag, Parsed, Setting};
+use crate::launch::{Parsed, Setting, WrittenFlag};
 use crate::pasted::{Change, Command, Edit, EditKind};
 use crate::plan::{FlagChange, Improvement, Plan};
 
@@ -23,7 +23,7 @@ pub struct Mended {
 /// A setting, and the flags that are to stand in its place.
 struct Slot<'a> {
     setting: &'a Setting,
-    flags: Vec<Flag>,
+    flags: Vec<WrittenFlag>,
     reasons: Vec<String>,
 }
 
@@ -41,17 +41,19 @@ fn reason(change: &FlagChange) -> String {
 }
 
 /// Puts the new flags in the place of the last old one, in its spelling. Returns those that have no such place.
-fn apply(slots: &mut [Slot], change: &FlagChange) -> Vec<Flag> {
+fn apply(slots: &mut [Slot], change: &FlagChange) -> Vec<WrittenFlag> {
     let mut new = change.flags.clone();
-    let negated = FlagSpec::find_in_any_build(&change.name).and_then(|spec| spec.negates);
-    let is_it = |flag: &Flag| flag.name == change.name || Some(flag.name.as_str()) == negated;
+    let negated = Flag::find(&change.name).and_then(|flag| flag.spec().negates);
+    let is_it = |flag: &WrittenFlag| {
+        flag.name() == change.name || negated.is_some_and(|positive| flag.is(positive))
+    };
     for slot in slots.iter_mut().rev() {
         let Some(old) = slot.flags.iter().find(|flag| is_it(flag)).cloned() else {
             continue;
         };
         slot.flags.retain(|flag| !is_it(flag));
         for mut flag in std::mem::take(&mut new) {
-            if flag.name == old.name {
+            if flag.name() == old.name() {
                 flag.spelling.clone_from(&old.spelling);
             }
             slot.flags.push(flag);

@@ -1,103 +1,104 @@
 //! Why each flag is in a command.
 
-use crate::launch::Flag;
+use crate::engine::Flag;
+use crate::launch::WrittenFlag;
 use crate::plan::Topic;
 
-pub fn reason_for(flag: &Flag) -> Option<(&'static str, Topic)> {
+pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
     use Topic::*;
-    Some(match flag.name.as_str() {
-        "--mmproj" => ("The projector, which reads pictures.", Vision),
-        "--no-mmproj-offload" => (
+    Some(match flag.known? {
+        Flag::Mmproj => ("The projector, which reads pictures.", Vision),
+        Flag::NoMmprojOffload => (
             "Keeps the projector in RAM, to leave the GPU to the model. Pictures take longer.",
             Vision,
         ),
-        "--ctx-size" => (
+        Flag::CtxSize => (
             "The context, over all slots. Its cache is allocated at the start.",
             Context,
         ),
-        "--n-gpu-layers" => (
+        Flag::NGpuLayers => (
             "The layers on the GPU, counted from the output down. 999 is all.",
             Offloading,
         ),
-        "--n-cpu-moe" => (
+        Flag::NCpuMoe => (
             "Keeps the experts of so many layers in RAM: the fewest that fit.",
             Offloading,
         ),
-        "--n-cpu-ffn" => (
+        Flag::NCpuFfn => (
             "Keeps the feed-forward weights of so many layers in RAM: the fewest that fit.",
             Offloading,
         ),
-        "--no-kv-offload" => (
+        Flag::NoKvOffload => (
             "Keeps the cache in RAM. It slows down as the context fills.",
             Offloading,
         ),
-        "--no-op-offload" => (
+        Flag::NoOpOffload => (
             "Reads prompts on the CPU, as the GPU has no room to stage weights.",
             Offloading,
         ),
-        "--device" | "--spec-draft-device" => ("The GPUs that take part.", SeveralGpus),
-        "--split-mode" | "--main-gpu" => {
+        Flag::Device | Flag::SpecDraftDevice => ("The GPUs that take part.", SeveralGpus),
+        Flag::SplitMode | Flag::MainGpu => {
             ("One card holds it all, and that is fastest.", SeveralGpus)
         }
-        "--tensor-split" => (
+        Flag::TensorSplit => (
             "The layers for each card, shared out by their bytes.",
             SeveralGpus,
         ),
-        "--cache-type-k" => ("The type of the cache's keys.", CacheTypes),
-        "--cache-type-v" => ("The type of the cache's values.", CacheTypes),
-        "--flash-attn" => (
+        Flag::CacheTypeK => ("The type of the cache's keys.", CacheTypes),
+        Flag::CacheTypeV => ("The type of the cache's values.", CacheTypes),
+        Flag::FlashAttn => (
             "Flash attention keeps the compute buffer small, and a quantized V needs it.",
             Memory,
         ),
-        "--swa-full" => (
+        Flag::SwaFull => (
             "Gives sliding layers a cache for the whole context.",
             Context,
         ),
-        "--parallel" => (
+        Flag::Parallel => (
             "The chats served at once. Left out, it would be four.",
             Batch,
         ),
-        "--kv-unified" => (
+        Flag::KvUnified => (
             "The slots share one cache, so any of them can use all of it.",
             Batch,
         ),
-        "--batch-size" => ("The most prompt tokens taken in one go.", Batch),
-        "--ubatch-size" => (
+        Flag::BatchSize => ("The most prompt tokens taken in one go.", Batch),
+        Flag::UbatchSize => (
             "The tokens computed at once. The compute buffer follows it.",
             Batch,
         ),
-        "--spec-type" | "--model-draft" | "--n-gpu-layers-draft" => {
+        Flag::SpecType | Flag::ModelDraft | Flag::NGpuLayersDraft => {
             ("Drafts tokens ahead, for the model to verify.", Speculation)
         }
-        "--spec-draft-n-max" => ("The tokens in a draft.", Speculation),
-        "--cache-type-k-draft" | "--cache-type-v-draft" => ("The draft's own cache.", Speculation),
-        "--load-mode" | "--mmap" | "--no-mmap" | "--mlock" => {
+        Flag::SpecDraftNMax => ("The tokens in a draft.", Speculation),
+        Flag::CacheTypeKDraft | Flag::CacheTypeVDraft => ("The draft's own cache.", Speculation),
+        Flag::LoadMode | Flag::Mmap | Flag::NoMmap | Flag::Mlock => {
             ("How the weights get into RAM.", Locking)
         }
-        "--no-repack" => (
+        Flag::NoRepack => (
             "Leaves the weights mapped, instead of copying them for the CPU.",
             Ram,
         ),
-        "--cache-ram" => (
+        Flag::CacheRam => (
             "The MiB of RAM for earlier prompts, set so that a long chat cannot exhaust it.",
             Ram,
         ),
-        "--ctx-checkpoints" => ("The saved states for each slot, limited likewise.", Ram),
-        "--fit" => ("Stops llama.cpp from changing any of this.", Memory),
-        "--rope-scaling" | "--rope-scale" | "--yarn-orig-ctx" => {
+        Flag::CtxCheckpoints => ("The saved states for each slot, limited likewise.", Ram),
+        Flag::Fit => ("Stops llama.cpp from changing any of this.", Memory),
+        Flag::RopeScaling | Flag::RopeScale | Flag::YarnOrigCtx => {
             ("Stretches positions beyond the trained context.", Context)
         }
-        "--override-kv" => (
+        Flag::OverrideKv => (
             "Changes a key of the header, as the server goes by it.",
             Context,
         ),
-        "--embedding" => ("This model makes embeddings, not text.", Memory),
-        "--host" | "--port" => (
+        Flag::Embedding => ("This model makes embeddings, not text.", Memory),
+        Flag::Host | Flag::Port => (
             "Where it listens. The default port differs between builds.",
             Clients,
         ),
-        "--alias" => ("The name that clients ask for.", Clients),
-        "--threads" | "--threads-batch" => {
+        Flag::Alias => ("The name that clients ask for.", Clients),
+        Flag::Threads | Flag::ThreadsBatch => {
             ("One thread on each physical performance core.", Threads)
         }
         _ => return None,

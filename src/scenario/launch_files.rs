@@ -1,7 +1,8 @@
 //! The files that a pasted launch loads.
 
 use crate::diagnostic::Diagnostic;
-use crate::launch::{Flag, Launch, Speculation};
+use crate::engine::Flag;
+use crate::launch::{Launch, Speculation};
 use crate::model::Model;
 
 #[derive(Clone, Debug)]
@@ -18,24 +19,23 @@ impl LaunchFiles {
     /// The launch once llama-server has fetched its files and filled in their paths (`common_models_handler_apply`).
     pub fn loaded_by(&self, launch: &Launch) -> Launch {
         let mut loaded = launch.clone();
-        let fetches_projector =
-            launch.fetches_projector() || launch.value_of("--mmproj-url").is_some();
+        let fetches_projector = launch.fetches_projector() || launch.has(Flag::MmprojUrl);
         match &self.model.projector {
             Some(projector) if fetches_projector => {
                 loaded.projector = Some(projector.path.clone());
-                loaded.kept.retain(|flag| flag.name != "--mmproj-url");
+                loaded.kept.retain(|flag| !flag.is(Flag::MmprojUrl));
             }
             None if launch.fetches_projector() && self.is_complete => {
-                loaded.kept.push(Flag::switch("--no-mmproj"))
+                loaded.kept.push(Flag::NoMmproj.switch())
             }
             _ => {}
         }
-        let fetches_head = launch.value_of("--hf-repo").is_some() && launch.speculation.uses_mtp();
+        let fetches_head = launch.has(Flag::HfRepo) && launch.speculation.uses_mtp();
         if let Some(draft) = self
             .model
             .draft
             .as_ref()
-            .filter(|_| fetches_head || launch.value_of("--spec-draft-hf").is_some())
+            .filter(|_| fetches_head || launch.has(Flag::SpecDraftHf))
         {
             let speculation = &mut loaded.speculation;
             speculation
@@ -44,7 +44,7 @@ impl LaunchFiles {
             if speculation.kinds.is_empty() && draft.mtp_blocks > 0 {
                 speculation.kinds.push(Speculation::MTP.into());
             }
-            loaded.kept.retain(|flag| flag.name != "--spec-draft-hf");
+            loaded.kept.retain(|flag| !flag.is(Flag::SpecDraftHf));
         }
         loaded
     }

@@ -115,7 +115,7 @@ impl Scenario {
         if let Some((batch, ubatch)) = logged.batch.zip(logged.ubatch) {
             // The defaults are nobody's choice, so a goal may still change them.
             let batch = format!("{batch}/{ubatch}").parse().ok();
-            launch.batch = batch.filter(|batch| *batch != Batch::default());
+            Batch::set(launch, batch.filter(|batch| *batch != Batch::default()));
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Everything that the user chose, typed. The page edits a [`Scenario`]; the tool builds one from its options.
 
+mod batch;
 mod comparison;
 mod cpu;
 pub mod fields;
 mod item;
-mod launch;
 mod launch_files;
 mod library;
 mod log;
@@ -13,10 +13,10 @@ mod server;
 mod stops;
 mod upgrades;
 
+pub use batch::Batch;
 pub use comparison::{Choice, Column, ComparisonChoices, Sort, Use, read_speed};
 pub use cpu::{Cpu, CpuChoice};
 pub use item::{File, Item};
-pub use launch::{Batch, LaunchChoices};
 pub use launch_files::LaunchFiles;
 pub use library::{Library, Selection, Subject, Unread, can_draft_for};
 pub use log::cards_in;
@@ -80,7 +80,7 @@ pub enum Tab {
 pub struct Scenario {
     pub selection: Selection,
     pub hardware: Hardware,
-    pub launch: LaunchChoices,
+    pub launch: Wishes,
     pub server: ServerChoices,
     pub local: Local,
     pub comparison: ComparisonChoices,
@@ -94,8 +94,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// With the server's options among its flags.
     pub fn wishes(&self) -> Wishes {
-        self.launch.wishes(self.server.flags(&self.local))
+        let mut wishes = self.launch.clone();
+        wishes.flags.splice(0..0, self.server.flags(&self.local));
+        wishes
     }
 
     /// The best launch of the model on each machine.
@@ -147,10 +150,13 @@ impl Scenario {
                 self.launch.cache_type_v = Some(pair.v);
             }
             Change::Ubatch(tokens) => {
-                self.launch.batch = Some(Batch {
-                    logical: self.launch.batch.unwrap_or_default().logical.max(tokens),
-                    physical: tokens,
-                });
+                self.launch.batch = Some(
+                    self.launch
+                        .batch
+                        .unwrap_or(Batch::default().logical)
+                        .max(tokens),
+                );
+                self.launch.ubatch = Some(tokens);
             }
             Change::Mtp => self.launch.uses_mtp = true,
             Change::GpuLimit(limit) => {

@@ -1,10 +1,9 @@
 //! The server's options that take no memory, and where things are on the user's own disk.
 
-use std::fmt::Display;
-
 use serde::{Deserialize, Serialize};
 
-use crate::launch::Flag;
+use crate::engine::Flag;
+use crate::launch::WrittenFlag;
 
 /// `None` leaves an option to the plan's default, or to llama-server's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,26 +33,22 @@ pub struct Local {
     pub endpoint: Option<String>,
 }
 
-fn flag(name: &str, value: &Option<impl Display>) -> Option<Flag> {
-    value.as_ref().map(|value| Flag::with(name, value))
-}
-
 impl ServerChoices {
-    pub(super) fn flags(&self, local: &Local) -> Vec<Flag> {
+    pub(super) fn flags(&self, local: &Local) -> Vec<WrittenFlag> {
         let flags = [
-            flag("--alias", &self.alias),
-            flag("--host", &self.host),
-            flag("--port", &self.port),
-            flag("--api-key-file", &local.key_file),
-            flag("--timeout", &self.timeout),
-            self.serves_metrics.then(|| Flag::switch("--metrics")),
-            flag("--prio", &self.priority),
-            flag("--poll", &self.poll),
-            flag("--temp", &self.temperature),
-            flag("--top-p", &self.top_p),
-            flag("--top-k", &self.top_k),
-            flag("--min-p", &self.min_p),
-            flag("--reasoning", &self.turns_thinking_off.then_some("off")),
+            Flag::Alias.with_some(self.alias.as_ref()),
+            Flag::Host.with_some(self.host.as_ref()),
+            Flag::Port.with_some(self.port),
+            Flag::ApiKeyFile.with_some(local.key_file.as_ref()),
+            Flag::Timeout.with_some(self.timeout),
+            Flag::Metrics.only_if(self.serves_metrics),
+            Flag::Prio.with_some(self.priority),
+            Flag::Poll.with_some(self.poll),
+            Flag::Temp.with_some(self.temperature),
+            Flag::TopP.with_some(self.top_p),
+            Flag::TopK.with_some(self.top_k),
+            Flag::MinP.with_some(self.min_p),
+            Flag::Reasoning.with_some(self.turns_thinking_off.then_some("off")),
         ];
         flags.into_iter().flatten().collect()
     }

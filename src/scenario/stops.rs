@@ -1,6 +1,6 @@
 //! The contexts at which the page's slider stops.
 
-use super::LaunchChoices;
+use crate::plan::Wishes;
 use crate::units::Tokens;
 
 /// The slider starts here, and takes four stops to each doubling.
@@ -18,7 +18,7 @@ pub struct Stops {
 }
 
 impl Stops {
-    pub fn of(launch: &LaunchChoices, trained: Tokens) -> Self {
+    pub fn of(launch: &Wishes, trained: Tokens) -> Self {
         let streams = if launch.splits_context {
             launch.slots.into()
         } else {
@@ -65,9 +65,9 @@ mod tests {
 
     #[test]
     fn each_stop_comes_once_and_the_last_is_the_trained_context() {
-        let launch = LaunchChoices {
+        let launch = Wishes {
             context: Tokens(2560),
-            ..LaunchChoices::default()
+            ..Wishes::default()
         };
         let stops = Stops::of(&launch, Tokens(4000));
         let contexts: Vec<_> = (0..=stops.last())

@@ -1,6 +1,7 @@
 //! Headroom's `--fit` against the real one's, which `scripts/record_fit.py` has recorded.
 
-use headroom::launch::{Flag, Launch};
+use headroom::engine::Flag;
+use headroom::launch::Launch;
 use headroom::plan::{Goal, check_launch, fitted, tuned_instead_of};
 use headroom::report::CheckedLaunch;
 use headroom::scenario::{Hardware, Scenario};
@@ -47,13 +48,12 @@ fn as_on_the_oracle(model: &Model, machine: &Machine, mut launch: Launch) -> Lau
         .extra
         .whole_mib();
     let margin: u64 = launch
-        .value_of("--fit-target")
+        .value_of(Flag::FitTarget)
         .map_or(1024, |mib| mib.parse().unwrap());
     launch.projector = None;
-    launch.kept.push(Flag::with(
-        "--fit-target",
-        &format!("{margin},{},{margin}", margin + projector),
-    ));
+    launch
+        .kept
+        .push(Flag::FitTarget.with(format!("{margin},{},{margin}", margin + projector)));
     launch
 }
 

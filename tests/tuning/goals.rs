@@ -1,7 +1,7 @@
 //! What a goal chooses, what it leaves alone, and that no other choice is much better.
 
 use headroom::engine::CachePair;
-use headroom::launch::{Flag, Launch, Override, Speculation, TensorPattern};
+use headroom::launch::{Launch, Override, Speculation, TensorPattern, WrittenFlag};
 use headroom::memory::Layout;
 use headroom::plan::{Benefit, Change, Goal, advise, check_launch, largest_context};
 use headroom::report::SpeedReport;
@@ -25,7 +25,7 @@ fn with_flags(mut scenario: Scenario, flags: &str) -> Scenario {
     scenario.launch.goal = Some(Goal::Agent);
     scenario
         .launch
-        .take_flags(Flag::split(Engine::Current, &words(flags)).0)
+        .take_flags(WrittenFlag::split(Engine::Current, &words(flags)).0)
         .unwrap();
     scenario
 }

@@ -32,7 +32,8 @@ fn json(separator: &str) -> String {
 fn measured(text: &str, flags: &str) -> Result<Plan, String> {
     let (model, mut scenario) = (model(MOE), scenario("3060 12GB", 8192));
     let flags =
-        headroom::launch::Flag::split(scenario.launch.engine, &crate::common::words(flags)).0;
+        headroom::launch::WrittenFlag::split(scenario.launch.engine, &crate::common::words(flags))
+            .0;
     scenario.launch.take_flags(flags)?;
     let before = plan(&model, &scenario.machine(), &scenario.wishes()).unwrap();
     let calibration = Calibration::of(text, &model, &scenario.machine(), &before)?;
@@ -116,7 +117,8 @@ fn the_bench_line_has_the_plans_placement_in_llama_benchs_spelling() {
     scenario.launch.goal = Some(Goal::Chat);
     let flags = r"-ncffn 2 -ot blk\.2\.ffn_down=CPU --device CUDA1,CUDA0 -ts 3,4 -ub 256 -ctk q8_0";
     let flags =
-        headroom::launch::Flag::split(scenario.launch.engine, &crate::common::words(flags)).0;
+        headroom::launch::WrittenFlag::split(scenario.launch.engine, &crate::common::words(flags))
+            .0;
     scenario.launch.take_flags(flags).unwrap();
     let plan = plan(
         &model(crate::CODER),

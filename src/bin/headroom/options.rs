@@ -3,12 +3,13 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use headroom::backend::Backend;
 use headroom::calculator::{Calculator, ModelSources};
+use headroom::engine::{Flag, Property};
 use headroom::hardware::{GpuSpec, System};
-use headroom::launch::{Flag, LoadMode, MAX_GPUS};
+use headroom::launch::{LoadMode, MAX_GPUS, WrittenFlag};
 use headroom::plan::{DEFAULT_CONTEXT, Goal};
-use headroom::scenario::{Hardware, LaunchChoices, Local, MachineChoice, Scenario, fields};
+use headroom::scenario::{Hardware, Local, MachineChoice, Scenario, fields};
 use headroom::units::NumberError;
-use headroom::{Bytes, CacheType, Engine, Tokens};
+use headroom::{Bytes, CacheType, Engine, Tokens, Wishes};
 
 use crate::io::ToolIo;
 use crate::{network, paths, terminal};
@@ -161,16 +162,15 @@ impl MachineOptions {
     /// A scenario on that machine or, with no card named, on the five common ones.
     pub fn scenario(&self) -> Result<Scenario> {
         let choice = self.choice()?;
+        let mut launch = Wishes::default();
+        launch.engine = self.engine();
         Ok(Scenario {
             hardware: if self.names_gpus() {
                 Hardware::new(vec![choice], 0)
             } else {
                 Hardware::presets(&choice)
             },
-            launch: LaunchChoices {
-                engine: self.engine(),
-                ..LaunchChoices::default()
-            },
+            launch,
             local: Local {
                 endpoint: network::endpoint(),
                 ..Local::default()
@@ -212,29 +212,26 @@ pub struct WishOptions {
 
 impl WishOptions {
     /// The flags after `--`.
-    pub fn flags(&self, engine: Engine) -> Result<Vec<Flag>> {
-        let (flags, faults) = Flag::split(engine, &self.flags);
+    pub fn flags(&self, engine: Engine) -> Result<Vec<WrittenFlag>> {
+        let (flags, faults) = WrittenFlag::split(engine, &self.flags);
         if !faults.is_empty() {
             bail!(faults.join(" "));
         }
-        let flags = Flag::without_presets(engine, flags);
-        if let Some(flag) = flags
-            .iter()
-            .find(|flag| ["--model", "--hf-repo", "--model-url"].contains(&&*flag.name))
-        {
+        let flags = WrittenFlag::without_presets(engine, flags);
+        if let Some(flag) = flags.iter().find(|flag| flag.has(Property::NamesModel)) {
             bail!("name the model before --, not with {}", flag.spelling);
         }
         Ok(flags)
     }
 
     /// Whether the plan's own flags or an option take the place of a flag that llama-server inherits.
-    fn overrides(&self, flag: &Flag) -> bool {
-        match flag.name.as_str() {
-            "--model" | "--n-gpu-layers" | "--fit" => true,
-            "--ctx-size" => self.ctx.is_some(),
-            "--cache-type-k" => self.cache_type_k.is_some(),
-            "--cache-type-v" => self.cache_type_v.is_some(),
-            "--load-mode" => self.load_mode.is_some(),
+    fn overrides(&self, flag: &WrittenFlag) -> bool {
+        match flag.known {
+            Some(Flag::Model) | Some(Flag::NGpuLayers) | Some(Flag::Fit) => true,
+            Some(Flag::CtxSize) => self.ctx.is_some(),
+            Some(Flag::CacheTypeK) => self.cache_type_k.is_some(),
+            Some(Flag::CacheTypeV) => self.cache_type_v.is_some(),
+            Some(Flag::LoadMode) => self.load_mode.is_some(),
             _ => false,
         }
     }
@@ -246,27 +243,22 @@ impl WishOptions {
     /// With `inherited` flags below those after `--`.
     pub fn scenario_after(
         &self,
-        mut inherited: Vec<Flag>,
+        mut inherited: Vec<WrittenFlag>,
         machine: &MachineOptions,
     ) -> Result<Scenario> {
         inherited.retain(|flag| !self.overrides(flag));
         inherited.extend(self.flags(machine.engine())?);
-        let mut launch = LaunchChoices {
-            engine: machine.engine(),
-            context: self.ctx.unwrap_or(DEFAULT_CONTEXT),
-            goal: self.goal,
-            extends_context: self.extend,
-            cache_type_k: self.cache_type_k,
-            cache_type_v: self.cache_type_v,
-            load_mode: self.load_mode.unwrap_or_default(),
-            uses_mtp: self.mtp,
-            ..LaunchChoices::default()
-        };
-        launch.take_flags(inherited).map_err(|why| anyhow!(why))?;
-        Ok(Scenario {
-            launch,
-            ..machine.scenario()?
-        })
+        let mut scenario = machine.scenario()?;
+        let wishes = &mut scenario.launch;
+        wishes.context = self.ctx.unwrap_or(DEFAULT_CONTEXT);
+        wishes.goal = self.goal;
+        wishes.extends_context = self.extend;
+        wishes.cache_type_k = self.cache_type_k;
+        wishes.cache_type_v = self.cache_type_v;
+        wishes.load_mode = self.load_mode.unwrap_or_default();
+        wishes.uses_mtp = self.mtp;
+        wishes.take_flags(inherited).map_err(|why| anyhow!(why))?;
+        Ok(scenario)
     }
 }
 

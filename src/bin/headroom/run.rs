@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use headroom::engine::Flag;
 use headroom::export::{COMBINED_PROGRAM, DEFAULT_PROGRAM, Job, Shell, command_line};
-use headroom::launch::Flag;
+use headroom::launch::WrittenFlag;
 use headroom::report::{Commands, Figures, LaunchReport};
 use headroom::scenario::Subject;
 use serde::Serialize;
@@ -86,10 +87,10 @@ fn program(args: &Args) -> &str {
 }
 
 /// What llama-server inherits is not passed again: a second `--lora` would load twice, and a key would show.
-fn drop_inherited(job: &mut Job, inherited: &[Flag]) {
+fn drop_inherited(job: &mut Job, inherited: &[WrittenFlag]) {
     for flag in inherited
         .iter()
-        .filter(|flag| flag.name.starts_with("--lora") || flag.holds_secret())
+        .filter(|flag| flag.is(Flag::Lora) || flag.is(Flag::LoraScaled) || flag.holds_secret())
     {
         if let Some(place) = job.launch.kept.iter().position(|kept| kept == flag) {
             job.launch.kept.remove(place);
@@ -135,7 +136,7 @@ pub fn run(args: &Args) -> Result<Answer> {
             .push("CUDA_VISIBLE_DEVICES=".into());
         if here.found.backend().is_some() {
             // Not every back end has such a variable.
-            scenario.launch.flags.push(Flag::with("--device", &"none"));
+            scenario.launch.flags.push(Flag::Device.with("none"));
         }
     }
     let (subject, plan) = calculator.plan(&scenario)?;

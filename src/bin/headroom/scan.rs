@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use comfy_table::Cell;
 use glob::Pattern;
 use headroom::calculator::{Calculator, Location};
-use headroom::engine::CachePair;
+use headroom::engine::{CachePair, Flag};
 use headroom::report::{Comparison, ComparisonFormat, ComparisonLine, column_title};
 use headroom::scenario::{Column, Library, Selection};
 
@@ -144,7 +144,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         .wishes
         .flags(engine)?
         .iter()
-        .any(|flag| matches!(&*flag.name, "--cache-type-k" | "--cache-type-v"));
+        .any(|flag| flag.is(Flag::CacheTypeK) || flag.is(Flag::CacheTypeV));
     ensure!(
         !sets_cache,
         "give the cache types with --configs K/V, not after --"

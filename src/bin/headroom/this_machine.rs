@@ -5,8 +5,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use headroom::Engine;
+use headroom::engine::{Flag, Property};
 use headroom::hardware::{BUS_ORDER, System, visible_places};
-use headroom::launch::{Flag, Setting, Variables, config_file_words};
+use headroom::launch::{Setting, Variables, WrittenFlag, config_file_words};
 use headroom::pasted::{self, FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
 use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
 
@@ -234,7 +235,7 @@ pub fn use_unless_named(scenario: &mut Scenario, options: &MachineOptions) -> Re
 #[derive(Default)]
 pub struct Inherited {
     /// From `config.ini`, and then from the variables.
-    pub flags: Vec<Flag>,
+    pub flags: Vec<WrittenFlag>,
     /// Other `NAME=value` that change memory.
     pub environment: Vec<String>,
     pub warnings: Vec<String>,
@@ -273,13 +274,13 @@ impl Inherited {
             if let Some(fault) = fault {
                 bail!("{source}: {}", fault.text);
             }
-            if ["--hf-repo", "--model-url", "--docker-repo"].contains(&flag.name.as_str()) {
+            if flag.has(Property::NamesModel) && !flag.is(Flag::Model) {
                 bail!(
                     "{source} sets {}, so llama-server would load that model in place of this one. Unset it.",
-                    flag.name
+                    flag.name()
                 );
             }
-            names.extend((flag.name != "--hf-token").then(|| flag.name.clone()));
+            names.extend((!flag.is(Flag::HfToken)).then(|| flag.name().to_owned()));
             self.flags.push(flag);
         }
         if !names.is_empty() {

@@ -8,10 +8,11 @@ use crate::gguf::{Header, file_name, is_model_file_name};
 use crate::launch::LoadMode;
 use crate::link::{MAX_FILES, Stored};
 use crate::model::{Adapter, Projector};
+use crate::plan::Wishes;
 use crate::scenario::fields::{self, count_in, parsed};
 use crate::scenario::{
-    Batch, Choice, Column, ComparisonChoices, File, LaunchChoices, Local, Scenario, Selection,
-    ServerChoices, Sort, Tab, Use, View, read_speed,
+    Batch, Choice, Column, ComparisonChoices, File, Local, Scenario, Selection, ServerChoices,
+    Sort, Tab, Use, View, read_speed,
 };
 use crate::units::Tokens;
 
@@ -42,21 +43,16 @@ const COLUMNS: [Column; 14] = [
 ];
 const SHELLS: [(&str, Shell); 2] = [("sh", Shell::Posix), ("powershell", Shell::PowerShell)];
 
-fn write_launch(writer: &mut Writer, launch: &LaunchChoices) {
+fn write_launch(writer: &mut Writer, launch: &Wishes) {
     writer.put("engine", launch.engine);
     writer.put("ctx", launch.context.0);
     writer.switch("extend", launch.extends_context);
     writer.put_some("ctk", launch.cache_type_k);
     writer.put_some("ctv", launch.cache_type_v);
-    writer.put_some(
-        "fa",
-        launch
-            .flash_attention
-            .map(|is_on| if is_on { "on" } else { "off" }),
-    );
+    writer.put_some("fa", launch.flash_attention);
     writer.put_some("goal", launch.goal);
-    writer.put_some("batch", launch.batch);
-    writer.switch("planned-batch", launch.batch.is_none());
+    writer.put_some("batch", Batch::of(launch));
+    writer.switch("planned-batch", Batch::of(launch).is_none());
     writer.put("slots", launch.slots);
     writer.switch("split-slots", launch.splits_context);
     writer.switch("swa-full", launch.full_window_cache);
@@ -70,27 +66,24 @@ fn read_engine(reader: &mut Reader) -> Engine {
     reader.read("engine", parsed).unwrap_or(Engine::Current)
 }
 
-fn read_launch(reader: &mut Reader) -> LaunchChoices {
+fn read_launch(reader: &mut Reader) -> Wishes {
     let engine = read_engine(reader);
     let cache_type = |name: &str| match parsed::<CacheType>(name)? {
         kind if kind.exists_in(engine) => Ok(kind),
         _ => Err(format!("the {engine} engine has no such cache type")),
     };
-    let on_or_off = |word: &str| match word {
-        "on" => Ok(true),
-        "off" => Ok(false),
-        _ => known(None),
-    };
-    LaunchChoices {
+    let batch = (!reader.is_on("planned-batch"))
+        .then(|| reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH));
+    Wishes {
         engine,
         context: reader.read("ctx", parsed).unwrap_or(DEFAULT_CONTEXT),
         extends_context: reader.is_on("extend"),
         cache_type_k: reader.read("ctk", cache_type),
         cache_type_v: reader.read("ctv", cache_type),
-        flash_attention: reader.read("fa", on_or_off),
+        flash_attention: reader.read("fa", |word| known(word.parse().ok())),
         goal: reader.read("goal", |name| known(name.parse().ok())),
-        batch: (!reader.is_on("planned-batch"))
-            .then(|| reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH)),
+        batch: batch.map(|batch| batch.logical),
+        ubatch: batch.map(|batch| batch.physical),
         slots: reader.read("slots", fields::slots).unwrap_or(1),
         splits_context: reader.is_on("split-slots"),
         full_window_cache: reader.is_on("swa-full"),
@@ -100,7 +93,7 @@ fn read_launch(reader: &mut Reader) -> LaunchChoices {
         uses_mtp: reader.is_on("mtp"),
         forbids_mtp: reader.is_on("no-mtp"),
         keeps_projector_on_gpu: reader.is_on("keep-projector"),
-        ..LaunchChoices::default()
+        ..Wishes::default()
     }
 }
 

@@ -4,8 +4,9 @@ use super::container::{self, Container};
 use super::lexer::Token;
 use super::scope::is_name;
 use super::written::{Piece, Style};
+use crate::engine::{Flag, Property};
 use crate::gguf::file_name;
-use crate::launch::{Flag, is_flag};
+use crate::launch::is_flag;
 
 /// Programs that take the server's name as an argument, and do not start it.
 pub const OTHER_PROGRAMS: [&str; 12] = [
@@ -22,7 +23,6 @@ pub const OTHER_PROGRAMS: [&str; 12] = [
     "ls",
     "grep",
 ];
-const MODEL_FLAGS: [&str; 4] = ["--model", "--hf-repo", "--model-url", "--docker-repo"];
 
 #[derive(Debug, Default)]
 pub struct Lead {
@@ -64,11 +64,11 @@ pub fn program_length(words: &[Token]) -> Option<usize> {
 }
 
 pub fn names_model(argv: &[String]) -> bool {
-    argv.iter().any(|word| {
-        let name = Flag::switch(name_of(word)).name;
-        MODEL_FLAGS.contains(&name.as_str())
-            || crate::engine::flags::built_in_preset(&name)
-                .is_some_and(|words| words.contains(&"--hf-repo"))
+    let names_one =
+        |word: &str| Flag::find(word).is_some_and(|flag| flag.has(Property::NamesModel));
+    argv.iter().map(|word| name_of(word)).any(|word| {
+        let preset = Flag::find(word).and_then(Flag::built_in_preset);
+        names_one(word) || preset.unwrap_or_default().iter().copied().any(names_one)
     })
 }
 

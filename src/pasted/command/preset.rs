@@ -9,9 +9,8 @@ use super::lexer::Token;
 use super::shell::{Script, syntax_of};
 use super::written::{Change, Frame, PresetFrame, Source, Written};
 use super::{Command, MAX_LAUNCHES, too_many};
-use crate::engine::Engine;
-use crate::engine::flags::{FlagSpec, is_for_router};
-use crate::launch::{Flag, PresetEntry, PresetSection, SHARED_SECTION, Syntax};
+use crate::engine::{Engine, Flag, Property};
+use crate::launch::{PresetEntry, PresetSection, SHARED_SECTION, Syntax, WrittenFlag};
 
 const MAX_KEYS: usize = 256;
 
@@ -31,7 +30,7 @@ fn has_known_key(line: &str) -> bool {
     };
     let is_flag_name =
         key.starts_with(|c: char| c.is_ascii_lowercase() || c.is_whitespace()) && key.len() < 64;
-    is_flag_name && FlagSpec::find_in_any_build(entry.option()).is_some()
+    is_flag_name && entry.option().is_some()
 }
 
 pub fn is_preset(text: &str) -> bool {
@@ -76,7 +75,7 @@ impl Router {
     /// Relative paths start in the router's folder.
     fn located(&self, mut words: Vec<String>) -> Vec<String> {
         if let [flag, path] = &mut words[..]
-            && Flag::switch(flag).is_path()
+            && WrittenFlag::spelled(flag).has(Property::Path)
             && self.comment.contains("cd ~;")
             && let Some(rest) = path
                 .strip_prefix('.')
@@ -171,11 +170,19 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
     // A section that names no file is a model in the router's cache, and its name is the repository.
     let name = &section.name;
     if !has_model && name.contains('/') {
-        add(vec!["-hf".into(), name.clone()], "", Source::Router);
+        add(
+            vec![Flag::HfRepo.switch().spelling, name.clone()],
+            "",
+            Source::Router,
+        );
     }
-    add(vec!["--alias".into(), name.clone()], "", Source::Router);
-    for flag in Flag::split(Engine::default(), &router.command.argv).0 {
-        if is_for_router(&flag.name) && !flag.name.starts_with("--models-") {
+    add(
+        vec![Flag::Alias.to_string(), name.clone()],
+        "",
+        Source::Router,
+    );
+    for flag in WrittenFlag::split(Engine::default(), &router.command.argv).0 {
+        if flag.has(Property::ForRouter) && !flag.name().starts_with("--models-") {
             add(flag.words().cloned().collect(), "", Source::Router);
         }
     }

@@ -7,8 +7,8 @@ use super::Command;
 use super::lead::{assignment, name_of};
 use super::lexer::Token;
 use super::written::{Change, Frame, Piece, PresetFrame, Source, Written, YamlFrame};
-use crate::engine::flags::FlagSpec;
-use crate::launch::{Flag, Origin, PresetEntry, Word};
+use crate::engine::Flag;
+use crate::launch::{Origin, PresetEntry, Word, WrittenFlag};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
@@ -21,9 +21,9 @@ pub enum EditKind {
     /// Puts these flags, which may be none, instead of a setting.
     Replace {
         origin: Origin,
-        flags: Vec<Flag>,
+        flags: Vec<WrittenFlag>,
     },
-    AddFlag(Flag),
+    AddFlag(WrittenFlag),
     /// `NAME=value`
     AddVariable(String),
 }
@@ -83,21 +83,20 @@ fn joined(words: &[Token]) -> String {
 }
 
 /// The value with which the variable `name` gives these flags.
-fn value_for_variable(name: &str, flags: &[Flag]) -> Option<String> {
+fn value_for_variable(name: &str, flags: &[WrittenFlag]) -> Option<String> {
     let [flag] = flags else { return None };
-    let spec = FlagSpec::find_in_any_build(&flag.name)?;
-    let positive = FlagSpec::find_in_any_build(spec.negates.unwrap_or(spec.name))?;
-    let value = match (flag.values.first(), spec.negates) {
+    let known = flag.known?;
+    let value = match (flag.values.first(), known.spec().negates) {
         (Some(value), _) => value,
         (None, None) => "1",
         (None, Some(_)) => "0",
     };
-    (positive.variable == Some(name)).then(|| value.to_owned())
+    (Flag::of_variable(name) == Some(known.positive())).then(|| value.to_owned())
 }
 
 impl Draft {
     /// A word that is among the `old` ones is kept as it was written, with its variables.
-    fn tokens(&self, flags: &[Flag], old: &[Token], starts_line: bool) -> Vec<Token> {
+    fn tokens(&self, flags: &[WrittenFlag], old: &[Token], starts_line: bool) -> Vec<Token> {
         let mut tokens = Vec::new();
         for flag in flags {
             if matches!(self.written.frame, Frame::Preset(_)) {
@@ -135,7 +134,11 @@ impl Draft {
         })
     }
 
-    fn replace_words(&mut self, range: std::ops::Range<usize>, flags: &[Flag]) -> [String; 2] {
+    fn replace_words(
+        &mut self,
+        range: std::ops::Range<usize>,
+        flags: &[WrittenFlag],
+    ) -> [String; 2] {
         let old = self.written.words[range.clone()].to_vec();
         let new = self.tokens(flags, &old, old[0].starts_line);
         let difference = [joined(&old), joined(&new)];
@@ -154,7 +157,7 @@ impl Draft {
         difference
     }
 
-    fn add_flags(&mut self, flags: &[Flag]) -> String {
+    fn add_flags(&mut self, flags: &[WrittenFlag]) -> String {
         let has_lines = self.written.words.iter().any(|word| word.starts_line);
         let new = self.tokens(flags, &[], has_lines);
         let text = joined(&new);
@@ -163,7 +166,7 @@ impl Draft {
     }
 
     /// Gives the variable its new value. If no value has the effect of these flags, they replace the variable.
-    fn replace_variable(&mut self, variable: &str, flags: &[Flag]) -> [String; 2] {
+    fn replace_variable(&mut self, variable: &str, flags: &[WrittenFlag]) -> [String; 2] {
         let value = value_for_variable(variable, flags);
         let (mut removed, mut added) = (String::new(), String::new());
         for piece in &mut self.written.head {

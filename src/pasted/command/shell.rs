@@ -11,13 +11,11 @@ use super::scope::Scope;
 use super::surroundings::{is_preparation, mentions_server};
 use super::written::{Change, Piece, Style, Written};
 use super::{Command, MAX_COMMAND_BYTES, MAX_LAUNCHES, MAX_TEXT_BYTES, over_limit, too_many};
-use crate::engine::flags::FlagSpec;
+use crate::engine::{Flag, Property};
 use crate::launch::{Syntax, is_flag, variable};
 
 /// A script passes on its own arguments with these. They are not in the text, so they are ignored.
 const PASSED_ARGUMENTS: [&str; 7] = ["\"$@\"", "$@", "$*", "\"${@}\"", "@args", "$args", "%*"];
-/// With one of these, llama-server only prints something.
-const QUERIES: [&str; 4] = ["--help", "-h", "--version", "--list-devices"];
 
 /// Recognises the shell by something that only its scripts have.
 pub fn syntax_of(text: &str) -> Syntax {
@@ -293,8 +291,9 @@ impl Script {
             .iter()
             .cloned()
             .partition(|word| PASSED_ARGUMENTS.contains(&word.text.as_str()));
-        let is_known = |word: &Token| FlagSpec::find_in_any_build(name_of(&word.value)).is_some();
-        let is_query = arguments.len() == 1 && QUERIES.contains(&arguments[0].value.as_str());
+        let is_known = |word: &Token| Flag::find(name_of(&word.value)).is_some();
+        let is_query = arguments.len() == 1
+            && Flag::find(&arguments[0].value).is_some_and(|flag| flag.has(Property::Exits));
         let has_no_lead =
             lead.length == 0 && arguments.first().is_some_and(|word| is_flag(&word.value));
         if is_query

@@ -4,7 +4,7 @@ use super::MAX_COMMAND_BYTES;
 use super::lead::name_of;
 use super::lexer::is_shell;
 use super::scope::Scope;
-use crate::engine::flags::FlagSpec;
+use crate::engine::Flag;
 use crate::launch::Syntax;
 
 /// A word at the start of a text.
@@ -41,8 +41,8 @@ pub fn with_plain_dashes(word: &str) -> String {
         return word.into();
     }
     let plain = name.trim_start_matches(is_dash).replace(is_dash, "-");
-    let is_short = !plain.starts_with(char::is_alphabetic)
-        || FlagSpec::find_in_any_build(&format!("-{plain}")).is_some();
+    let is_short =
+        !plain.starts_with(char::is_alphabetic) || Flag::find(&format!("-{plain}")).is_some();
     let dashes = if is_short { "-" } else { "--" };
     format!("{dashes}{plain}{}", &word[name.len()..])
 }

@@ -1,7 +1,7 @@
 //! Reads the command above a log that was copied from a terminal.
 
 use super::{LoggedSettings, is_log};
-use crate::engine::Engine;
+use crate::engine::{Engine, Flag};
 use crate::pasted::Command;
 
 /// Enough for a command with one flag on each line.
@@ -17,7 +17,7 @@ impl LoggedSettings {
         let command = Command::read(&Vec::from_iter(head).join("\n")).ok()?;
         let mut readings = Engine::ALL.into_iter().map(|engine| command.parse(engine));
         let launch = readings.find(|parsed| parsed.faults.is_empty())?.launch;
-        launch.model.as_deref().or(launch.value_of("--hf-repo"))?;
+        launch.model.as_deref().or(launch.value_of(Flag::HfRepo))?;
 
         self.has_command = true;
         self.slots.get_or_insert(launch.slots);

@@ -5,30 +5,31 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::{BenchSetup, MeasuredRun};
-use crate::launch::Flag;
+use crate::engine::Flag;
+use crate::launch::WrittenFlag;
 use crate::pasted::fields::{mib, number, number_after};
 use crate::pasted::text::shortened;
 use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
 /// A setting's field, its title in the table (`get_field_display_name`), and llama-server's flag for it.
-const SETTINGS: [[&str; 3]; 12] = [
-    ["n_gpu_layers", "ngl", "-ngl"],
-    ["tensor_buft_overrides", "ot", "-ot"],
-    ["n_cpu_moe", "n_cpu_moe", "--n-cpu-moe"],
-    ["n_batch", "n_batch", "-b"],
-    ["n_ubatch", "n_ubatch", "-ub"],
-    ["type_k", "type_k", "-ctk"],
-    ["type_v", "type_v", "-ctv"],
-    ["flash_attn", "fa", "-fa"],
-    ["split_mode", "sm", "-sm"],
-    ["main_gpu", "main_gpu", "-mg"],
-    ["devices", "dev", "--device"],
-    ["tensor_split", "ts", "-ts"],
+const SETTINGS: [(&str, &str, Flag); 12] = [
+    ("n_gpu_layers", "ngl", Flag::NGpuLayers),
+    ("tensor_buft_overrides", "ot", Flag::OverrideTensor),
+    ("n_cpu_moe", "n_cpu_moe", Flag::NCpuMoe),
+    ("n_batch", "n_batch", Flag::BatchSize),
+    ("n_ubatch", "n_ubatch", Flag::UbatchSize),
+    ("type_k", "type_k", Flag::CacheTypeK),
+    ("type_v", "type_v", Flag::CacheTypeV),
+    ("flash_attn", "fa", Flag::FlashAttn),
+    ("split_mode", "sm", Flag::SplitMode),
+    ("main_gpu", "main_gpu", Flag::MainGpu),
+    ("devices", "dev", Flag::Device),
+    ("tensor_split", "ts", Flag::TensorSplit),
 ];
-const SWITCHES: [[&str; 3]; 2] = [
-    ["no_kv_offload", "nkvo", "--no-kv-offload"],
-    ["no_op_offload", "nopo", "--no-op-offload"],
+const SWITCHES: [(&str, &str, Flag); 2] = [
+    ("no_kv_offload", "nkvo", Flag::NoKvOffload),
+    ("no_op_offload", "nopo", Flag::NoOpOffload),
 ];
 
 struct Row(BTreeMap<String, String>);
@@ -184,29 +185,29 @@ impl Row {
         }
     }
 
-    fn flags(&self) -> Vec<Flag> {
+    fn flags(&self) -> Vec<WrittenFlag> {
         let mut flags = Vec::new();
-        for [field, title, flag] in SETTINGS {
+        for (field, title, flag) in SETTINGS {
             let value = match (flag, self.get(&[field, title])) {
                 (_, None | Some("auto" | "-1"))
-                | ("-ot", Some("none"))
-                | ("--n-cpu-moe", Some("0")) => continue,
-                ("-fa", Some("1" | "true")) => "on".into(),
-                ("-fa", Some("0" | "false")) => "off".into(),
-                ("-ot", Some(rules)) => rules.replace(';', ","),
-                ("-ts", Some(shares)) => shares.replace(',', ".").replace('/', ","),
-                ("--device", Some(devices)) => devices.replace('/', ","),
+                | (Flag::OverrideTensor, Some("none"))
+                | (Flag::NCpuMoe, Some("0")) => continue,
+                (Flag::FlashAttn, Some("1" | "true")) => "on".into(),
+                (Flag::FlashAttn, Some("0" | "false")) => "off".into(),
+                (Flag::OverrideTensor, Some(rules)) => rules.replace(';', ","),
+                (Flag::TensorSplit, Some(shares)) => shares.replace(',', ".").replace('/', ","),
+                (Flag::Device, Some(devices)) => devices.replace('/', ","),
                 (_, Some(value)) => value.to_ascii_lowercase(),
             };
-            flags.push(Flag::with(flag, &value));
+            flags.push(flag.with(value));
         }
-        for [field, title, flag] in SWITCHES {
+        for (field, title, flag) in SWITCHES {
             if matches!(self.get(&[field, title]), Some("1" | "true")) {
-                flags.push(Flag::switch(flag));
+                flags.push(flag.switch());
             }
         }
         if matches!(self.get(&["backends", "backend"]), Some("CPU" | "BLAS")) {
-            flags.push(Flag::with("--device", &"none"));
+            flags.push(Flag::Device.with("none"));
         }
         flags
     }

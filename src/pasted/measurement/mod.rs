@@ -3,7 +3,7 @@
 mod bench;
 mod timings;
 
-use crate::launch::Flag;
+use crate::launch::WrittenFlag;
 use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
@@ -31,7 +31,7 @@ pub struct BenchSetup {
     pub weights: Option<Bytes>,
     pub parameters: Option<f64>,
     /// Its settings, as llama-server's flags.
-    pub flags: Vec<Flag>,
+    pub flags: Vec<WrittenFlag>,
     /// `--fit-target` placed the model, in a way that the output does not show.
     pub is_placed_by_fit: bool,
 }

@@ -1,6 +1,7 @@
 //! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
 
 use super::{Notes, Topic, unsized_parts};
+use crate::engine::Flag;
 
 use crate::launch::Override;
 use crate::memory::{Layout, speculation_kinds, trained_context};
@@ -20,7 +21,7 @@ pub fn slot_context(layout: &Layout) -> Tokens {
     };
     let per_slot = layout
         .launch
-        .value_of("--kv-unified-per-slot")
+        .value_of(Flag::KvUnifiedPerSlot)
         .and_then(|tokens| tokens.parse().ok());
     cells.min(cap).min(
         per_slot
@@ -34,11 +35,11 @@ fn slot_cap(layout: &Layout) -> Tokens {
     let trained = trained_context(layout.main.model, launch);
     let number = |name| launch.value_of(name)?.parse::<f64>().ok();
     let is_lifted = launch.engine.quirks().yarn_lifts_slot_cap
-        && launch.value_of("--rope-scaling") == Some("yarn");
-    let original = number("--yarn-orig-ctx")
+        && launch.value_of(Flag::RopeScaling) == Some("yarn");
+    let original = number(Flag::YarnOrigCtx)
         .filter(|length| *length > 0.0)
         .unwrap_or(trained.0 as f64);
-    let scaled = number("--rope-scale")
+    let scaled = number(Flag::RopeScale)
         .filter(|_| is_lifted)
         .map(|scale| Tokens((original * scale) as u64));
     scaled.unwrap_or(trained).max(trained)
@@ -125,30 +126,25 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
     {
         notes.add(Topic::Speculation, "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Take a draft from the model's own family.".into());
     }
-    if launch.value_of("--hf-repo").is_some()
-        && launch.projector.is_none()
-        && launch.value_of("--no-mmproj").is_none()
-    {
+    if launch.has(Flag::HfRepo) && launch.projector.is_none() && !launch.has(Flag::NoMmproj) {
         notes.add(Topic::Vision, "-hf also loads the repository's projector, if it has one. That is not counted here: add --no-mmproj, or name it with --mmproj.".into());
     }
 
-    let host = launch.value_of("--host").unwrap_or("localhost");
+    let host = launch.value_of(Flag::Host).unwrap_or("localhost");
     if !host.split(',').all(|address| is_loopback(address.trim()))
-        && launch
-            .value_of("--api-key")
-            .or(launch.value_of("--api-key-file"))
-            .is_none()
+        && !launch.has(Flag::ApiKey)
+        && !launch.has(Flag::ApiKeyFile)
     {
         notes.add(Topic::Clients, format!("--host {host} opens the server to the network, and it has no key. Add --api-key-file, or listen on 127.0.0.1."));
     }
-    if launch.value_of("--api-key").is_some() {
+    if launch.has(Flag::ApiKey) {
         notes.add(
             Topic::Clients,
             "--api-key shows the key to every user of the machine. Use --api-key-file.".into(),
         );
     }
     if launch
-        .value_of("--prio")
+        .value_of(Flag::Prio)
         .is_some_and(|priority| matches!(priority, "1" | "2" | "3"))
     {
         notes.add(

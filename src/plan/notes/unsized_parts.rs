@@ -1,31 +1,10 @@
 //! What in a launch Headroom cannot size. Any of it turns a "fits" into "unknown".
 
-use crate::engine::CacheType;
-use crate::engine::flags::FlagSpec;
-use crate::launch::Speculation;
+use crate::engine::{CacheType, Flag, Property};
+use crate::launch::{Speculation, WrittenFlag};
 use crate::memory::{Layout, adapter_paths};
 use crate::pasted::Command;
 
-/// Flags that load something more.
-const ADDING_FLAGS: &[&str] = &[
-    "--control-vector",
-    "--control-vector-scaled",
-    "--mmproj-url",
-    "--spec-draft-hf",
-    "--model-vocoder",
-    "--mtmd-batch-max-tokens",
-    "--moe-cache-cpu-share",
-];
-/// Flags that put weights somewhere else, or run other models.
-const MOVING_FLAGS: &[&str] = &[
-    "--rpc",
-    "--ple",
-    "--spec-draft-cpu-moe",
-    "--spec-draft-n-cpu-moe",
-    "--spec-draft-override-tensor",
-    "--models-dir",
-    "--models-preset",
-];
 /// Keys of `--override-kv` that change no buffer, or that the estimator reads.
 const UNDERSTOOD_KEYS: [&str; 4] = [".context_length=", ".rope.", "tokenizer.", "general."];
 
@@ -48,24 +27,18 @@ pub fn unsized_parts(layout: &Layout) -> Vec<Unsized> {
         .collect()
 }
 
-fn written(layout: &Layout, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-    let flags = layout
-        .launch
-        .kept
-        .iter()
-        .filter(|flag| is_wanted(&flag.name));
-    flags
-        .map(|flag| flag.words().cloned().collect::<Vec<_>>().join(" "))
-        .collect()
+fn written(layout: &Layout, is_wanted: impl Fn(&WrittenFlag) -> bool) -> Vec<String> {
+    let flags = layout.launch.kept.iter().filter(|flag| is_wanted(flag));
+    flags.map(ToString::to_string).collect()
 }
 
 fn moving_parts(layout: &Layout) -> Vec<String> {
     let (launch, model) = (layout.launch, layout.main.model);
-    let mut parts = written(layout, |name| {
-        MOVING_FLAGS.contains(&name) || FlagSpec::find_in_any_build(name).is_none()
+    let mut parts = written(layout, |flag| {
+        flag.has(Property::MovesUnsized) || flag.known.is_none()
     });
     if !is_split_mode_sized(layout) {
-        parts.extend(written(layout, |name| name == "--split-mode"));
+        parts.extend(written(layout, |flag| flag.is(Flag::SplitMode)));
     }
     for entry in launch.metadata_overrides() {
         let is_repair = model.repairs.iter().any(|repair| repair == entry);
@@ -86,7 +59,7 @@ fn is_split_mode_sized(layout: &Layout) -> bool {
     let main = &layout.main;
     if !main.rules().knows_rare_options {
         !matches!(
-            layout.launch.value_of("--split-mode"),
+            layout.launch.value_of(Flag::SplitMode),
             Some("tensor" | "row")
         )
     } else if main.placement.splits_tensors() {
@@ -95,16 +68,16 @@ fn is_split_mode_sized(layout: &Layout) -> bool {
                 .contexts()
                 .all(|context| context.has_plain_tensor_split())
     } else {
-        layout.launch.value_of("--split-mode") != Some("row") || main.placement.gpus.is_empty()
+        layout.launch.value_of(Flag::SplitMode) != Some("row") || main.placement.gpus.is_empty()
     }
 }
 
 fn adding_parts(layout: &Layout) -> Vec<String> {
     let (launch, model) = (layout.launch, layout.main.model);
     let (speculation, quirks) = (&launch.speculation, launch.engine.quirks());
-    let mut parts = written(layout, |name| ADDING_FLAGS.contains(&name));
+    let mut parts = written(layout, |flag| flag.has(Property::AddsUnsized));
     if !layout.main.rules().knows_rare_options {
-        parts.extend(written(layout, |name| name == "--moe-cache-mib"));
+        parts.extend(written(layout, |flag| flag.is(Flag::MoeCacheMib)));
         if launch.cache.has_turbo() {
             parts.push(format!(
                 "a {} cache on {}",

@@ -3,8 +3,8 @@
 use gloo::events::EventListener;
 use headroom::calculator::OpenedLink;
 use headroom::link;
-use headroom::plan::Goal;
-use headroom::scenario::{LaunchChoices, Scenario};
+use headroom::plan::{Goal, Wishes};
+use headroom::scenario::Scenario;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -26,14 +26,11 @@ pub struct Address {
 }
 
 pub fn scenario_without_link() -> Scenario {
-    let stored = storage::stored();
+    let (stored, mut launch) = (storage::stored(), Wishes::default());
+    (launch.engine, launch.goal) = (stored.engine, Some(Goal::Chat));
     Scenario {
         hardware: my_hardware(),
-        launch: LaunchChoices {
-            engine: stored.engine,
-            goal: Some(Goal::Chat),
-            ..LaunchChoices::default()
-        },
+        launch,
         local: stored.local,
         ..Scenario::default()
     }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::engine::flags::{FlagSpec, other_program, successor};
-use crate::engine::{CacheType, Engine};
+use crate::engine::flags::{other_program, successor};
+use crate::engine::{CacheType, Engine, Flag};
 use crate::launch::Launch;
 use crate::pasted::command::{container, lead, surroundings};
 
@@ -53,7 +53,7 @@ pub fn is_word(word: &str) -> bool {
 }
 
 fn is_speculation_type(word: &str) -> bool {
-    let argv = ["--spec-type".to_owned(), word.to_owned()];
+    let argv = [Flag::SpecType.to_string(), word.to_owned()];
     (word.starts_with("draft-") || word.starts_with("ngram-"))
         && Launch::parse(Engine::Current, &argv).faults.is_empty()
 }
@@ -78,29 +78,28 @@ pub fn suggests_secret(name: &str) -> bool {
 }
 
 /// The flag that this spelling is, was in an older build, or misses by one letter.
-pub fn flag(spelling: &str) -> Option<FlagSpec> {
-    FlagSpec::find_in_any_build(&spelling.replace('_', "-")).or_else(|| {
+pub fn flag(spelling: &str) -> Option<Flag> {
+    Flag::find(&spelling.replace('_', "-")).or_else(|| {
         if is_word(spelling) || other_program(spelling).is_some() {
             return None;
         }
-        let meant = successor(spelling).or_else(|| FlagSpec::nearest(spelling, Engine::Current));
-        FlagSpec::find_in_any_build(meant?)
+        let meant = successor(spelling).or_else(|| Flag::nearest(spelling, Engine::Current));
+        Flag::find(meant?)
     })
 }
 
 /// The flag that a preset's key stands for, or that a variable such as `CTX_SIZE` is named after.
-pub fn flag_of_key(key: &str) -> Option<FlagSpec> {
+pub fn flag_of_key(key: &str) -> Option<Flag> {
     let long = format!("--{}", key.to_ascii_lowercase().replace('_', "-"));
     if key.contains('-') {
         return flag(&long);
     }
-    FlagSpec::find_in_any_build(&long[1..]).or(FlagSpec::find_in_any_build(&long))
+    Flag::find(&long[1..]).or(Flag::find(&long))
 }
 
-pub fn flag_of_variable(name: &str) -> Option<FlagSpec> {
+pub fn flag_of_variable(name: &str) -> Option<Flag> {
     let name = name.to_ascii_uppercase();
-    let mut specs = Engine::ALL.into_iter().flat_map(FlagSpec::all);
-    specs.find(|spec| spec.variable == Some(&name))
+    Flag::of_variable(&name)
 }
 
 /// A variable of llama.cpp or of a GPU's driver. There is no list of them all, so this goes by the prefix.

@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 
 use super::written::Frame;
 use super::{Command, Format, check_length, surroundings};
-use crate::engine::flags::{FlagSpec, ValueType};
+use crate::engine::Flag;
+use crate::engine::flags::ValueType;
 use crate::launch::Syntax;
 use scanner::Scanner;
 
@@ -49,27 +50,27 @@ fn with_placeholders(text: &str) -> String {
 }
 
 /// `${API_KEY:?}` for `--api-key`. A POSIX shell refuses to start the command until that variable is set.
-fn required_variable(flag: &str) -> String {
-    let name = flag.trim_start_matches('-').replace('-', "_");
+fn required_variable(flag: Flag) -> String {
+    let name = flag.name().trim_start_matches('-').replace('-', "_");
     format!("${{{}:?}}", name.to_ascii_uppercase())
 }
 
 impl Command {
     /// Keeps a link's placeholder from becoming the server's key unnoticed.
     pub(super) fn guard_removed_keys(&mut self) {
-        let is_secret = |spec: &FlagSpec| spec.value_type == ValueType::Secret;
+        let is_secret = |flag: &Flag| flag.spec().value_type == ValueType::Secret;
         let is_posix = self.written.syntax == Syntax::Posix && self.written.frame == Frame::Text;
         let mut removed = Vec::new();
         for index in 1..self.argv.len() {
-            let flag = FlagSpec::find_in_any_build(&self.argv[index - 1]).filter(is_secret);
+            let flag = Flag::find(&self.argv[index - 1]).filter(is_secret);
             match flag {
                 Some(flag) if self.argv[index] == PLACEHOLDER && is_posix => {
                     let word = &mut self.written.words[index];
-                    word.value = required_variable(flag.name);
+                    word.value = required_variable(flag);
                     word.text = format!("\"{}\"", word.value);
                     self.argv[index].clone_from(&word.value);
                 }
-                Some(flag) if self.argv[index] == PLACEHOLDER => removed.push(flag.name),
+                Some(flag) if self.argv[index] == PLACEHOLDER => removed.push(flag.name()),
                 _ => {}
             }
         }

@@ -7,7 +7,8 @@ use regex::{Captures, Regex};
 
 use super::values::{self, PUNCTUATION};
 use super::{PLACEHOLDER, known, required_variable};
-use crate::engine::flags::{FlagSpec, ValueType, other_program};
+use crate::engine::Flag;
+use crate::engine::flags::{ValueType, other_program};
 use crate::gguf::file_name;
 use crate::launch::is_flag;
 use crate::pasted::command::container::is_llama_image;
@@ -99,9 +100,9 @@ impl<'a> Scanner<'a> {
         before.ends_with(|c: char| c.is_alphanumeric() || "_}%~)".contains(c))
     }
 
-    fn expect_value_of(&mut self, flag: FlagSpec) {
-        self.is_api_key = flag.name == "--api-key";
-        self.expected = Expected::Value(flag.value_type);
+    fn expect_value_of(&mut self, flag: Flag) {
+        self.is_api_key = flag == Flag::ApiKey;
+        self.expected = Expected::Value(flag.spec().value_type);
     }
 
     /// What may stand between a flag and its value in any of the formats.
@@ -200,7 +201,7 @@ impl<'a> Scanner<'a> {
                 .insert(name_in(&found).as_str().to_uppercase(), SECRET);
         }
         // No link may name a variable such as HF_TOKEN, which its reader may have set for another purpose.
-        let variable = required_variable("--api-key");
+        let variable = required_variable(Flag::ApiKey);
         if !self.is_api_key {
             PLACEHOLDER.to_owned()
         } else if value == variable {
@@ -409,7 +410,9 @@ impl<'a> Scanner<'a> {
         self.expected = KNOWN_WORD;
         match (flag, usage) {
             _ if NO_VALUE.is_match(self.rest) => {}
-            (Some(flag), _) if flag.value_type == ValueType::Secret => self.expect_value_of(flag),
+            (Some(flag), _) if flag.spec().value_type == ValueType::Secret => {
+                self.expect_value_of(flag)
+            }
             (_, Some(SECRET)) => {}
             (Some(flag), _) => self.expect_value_of(flag),
             _ if known::is_server_variable(name) => {

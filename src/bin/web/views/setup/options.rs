@@ -1,6 +1,6 @@
 //! The options of the launch: those that decide memory, and those that only pass to the server.
 
-use headroom::launch::LoadMode;
+use headroom::launch::{FlashAttention, LoadMode};
 use headroom::plan::Goal;
 use headroom::scenario::Batch;
 use headroom::scenario::fields::{self, text_of};
@@ -77,7 +77,8 @@ fn CacheFields() -> impl IntoView {
                 format!("{name} ({logical}/{physical})"),
             ));
         }
-        with_current(options, launch.read().batch, text_of(launch.read().batch))
+        let current = Batch::of(&launch.read());
+        with_current(options, current, text_of(current))
     };
     let load_modes = move || {
         let options = [
@@ -124,7 +125,7 @@ fn CacheFields() -> impl IntoView {
             <Menu
                 label="Flash attention"
                 guide="cache-types.html#what-a-model-can-run-with"
-                options=|| named([(None, "On where it works"), (Some(true), "On"), (Some(false), "Off")])
+                options=|| named([(None, "On where it works"), (Some(FlashAttention::On), "On"), (Some(FlashAttention::Off), "Off")])
                 get=|scenario| scenario.launch.flash_attention
                 set=|scenario, choice| scenario.launch.flash_attention = choice
             />
@@ -132,8 +133,8 @@ fn CacheFields() -> impl IntoView {
                 label="Batch and ubatch"
                 guide="batches.html#batch-sizes"
                 options=batches
-                get=|scenario| scenario.launch.batch
-                set=|scenario, batch| scenario.launch.batch = batch
+                get=|scenario| Batch::of(&scenario.launch)
+                set=|scenario, batch| Batch::set(&mut scenario.launch, batch)
             />
             <Field
                 label="Slots (chats at once)"
