@@ -6,12 +6,6 @@ export PYTHONDONTWRITEBYTECODE := 1
 SHELL := /usr/bin/env bash
 PYTHON_TOOLS := $(HEADROOM_TOOLS)/python/bin
 WEB := --target wasm32-unknown-unknown --no-default-features --features web
-ENGINES := current b9222
-CUDA_CASES := oracle:cuda oracle:flags oracle:forks oracle/architectures:architectures corpus:cuda corpus/sparse:cuda \
-	corpus/companions:cuda
-# The scorer wants a plan for each question, and llama.cpp starts these models only with some cache types or engines.
-REFUSED := Kimi-Linear-48B-A3B phi-2 Mamba-Codestral-7B
-STARTABLE := target/startable-corpus
 
 .PHONY: build site tool serve test lint test-rust test-web test-exports test-oracle bench pictures fuzz
 .NOTPARALLEL:
@@ -54,21 +48,8 @@ test-exports: setup-rust setup-exports
 
 # These need the real llama-server of both engines, which the oracle installs with micromamba and a C++ compiler.
 test-oracle: tool setup-model
-	rm -rf $(STARTABLE) && mkdir -p $(STARTABLE)/models
-	@cp $(filter-out $(REFUSED:%=tests/corpus/models/%-Q4_K_M.gguf),$(wildcard tests/corpus/models/*)) $(STARTABLE)/models
-	for engine in $(ENGINES); do for run in memory:tests/oracle memory:tests/corpus plans:tests/oracle plans:$(STARTABLE); do \
-		tests/oracle/score.py $${run%:*} target/release/headroom --engine $$engine --corpus $${run#*:} || exit 1; \
-	done; done
-	for set in $(CUDA_CASES); do \
-		tests/oracle/score.py memory target/release/headroom --corpus tests/$${set%:*} --cases $${set#*:} || exit 1; \
-	done
-	tests/oracle/score.py memory target/release/headroom --corpus tests/corpus --corpus tests/oracle/architectures --cases large-ubatch
-	for backend in metal vulkan; do tests/oracle/score.py memory target/release/headroom --cases $$backend || exit 1; done
-	for run in pascal:30 ada:30 apple:20 radeon:20 strix-halo:20; do \
-		tests/oracle/score.py plans target/release/headroom --gpu $${run%:*} --count $${run#*:} || exit 1; \
-	done
+	scripts/score.sh target/release/headroom
 	REAL_MODEL=$(HEADROOM_TOOLS)/model/small.gguf cargo test --locked --test engines --test router --test tuning -- --ignored --test-threads 1
-	tests/oracle/score.py memory target/release/headroom --corpus tests/corpus/looped --cases cuda
 
 bench: build setup-browser
 	cargo build --locked --profile wasm --target wasm32-unknown-unknown --no-default-features --example wasm_parser
