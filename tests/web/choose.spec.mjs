@@ -58,9 +58,9 @@ test("without the hub, a suggestion opens as approximate, in a link too", async 
   await visit(page, site, await closedOrigin());
   await view(page, "Choose");
   await choose(page, "Use", "vision");
-  await enter(page, "Least tokens/s", "25 t/s");
+  await enter(page, "Minimum speed (tokens/s)", "25 t/s");
   await page.reload();
-  await expect(field(page, "Least tokens/s")).toHaveValue("25");
+  await expect(field(page, "Minimum speed (tokens/s)")).toHaveValue("25");
   await expect(page.locator("#shelf h2")).toContainText("For vision");
   await finished(page, "#shelf");
   for (const text of await offers(page).locator("b").allTextContents())

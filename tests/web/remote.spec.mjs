@@ -169,7 +169,7 @@ test("the page says a gate or a limit once, and keeps the models that were there
   await useHub(app, hub.origin);
   await read(app, "acme/gated-files");
   await expect(app.locator("#errors .error")).toHaveText([/is gated/]);
-  await expect(button(app, "Retry")).toBeHidden();
+  await expect(button(app, "Retry")).toBeEnabled();
   expect(hub.seen.asked["gated-files resolve"]).toBeLessThanOrEqual(4);
   await read(app, "acme/limited-files");
   await expect(app.locator("#errors .error")).toHaveText([/Wait 60 seconds/]);
@@ -201,7 +201,7 @@ test("the page copes with every way to serve a file, and names each failure", as
     await expect(app.locator("#commands")).toContainText(`hf download ${source} `);
   }
   const unreachable = [
-    ["acme/no-cors", /CORS/],
+    ["acme/no-cors", /may not let web pages read/],
     [`${await closedOrigin()}/model.gguf`, /you are offline/],
     ["what is this?", /no repository or link/],
     ["no such model", /no GGUF repository has that/],

@@ -47,9 +47,10 @@ function repositories() {
     "mmproj-F16.gguf": stored("mmproj-Qwen3.6-35B-A3B-F16.gguf"),
   };
   const odd = ["one", "gated", "private", "forbidden", "limited", "ignoring", "flaky", "dropping", "no-cors", "slow"];
-  odd.push("silent", "stalling", "briefly-limited");
+  odd.push("silent", "stalling", "briefly-limited", "resetting", "bad-gateway");
   const several = ["many", "gated-files", "limited-files"];
   return {
+    quants: Object.fromEntries(quants.map((name) => [name, many[name]])),
     empty: { "empty.gguf": text("") },
     ...Object.fromEntries(odd.map((name) => [name, one])),
     ...Object.fromEntries(several.map((name) => [name, many])),
@@ -102,6 +103,8 @@ function allowOrigin(request, response) {
 export async function startHub() {
   const all = repositories();
   const seen = { asked: {}, sent: new Map(), tokensAtHub: 0, tokensElsewhere: 0, pages: 0, open: 0, mostOpen: 0 };
+  /** The names of the files that the CDN answers with a 503, which a test can change as it goes. */
+  const failing = new Set();
   const find = (repository, path) => all[repository]?.[decodeURIComponent(path)];
 
   async function send(response, repository, path, [start, end]) {
@@ -123,8 +126,12 @@ export async function startHub() {
 
   const cdn = await listen(async (request, response) => {
     if (request.headers.authorization) seen.tokensElsewhere += 1;
+    if (request.url.startsWith("/resetting/") && request.method === "GET") return response.destroy();
+    // A proxy's own error page has no CORS headers.
+    if (request.url.startsWith("/bad-gateway/")) return response.writeHead(502).end();
     if (allowOrigin(request, response)) return;
     const [, repository, path] = request.url.match(/^\/([^/]+)\/([^?]*)/) ?? [];
+    if (failing.has(path)) return response.writeHead(503).end();
     const size = find(repository, path)?.size;
     if (size === undefined || request.method === "HEAD") return response.writeHead(404).end();
     // The hub signs its redirect for the range that it was asked for. An address without a signature is any other host.
@@ -183,5 +190,5 @@ export async function startHub() {
     hub.close();
     cdn.close();
   };
-  return { origin: hub.origin, cdn: cdn.origin, seen, overfetched, close };
+  return { origin: hub.origin, cdn: cdn.origin, seen, failing, overfetched, close };
 }

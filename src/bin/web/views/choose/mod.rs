@@ -71,7 +71,7 @@ fn Demands() -> impl IntoView {
                 set=|scenario, purpose| scenario.set_use(purpose)
             />
             <Field
-                label="Least tokens/s"
+                label="Minimum speed (tokens/s)"
                 guide="choosing.html#the-pick"
                 placeholder=USABLE_DECODE.to_string()
                 get=|scenario| fields::text_of(scenario.comparison.least_speed)
