@@ -149,7 +149,7 @@ fn Companions(card: Memo<Option<ModelCard>>) -> impl IntoView {
             <Show when=move || { adapters().len() > 1 }>
                 <Menu
                     label="LoRA adapter"
-                    guide="memory.html"
+                    guide="vision-thinking-mtp.html#lora-adapters"
                     options=adapters
                     get=|scenario| scenario.selection.adapter
                     set=|scenario, index| scenario.selection.adapter = index
