@@ -23,11 +23,13 @@
 //! ```
 
 #[doc(inline)]
+pub use diagnostic::CardError;
+#[doc(inline)]
 pub use engine::{CacheType, Engine};
 #[doc(inline)]
 pub use gguf::{GgufError, Header, HeaderReader, merge_shards};
 #[doc(inline)]
-pub use hardware::{CardError, Machine};
+pub use hardware::Machine;
 #[doc(inline)]
 pub use model::{Model, ModelError};
 #[doc(inline)]

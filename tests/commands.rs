@@ -3,6 +3,7 @@
 mod common;
 
 use common::words;
+use headroom::diagnostic::Diagnostic;
 use headroom::engine::Flag;
 use headroom::launch::{Launch, LoadMode, Override};
 use headroom::pasted::{Command, MAX_COMMAND_BYTES};
@@ -16,7 +17,7 @@ fn read(text: &str) -> Command {
 }
 
 fn faults(engine: Engine, flags: &str) -> String {
-    Launch::parse(engine, &words(flags)).faults.join(" ")
+    Diagnostic::Several(Launch::parse(engine, &words(flags)).faults).to_string()
 }
 
 /// Each text holds [`FLAGS`], with any kind of line end.
@@ -185,7 +186,10 @@ fn text_that_is_no_command_gets_its_reason() {
         .chain([(&*long, "32 KiB"), (&growing, "32 KiB")])
     {
         assert!(
-            Command::read(text).unwrap_err().contains(reason),
+            Command::read(text)
+                .unwrap_err()
+                .to_string()
+                .contains(reason),
             "{reason}"
         );
     }
@@ -218,16 +222,24 @@ fn short_and_long_flags_are_the_same_and_others_are_kept() {
 #[test]
 fn each_fault_says_what_to_write() {
     let cases = [
-        (Engine::Current, "--fa on", "Use -fa."),
-        (Engine::Current, "-fa -c 1", "write -fa on"),
-        (Engine::Current, "--no-mmap", "Use --load-mode none."),
-        (Engine::Current, "--draft-max 8", "Use --spec-draft-n-max."),
+        (Engine::Current, "--fa on", "Use `-fa`."),
+        (Engine::Current, "-fa -c 1", "Use `-fa on`."),
+        (
+            Engine::Current,
+            "--no-mmap",
+            "llama.cpp 1.0 removed `--no-mmap`. Use `--load-mode none`.",
+        ),
+        (
+            Engine::Current,
+            "--draft-max 8",
+            "Use `--spec-draft-n-max`.",
+        ),
         (
             Engine::B9222,
             "--n-cpu-ffn 8",
-            r"Use --override-tensor blk\.(0|1|",
+            r"Use `--override-tensor blk\.(0|1|",
         ),
-        (Engine::Current, "--ctx-size=4096", "Write --ctx-size 4096."),
+        (Engine::Current, "--ctx-size=4096", "Use `--ctx-size 4096`."),
         (Engine::Current, "-c 32k", "plain digits"),
         (Engine::Current, "-c 4294967297", "plain digits"),
         (Engine::Current, "--port 80800", "it takes a port"),

@@ -150,7 +150,7 @@ fn printable_launches(engine: Engine) -> Vec<Launch> {
         let mut launch = job.launch.clone();
         assert_eq!(
             launch.apply(WrittenFlag::split(engine, &words(flags)).0),
-            [""; 0]
+            []
         );
         launches.push(launch);
     }

@@ -236,12 +236,14 @@ fn a_preset_keeps_tls_lists_and_the_order_of_overrides() {
         Format::Preset
             .write(&with_flags("-l 1+1 -l 2+1"), &machine)
             .unwrap_err()
+            .to_string()
             .contains("given twice")
     );
     assert!(
         Format::LlamaSwap
             .write(&job, &machine)
             .unwrap_err()
+            .to_string()
             .contains("plain HTTP")
     );
 }
@@ -352,6 +354,7 @@ fn powershell_gets_literal_strings() {
         Format::PowerShell
             .write(&job("--%"), &common::machine(&[]))
             .unwrap_err()
+            .to_string()
             .contains("cannot pass")
     );
 }
@@ -444,7 +447,12 @@ fn a_preset_holds_a_name_as_it_is_or_refuses_it() {
         let job = job(name);
         let outcome = Format::Preset.write(&job, &common::machine(&[]));
         if name.contains(|c: char| c.is_control() || "#;:[".contains(c)) {
-            assert!(outcome.unwrap_err().contains("A preset cannot hold"));
+            assert!(
+                outcome
+                    .unwrap_err()
+                    .to_string()
+                    .contains("A preset cannot hold")
+            );
             continue;
         }
         let verbatim = ini::ParseOption {
@@ -471,6 +479,7 @@ fn a_preset_refuses_a_forks_flag_that_would_add_a_line() {
         Format::Preset
             .write(&job, &common::machine(&[]))
             .unwrap_err()
+            .to_string()
             .contains("a key has only")
     );
 }

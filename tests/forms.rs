@@ -15,14 +15,14 @@ fn read(text: &str) -> Command {
 
 fn flags(line: &str) -> Launch {
     let parsed = Launch::parse(Engine::Current, &words(line));
-    assert_eq!(parsed.faults, [""; 0]);
+    assert_eq!(parsed.faults, []);
     parsed.launch
 }
 
 /// Without what no figure depends on.
 fn sized(command: &Command) -> Launch {
     let parsed = command.parse(Engine::Current);
-    assert_eq!(parsed.faults, [""; 0], "{:?}", command.argv);
+    assert_eq!(parsed.faults, [], "{:?}", command.argv);
     Launch {
         kept: Vec::new(),
         environment: Vec::new(),
@@ -118,10 +118,19 @@ fn variables_follow_llama_cpps_rules() {
     }
     assert!(
         launch("LLAMA_ARG_CACHE_TYPE_K=Q8_0", "-ctk f16").faults[0]
+            .to_string()
             .contains("LLAMA_ARG_CACHE_TYPE_K")
     );
-    assert!(launch("LLAMA_ARG_NO_MMAP=1", "").warnings[0].contains("b9222"));
-    assert!(launch("LLAMA_ARG_UBATCH_SIZE=1", "").warnings[0].contains("Use LLAMA_ARG_UBATCH."));
+    assert!(
+        launch("LLAMA_ARG_NO_MMAP=1", "").warnings[0]
+            .to_string()
+            .contains("b9222")
+    );
+    assert!(
+        launch("LLAMA_ARG_UBATCH_SIZE=1", "").warnings[0]
+            .to_string()
+            .contains("Use LLAMA_ARG_UBATCH.")
+    );
 }
 
 #[test]
@@ -131,7 +140,9 @@ fn a_variable_that_is_not_counted_is_named() {
         "export LLAMA_ARG_CTX_SIZE=4096\ndocker run llama.cpp:server -m m.gguf",
     ] {
         assert!(
-            read(text).warnings[0].contains("LLAMA_ARG_CTX_SIZE"),
+            read(text).warnings[0]
+                .to_string()
+                .contains("LLAMA_ARG_CTX_SIZE"),
             "{text}"
         );
     }
@@ -195,7 +206,9 @@ fn a_container_has_its_own_paths_and_cards() {
         );
     }
     let warnings = read("docker run --env-file a.env llama.cpp:server-cuda -m m.gguf").warnings;
-    assert!(warnings[0].contains("a.env") && warnings[1].contains("--gpus all"));
+    assert!(
+        warnings[0].to_string().contains("a.env") && warnings[1].to_string().contains("--gpus all")
+    );
 }
 
 #[test]
@@ -211,10 +224,15 @@ fn a_preset_is_read_as_the_router_reads_it() {
         read("[a]\nslot-save-path = D:\\slots\\\nc = 1").argv[1..4],
         ["D:\\slots\\", "-c", "1"]
     );
-    assert!(read("[a]\ncontext = 1").parse(Engine::Current).faults[0].contains("context"));
+    assert!(
+        read("[a]\ncontext = 1").parse(Engine::Current).faults[0]
+            .to_string()
+            .contains("context")
+    );
     assert!(
         Command::read("[a]\nc = 1\njinja")
             .unwrap_err()
+            .to_string()
             .contains("Line 3")
     );
     let config = config_file_words(
@@ -283,7 +301,7 @@ fn a_command_that_the_shell_cuts_short_says_where() {
             "{text}"
         );
         assert!(
-            command.warnings[0].contains(cause),
+            command.warnings[0].to_string().contains(cause),
             "{text}: {:?}",
             command.warnings
         );
@@ -328,13 +346,15 @@ fn flags_are_read_as_llama_cpp_reads_them() {
 #[test]
 fn a_flag_of_another_build_names_that_build() {
     for (line, build) in [
-        ("--mlock", "b9222"),
+        ("--mlock", "llama.cpp 1.0 removed `--mlock`"),
         ("-ctk turbo4", "buun"),
         ("-fmoe", "ik_llama.cpp"),
         ("-cnv", "llama-cli"),
     ] {
         assert!(
-            Launch::parse(Engine::Current, &words(line)).faults[0].contains(build),
+            Launch::parse(Engine::Current, &words(line)).faults[0]
+                .to_string()
+                .contains(build),
             "{line}"
         );
     }
@@ -365,7 +385,10 @@ fn text_past_a_limit_is_refused() {
         (" ".repeat(MAX_TEXT_BYTES + 1), "128 KiB"),
     ] {
         assert!(
-            Command::read_all(&text).unwrap_err().contains(limit),
+            Command::read_all(&text)
+                .unwrap_err()
+                .to_string()
+                .contains(limit),
             "{limit}"
         );
     }

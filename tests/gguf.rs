@@ -6,7 +6,7 @@ use common::writer::{ARRAY, Gguf, STRING, U32, preamble, string};
 use headroom::engine::TensorType;
 use headroom::gguf::limits::*;
 use headroom::gguf::{Tensor, Value, check_part_number, group_shards};
-use headroom::plan::Note;
+use headroom::plan::file_warnings;
 use headroom::{
     Bytes, Engine, GgufError, Header, HeaderReader, Model, ModelError, check, merge_shards,
 };
@@ -32,8 +32,8 @@ fn model_of(file: &Gguf) -> Result<Model, ModelError> {
 }
 
 fn warnings(header: Header) -> String {
-    let notes = Note::about_file(&Model::new("model.gguf", header).unwrap(), Engine::Current);
-    notes.into_iter().map(|note| note.text).collect()
+    let notes = file_warnings(&Model::new("model.gguf", header).unwrap(), Engine::Current);
+    notes.into_iter().map(|note| note.to_string()).collect()
 }
 
 /// Every kind of item that the reader can stop within.

@@ -1,9 +1,10 @@
 //! The card catalogue, the reserves, CPU layouts and the paste reader.
 
+use headroom::diagnostic::{CardError, PasteError};
 use headroom::hardware::{
-    CPU_PRESETS, Card, CardError, CpuLayout, Gpu, GpuSpec, Machine, System, expected_read_gb_s,
+    CPU_PRESETS, Card, CpuLayout, Gpu, GpuSpec, Machine, System, expected_read_gb_s,
 };
-use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, PasteError, read_paste};
+use headroom::pasted::{FoundMachine, MAX_PASTE_BYTES, PASTE_COMMAND, read_paste};
 use headroom::units::Bytes;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -35,7 +36,10 @@ fn pinning(text: &str) -> (u32, Option<String>) {
 }
 
 fn has_note(text: &str, words: &str) -> bool {
-    read(text).notes.iter().any(|note| note.contains(words))
+    read(text)
+        .notes
+        .iter()
+        .any(|note| note.to_string().contains(words))
 }
 
 fn refusal(text: &str) -> String {
@@ -271,7 +275,7 @@ fn the_paste_command_gives_the_whole_machine() {
         report.gpus[0].gpu(System::LinuxDesktop),
         card("a1000").gpu(System::LinuxDesktop)
     );
-    assert_eq!(report.notes, [""; 0]);
+    assert_eq!(report.notes, []);
 }
 
 #[test]
@@ -383,7 +387,7 @@ fn a_windows_machine_is_read() {
         [found.ram_total, found.ram_available],
         [32_768, 2048].map(|mib| Some(Bytes::mib(mib)))
     );
-    assert_eq!(found.notes, [""; 0]);
+    assert_eq!(found.notes, []);
 }
 
 #[test]
@@ -437,6 +441,7 @@ fn a_size_in_gb_is_no_more_than_a_card_sold_as_that_has() {
             .unwrap()
             .1
             .unwrap()
+            .to_string()
             .contains("24GB")
     );
 }
@@ -651,31 +656,37 @@ fn free_is_read_in_its_unit() {
 
 #[test]
 fn unusable_text_is_refused_with_its_cause() {
-    assert_eq!(read_paste(" \n"), Err(PasteError::Empty));
+    assert_eq!(read_paste(" \n"), Err(PasteError::Empty(PASTE_COMMAND)));
     assert_eq!(
         read_paste("My PC has 8 cores, and 32 GB."),
-        Err(PasteError::Unrecognised)
+        Err(PasteError::Unrecognised(PASTE_COMMAND))
     );
     assert_eq!(
         read_paste(&"x".repeat(MAX_PASTE_BYTES + 1)),
-        Err(PasteError::TooLong)
+        Err(PasteError::TooLong(2, PASTE_COMMAND))
     );
     for absurd in [
         "CPU(s): 99999999999999999999999",
         "CPU CORE\n4000000000 0",
         "processor : 9000",
     ] {
-        assert_eq!(read_paste(absurd), Err(PasteError::TooManyCpus));
+        assert_eq!(
+            read_paste(absurd),
+            Err(PasteError::TooManyCpus(headroom::hardware::MAX_CPUS))
+        );
     }
     assert_eq!(
         read_paste(&"NVIDIA L4, 23034 MiB\n".repeat(65)),
-        Err(PasteError::TooManyGpus)
+        Err(PasteError::TooManyGpus(64))
     );
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n1 1").contains("Line 3 is cut short"));
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n...\n9 9 3000").contains("Line 3"));
     assert!(refusal("CPU CORE MAXMHZ\n0 0 4000\n[snip]\n9 9 3000").contains("Line 3"));
     assert!(refusal("CPU MAXMHZ\n0 4000").contains("no CORE column"));
-    assert!(refusal("name, memory.total [MiB]\nNVIDIA A10, [N/A]").contains("no memory.total"));
+    assert!(
+        refusal("name, memory.total [MiB]\nNVIDIA A10, [N/A]")
+            .contains("the memory of NVIDIA A10 (memory.total)")
+    );
 }
 
 proptest! {

@@ -6,11 +6,12 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use common::writer::Gguf;
 use headroom::backend::Backend;
+use headroom::diagnostic::LinkError;
 use headroom::export::Shell;
 use headroom::hardware::{GpuSpec, System};
 use headroom::hub::RepositoryFile;
 use headroom::link::{
-    self, FileLines, Link, LinkError, MAX_FILES, MAX_INFLATED_BYTES, MAX_LINK_BYTES, Stored,
+    self, FileLines, Link, MAX_FILES, MAX_INFLATED_BYTES, MAX_LINK_BYTES, Stored,
 };
 use headroom::model::Projector;
 use headroom::plan::Change;
@@ -325,7 +326,7 @@ fn a_value_that_cannot_be_read_is_reported() {
             .unwrap()
             .problems;
         assert!(
-            matches!(&problems[..], [only] if only.contains(&format!("{name} is \"junk\""))),
+            matches!(&problems[..], [only] if only.to_string().contains(&format!("{name} is \"junk\""))),
             "{name}: {problems:?}"
         );
     }
@@ -356,7 +357,7 @@ fn the_example_in_the_guide_opens() {
         .next()
         .unwrap();
     let link = link::decode_text(example).unwrap();
-    assert_eq!(link.problems, [""; 0]);
+    assert_eq!(link.problems, []);
     assert!(
         link.scenario
             .plans(&model_of(&link.files[0]))

@@ -95,7 +95,7 @@ fn a_token_costs_what_each_engine_really_stores() {
         (LATENT, Buun, "turbo3/turbo3", 61 * 576 * 2),
     ];
     for (name, engine, pair, bytes) in cases {
-        let pair: CachePair = pair.parse().unwrap();
+        let pair = CachePair::parse_list(pair, engine).unwrap()[0];
         assert_eq!(
             bytes_per_token(&model(name), engine, pair),
             Bytes(bytes),
@@ -209,7 +209,7 @@ fn a_companion_of_another_model_is_refused() {
     main.draft = Some(Box::new(model(assistant)));
     assert!(
         refusal(&main, "-md head.gguf --spec-type draft-mtp")
-            .contains("no MTP head for this model")
+            .contains("not an MTP head for this model")
     );
     assert!(
         refusal(&main, "-md head.gguf --spec-type draft-simple")
@@ -242,7 +242,7 @@ fn buun_keeps_a_cache_in_ram_as_q8_0() {
     );
     assert_warns(
         &turbo,
-        "silently stores 48 of 48 layers' cache as q8_0/q8_0",
+        "silently stores the KV cache of 48 of 48 layers as q8_0/q8_0",
     );
 }
 
@@ -294,7 +294,7 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
             "gpt-oss-20b-MXFP4_MOE.gguf",
             Buun,
             "-ctk turbo3 -ctv turbo3",
-            "aborts on a turbo3 cache",
+            "aborts on a turbo3 KV cache",
         ),
         (SMALL, Current, "-sm row", "--split-mode row on CUDA"),
         (
@@ -554,7 +554,7 @@ fn the_main_gpu_counts_within_the_listed_devices() {
 fn the_last_layer_left_behind_is_pointed_out() {
     assert_warns(
         &checked(SMALL, Current, "-c 4096 -ngl 36 --fit off"),
-        "All of this model is -ngl 37",
+        "all of this model, use -ngl 37",
     );
 }
 

@@ -135,7 +135,10 @@ fn a_command_that_is_over_changes_in_one_place_in_each_form() {
 fn a_command_that_is_cut_short_is_sized_as_it_runs_and_joined() {
     let text = "llama-server -m m.gguf -c 8192 -ngl 99 \\\n# --temp 0.6 \\\n  --n-cpu-moe 48";
     let checked = check("4060", EXPERTS, text);
-    assert!(verdict(&checked) == Verdict::OverVram && checked.cautions[0].contains("comment"));
+    assert!(
+        verdict(&checked) == Verdict::OverVram
+            && checked.cautions[0].to_string().contains("comment")
+    );
     let mended = mend("4060", EXPERTS, text).text;
     assert!(
         mended.starts_with(
@@ -206,8 +209,8 @@ fn a_split_that_depends_on_the_order_of_mixed_cards_gets_it_pinned() {
     assert!(
         check("3060 + 3090", EXPERTS, text)
             .cautions
-            .concat()
-            .contains("RTX 3090 + RTX 3060")
+            .iter()
+            .any(|caution| caution.text.contains("RTX 3090 + RTX 3060"))
     );
     assert!(
         mend("3060 + 3090", EXPERTS, text)
@@ -259,7 +262,12 @@ fn several_launches_each_find_their_file_and_are_added_up() {
     );
     assert_eq!(check_on("3060", &[EXPERTS, DENSE], &text).worst, 1);
     let lacking = check_on("4090", &[DENSE], &text);
-    assert!(lacking.worst == 1 && lacking.launches[1].cautions[0].contains(EXPERTS));
+    assert!(
+        lacking.worst == 1
+            && lacking.launches[1].cautions[0]
+                .to_string()
+                .contains(EXPERTS)
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod common;
 use std::sync::LazyLock;
 
 use common::{machine, model, projector};
+use headroom::engine::CachePair;
 use headroom::launch::{Launch, LoadMode, WrittenFlag};
 use headroom::plan::{Change, Tier, advise, largest_context};
 use headroom::report::Outcome;
@@ -191,13 +192,16 @@ fn advice_names_what_helps_and_a_better_cache_where_there_is_room() {
     };
     assert_eq!(
         changes(MOE, "5090", 32_768),
-        [Change::Ubatch(2048), Change::Cache("f16".parse().unwrap())]
+        [
+            Change::Ubatch(2048),
+            Change::Cache(CachePair::both(CacheType::F16))
+        ]
     );
     assert!(changes(MOE, "A1000 6GB", 16_384).contains(&Change::Ram(Bytes::mib(24_576))));
     let slow = changes(CODER, "1080 Ti", 32_768);
     assert!(
         matches!(slow[0], Change::Context(_))
-            && slow.contains(&Change::Cache("q4_0".parse().unwrap())),
+            && slow.contains(&Change::Cache(CachePair::both(CacheType::Q4_0))),
         "{slow:?}"
     );
 }

@@ -68,7 +68,7 @@ fn machine(case: &Case) -> Machine {
 fn footprint(case: &Case, engine: Engine, models: &mut HashMap<String, Model>) -> Footprint {
     let flags = &case.flags;
     let parsed = Launch::parse(case.engine.unwrap_or(engine), &common::words(flags));
-    assert_eq!(parsed.faults, [""; 0], "{flags}");
+    assert_eq!(parsed.faults, [], "{flags}");
     let launch = parsed.launch;
     let mut load = |name: &String| {
         models

@@ -1,5 +1,6 @@
 //! What a scenario asks of the planner.
 
+use headroom::engine::CachePair;
 use headroom::engine::Flag;
 use headroom::scenario::{Scenario, Selection};
 use headroom::{CacheType, Engine, Tokens, Wishes};
@@ -38,7 +39,8 @@ fn a_flag_and_an_option_give_the_same_wishes() {
 
 #[test]
 fn another_engine_keeps_only_the_cache_types_that_it_has() {
-    let mut wishes = Wishes::default().with_cache("q8_0/turbo4".parse().unwrap());
+    let pair = CachePair::parse_list("q8_0/turbo4", Engine::Buun).unwrap()[0];
+    let mut wishes = Wishes::default().with_cache(pair);
     wishes.set_engine(Engine::Current);
     assert_eq!(
         (wishes.cache_type_k, wishes.cache_type_v),

@@ -150,7 +150,10 @@ fn a_placeholder_that_would_be_the_key_gets_a_warning() {
         "cmd: llama-server -m m.gguf\nenv: [LLAMA_API_KEY=zqx]",
     ] {
         let warnings = Command::read(&in_link(text)).unwrap().warnings;
-        assert!(warnings[0].contains("Replace REMOVED"), "{text}");
+        assert!(
+            warnings[0].to_string().contains("Replace REMOVED"),
+            "{text}"
+        );
     }
 }
 

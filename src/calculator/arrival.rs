@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Calculator, Reading};
-use crate::diagnostic::{Diagnostic, FileProblem};
+use crate::diagnostic::{Diagnostic, FileProblem, Message};
 use crate::hub::FoundRepository;
 use crate::link::MAX_FILES;
 use crate::model::Model;
@@ -38,7 +38,7 @@ pub struct Arrival {
     /// The name and the text of a file for Check.
     pub text: Option<(String, String)>,
     pub found: Vec<FoundRepository>,
-    pub problems: Vec<String>,
+    pub problems: Vec<Message>,
     /// The same request may succeed in so many seconds, or with a token.
     pub retry_after: Option<u32>,
     /// How many files were read and not opened, because others that may come on a second try are missing.
@@ -108,7 +108,7 @@ impl Calculator {
             arrival.selection = Some(selection);
         }
         arrival.has_choice = library.candidates(selection).len() > 1;
-        arrival.problems = problems.iter().map(ToString::to_string).collect();
+        arrival.problems = Message::all(&problems);
         (arrival, has_changed.then(|| Self::new(library)))
     }
 }

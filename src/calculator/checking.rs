@@ -1,7 +1,7 @@
 //! Answers for a pasted command, configuration file or log.
 
 use super::{Calculator, Io, Reader};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Message};
 use crate::launch::Launch;
 use crate::pasted::{Command, Log, is_log};
 use crate::report::{Calibration, CheckReport, Checked, CheckedOnEach, Explanation};
@@ -57,7 +57,7 @@ impl Calculator {
             Command::read_all(text)
                 .map(|commands| Checked::Launches(self.check(scenario, &commands)))
         };
-        checked.unwrap_or_else(Checked::Unreadable)
+        checked.unwrap_or_else(|problem| Checked::Unreadable(Message::of(problem)))
     }
 
     /// The launches on the chosen machine.

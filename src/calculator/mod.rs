@@ -100,18 +100,14 @@ impl Calculator {
         let plan = self
             .plans(scenario, &subject)
             .swap_remove(scenario.hardware.chosen_index());
-        Ok((subject, plan.map_err(|refusal| refusal.to_string())?))
+        Ok((subject, plan?))
     }
 
     /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of the chosen machine's plan.
     pub fn calibrate(&self, text: &str, scenario: &Scenario) -> Result<Calibration, Diagnostic> {
         let (subject, plan) = self.plan(scenario)?;
-        Ok(Calibration::of(
-            text,
-            &subject.model,
-            &scenario.machine(),
-            &plan,
-        )?)
+        let (model, machine) = (&subject.model, scenario.machine());
+        Ok(Calibration::of(text, model, &machine, &plan)?)
     }
 
     /// The fragment of the address to share.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::launch_files::Repository;
 use super::{Calculator, Io, Location, Reader};
-use crate::diagnostic::{Diagnostic, FileProblem};
+use crate::diagnostic::{Diagnostic, FileProblem, Message};
 use crate::hub::{self, Sidecar};
 use crate::link;
 use crate::scenario::{Item, Library, Scenario, Selection, Unread};
@@ -30,7 +30,7 @@ pub struct OpenFiles {
 pub struct OpenedLink {
     /// `None` for an address without a link.
     pub scenario: Option<Scenario>,
-    pub problems: Vec<String>,
+    pub problems: Vec<Message>,
 }
 
 impl Calculator {
@@ -98,11 +98,11 @@ impl Calculator {
             };
             return Ok((Self::default(), nothing));
         }
-        let decode = |fragment: &str| link::decode(fragment).map_err(|error| error.to_string());
-        let mut link = decode(fragment)?;
+
+        let mut link = link::decode(fragment)?;
         if let Some((files, selection)) = earlier {
             if let Some(whole) = &files.whole_link {
-                let whole = decode(whole)?;
+                let whole = link::decode(whole)?;
                 (link.files, link.unread) = (whole.files, whole.unread);
                 link.scenario.renumber(selection);
             }
@@ -130,7 +130,7 @@ impl Calculator {
         }
         let opened = OpenedLink {
             scenario: Some(link.scenario),
-            problems: link.problems,
+            problems: Message::all(&link.problems),
         };
         Ok((Self::new(library), opened))
     }

@@ -151,38 +151,12 @@ pub enum Kernel {
     Broken,
 }
 
-const MAX_PAIRS: usize = 16;
-
 pub const QUALITY_SOURCE: &str = "Quality is KL divergence from an f16 cache, and lower is better. The figures are from \
     buun-llama-cpp's README: those by context from May 2026, the medians from a later test. The two are not comparable.";
 
 impl CachePair {
     pub const fn both(kind: CacheType) -> Self {
         Self { k: kind, v: kind }
-    }
-
-    /// `K/V,K/V`, each pair once.
-    pub fn parse_list(text: &str, engine: Engine) -> Result<Vec<Self>, String> {
-        let mut pairs = Vec::new();
-        let joined = text.split('/').map(str::trim).collect::<Vec<_>>().join("/");
-        for word in joined
-            .split([',', ';', ' '])
-            .filter(|word| !word.trim().is_empty())
-        {
-            let pair: Self = word.parse()?;
-            if !pair.k.exists_in(engine) || !pair.v.exists_in(engine) {
-                return Err(format!("the {engine} engine has no {pair} cache"));
-            }
-            if !pairs.contains(&pair) {
-                pairs.push(pair);
-            }
-        }
-        match pairs.len() {
-            1..=MAX_PAIRS => Ok(pairs),
-            _ => Err(format!(
-                "it takes 1 to {MAX_PAIRS} pairs, such as q8_0/q8_0,f16/f16"
-            )),
-        }
     }
 
     pub fn has_turbo(self) -> bool {
@@ -255,18 +229,6 @@ impl CachePair {
 impl fmt::Display for CachePair {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}", self.k, self.v)
-    }
-}
-
-/// `K/V`, or one type for both.
-impl FromStr for CachePair {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (k, v) = text.split_once('/').unwrap_or((text, text));
-        Ok(Self {
-            k: k.parse()?,
-            v: v.parse()?,
-        })
     }
 }
 

@@ -46,6 +46,9 @@ impl Generation {
 /// The facts about one build.
 pub struct Build {
     pub key: &'static str,
+    /// In a sentence.
+    pub name: &'static str,
+    /// In a menu.
     pub label: &'static str,
     pub repository: &'static str,
     pub commit: &'static str,
@@ -68,6 +71,7 @@ use CacheType::{F16, Q4_0, Q8_0, Turbo2Tcq, Turbo3, Turbo3Tcq, Turbo4};
 
 const CURRENT: Build = Build {
     key: "current",
+    name: "llama.cpp 1.0",
     label: "llama.cpp 1.0 (current)",
     repository: "https://github.com/ggml-org/llama.cpp",
     commit: "f5e6915c2",
@@ -82,6 +86,7 @@ const CURRENT: Build = Build {
 
 const B9222: Build = Build {
     key: "b9222",
+    name: "llama.cpp b9222",
     label: "llama.cpp b9222 (May 2026)",
     commit: "9a532ae4b",
     generation: Generation::May2026,
@@ -94,6 +99,7 @@ const B9222: Build = Build {
 
 const BUUN: Build = Build {
     key: "buun",
+    name: "buun-llama-cpp",
     label: "buun (TurboQuant fork)",
     repository: "https://github.com/spiritbuun/buun-llama-cpp",
     commit: "1c4788192",
@@ -110,6 +116,7 @@ const BUUN: Build = Build {
 
 const TURBOQUANT: Build = Build {
     key: "turboquant",
+    name: "llama-cpp-turboquant",
     label: "turboquant (TurboQuant fork)",
     repository: "https://github.com/TheTom/llama-cpp-turboquant",
     commit: "69d8e4be4",
@@ -135,6 +142,10 @@ impl Engine {
             Self::Buun => &BUUN,
             Self::Turboquant => &TURBOQUANT,
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.build().name
     }
 
     pub fn quirks(self) -> &'static Quirks {

@@ -1,6 +1,7 @@
 //! A Docker Compose file, with llama.cpp's own image (`.devops/cuda.Dockerfile`).
 
 use super::{Job, yaml};
+use crate::diagnostic::ExportProblem;
 use crate::engine::{Engine, Flag, Property};
 use crate::gguf::is_model_file_name;
 use crate::hardware::Machine;
@@ -77,22 +78,15 @@ impl Binds {
     }
 }
 
-fn image(job: &Job, machine: &Machine) -> Result<String, String> {
+fn image(job: &Job, machine: &Machine) -> Result<String, ExportProblem> {
     let engine = job.launch.engine;
     if engine.build().is_fork {
-        return Err(format!(
-            "The {engine} engine has no published image. Build it, and use another export."
-        ));
+        return Err(ExportProblem::NoImage(engine));
     }
     let backend = match machine.backend().rules().image {
         _ if machine.gpus.is_empty() => "",
         Some(ending) => ending,
-        None => {
-            return Err(format!(
-                "A container cannot use {}. Use the shell script.",
-                machine.backend()
-            ));
-        }
+        None => return Err(ExportProblem::NoContainer(machine.backend())),
     };
     // An older build's images are tagged with its number.
     let build = if engine == Engine::default() {
@@ -104,7 +98,7 @@ fn image(job: &Job, machine: &Machine) -> Result<String, String> {
 }
 
 /// The server listens on every address of the container, and the host publishes it only where the plan listens.
-fn ports(job: &Job) -> Result<Vec<String>, String> {
+fn ports(job: &Job) -> Result<Vec<String>, ExportProblem> {
     let port = job.launch.port();
     let publish = |host: &str| match host.parse::<std::net::IpAddr>() {
         Ok(address) => Ok(format!(
@@ -112,9 +106,7 @@ fn ports(job: &Job) -> Result<Vec<String>, String> {
             std::net::SocketAddr::new(address, port)
         )),
         Err(_) if host == "localhost" => Ok(format!("127.0.0.1:{port}:{port}")),
-        Err(_) => Err(format!(
-            "Docker publishes a port on an IP address, and --host {host} is none."
-        )),
+        Err(_) => Err(ExportProblem::HostIsName(host.into())),
     };
     let hosts: Vec<&str> = job.launch.hosts().collect();
     if hosts.is_empty() {
@@ -124,7 +116,7 @@ fn ports(job: &Job) -> Result<Vec<String>, String> {
     }
 }
 
-pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, String> {
+pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, ExportProblem> {
     let mut lines = vec![
         format!("image: {}", image(job, machine)?),
         "command: [".into(),

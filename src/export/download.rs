@@ -1,6 +1,7 @@
 //! Getting a repository's files: ahead of time, or by llama-server itself.
 
 use super::{Job, Shell};
+use crate::diagnostic::ExportProblem;
 use crate::engine::Flag;
 use crate::gguf::ShardName;
 use crate::hub::{DEFAULT_ENDPOINT, RepositoryFile};
@@ -83,7 +84,7 @@ impl Downloads<'_> {
     }
 
     /// The same job, with llama-server fetching the files (`common_models_handler_apply`).
-    pub fn fetching(&self, job: &Job) -> Result<Job, String> {
+    pub fn fetching(&self, job: &Job) -> Result<Job, ExportProblem> {
         let mut job = job.clone();
         let (launch, mut flags) = (&mut job.launch, Vec::new());
         let url = |file: &RepositoryFile| file.url(self.mirror().unwrap_or(DEFAULT_ENDPOINT));
@@ -109,7 +110,7 @@ impl Downloads<'_> {
             .filter(|_| launch.speculation.draft_model.is_some())
         {
             if draft.revision != RepositoryFile::MAIN {
-                return Err("llama-server fetches a draft model only from a repository's main branch. Download it first.".into());
+                return Err(ExportProblem::DraftOnOtherBranch);
             }
             // With a repository for the draft, --model-draft names the file within it.
             launch.speculation.draft_model = Some(draft.path.clone());

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::{Job, Shell, build, clients, compose, llama_swap, posix, powershell, preset, systemd};
+use crate::diagnostic::ExportProblem;
 use crate::hardware::Machine;
 
 #[derive(
@@ -100,7 +101,7 @@ impl Format {
     }
 
     /// The file's text, or why this format cannot hold the job.
-    pub fn write(self, job: &Job, machine: &Machine) -> Result<String, String> {
+    pub fn write(self, job: &Job, machine: &Machine) -> Result<String, ExportProblem> {
         let mut job = job.clone();
         // Only Linux has taskset, and the CPU numbers of WSL2 select no cores.
         job.cpu_list.take_if(|_| !machine.system.has_taskset());
@@ -109,7 +110,7 @@ impl Format {
             Self::Shell => posix::script(job),
             Self::PowerShell => powershell::script(job)?,
             Self::Systemd if machine.system.is_macos() => {
-                return Err("macOS has no systemd. Use the shell script.".into());
+                return Err(ExportProblem::NoSystemd);
             }
             Self::Systemd => systemd::unit(job),
             Self::LlamaSwap => llama_swap::file(job, machine.system)?,

@@ -1,6 +1,7 @@
 //! llama-swap's configuration.
 
 use super::{Job, quoted_flags, yaml};
+use crate::diagnostic::ExportProblem;
 use crate::engine::Flag;
 use crate::hardware::System;
 use crate::launch::Syntax;
@@ -47,11 +48,9 @@ fn entry(job: &Job, id: &str, syntax: Syntax, is_alone: bool) -> String {
     text
 }
 
-pub(super) fn file(job: &Job, system: System) -> Result<String, String> {
+pub(super) fn file(job: &Job, system: System) -> Result<String, ExportProblem> {
     if job.launch.uses_tls() {
-        return Err("llama-swap talks plain HTTP to its servers. Leave out --ssl-key-file and --ssl-cert-file, \
-                    and give llama-swap its own --tls-cert-file and --tls-key-file."
-            .into());
+        return Err(ExportProblem::TlsBehindLlamaSwap);
     }
     Ok(llama_swap_fleet(std::slice::from_ref(job), system))
 }

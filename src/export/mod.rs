@@ -17,6 +17,7 @@ pub use format::Format;
 pub use llama_swap::llama_swap_fleet;
 pub use posix::{posix_line, quote};
 
+use crate::diagnostic::ExportProblem;
 use crate::engine::Flag;
 use crate::gguf::file_name;
 use crate::hardware::{Pinning, System};
@@ -128,7 +129,7 @@ impl Shell {
 }
 
 /// The command on one line, or why this shell cannot hold it.
-pub fn command_line(job: &Job, shell: Shell) -> Result<String, String> {
+pub fn command_line(job: &Job, shell: Shell) -> Result<String, ExportProblem> {
     match shell {
         Shell::Posix => Ok(posix_line(job)),
         Shell::PowerShell => powershell::line(job),

@@ -1,12 +1,9 @@
 //! A file for `llama-server --models-preset`. The format has no quoting, so what it cannot hold is refused.
 
 use super::{Job, Shell, posix, powershell, quoted_flags};
+use crate::diagnostic::ExportProblem;
 use crate::engine::{Flag, Property};
 use crate::launch::{Override, PresetEntry, Syntax, Word, WrittenFlag};
-
-fn refuse(text: &str, why: &str) -> String {
-    format!("A preset cannot hold \"{text}\": {why}. Change that, or use another export.")
-}
 
 /// The router passes keys in the order of their names, so several overrides keep theirs only within one value.
 fn with_one_override(mut flags: Vec<WrittenFlag>, overrides: &[Override]) -> Vec<WrittenFlag> {
@@ -24,7 +21,7 @@ fn with_one_override(mut flags: Vec<WrittenFlag>, overrides: &[Override]) -> Vec
 }
 
 /// A key counts once, and `x` and `no-x` are one key.
-fn each_once(flags: Vec<WrittenFlag>) -> Result<Vec<WrittenFlag>, String> {
+fn each_once(flags: Vec<WrittenFlag>) -> Result<Vec<WrittenFlag>, ExportProblem> {
     let option = |flag: &WrittenFlag| flag.known.map(Flag::positive).ok_or(flag.spelling.clone());
     let mut once: Vec<WrittenFlag> = Vec::new();
     for flag in flags {
@@ -34,10 +31,7 @@ fn each_once(flags: Vec<WrittenFlag>) -> Result<Vec<WrittenFlag>, String> {
         {
             None => once.push(flag),
             Some(_) if flag.has(Property::Repeats) => {
-                return Err(refuse(
-                    &flag.spelling,
-                    "it is given twice, and a key counts once",
-                ));
+                return Err(ExportProblem::RepeatedKey(flag.spelling));
             }
             Some(earlier) if flag.has(Property::List) => {
                 earlier.values[0] += &format!(",{}", flag.value())
@@ -53,7 +47,7 @@ fn each_once(flags: Vec<WrittenFlag>) -> Result<Vec<WrittenFlag>, String> {
 fn make_relative_to_home(
     flags: &mut [WrittenFlag],
     has_remote_draft: bool,
-) -> Result<bool, String> {
+) -> Result<bool, ExportProblem> {
     let (mut is_in_home, mut relative) = (false, None);
     for flag in flags
         .iter_mut()
@@ -71,52 +65,35 @@ fn make_relative_to_home(
         }
     }
     match relative {
-        Some(path) if is_in_home => Err(refuse(
-            &path,
-            "another path is in the home folder, so write this one in full",
-        )),
+        Some(path) if is_in_home => Err(ExportProblem::RelativePath(path)),
         _ => Ok(is_in_home),
     }
 }
 
-fn line(flag: &WrittenFlag) -> Result<String, String> {
+fn line(flag: &WrittenFlag) -> Result<String, ExportProblem> {
     // A fork's own flags are kept as they were pasted.
-    if !flag
-        .name()
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-    {
-        return Err(refuse(
-            flag.name(),
-            "a key has only letters, digits and dashes",
-        ));
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if !flag.name().bytes().all(is_plain) || flag.values.len() > 1 {
+        return Err(ExportProblem::BadKey(flag.name().into()));
     }
     let value = PresetEntry::of_flag(flag).value;
     if value.contains(|c: char| c.is_control() || ";#".contains(c)) || value.trim() != value {
-        return Err(refuse(
-            &value,
-            "a value ends at a line break, ; or #, and loses spaces at its ends",
-        ));
+        return Err(ExportProblem::BadValue(flag.shown()));
     }
-    if flag.values.len() > 1 {
-        return Err(refuse(&flag.spelling, "a key has one value"));
-    }
+
     Ok(format!(
         "{} = {value}\n",
         flag.name().trim_start_matches('-')
     ))
 }
 
-pub(super) fn file(job: &Job, shell: Shell) -> Result<String, String> {
+pub(super) fn file(job: &Job, shell: Shell) -> Result<String, ExportProblem> {
     if ["", "*", "default"].contains(&job.name.as_str())
         || job
             .name
             .contains(|c: char| c.is_control() || "[]:;#".contains(c))
     {
-        return Err(refuse(
-            &job.name,
-            "a section's name has no brackets, colons, ; or #, so set another alias",
-        ));
+        return Err(ExportProblem::BadSection(job.name.clone()));
     }
     // The section's name is the first alias.
     let mut flags = with_one_override(job.launch.flags(), &job.launch.overrides);

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::catalogue::USUAL_MEANINGS;
 use super::other_makers::{SOME_INTEGRATED_INTEL, SOME_INTEGRATED_RADEON};
 use super::{Card, Family};
+use crate::diagnostic::CardError;
 
 /// Words that tell no two cards of the catalogue apart.
 const FILLER: &[&str] = &[
@@ -68,22 +69,6 @@ static NAMES: LazyLock<Vec<(&Card, Name)>> = LazyLock::new(|| {
     let cards = Card::all().iter();
     cards.map(|card| (card, Name::new(card.name))).collect()
 });
-
-/// Why a name does not give one card.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum CardError {
-    #[error("\"{query}\" could be any of: {}", candidates.join(", "))]
-    Ambiguous {
-        query: String,
-        candidates: Vec<&'static str>,
-    },
-    #[error("no card is named \"{query}\"; the catalogue has, among others: {}", candidates.join(", "))]
-    Unknown {
-        query: String,
-        /// Cards with similar names, or else the default ones.
-        candidates: Vec<&'static str>,
-    },
-}
 
 /// A name cut down to what identifies a card: "GeForce RTX 4060 Ti 16 GB" is "4060ti" and 16.
 struct Name {

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::card_name::named_gb;
-use super::{Card, CardError, Gpu, System, reserve};
+use super::{Card, Gpu, System, reserve};
+use crate::diagnostic::{Diagnostic, MachineWarning, ValueProblem};
 use crate::launch::MAX_GPUS;
 use crate::units::{Bytes, NumberError};
 
@@ -28,19 +29,6 @@ pub struct GpuSpec {
     pub bandwidth_gb_s: Option<f64>,
     /// The RAM in a name such as "M4 Max 128GB", until a machine takes it.
     pub named_ram: Option<Bytes>,
-}
-
-/// Why a text describes no GPUs.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum GpuSpecError {
-    #[error(transparent)]
-    Card(#[from] CardError),
-    #[error(transparent)]
-    Size(#[from] NumberError),
-    #[error("{0}")]
-    NoUnit(String),
-    #[error("llama.cpp takes from 1 to {MAX_GPUS} GPUs")]
-    Count,
 }
 
 impl GpuSpec {
@@ -115,25 +103,25 @@ impl GpuSpec {
     }
 
     /// Reads `4090`, `NAME@MIB`, `2x3090`, `3090 x2`, or several of these joined by `+`.
-    pub fn parse(text: &str) -> Result<Vec<Self>, GpuSpecError> {
+    pub fn parse(text: &str) -> Result<Vec<Self>, Diagnostic> {
         let mut specs = Vec::new();
         for part in without_plus_of_name(text).split('+') {
             let (count, name) = split_count(part);
             if count == 0 || count > MAX_GPUS - specs.len() {
-                return Err(GpuSpecError::Count);
+                return Err(ValueProblem::GpuCount(MAX_GPUS).into());
             }
             specs.extend(vec![Self::parse_one(name)?; count]);
         }
         Ok(specs)
     }
 
-    fn parse_one(text: &str) -> Result<Self, GpuSpecError> {
+    fn parse_one(text: &str) -> Result<Self, Diagnostic> {
         let Some((name, size)) = text.split_once('@') else {
             return Ok(Self::named(Card::find(text)?, text));
         };
         let card = Card::find(name)?;
         match Self::parse_size(size)? {
-            (_, Some(warning)) => Err(GpuSpecError::NoUnit(warning)),
+            (_, Some(warning)) => Err(warning),
             (sized, None) => Ok(Self {
                 total: sized.total,
                 ..Self::named(card, name)
@@ -143,7 +131,7 @@ impl GpuSpec {
 
     /// Reads a card's size, and warns of a number that lacks its unit.
     /// "24 GB" is a card sold as that. "24 GiB" and "24576" are exact.
-    pub fn parse_size(text: &str) -> Result<(Self, Option<String>), NumberError> {
+    pub fn parse_size(text: &str) -> Result<(Self, Option<Diagnostic>), NumberError> {
         let text = text.trim();
         let size: Bytes = text.parse()?;
         let unit = unit_of(text);
@@ -151,9 +139,7 @@ impl GpuSpec {
             return Ok((Self::of_size(total_as_sold(size)), None));
         }
         let lacks_unit = unit.is_empty() && (1..MIN_PLAUSIBLE_MIB).contains(&size.whole_mib());
-        let warning = lacks_unit.then(|| {
-            format!("{text} means {text} MiB. For a card sold as {text} GB, write {text}GB.")
-        });
+        let warning = lacks_unit.then(|| MachineWarning::VramWithoutUnit(text.into()).into());
         Ok((Self::of_size(size), warning))
     }
 

@@ -1,7 +1,8 @@
 //! Everything about a machine that memory and speed depend on.
 
-use super::{Card, CardError, Correction, Family, Gpu, Sharing, System};
+use super::{Card, Correction, Family, Gpu, Sharing, System};
 use crate::backend::{Backend, DeviceName};
+use crate::diagnostic::{CardError, LaunchError};
 use crate::units::Bytes;
 
 /// The hardware to plan for.
@@ -161,7 +162,7 @@ impl Machine {
 
     /// Why no build of llama.cpp runs on the machine as it is described.
     #[doc(hidden)]
-    pub fn conflict(&self) -> Option<String> {
+    pub fn conflict(&self) -> Option<LaunchError> {
         let backend = self.backend();
         let unsupported = self
             .gpus
@@ -170,24 +171,12 @@ impl Machine {
             .find_map(|gpu| gpu.card);
         let is_apple = self.sharing() == Some(Sharing::WorkingSet);
         if let Some(card) = unsupported {
-            let builds: Vec<&str> = card
-                .family
-                .backends()
-                .iter()
-                .map(|it| it.rules().label)
-                .collect();
-            Some(format!(
-                "The {} does not run llama.cpp's {backend} build. It takes {}.",
-                card.name,
-                builds.join(" or ")
-            ))
+            let builds = card.family.backends();
+            Some(LaunchError::UnsupportedBackend(card.name, backend, builds))
         } else if self.gpus.len() > 1 && self.gpus.iter().any(|gpu| gpu.sharing().is_some()) {
-            Some("A GPU that shares the machine's RAM is the only one that llama.cpp uses. Take the others out.".into())
+            Some(LaunchError::SharedGpuAmongOthers)
         } else if self.system.is_macos() && !self.gpus.is_empty() && !is_apple {
-            Some(format!(
-                "On macOS, Headroom plans for Apple's chips and Metal, not for the {} on {backend}.",
-                self.name()
-            ))
+            Some(LaunchError::NotAppleOnMacOs(self.name(), backend))
         } else {
             None
         }

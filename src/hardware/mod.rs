@@ -18,12 +18,11 @@ mod system;
 mod visible;
 
 pub use card::Card;
-pub use card_name::CardError;
 pub use correction::Correction;
 pub use cpu_layout::{CPU_PRESETS, CpuLayout, CpuPreset};
 pub use family::Family;
 pub use gpu::Gpu;
-pub use gpu_spec::{GpuSpec, GpuSpecError};
+pub use gpu_spec::GpuSpec;
 pub use machine::Machine;
 pub use pinning::{Core, MAX_CPUS, Pinning};
 pub use ram::{RAM_KINDS, RamKind, expected_read_gb_s};

@@ -58,13 +58,7 @@ impl Pinning {
 
     /// The list as `taskset -c` takes it, such as "0,2,4".
     pub fn cpu_list(&self) -> Option<String> {
-        self.cpus.as_deref().map(comma_separated)
+        let cpus: Vec<String> = self.cpus.as_ref()?.iter().map(u32::to_string).collect();
+        Some(cpus.join(","))
     }
-}
-
-pub(crate) fn comma_separated(cpus: &[u32]) -> String {
-    cpus.iter()
-        .map(u32::to_string)
-        .collect::<Vec<_>>()
-        .join(",")
 }

@@ -2,6 +2,7 @@
 //! CPU's buffers together must fit in the RAM that the system leaves.
 
 use super::System;
+use crate::diagnostic::LimitSetting;
 use crate::units::Bytes;
 
 /// `recommendedMaxWorkingSetSize` on macOS 26, in MiB by GiB of RAM. Those for 16, 48 and 128 are from public logs.
@@ -64,19 +65,15 @@ impl Sharing {
     }
 
     /// How to raise the limit to `limit`, where it is a setting.
-    pub fn way_to_raise(self, limit: Bytes, system: System) -> Option<String> {
+    pub fn way_to_raise(self, limit: Bytes, system: System) -> Option<LimitSetting> {
         let (mib, gib) = (limit.whole_mib(), limit.whole_mib().div_ceil(1024));
         match self {
-            Self::WorkingSet => Some(format!(
-                "run `sudo sysctl iogpu.wired_limit_mb={mib}`, which lasts until a restart"
-            )),
-            Self::Gtt if system == System::Windows => Some(format!(
-                "set the GPU's memory (the UMA frame buffer) to {gib} GB or more in the BIOS"
-            )),
-            Self::Gtt => Some(format!(
-                "add `ttm.pages_limit={}` to the kernel's command line, or run `amd-ttm --set {gib}`, and restart",
-                limit.0 / 4096
-            )),
+            Self::WorkingSet => Some(LimitSetting::Sysctl(mib)),
+            Self::Gtt if system == System::Windows => Some(LimitSetting::Bios { gib }),
+            Self::Gtt => Some(LimitSetting::Ttm {
+                pages: limit.0 / 4096,
+                gib,
+            }),
             Self::Half | Self::Whole => None,
         }
     }
@@ -113,6 +110,10 @@ mod tests {
     #[test]
     fn the_kernels_limit_is_in_pages() {
         let way = Sharing::Gtt.way_to_raise(Bytes::mib(124 * 1024), System::LinuxHeadless);
-        assert!(way.unwrap().contains("ttm.pages_limit=32505856"));
+        assert!(
+            way.unwrap()
+                .to_string()
+                .contains("ttm.pages_limit=32505856")
+        );
     }
 }

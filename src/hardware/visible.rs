@@ -1,6 +1,7 @@
 //! Which cards a process sees, and in what order: `CUDA_VISIBLE_DEVICES` and `CUDA_DEVICE_ORDER`.
 
 use super::{Gpu, Machine};
+use crate::diagnostic::{Diagnostic, LaunchWarning};
 use crate::launch::variable;
 
 /// Makes CUDA number the cards as nvidia-smi does. By default it puts the fastest first.
@@ -12,7 +13,7 @@ pub struct Visible {
     pub machine: Machine,
     /// For each of its cards, the index among the whole machine's.
     pub places: Vec<usize>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The indices of the cards that a `CUDA_VISIBLE_DEVICES` names, given each card's UUID in lower case.
@@ -43,8 +44,15 @@ impl Machine {
     #[doc(hidden)]
     pub fn needs_device_order(&self) -> bool {
         self.backend().rules().puts_fastest_first
-            && are_mixed(&self.gpus)
+            && self.has_mixed_gpus()
             && !self.gpus.iter().all(|gpu| gpu.in_cuda_order)
+    }
+
+    #[doc(hidden)]
+    pub fn has_mixed_gpus(&self) -> bool {
+        self.gpus
+            .windows(2)
+            .any(|pair| pair[0].name != pair[1].name)
     }
 
     /// The cards in CUDA's default order, as far as their speeds are known.
@@ -112,32 +120,25 @@ impl Visible {
         let smallest = (0..present).min_by_key(|index| gpus[*index].usable());
         let kept = match smallest {
             None => Vec::new(),
-            Some(_) if is_unknown && !are_mixed(gpus) => (0..named.min(present)).collect(),
+            Some(_) if is_unknown && !self.machine.has_mixed_gpus() => {
+                (0..named.min(present)).collect()
+            }
             // Any card may be meant, so only the smallest is safe.
             Some(smallest) if is_unknown => {
-                self.warnings.push(format!(
-                    "Headroom cannot tell which cards {name}={list} names, so each is sized as the smallest. \
-                     Write their numbers instead."
-                ));
+                let warning = LaunchWarning::UnknownVisibleCards(name.into(), list.into());
+                self.warnings.push(warning.into());
                 vec![smallest; named.min(present)]
             }
             Some(_) => visible_places(list, &vec![None; present]),
         };
         if present > 0 && kept.len() < named {
-            let effect = match kept.len() {
-                0 => "no GPU, and runs on the CPU".to_owned(),
-                count => format!("only {count} of the {named} that it names"),
-            };
-            self.warnings.push(format!(
-                "With {name}={list} on {}, llama-server sees {effect}.",
-                self.machine.name()
-            ));
+            let (entry, machine) = (format!("{name}={list}"), self.machine.name());
+            self.warnings.push(match kept.len() {
+                0 => LaunchWarning::NoVisibleCard(entry, machine).into(),
+                count => LaunchWarning::FewerVisibleCards(entry, machine, count, named).into(),
+            });
         }
         self.machine.gpus = kept.iter().map(|index| gpus[*index].clone()).collect();
         self.places = kept.iter().map(|index| self.places[*index]).collect();
     }
-}
-
-fn are_mixed(gpus: &[Gpu]) -> bool {
-    gpus.windows(2).any(|pair| pair[0].name != pair[1].name)
 }

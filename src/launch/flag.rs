@@ -65,6 +65,14 @@ impl WrittenFlag {
         std::iter::once(&self.spelling).chain(&self.values)
     }
 
+    /// For a message, which shows no key.
+    pub fn shown(&self) -> String {
+        if self.holds_secret() && !self.values.is_empty() {
+            return format!("{} …", self.spelling);
+        }
+        self.to_string()
+    }
+
     /// Whether its value is a key or a token, going by its name, however that is misspelt.
     pub fn holds_secret(&self) -> bool {
         const SIGNS: [&str; 7] = [
@@ -83,7 +91,7 @@ impl WrittenFlag {
     }
 }
 
-/// For a message: nothing is quoted.
+/// Nothing is quoted.
 impl Display for WrittenFlag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.spelling)?;

@@ -3,86 +3,59 @@
 use super::values::truth;
 use super::{Fault, Launch, LoadMode, Setting, WrittenFlag};
 use crate::backend::DeviceName;
+use crate::diagnostic::{FlagProblem, ValueProblem};
 use crate::engine::flags::{other_program, successor};
 use crate::engine::{CacheType, Engine, Flag, Property};
 use crate::units::{Bytes, Tokens};
 
-/// A message shows no key.
-fn shown(flag: &WrittenFlag) -> String {
-    if flag.holds_secret() && !flag.values.is_empty() {
-        return format!("{} …", flag.spelling);
+impl Fault {
+    /// Ends the message with what to write, where that is known.
+    pub fn new(cause: FlagProblem, mended: Option<Vec<WrittenFlag>>) -> Self {
+        let problem = match mended.as_deref() {
+            None => cause,
+            Some([]) => FlagProblem::Needless(cause.into()),
+            Some(flags) => {
+                let flags: Vec<String> = flags.iter().map(WrittenFlag::shown).collect();
+                FlagProblem::WithFix(cause.into(), flags.join(" "))
+            }
+        };
+        Self { problem, mended }
     }
-    flag.to_string()
-}
-
-/// Ends the message with what to write, where that is known.
-fn fault(cause: String, verb: &str, mended: Option<Vec<WrittenFlag>>) -> Fault {
-    let text = match mended.as_deref() {
-        None => cause,
-        Some([]) => format!("{cause} Leave it out."),
-        Some(flags) => {
-            let flags: Vec<String> = flags.iter().map(shown).collect();
-            format!("{cause} {verb} {}.", flags.join(" "))
-        }
-    };
-    Fault { text, mended }
 }
 
 pub(super) fn stray_word(word: &str) -> Fault {
     let is_model = word.to_ascii_lowercase().ends_with(".gguf");
     let mended = is_model.then(|| vec![Flag::Model.with(word)]);
-    fault(format!("\"{word}\" belongs to no flag."), "Write", mended)
+    Fault::new(FlagProblem::StrayWord(word.into()), mended)
 }
 
 /// `--ctx-size=8192`, or `-c 8192` as one item of a list.
 pub(super) fn joined_value(engine: Engine, known: Flag, flag: &WrittenFlag) -> Fault {
-    let cause = format!(
-        "{} is one word with its value, and llama-server takes neither that nor \"=\".",
-        flag.spelling
-    );
-    fault(cause, "Write", with_right_values(engine, known, flag))
+    let cause = FlagProblem::JoinedValue(flag.spelling.clone());
+    Fault::new(cause, with_right_values(engine, known, flag))
 }
 
 pub(super) fn value_count(engine: Engine, known: Flag, flag: &WrittenFlag) -> Fault {
-    let spelling = &flag.spelling;
-    let mended = with_right_values(engine, known, flag);
-    if flag.values.len() < known.spec().values {
-        return match mended {
-            None => fault(format!("{spelling} needs a value."), "", None),
-            mended => fault(format!("{spelling} needs a value:"), "write", mended),
-        };
-    }
     let cause = match known.spec().values {
-        0 => format!(
-            "{spelling} takes no value, so \"{}\" belongs to no flag.",
-            flag.value()
-        ),
-        _ => format!(
-            "{} has too many words. Quote a value that has spaces.",
-            shown(flag)
-        ),
+        0 => FlagProblem::UnwantedValue(flag.spelling.clone(), flag.value().into()),
+        wanted if flag.values.len() < wanted => FlagProblem::MissingValue(flag.spelling.clone()),
+        _ => FlagProblem::TooManyValues(flag.shown()),
     };
-    Fault {
-        text: cause,
-        mended,
-    }
+    Fault::new(cause, with_right_values(engine, known, flag))
 }
 
-pub(super) fn value(engine: Engine, flag: &WrittenFlag, why: &str) -> Fault {
+pub(super) fn value(engine: Engine, flag: &WrittenFlag, why: ValueProblem) -> Fault {
+    let cause = |why| FlagProblem::BadValue(flag.shown(), why);
     if flag.value().contains(['$', '%']) && !flag.is(Flag::OverrideTensor) {
-        let cause = format!(
-            "{flag}: the text does not set this variable. Paste the line that does, or write its value."
-        );
-        return fault(cause, "", None);
+        return Fault::new(cause(ValueProblem::UnsetVariable), None);
     }
     let mended = with_valid_value(engine, flag).map(|flag| vec![flag]);
-    fault(format!("{}: {why}.", shown(flag)), "Write", mended)
+    Fault::new(cause(why), mended)
 }
 
 /// `None` where it may be a fork's own flag, which Headroom has no list of.
 pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> {
     let spelling = flag.spelling.as_str();
-    let cause = format!("{spelling} is no flag of the {engine} engine");
     let renamed = |spelling| {
         let known = Flag::find_in(spelling, engine)?;
         let flag = WrittenFlag {
@@ -94,29 +67,30 @@ pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> 
     let has_it = |other: &Engine| Flag::find_in(spelling, *other).is_some();
     if let Some(other) = Engine::ALL.into_iter().find(has_it) {
         let mended = equivalent(flag).or_else(|| renamed(successor(spelling)?));
-        let cause = format!("{cause}: it is one of {}.", other.build().label);
-        return Some(fault(cause, "Use", Some(mended.unwrap_or_default())));
+        let cause = if other.generation() < engine.generation() && !other.build().is_fork {
+            FlagProblem::Removed(spelling.into(), engine)
+        } else {
+            FlagProblem::OfOtherProgram(spelling.into(), engine, other.name())
+        };
+        return Some(Fault::new(cause, Some(mended.unwrap_or_default())));
     }
     if let Some(program) = other_program(spelling) {
-        return Some(fault(
-            format!("{cause}: it is one of {program}."),
-            "",
-            Some(Vec::new()),
-        ));
+        let cause = FlagProblem::OfOtherProgram(spelling.into(), engine, program);
+        return Some(Fault::new(cause, Some(Vec::new())));
     }
+    let cause = FlagProblem::Unknown(spelling.into(), engine);
     match successor(spelling).or_else(|| Flag::nearest(spelling, engine)) {
         Some(meant) => Some(Fault {
-            text: format!("{cause}. Use {meant}."),
+            problem: FlagProblem::WithFix(cause.into(), meant.into()),
             mended: renamed(meant),
         }),
         None if engine.build().is_fork => None,
         // Leaving out what may be a key would open the server.
-        None if flag.holds_secret() => Some(fault(
-            format!("{cause}. A key goes after --api-key."),
-            "",
-            None,
-        )),
-        None => Some(fault(format!("{cause}."), "", Some(Vec::new()))),
+        None if flag.holds_secret() => {
+            let cause = FlagProblem::UnknownWithKey(spelling.into(), engine);
+            Some(Fault::new(cause, None))
+        }
+        None => Some(Fault::new(cause, Some(Vec::new()))),
     }
 }
 
@@ -159,12 +133,9 @@ pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
     let replacement = Flag::LoadMode.with(mode.key());
     let mut mended = vec![replacement.clone()];
     for setting in settings.iter_mut().filter(|setting| is_old(setting)) {
+        let cause = FlagProblem::Removed(setting.flag.spelling.clone(), engine);
         setting.fault = Some(Fault {
-            text: format!(
-                "{} is no flag of the {engine} engine: it is one of {}. Use {replacement}.",
-                setting.flag.spelling,
-                Engine::B9222.build().label
-            ),
+            problem: FlagProblem::WithFix(cause.into(), replacement.to_string()),
             mended: Some(std::mem::take(&mut mended)),
         });
     }

@@ -17,7 +17,8 @@ pub use parse::Parsed;
 pub use preset::{PresetEntry, PresetSection, SHARED_SECTION, config_file_words};
 pub use quote::{Syntax, Word, powershell_literal};
 pub use setting::{Fault, Origin, Setting, is_flag};
-pub use variables::{Variables, variable};
+pub use values::cache_type;
+pub use variables::{Variables, changes_memory, variable};
 
 use crate::backend::DeviceName;
 use crate::engine::{CachePair, CacheType, Engine, Flag};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use regress::Regex;
 
 use crate::backend::DeviceName;
+use crate::diagnostic::ValueProblem;
 
 const MAX_PATTERN_BYTES: usize = 2048;
 /// `std::regex` backtracks, and so does Headroom. This is three `.*` and 64 alternatives.
@@ -59,33 +60,20 @@ impl PartialEq for TensorPattern {
 
 impl TensorPattern {
     /// Follows `parse_tensor_buffer_overrides`, which cuts at the first `=` and minds the device's letter case.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let (pattern, device) = text
-            .split_once('=')
-            .ok_or("it takes PATTERN=DEVICE, such as exps=CPU")?;
+    pub fn parse(text: &str) -> Result<Self, ValueProblem> {
+        let (pattern, device) = text.split_once('=').ok_or(ValueProblem::NotOverride)?;
         if pattern.ends_with("(?") {
-            return Err(
-                "llama.cpp cuts a rule at its first =, so a pattern cannot have (?=".into(),
-            );
+            return Err(ValueProblem::LookAhead);
         }
         let gpu = DeviceName::parse(device).filter(|name| name.to_string() == device);
         if gpu.is_none() && device != "CPU" {
-            return Err(format!(
-                "\"{device}\" is neither CPU nor a GPU like CUDA0, Vulkan0 or MTL0"
-            ));
+            return Err(ValueProblem::NotBufferType(device.into()));
         }
         if pattern.len() > MAX_PATTERN_BYTES {
-            return Err(format!(
-                "a pattern is over the limit of {MAX_PATTERN_BYTES} characters"
-            ));
+            return Err(ValueProblem::LongPattern(MAX_PATTERN_BYTES));
         }
-        let unreadable = |why: &dyn fmt::Display| {
-            format!("Headroom cannot read the pattern \"{pattern}\": {why}")
-        };
         if pattern.contains("(?<") || pattern.contains("(?i") {
-            return Err(unreadable(
-                &"llama.cpp's std::regex has no look-behind, named groups or flags",
-            ));
+            return Err(ValueProblem::UnsupportedRegex);
         }
         // std::regex adds POSIX classes to ECMAScript's syntax.
         let ecmascript = pattern
@@ -93,11 +81,13 @@ impl TensorPattern {
             .replace("[:alpha:]", "a-zA-Z")
             .replace("[:alnum:]", "a-zA-Z0-9");
         if ways_to_match(&ecmascript) > MAX_WAYS_TO_MATCH {
-            return Err(unreadable(&"it repeats too much to be matched quickly"));
+            return Err(ValueProblem::SlowPattern(pattern.into()));
         }
+        let regex = Regex::new(&ecmascript)
+            .map_err(|error| ValueProblem::BadPattern(pattern.into(), error.to_string()))?;
         Ok(Self {
             text: pattern.to_owned(),
-            regex: Arc::new(Regex::new(&ecmascript).map_err(|error| unreadable(&error))?),
+            regex: Arc::new(regex),
             gpu,
         })
     }

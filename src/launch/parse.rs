@@ -5,6 +5,7 @@ use super::{
     ALL_LAYERS, FlashAttention, Launch, LoadMode, MAX_GPUS, MAX_SLOTS, Override, Setting,
     TensorPattern, Variables, WrittenFlag,
 };
+use crate::diagnostic::{Diagnostic, FlagProblem, ValueProblem};
 use crate::engine::{Engine, Flag, Property};
 use crate::units::Tokens;
 
@@ -16,9 +17,9 @@ const MAX_OVERRIDES: usize = 128;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parsed {
     pub launch: Launch,
-    pub faults: Vec<String>,
+    pub faults: Vec<Diagnostic>,
     /// About settings that do nothing.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
     /// Whether every fault has one reading. Otherwise `launch` lacks a flag.
     pub is_understood: bool,
     /// The variables, and then the flags.
@@ -58,7 +59,7 @@ impl Launch {
             launch,
             is_understood: unapplied.is_empty() && faults().all(|fault| fault.mended.is_some()),
             faults: faults()
-                .map(|fault| fault.text.clone())
+                .map(|fault| fault.problem.clone().into())
                 .chain(unapplied)
                 .collect(),
             warnings: variables.warnings,
@@ -67,7 +68,7 @@ impl Launch {
     }
 
     /// Sets these flags on top of the launch, and returns the faults.
-    pub fn apply(&mut self, flags: Vec<WrittenFlag>) -> Vec<String> {
+    pub fn apply(&mut self, flags: Vec<WrittenFlag>) -> Vec<Diagnostic> {
         let flags = WrittenFlag::without_presets(self.engine, flags);
         let last = |option: Flag| {
             flags
@@ -77,7 +78,7 @@ impl Launch {
         let mut faults = Vec::new();
         for flag in &flags {
             if let Err(why) = self.set(flag) {
-                faults.push(format!("{flag}: {why}."));
+                faults.push(FlagProblem::BadValue(flag.shown(), why).into());
             }
         }
         // Without -np the cache is unified, whatever else is said; with it, only on request (`server_prepare_params`).
@@ -101,7 +102,7 @@ impl Launch {
         faults
     }
 
-    pub(super) fn set(&mut self, flag: &WrittenFlag) -> Result<(), String> {
+    pub(super) fn set(&mut self, flag: &WrittenFlag) -> Result<(), ValueProblem> {
         let (engine, value) = (self.engine, flag.value());
         let Some(known) = flag.known else {
             self.kept.push(flag.clone());
@@ -124,7 +125,9 @@ impl Launch {
                 self.single_gpu = value == "none"
             }
             Flag::SplitMode if !matches!(value, "row" | "tensor") => {
-                Err("it takes none, layer, row or tensor")?
+                Err(ValueProblem::NotOneOf(vec![
+                    "none", "layer", "row", "tensor",
+                ]))?
             }
             Flag::MainGpu => self.main_gpu = count(value, 0, MAX_GPUS as u32)? as usize,
             Flag::TensorSplit => self.tensor_split = shares(value)?,
@@ -153,8 +156,8 @@ impl Launch {
                 let mode = LoadMode::ALL
                     .into_iter()
                     .find(|mode| mode.key() == value.replace("auto", "mmap"));
-                self.load_mode =
-                    mode.ok_or("it takes auto, mmap, none, mlock, mmap+mlock or dio")?;
+                let known = vec!["auto", "mmap", "none", "mlock", "mmap+mlock", "dio"];
+                self.load_mode = mode.ok_or(ValueProblem::NotOneOf(known))?;
             }
             _ if known.has(Property::SetsLoadMode) => self.load_mode = self.load_mode.after(known),
             Flag::Mmproj => self.projector = Some(value.into()),
@@ -183,16 +186,16 @@ impl Launch {
             Flag::Fit => self.fit = truth(value)?,
             // A shell or llama-swap fills in a variable.
             Flag::Port if value.parse::<u16>().is_err() && !value.contains(['$', '%']) => {
-                Err("it takes a port")?
+                Err(ValueProblem::NotPort)?
             }
             _ => self.kept.push(flag.clone()),
         }
         Ok(())
     }
 
-    fn add_override(&mut self, rule: Override) -> Result<(), String> {
+    fn add_override(&mut self, rule: Override) -> Result<(), ValueProblem> {
         if self.overrides.len() >= MAX_OVERRIDES {
-            return Err(format!("Headroom reads at most {MAX_OVERRIDES} overrides"));
+            return Err(ValueProblem::TooManyOverrides(MAX_OVERRIDES));
         }
         // Zero blocks add no rule in llama.cpp, which matters for pipeline parallelism.
         if !matches!(rule, Override::Experts(0) | Override::FeedForward(0)) {

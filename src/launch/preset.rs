@@ -3,6 +3,7 @@
 use super::WrittenFlag;
 use super::mend::loose_truth;
 use super::values::truth;
+use crate::diagnostic::TextProblem;
 use crate::engine::{Engine, Flag};
 
 /// The section whose keys every model inherits.
@@ -31,7 +32,7 @@ pub struct PresetSection {
 
 impl PresetSection {
     /// A repeated section replaces the earlier one. Values have no quoting, and end at a `;` or `#`.
-    pub fn read_all(text: &str) -> Result<Vec<Self>, String> {
+    pub fn read_all(text: &str) -> Result<Vec<Self>, TextProblem> {
         let verbatim = ini::ParseOption {
             enabled_quote: false,
             enabled_escape: false,
@@ -43,20 +44,13 @@ impl PresetSection {
             let line = line.split([';', '#']).next().unwrap_or(line).trim();
             // The library would join such a line to the next one's key.
             if !(line.is_empty() || line.contains('=') || line.starts_with('[')) {
-                return Err(format!(
-                    "Line {} of the preset is neither [name] nor key = value.",
-                    index + 1
-                ));
+                return Err(TextProblem::NotPresetLine(index + 1));
             }
             // The space keeps a folder's last backslash from continuing the line.
             bare += &format!("{line} \n");
         }
-        let file = ini::Ini::load_from_str_opt(&bare, verbatim).map_err(|error| {
-            format!(
-                "Line {} of the preset cannot be read: {}.",
-                error.line, error.msg
-            )
-        })?;
+        let file = ini::Ini::load_from_str_opt(&bare, verbatim)
+            .map_err(|error| TextProblem::BadPreset(error.line, error.msg.into()))?;
 
         let mut sections: Vec<Self> = Vec::new();
         for (name, entries) in &file {
@@ -189,7 +183,7 @@ impl PresetEntry {
 
 /// The arguments that a `config.ini` stands for. Follows `common_params_apply_system_config`, which passes over
 /// keys that it does not know, and applies a switch that has no `no-` form whatever its value.
-pub fn config_file_words(engine: Engine, text: &str) -> Result<Vec<String>, String> {
+pub fn config_file_words(engine: Engine, text: &str) -> Result<Vec<String>, TextProblem> {
     let sections = PresetSection::read_all(text)?;
     let mut words = Vec::new();
     for name in [SHARED_SECTION, DEFAULT_SECTION] {

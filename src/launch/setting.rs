@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Launch, WrittenFlag, mend};
+use crate::diagnostic::{Diagnostic, FlagProblem};
 use crate::engine::{Engine, Flag};
 
 /// One flag as it was given, and what is wrong with it.
@@ -24,7 +25,7 @@ pub enum Origin {
 /// Why llama-server would refuse a flag, or misread it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    pub text: String,
+    pub problem: FlagProblem,
     /// The flags to write in its place. `None` where only its writer can tell.
     pub mended: Option<Vec<WrittenFlag>>,
 }
@@ -58,11 +59,11 @@ impl Setting {
 
 impl WrittenFlag {
     /// The flags that these words mean, and why llama-server would refuse any of them.
-    pub fn split(engine: Engine, argv: &[String]) -> (Vec<Self>, Vec<String>) {
+    pub fn split(engine: Engine, argv: &[String]) -> (Vec<Self>, Vec<Diagnostic>) {
         let settings = Setting::split(engine, argv);
         let flags = settings.iter().flat_map(Setting::meant).cloned().collect();
         let faults = settings.into_iter().filter_map(|setting| setting.fault);
-        (flags, faults.map(|fault| fault.text).collect())
+        (flags, faults.map(|fault| fault.problem.into()).collect())
     }
 }
 
@@ -125,5 +126,5 @@ fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<F
 
 pub(super) fn value_fault(engine: Engine, flag: &WrittenFlag) -> Option<Fault> {
     let why = Launch::new(engine).set(flag).err()?;
-    Some(mend::value(engine, flag, &why))
+    Some(mend::value(engine, flag, why))
 }

@@ -2,6 +2,7 @@
 
 use super::{ALL_LAYERS, Devices, MAX_GPUS};
 use crate::backend::DeviceName;
+use crate::diagnostic::ValueProblem;
 use crate::engine::{CacheType, Engine};
 
 const SPECULATION_KINDS: [&str; 8] = [
@@ -22,16 +23,16 @@ const BLOCK_DRAFTERS: [&str; 4] = [
 ];
 
 /// `std::stoi` stops at the first other character, so `32k` would silently be 32.
-pub(super) fn count(text: &str, least: u32, most: u32) -> Result<u32, String> {
+pub(super) fn count(text: &str, least: u32, most: u32) -> Result<u32, ValueProblem> {
     let number = text
         .trim()
         .parse()
         .ok()
         .filter(|number| (least..=most).contains(number));
-    number.ok_or_else(|| format!("it takes plain digits, from {least} to {most}"))
+    number.ok_or(ValueProblem::NotDigits(least, most))
 }
 
-pub(super) fn layers(text: &str) -> Result<Option<u32>, String> {
+pub(super) fn layers(text: &str) -> Result<Option<u32>, ValueProblem> {
     match text {
         "auto" | "-1" => Ok(None),
         "all" | "-2" => Ok(Some(ALL_LAYERS)),
@@ -39,42 +40,39 @@ pub(super) fn layers(text: &str) -> Result<Option<u32>, String> {
     }
 }
 
-pub(super) fn truth(text: &str) -> Result<bool, String> {
+pub(super) fn truth(text: &str) -> Result<bool, ValueProblem> {
     match text {
         "on" | "enabled" | "true" | "1" => Ok(true),
         "off" | "disabled" | "false" | "0" => Ok(false),
-        _ => Err("it takes on or off, in lower case".into()),
+        _ => Err(ValueProblem::NotOnOrOff),
     }
 }
 
-pub(super) fn cache_type(text: &str, engine: Engine) -> Result<CacheType, String> {
+pub fn cache_type(text: &str, engine: Engine) -> Result<CacheType, ValueProblem> {
     let find = |engine| CacheType::of(engine).find(|kind| kind.name() == text);
     if let Some(kind) = find(engine) {
         return Ok(kind);
     }
-    let names: Vec<&str> = CacheType::of(engine).map(CacheType::name).collect();
-    let mut why = format!(
-        "the {engine} engine has these cache types, in lower case: {}",
-        names.join(", ")
-    );
-    if let Some(other) = Engine::ALL.into_iter().find(|other| find(*other).is_some()) {
-        why += &format!(". {text} is one of {}", other.build().label);
-    }
-    Err(why)
+    let elsewhere = Engine::ALL
+        .into_iter()
+        .find_map(|other| Some((find(other)?, other)));
+    Err(match elsewhere {
+        Some((kind, other)) => ValueProblem::CacheTypeOfOtherBuild(engine, kind, other),
+        None => ValueProblem::UnknownCacheType(engine),
+    })
 }
 
-pub(super) fn devices(text: &str) -> Result<Devices, String> {
+pub(super) fn devices(text: &str) -> Result<Devices, ValueProblem> {
     let gpus = text
         .split(',')
         .filter(|_| text != "none")
         .take(MAX_GPUS)
         .map(DeviceName::parse)
         .collect::<Option<_>>();
-    gpus.map(Devices::Listed)
-        .ok_or_else(|| "Headroom sizes none, or GPUs such as CUDA0,CUDA1, Vulkan0 or MTL0".into())
+    gpus.map(Devices::Listed).ok_or(ValueProblem::NotDevices)
 }
 
-pub(super) fn shares(text: &str) -> Result<Vec<String>, String> {
+pub(super) fn shares(text: &str) -> Result<Vec<String>, ValueProblem> {
     let shares: Vec<String> = text
         .split([',', '/'])
         .filter(|share| !share.is_empty())
@@ -89,11 +87,11 @@ pub(super) fn shares(text: &str) -> Result<Vec<String>, String> {
     if is_valid {
         Ok(shares)
     } else {
-        Err("it takes a share for each GPU, such as 3,1".into())
+        Err(ValueProblem::NotShares)
     }
 }
 
-pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, String> {
+pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, ValueProblem> {
     let mut known = SPECULATION_KINDS.to_vec();
     if engine.quirks().has_block_drafters {
         known.extend(BLOCK_DRAFTERS);
@@ -108,6 +106,6 @@ pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String
     if is_valid {
         Ok(kinds)
     } else {
-        Err(format!("it takes none, {}", known.join(", ")))
+        Err(ValueProblem::NotOneOf([vec!["none"], known].concat()))
     }
 }

@@ -4,9 +4,26 @@ use super::mend::loose_truth;
 use super::setting::value_fault;
 use super::values::truth;
 use super::{Fault, Origin, Setting, WrittenFlag};
+use crate::diagnostic::{Diagnostic, FlagProblem, ValueProblem, VariableWarning};
 use crate::engine::{Engine, Flag};
 
 const PREFIX: &str = "LLAMA_ARG_";
+
+/// Variables that change what llama.cpp allocates, and that stand for no flag.
+const MEMORY_VARIABLES: [&str; 8] = [
+    "GGML_VK_SUBALLOCATION",
+    "GGML_VK_FORCE_MAX",
+    "GGML_METAL_DEVICES",
+    "ONEAPI_DEVICE_SELECTOR",
+    "LLAMA_ARG_",
+    "LLAMA_ATTN_",
+    "TURBO_",
+    "GGML_CUDA_ENABLE_UNIFIED",
+];
+
+pub fn changes_memory(entry: &str) -> bool {
+    MEMORY_VARIABLES.iter().any(|name| entry.starts_with(name))
+}
 
 /// The value of a variable in a list of `NAME=value`. The last one wins.
 pub fn variable<'a>(environment: &'a [String], name: &str) -> Option<&'a str> {
@@ -22,7 +39,7 @@ pub struct Variables {
     /// The `NAME=value` that are not for llama-server's parser.
     pub others: Vec<String>,
     /// About variables that look like settings and do nothing.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// `LLAMA_ARG_NO_X` turns `--x` off, whatever its value.
@@ -57,7 +74,7 @@ impl Variables {
                 continue;
             }
             if name.starts_with(PREFIX) && !engine.build().is_fork {
-                found.warnings.push(ignored(engine, name));
+                found.warnings.push(ignored(engine, name).into());
             } else {
                 found.others.push(entry.clone());
             }
@@ -77,7 +94,7 @@ impl Variables {
         if flag.spec().values > 0 {
             let flag = WrittenFlag::spelled(flag.name()).with(value);
             let fault = value_fault(engine, &flag).map(|fault| Fault {
-                text: format!("{name} sets {}", fault.text),
+                problem: FlagProblem::InVariable(name.into(), fault.problem.into()),
                 ..fault
             });
             return self.add(name, flag, fault);
@@ -87,45 +104,41 @@ impl Variables {
             Some(negation) if !is_on => negation.switch(),
             _ => flag.switch(),
         };
-        let cause = format!(
-            "{name}={value}: it takes 1, true or on, or else 0, false or off, in lower case."
-        );
         match (truth(value), negation) {
             (Ok(false), None) => {}
             (Ok(is_on), _) => self.add(name, switch(is_on), None),
             (Err(_), None) if value.is_empty() => {}
-            (Err(_), None) => self.warnings.push(format!("{cause} It is taken as off.")),
+            (Err(_), None) => {
+                let warning = VariableWarning::TakenAsOff(name.into(), value.into());
+                self.warnings.push(warning.into())
+            }
             (Err(_), Some(_)) => {
                 let mended = loose_truth(value).map(|is_on| vec![switch(is_on)]);
-                self.add(
-                    name,
-                    switch(true),
-                    Some(Fault {
-                        text: cause,
-                        mended,
-                    }),
-                );
+                let problem =
+                    FlagProblem::BadValue(format!("{name}={value}"), ValueProblem::NotBoolean);
+                self.add(name, switch(true), Some(Fault { problem, mended }));
             }
         }
     }
 }
 
-fn ignored(engine: Engine, name: &str) -> String {
+fn ignored(engine: Engine, name: &str) -> VariableWarning {
     let reads_it = |other: &Engine| {
         let mut names = Flag::all(*other).filter_map(|flag| flag.variable(*other));
         names.any(|known| known == name || (negative_name(known) == name && *other != engine))
     };
-    let text = format!("The {engine} engine does not read {name}, so it has no effect");
+
     if let Some(other) = Engine::ALL.into_iter().find(reads_it) {
-        return format!("{text}. It is a variable of {}.", other.build().label);
+        return VariableWarning::OfOtherBuild(name.into(), engine, other);
     }
     let as_flag = name.trim_start_matches(PREFIX);
     let meant = Flag::nearest(as_flag, engine).and_then(|flag| Flag::find_in(flag, engine));
     match meant {
-        Some(flag) => format!(
-            "{text}. Use {}.",
-            flag.variable(engine).unwrap_or(flag.name())
+        Some(flag) => VariableWarning::Misspelt(
+            name.into(),
+            engine,
+            flag.variable(engine).unwrap_or(flag.name()),
         ),
-        None => format!("{text}."),
+        None => VariableWarning::Ignored(name.into(), engine),
     }
 }

@@ -10,6 +10,7 @@ use miniz_oxide::deflate::{CompressionLevel, compress_to_vec_zlib};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use percent_encoding::percent_decode_str;
 
+use crate::diagnostic::{Diagnostic, LinkError};
 use crate::engine::Engine;
 use crate::gguf::Header;
 use crate::hub::RepositoryFile;
@@ -24,18 +25,6 @@ pub const MAX_KEYS: usize = 100_000;
 /// Over all files, as a few characters can stand for many tensors.
 pub const MAX_TENSORS: usize = 500_000;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum LinkError {
-    #[error(
-        "This link is damaged, most likely cut short when it was copied. Ask for it again, or drop the file here."
-    )]
-    Damaged,
-    #[error("This link is from a newer version of Headroom. Reload the page to update it.")]
-    Newer,
-    #[error("This link is over the limit of {0}.")]
-    OverLimit(&'static str),
-}
-
 /// What a link carries.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -43,8 +32,8 @@ pub struct Link {
     pub files: Vec<File>,
     /// The names of the files that were to be among those, and could not be read.
     pub unread: Vec<String>,
-    /// A sentence for each setting that could not be read, for which its default stands.
-    pub problems: Vec<String>,
+    /// One for each setting that could not be read, for which its default stands.
+    pub problems: Vec<Diagnostic>,
 }
 
 /// What the browser keeps for the next visit.

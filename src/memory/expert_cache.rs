@@ -2,6 +2,7 @@
 //! `llama_moe_cache`.
 
 use super::{Device, Footprint, Layout};
+use crate::diagnostic::LaunchError;
 use crate::engine::Flag;
 use crate::launch::Launch;
 use crate::model::{Role, Weight};
@@ -123,21 +124,20 @@ pub fn add(layout: &Layout, footprint: &mut Footprint) {
     }
 }
 
-pub fn refusal(layout: &Layout) -> Option<String> {
+pub fn refusal(layout: &Layout) -> Option<LaunchError> {
     if budget(layout.launch).is_zero() {
         return None;
     }
     let banks = banks(layout, &layout.main_buffers());
-    let reason = if layout.main.placement.gpus.is_empty() {
-        "needs a GPU. Leave it out"
+    if layout.main.placement.gpus.is_empty() {
+        Some(LaunchError::MoeCacheWithoutGpu)
     } else if layout.main.placement.splits_tensors() {
-        "does not work with --split-mode tensor. Leave one of them out"
+        Some(LaunchError::MoeCacheWithTensorSplit)
     } else if layout.main.model.experts == 0 {
-        "needs a model with experts. Leave it out"
+        Some(LaunchError::MoeCacheWithoutExperts)
     } else if !banks.is_empty() && banks.iter().all(|(_, size)| size.is_zero()) {
-        "is too small to hold the experts of one token. Raise it, or leave it out"
+        Some(LaunchError::SmallMoeCache)
     } else {
-        return None;
-    };
-    Some(format!("--moe-cache-mib {reason}."))
+        None
+    }
 }

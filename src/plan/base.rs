@@ -1,6 +1,7 @@
 //! The launch that the wishes describe, before it is placed.
 
-use super::{Note, Refusal, Topic, Wishes};
+use super::{Refusal, Wishes};
+use crate::diagnostic::{Diagnostic, LaunchWarning};
 use crate::engine::CacheType::{F16, Q8_0};
 use crate::engine::{CachePair, Flag, Kernel};
 use crate::hardware::{BUS_ORDER, Machine};
@@ -16,7 +17,7 @@ pub fn launch_for(
     model: &Model,
     machine: &Machine,
     wishes: &Wishes,
-) -> Result<(Launch, Vec<Note>), Refusal> {
+) -> Result<(Launch, Vec<LaunchWarning>), Refusal> {
     let defaults = Launch::new(wishes.engine);
     let mut launch = Launch {
         model: Some(model.path.clone()),
@@ -57,10 +58,7 @@ pub fn launch_for(
     if speculation.is_on() || wishes.sets(Flag::SpecType) {
         speculation.length = DRAFT_LENGTH;
     }
-    let faults = launch.apply(wishes.flags.clone());
-    if !faults.is_empty() {
-        return Err(Refusal(faults.join(" ")));
-    }
+    Diagnostic::require_none(launch.apply(wishes.flags.clone())).map_err(Refusal)?;
     if machine.needs_device_order() && variable(&launch.environment, "CUDA_DEVICE_ORDER").is_none()
     {
         launch.environment.push(BUS_ORDER.to_owned());
@@ -120,7 +118,7 @@ fn override_metadata(launch: &mut Launch, entry: &str) {
     }
 }
 
-fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<Note> {
+fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<LaunchWarning> {
     let streams = if launch.unified {
         1
     } else {
@@ -137,10 +135,7 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
     }
     if !wishes.extends_context {
         launch.context = most;
-        return Some(Note::new(
-            Topic::Context,
-            format!("The context is cut to {most} tokens, the trained length."),
-        ));
+        return Some(LaunchWarning::ContextCut(most));
     }
     // A file that is already scaled states the length that it was scaled from.
     let original = model
@@ -156,13 +151,7 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<No
         launch,
         &format!("{}.context_length=int:{length}", model.architecture_name),
     );
-    Some(Note::new(
-        Topic::Context,
-        format!(
-            "The context is stretched {scale} times with YaRN, beyond the trained {trained} tokens. That costs \
-             quality, in short chats too, and the cache grows in step. Use it only if the model's card allows it."
-        ),
-    ))
+    Some(LaunchWarning::ContextStretched(scale, trained))
 }
 
 /// Takes the types that were asked for, and fills in the nearest to the default that the model can run with.
@@ -171,7 +160,7 @@ fn set_cache(
     machine: &Machine,
     wishes: &Wishes,
     launch: &mut Launch,
-) -> Result<Option<Note>, Refusal> {
+) -> Result<Option<LaunchWarning>, Refusal> {
     let (k, v) = (wishes.cache_type_k, wishes.cache_type_v);
     let fill = |pair: CachePair| CachePair {
         k: k.unwrap_or(pair.k),
@@ -202,12 +191,8 @@ fn set_cache(
     if !is_found {
         (launch.cache, launch.flash_attention) = (fill(matching), asked_flash);
         return cache_refusal(&Context::main(model, launch, machine))
-            .map_or(Ok(None), |reason| Err(Refusal(reason)));
+            .map_or(Ok(None), |reason| Err(Refusal(reason.into())));
     }
-    let text = format!(
-        "The cache is {}, as this model does not run well with {default}.",
-        launch.cache
-    );
-    Ok((launch.cache != default && launch.cache != fill(matching))
-        .then(|| Note::new(Topic::CacheTypes, text)))
+    let is_other = launch.cache != default && launch.cache != fill(matching);
+    Ok(is_other.then_some(LaunchWarning::OtherCacheTypes(launch.cache, default)))
 }

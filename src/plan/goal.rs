@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::notes::{Note, Topic, slot_context};
+use super::notes::slot_context;
+use crate::diagnostic::LaunchWarning;
 use crate::memory::Layout;
 use crate::speed::{Time, Workload};
 use crate::units::Tokens;
@@ -80,15 +81,9 @@ impl Goal {
     }
 
     /// Where a chat cannot hold even the first such turn.
-    pub(super) fn note_on(self, context: Tokens) -> Option<Note> {
+    pub(super) fn note_on(self, context: Tokens) -> Option<LaunchWarning> {
         let turn = Tokens(self.prompt_tokens() + ANSWER_TOKENS);
-        (context < turn).then(|| {
-            let text = format!(
-                "A typical {self} turn takes {}, and a chat here holds {context}. The server refuses a prompt that does not fit.",
-                turn.in_words()
-            );
-            Note::new(Topic::Context, text)
-        })
+        (context < turn).then(|| LaunchWarning::ShortContext(self.to_string(), turn, context))
     }
 
     pub(super) fn seconds(self, layout: &Layout) -> f64 {

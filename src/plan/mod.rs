@@ -23,12 +23,13 @@ pub use fewest_changes::{FlagChange, Improvement, improve};
 pub use fitted::{fitted, tuned_instead_of};
 pub use goal::{Goal, Turn};
 pub use largest::largest_context;
-pub use notes::{Note, SIZED_WITHOUT_FIT, Topic};
+pub use notes::file_warnings;
 pub use places::BlockPlace;
 pub use tier::Tier;
 pub use verdict::Verdict;
 pub use wishes::{DEFAULT_CONTEXT, Wishes};
 
+use crate::diagnostic::{Diagnostic, LaunchError, LaunchWarning};
 use crate::engine::Engine;
 use crate::hardware::Machine;
 use crate::launch::{Launch, WrittenFlag};
@@ -41,7 +42,14 @@ use places::Places;
 /// Flags that llama-server would refuse, or abort on, with the reason and the way round.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(pub(crate) String);
+pub struct Refusal(Diagnostic);
+
+#[doc(hidden)]
+impl From<Refusal> for Diagnostic {
+    fn from(refusal: Refusal) -> Self {
+        refusal.0
+    }
+}
 
 /// A launch with all that Headroom can say about it.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +83,9 @@ pub struct Plan {
     #[doc(hidden)]
     pub goal: Goal,
     #[doc(hidden)]
-    pub notes: Vec<Note>,
+    pub notes: Vec<Diagnostic>,
+    /// The same in words, for [`Plan::warnings`] to lend.
+    warnings: Vec<String>,
 }
 
 /// The fastest launch that fits the machine, or else the one that comes nearest.
@@ -83,18 +93,16 @@ pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, R
     let tune::Placed {
         launch,
         footprint,
-        mut notes,
+        notes,
     } = tune::best(model, machine, wishes)?;
     let layout = Layout::new(model, &launch, machine);
     let mut plan = assess(&layout, Some(footprint), false)?;
-    notes.append(&mut plan.notes);
+    plan.goal = wishes.goal.unwrap_or_default();
     let goal = wishes.goal.filter(|_| !launch.serves_embeddings());
-    notes.extend(goal.and_then(|goal| goal.note_on(plan.context)));
-    Ok(Plan {
-        notes,
-        goal: wishes.goal.unwrap_or_default(),
-        ..plan
-    })
+    let on_goal = goal.and_then(|goal| goal.note_on(plan.context));
+    plan.insert_notes(0, notes);
+    plan.insert_notes(plan.notes.len(), on_goal);
+    Ok(plan)
 }
 
 /// What exactly these `llama-server` arguments need. The model is the one given here, whatever `-m` names.
@@ -105,9 +113,7 @@ pub fn check(
     argv: &[String],
 ) -> Result<Plan, Refusal> {
     let parsed = Launch::parse(engine, argv);
-    if !parsed.faults.is_empty() {
-        return Err(Refusal(parsed.faults.join(" ")));
-    }
+    Diagnostic::require_none(parsed.faults).map_err(Refusal)?;
     check_launch(model, machine, &parsed.launch)
 }
 
@@ -121,14 +127,12 @@ fn assess(
     is_checked: bool,
 ) -> Result<Plan, Refusal> {
     if let Some(reason) = refusal(layout) {
-        return Err(Refusal(reason));
+        return Err(Refusal(reason.into()));
     }
     let footprint = footprint.unwrap_or_else(|| layout.footprint());
     if footprint.abort == Abort::Yes {
         let engine = layout.launch.engine;
-        return Err(Refusal(format!(
-            "The {engine} engine aborts on this placement: one part of its graph has too many inputs. Use one GPU with all layers, or another -ngl."
-        )));
+        return Err(Refusal(LaunchError::TooManySplitInputs(engine).into()));
     }
     let verdict = Verdict::of(layout, &footprint);
     let context = notes::slot_context(layout);
@@ -137,10 +141,12 @@ fn assess(
         other_weights_in_ram,
     } = Places::of(layout);
     let workload = Workload::of(layout);
+    let notes = notes::about(layout, &footprint, verdict, is_checked);
     Ok(Plan {
         verdict,
         launch: layout.launch.clone(),
-        notes: notes::about(layout, &footprint, verdict, is_checked),
+        warnings: notes.iter().map(ToString::to_string).collect(),
+        notes,
         footprint,
         context,
         tier: Tier::of(layout, &blocks),
@@ -162,12 +168,17 @@ impl Plan {
 
     /// What the user should know about this launch.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.notes.iter().map(|note| note.text.as_str())
+        self.warnings.iter().map(String::as_str)
     }
 }
 
 #[doc(hidden)]
 impl Plan {
+    pub fn insert_notes(&mut self, at: usize, new: impl IntoIterator<Item: Into<Diagnostic>>) {
+        self.notes.splice(at..at, new.into_iter().map(Into::into));
+        self.warnings = self.notes.iter().map(ToString::to_string).collect();
+    }
+
     /// With an empty and with a full context, where that can be told.
     pub fn speed(&self) -> Option<[Speed; 2]> {
         (self.knows_speed && self.verdict.fits()).then_some(self.speeds)
@@ -191,9 +202,18 @@ impl Plan {
 
     /// Whether its weights and caches follow rules that are checked against llama-server.
     pub fn is_verified(&self) -> bool {
-        self.notes
-            .iter()
-            .all(|note| !matches!(note.topic, Topic::Architectures | Topic::UnverifiedBackend))
+        use LaunchWarning::*;
+        !self.notes.iter().any(|note| {
+            matches!(
+                note.cause(),
+                Diagnostic::Launch(
+                    UncheckedArchitecture(_)
+                        | UnmodelledArchitecture(_)
+                        | UnknownArchitecture(_)
+                        | UnverifiedBackend(..)
+                )
+            )
+        })
     }
 
     pub fn improves_on(&self, other: &Self) -> bool {

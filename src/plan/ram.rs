@@ -1,7 +1,8 @@
 //! Fits a placed launch into RAM: how the weights load, and how far the server's caches may grow.
 
+use super::Wishes;
 use super::verdict::ram_slack;
-use super::{Note, Topic, Wishes};
+use crate::diagnostic::LaunchWarning;
 use crate::engine::Flag;
 use crate::hardware::Machine;
 use crate::launch::{DEFAULT_CACHE_RAM_MIB, DEFAULT_CHECKPOINTS, Launch, LoadMode};
@@ -17,20 +18,13 @@ pub fn fit_into_ram(
     wishes: &Wishes,
     launch: &mut Launch,
     mut footprint: Footprint,
-    notes: &mut Vec<Note>,
+    notes: &mut Vec<LaunchWarning>,
 ) -> Footprint {
     let host = footprint.host.clone();
     if !host.holds_start() && machine.sharing().is_none() {
         if launch.load_mode != LoadMode::Mapped {
-            let mode = if launch.load_mode.locks() {
-                "locked"
-            } else {
-                "loaded"
-            };
-            let text = format!(
-                "The weights are mapped, not {mode}: they do not fit in RAM, and only mapped pages can be read from disk."
-            );
-            notes.push(Note::new(Topic::Locking, text));
+            let locks = launch.load_mode.locks();
+            notes.push(LaunchWarning::MappedInstead { locks });
         }
         launch.load_mode = LoadMode::Mapped;
         launch.repack &= !machine.gpus.is_empty();

@@ -6,7 +6,8 @@
 
 use super::search::{Found, Search, card_lists};
 use super::tier::tier_of;
-use super::{Goal, Note, Refusal, Tier, Verdict, Wishes, base, ram};
+use super::{Goal, Refusal, Tier, Verdict, Wishes, base, ram};
+use crate::diagnostic::LaunchWarning;
 use crate::engine::{CachePair, Engine, Flag};
 use crate::hardware::Machine;
 use crate::launch::Launch;
@@ -25,14 +26,14 @@ const COST_OF_A_CARD: f64 = 0.0001;
 pub struct Placed {
     pub launch: Launch,
     pub footprint: Footprint,
-    pub notes: Vec<Note>,
+    pub notes: Vec<LaunchWarning>,
 }
 
 /// A launch before it is placed.
 #[derive(Clone)]
 struct Settings {
     base: Launch,
-    notes: Vec<Note>,
+    notes: Vec<LaunchWarning>,
     /// How far it is from the defaults.
     steps: u32,
 }

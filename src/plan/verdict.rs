@@ -1,4 +1,4 @@
-use super::notes::unsized_parts;
+use super::notes::{moving_parts, unsized_parts};
 use crate::memory::{Abort, Footprint, HostUse, Layout};
 use crate::model::Support;
 use crate::units::Bytes;
@@ -61,11 +61,11 @@ impl Verdict {
             .gpus
             .iter()
             .any(|gpu| !gpu.total().is_zero() && gpu.headroom() < TIGHT_VRAM);
-        let unsized_parts = unsized_parts(layout);
+
         let is_unmodelled = layout
             .contexts()
             .any(|context| context.model.rules().support == Support::Unmodelled);
-        if is_unmodelled || unsized_parts.iter().any(|part| part.may_free_memory) {
+        if is_unmodelled || !moving_parts(layout).is_empty() {
             Self::Unknown
         } else if !footprint.fits_vram() && !host.shared.is_zero() && !host.holds_start() {
             // No limit could be raised far enough.
@@ -76,7 +76,7 @@ impl Verdict {
             Self::FromDisk
         } else if host.needed() > host.capacity {
             Self::OverRam
-        } else if !unsized_parts.is_empty() || footprint.abort == Abort::Maybe {
+        } else if unsized_parts(layout).next().is_some() || footprint.abort == Abort::Maybe {
             Self::Unknown
         } else if is_ram_tight(host) || is_card_tight {
             Self::Tight

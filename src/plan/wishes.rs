@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Goal;
+use crate::diagnostic::Diagnostic;
 use crate::engine::{CachePair, CacheType, Engine, Flag, Property};
 use crate::launch::{FlashAttention, Launch, LoadMode, WrittenFlag};
 use crate::units::Tokens;
@@ -117,12 +118,9 @@ impl Wishes {
     }
 
     /// Takes llama-server flags, so that it makes no difference whether a setting came as an option or as a flag.
-    pub fn take_flags(&mut self, flags: Vec<WrittenFlag>) -> Result<(), String> {
+    pub fn take_flags(&mut self, flags: Vec<WrittenFlag>) -> Result<(), Diagnostic> {
         let mut launch = Launch::new(self.engine);
-        let faults = launch.apply(flags.clone());
-        if !faults.is_empty() {
-            return Err(faults.join(" "));
-        }
+        Diagnostic::require_none(launch.apply(flags.clone()))?;
         self.take_from(&launch, flags);
         Ok(())
     }

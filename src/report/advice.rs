@@ -7,6 +7,7 @@ use crate::hardware::Machine;
 use crate::model::Model;
 use crate::plan::{Advice, Benefit, Change, Plan, advise};
 use crate::scenario::Scenario;
+use crate::scenario::fields::text_of;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suggestion {
@@ -50,10 +51,7 @@ fn in_words(advice: &Advice, machine: &Machine, current: &Plan) -> String {
             let way = machine
                 .sharing()
                 .and_then(|sharing| sharing.way_to_raise(limit, machine.system));
-            format!(
-                "Raise the GPU's limit to {limit} ({})",
-                way.unwrap_or_default()
-            )
+            format!("Raise the GPU's limit to {limit} ({})", text_of(way))
         }
         (Change::Ram(ram), _) => {
             return format!("With {ram} of RAM it fits. So may a smaller quantization.");

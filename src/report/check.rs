@@ -6,22 +6,22 @@ use super::fitted::fitted_plan;
 use super::mended::Mending;
 use super::together::Share;
 use super::{Explanation, FitRow, FittedReport, LaunchReport, Mended, Together};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, FlagProblem, LaunchWarning, Message, TextWarning};
 use crate::engine::{Engine, Flag};
 use crate::gguf::ShardName;
 use crate::hardware::{Machine, Visible};
 use crate::launch::{Fault, Launch, Parsed, variable};
 use crate::pasted::Command;
-use crate::plan::{Note, Plan, Refusal, SIZED_WITHOUT_FIT, Topic, Verdict, check_launch, improve};
+use crate::plan::{Plan, Refusal, Verdict, check_launch, improve};
 use crate::scenario::{LaunchFiles, Scenario};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CheckedLaunch {
     pub name: String,
     /// Why llama-server would refuse it. Any figures are those of what its writer meant.
-    pub faults: Vec<String>,
+    pub faults: Vec<Message>,
     /// About the text, and about the files that it is sized with.
-    pub cautions: Vec<String>,
+    pub cautions: Vec<Message>,
     /// As it is written, on each of the scenario's machines.
     pub rows: Vec<FitRow>,
     /// What will happen on each: the same rows, except where llama.cpp's `--fit` steps in.
@@ -38,7 +38,7 @@ pub struct CheckedLaunch {
 pub enum Checked {
     #[default]
     Nothing,
-    Unreadable(String),
+    Unreadable(Message),
     Launches(CheckReport),
     Log(Box<Explanation>),
 }
@@ -133,12 +133,7 @@ impl Sizer<'_> {
             &self.files.loaded_by(launch),
         );
         if let Ok(plan) = &mut plan {
-            plan.notes.splice(
-                0..0,
-                seen.warnings
-                    .iter()
-                    .map(|text| Note::new(Topic::SeveralGpus, text.clone())),
-            );
+            plan.insert_notes(0, seen.warnings.clone());
         }
         (seen, plan)
     }
@@ -183,13 +178,9 @@ fn parse(command: &Command, engine: Engine) -> Parsed {
         if let Some(shard) = ShardName::parse(setting.flag.value()).filter(|shard| shard.number > 1)
         {
             let first = setting.flag.with(shard.part(1));
-            let text =
-                format!("llama-server loads a split model only by its first part. Write {first}");
-            parsed.faults.push(text.clone());
-            setting.fault = Some(Fault {
-                text,
-                mended: Some(vec![first]),
-            });
+            let fault = Fault::new(FlagProblem::LaterShard, Some(vec![first]));
+            parsed.faults.push(fault.problem.clone().into());
+            setting.fault = Some(fault);
         }
     }
     parsed
@@ -216,8 +207,12 @@ impl CheckedLaunch {
         let parsed = parse(command, engine);
         let mut checked = Self {
             name: name_of(command, &parsed.launch),
-            faults: parsed.faults.clone(),
-            cautions: [command.warnings.as_slice(), &parsed.warnings].concat(),
+            faults: Message::all(&parsed.faults),
+            cautions: [
+                Message::all(&command.warnings),
+                Message::all(&parsed.warnings),
+            ]
+            .concat(),
             ..Self::default()
         };
         let mut mending = Mending {
@@ -234,26 +229,20 @@ impl CheckedLaunch {
         let files = match find(command, &parsed.launch) {
             Ok(files) => files,
             Err(why) => {
-                checked.cautions.push(why.to_string());
+                checked.cautions.push(Message::of(why));
                 checked.mended = mending.finish(&machine.name(), |_| None);
                 return (checked, None);
             }
         };
-        checked
-            .cautions
-            .extend(files.cautions.iter().map(ToString::to_string));
+        checked.cautions.extend(Message::all(&files.cautions));
         let sizer = Sizer { files: &files };
 
         let cut = command.as_cut(engine);
         if command.cut_at.is_some() {
-            let subject = if cut.is_some() {
-                "what is left of it"
-            } else {
-                "the whole command, as it was meant"
-            };
-            checked
-                .cautions
-                .push(format!("The figures are those of {subject}."));
+            checked.cautions.push(Message::of(match cut {
+                Some(_) => TextWarning::SizedAsCut,
+                None => TextWarning::SizedAsMeant,
+            }));
         }
         let runs = cut.as_ref().unwrap_or(&parsed);
         let (running, written) = (&runs.launch, Vec::from_iter(runs.written_flags().cloned()));
@@ -277,7 +266,9 @@ impl CheckedLaunch {
                 report.figures.argv = running.argv();
                 if checked.fitted.is_some() {
                     // Its lead says what `--fit` does here.
-                    report.notes.retain(|note| note.text != SIZED_WITHOUT_FIT);
+                    let mut notes = plan.notes;
+                    notes.retain(|note| *note != LaunchWarning::SizedWithoutFit.into());
+                    report.notes = Message::all(&notes);
                 }
                 checked.launch = Some(report);
                 Some(Share {
@@ -287,7 +278,7 @@ impl CheckedLaunch {
                 })
             }
             Err(refusal) => {
-                checked.faults.push(refusal.to_string());
+                checked.faults.push(Message::of(refusal));
                 None
             }
         };
@@ -295,10 +286,8 @@ impl CheckedLaunch {
         let meant = &parsed.launch;
         let depends_on_order = sizer.depends_on_order(&machine, meant);
         if depends_on_order {
-            checked.cautions.push(format!(
-                "It fits only with the cards in this order. CUDA takes them as {} unless CUDA_DEVICE_ORDER is set, and then it does not.",
-                machine.fastest_first().name()
-            ));
+            let warning = LaunchWarning::DependsOnOrder(machine.fastest_first().name());
+            checked.cautions.push(Message::of(warning));
         }
         mending.improvement = improve(
             &files.model,

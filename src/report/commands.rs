@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Message;
 use crate::export::{Downloads, Format, Shell, command_line};
 
 use crate::plan::Plan;
@@ -17,7 +18,7 @@ pub struct LabelledLine {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Commands {
     /// The error says why the shell cannot pass this launch.
-    pub plain: Result<String, String>,
+    pub plain: Result<String, Message>,
     /// The same with the CPU's thread counts and, on Linux, `taskset`.
     pub pinned: Option<LabelledLine>,
     /// For a file of a repository: the command that downloads it, and the launch that fetches it by itself.
@@ -34,7 +35,7 @@ impl Commands {
             .fetching(&job)
             .and_then(|job| command_line(&job, shell));
         Self {
-            plain: command_line(&job, shell),
+            plain: command_line(&job, shell).map_err(Message::of),
             pinned: pinned(scenario, plan),
             download: (!downloads.is_empty()).then(|| downloads.command(folder, shell)),
             fetching: fetching.ok().filter(|_| !downloads.is_empty()),
@@ -87,7 +88,7 @@ fn pinned(scenario: &Scenario, plan: &Plan) -> Option<LabelledLine> {
 pub struct Export {
     pub format: Format,
     /// The error says why the format cannot hold this launch.
-    pub text: Result<String, String>,
+    pub text: Result<String, Message>,
 }
 
 impl Export {
@@ -103,7 +104,9 @@ impl Export {
         };
         Self {
             format,
-            text: job.and_then(|job| format.write(&job, &scenario.machine())),
+            text: job
+                .and_then(|job| format.write(&job, &scenario.machine()))
+                .map_err(Message::of),
         }
     }
 }

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::pick::{depth_in_words, reason, trade_in_words};
 use super::speed::rounded;
 use super::{Grade, MachineLabel, Outcome};
-use crate::export::{DEFAULT_PROGRAM, Job, Shell, command_line};
+use crate::export::{DEFAULT_PROGRAM, Job, posix_line};
 use crate::gguf::file_name;
 use crate::plan::{Demands, Row};
 use crate::scenario::{Choice, Column, Library, Scenario, Selection, Sort};
@@ -390,10 +390,7 @@ impl Comparison {
             }
             (Column::Placement, _, Ok(plan)) => Outcome::of(plan).placement,
             // With the program in front, a spreadsheet does not take the first dash for a formula.
-            (Column::Flags, _, Ok(plan)) => {
-                command_line(&Job::new(plan, DEFAULT_PROGRAM, None), Shell::Posix)
-                    .unwrap_or_else(|why| why)
-            }
+            (Column::Flags, _, Ok(plan)) => posix_line(&Job::new(plan, DEFAULT_PROGRAM, None)),
             (Column::Size | Column::Vram | Column::Ram, Some(bytes), _) => {
                 Bytes(bytes as u64).to_string()
             }

@@ -96,8 +96,9 @@ pub(super) fn to_hundredths(value: f64) -> f64 {
 
 impl Figures {
     /// With these in front of its own.
-    pub fn with_warnings(mut self, warnings: &[String]) -> Self {
-        self.warnings.splice(0..0, warnings.iter().cloned());
+    pub fn with_warnings(mut self, warnings: &[impl ToString]) -> Self {
+        let texts = warnings.iter().map(ToString::to_string);
+        self.warnings.splice(0..0, texts);
         self
     }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MachineLabel, Outcome, SpeedReport, VramBar};
+use crate::diagnostic::Message;
 use crate::plan::{Plan, Refusal, Tier};
 use crate::scenario::MachineChoice;
 use crate::units::{Bytes, Tokens};
@@ -60,7 +61,7 @@ fn agreeing_with(plan: &Plan, largest: Option<Tokens>) -> Option<Tokens> {
 pub struct FitRow {
     pub machine: MachineLabel,
     /// The error is why llama-server would refuse the launch.
-    pub figures: Result<RowFigures, String>,
+    pub figures: Result<RowFigures, Message>,
 }
 
 impl FitRow {
@@ -74,7 +75,7 @@ impl FitRow {
             .map(|plan| RowFigures::of(plan, largest_context));
         Self {
             machine: MachineLabel::of(machine),
-            figures: figures.map_err(Refusal::to_string),
+            figures: figures.map_err(|refusal| Message::of(refusal.clone())),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::figures::to_hundredths;
 use crate::engine::Engine;
 use crate::memory::bytes_per_token;
 use crate::model::{Model, Support};
-use crate::plan::Note;
+use crate::plan::file_warnings;
 use crate::units::{Bytes, Tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -55,9 +55,9 @@ impl Inspection {
             cache_bytes_per_token: pairs
                 .map(|pair| (pair.to_string(), bytes_per_token(model, engine, *pair)))
                 .collect(),
-            warnings: Note::about_file(model, engine)
-                .into_iter()
-                .map(|note| note.text)
+            warnings: file_warnings(model, engine)
+                .iter()
+                .map(ToString::to_string)
                 .collect(),
         }
     }

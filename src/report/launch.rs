@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::reasons::reason_for;
 use super::{Breakdown, Figures, Lane, Outcome, SpeedReport};
+use crate::diagnostic::{Message, Topic};
 use crate::hardware::Machine;
-use crate::plan::{Note, Plan, Topic};
+use crate::plan::Plan;
 
 /// Why a flag is in the command.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub struct LaunchReport {
     #[serde(skip)]
     pub figures: Figures,
     pub outcome: Outcome,
-    pub notes: Vec<Note>,
+    pub notes: Vec<Message>,
     pub breakdown: Breakdown,
     pub lanes: Vec<Lane>,
     pub speed: Option<SpeedReport>,
@@ -47,7 +48,7 @@ impl LaunchReport {
             machine: machine.name(),
             figures: Figures::of(plan),
             outcome: Outcome::of(plan),
-            notes: plan.notes.clone(),
+            notes: Message::all(&plan.notes),
             breakdown: Breakdown::of(plan),
             lanes: Lane::all(plan),
             speed: SpeedReport::of(plan),

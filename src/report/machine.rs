@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Backend;
+use crate::diagnostic::Message;
 use crate::hardware::{Card, GpuSpec, System};
 use crate::pasted::FoundMachine;
 use crate::scenario::{CpuChoice, MachineChoice};
@@ -48,7 +49,7 @@ impl MachineLabel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PasteReport {
     pub findings: Vec<String>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Message>,
     pub gpus: Vec<GpuSpec>,
     pub backend: Option<Backend>,
     pub system: Option<System>,
@@ -78,7 +79,7 @@ impl PasteReport {
         findings.extend(found.ram_total.map(|total| format!("RAM: {total}")));
         Self {
             findings,
-            notes: found.notes.clone(),
+            notes: Message::all(&found.notes),
             gpus: found.specs(),
             backend: found.backend(),
             system: found.system,
@@ -188,7 +189,7 @@ impl HardwareFigures {
             extensions: found.extensions.clone(),
             gpus: gpus.collect(),
             ram_total_mib: found.ram_total.map(Bytes::whole_mib),
-            warnings: found.notes.clone(),
+            warnings: found.notes.iter().map(ToString::to_string).collect(),
         }
     }
 }

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::{Diagnostic, MeasurementProblem};
 use crate::engine::{Engine, Flag};
 use crate::export::Shell;
 use crate::hardware::{Card, Correction, Machine};
 use crate::launch::{Devices, FlashAttention, Launch, Override, Parsed, Syntax, Word};
 use crate::memory::Layout;
 use crate::model::Model;
-use crate::pasted::{BenchSetup, MeasuredRun, Measurement};
+use crate::pasted::{BenchSetup, MeasuredRun, Measurement, Test};
 use crate::plan::{Plan, fitted};
 use crate::scenario::{LaunchFiles, Scenario};
-use crate::speed::{Sample, Test, Workload, correction_for};
+use crate::speed::{Sample, Workload, correction_for};
 use crate::units::Tokens;
 
 /// A file with MTP blocks has this share more parameters than the same model without them, at most.
@@ -33,7 +34,12 @@ pub struct Calibration {
 
 impl Calibration {
     /// Reads `llama-bench`'s output or a server's timings. Timings are taken to be of the plan.
-    pub fn of(text: &str, model: &Model, machine: &Machine, plan: &Plan) -> Result<Self, String> {
+    pub fn of(
+        text: &str,
+        model: &Model,
+        machine: &Machine,
+        plan: &Plan,
+    ) -> Result<Self, MeasurementProblem> {
         Self::read(text, model, machine, plan.launch.engine, &plan.workload)
     }
 
@@ -43,7 +49,7 @@ impl Calibration {
         files: &LaunchFiles,
         machine: &Machine,
         parsed: &Parsed,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, MeasurementProblem> {
         let (model, written) = (&files.model, files.loaded_by(&parsed.launch));
         let seen = machine.seen_with(&written.environment).machine;
         let launch = fitted(model, &seen, &written, parsed.is_context_open()).unwrap_or(written);
@@ -57,7 +63,7 @@ impl Calibration {
         machine: &Machine,
         engine: Engine,
         served: &Workload,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, MeasurementProblem> {
         let measurement = Measurement::read(text)?;
         require_same_cards(&measurement, machine)?;
         let (mut samples, mut refusal) = (Vec::new(), None);
@@ -68,7 +74,7 @@ impl Calibration {
             }
         }
         if samples.is_empty() {
-            return Err(refusal.unwrap_or_default());
+            return Err(refusal.unwrap_or(MeasurementProblem::NoSpeed));
         }
         let correction = correction_for(&samples, machine.correction.unwrap_or(Correction::NONE));
         let mut text = comparison(&samples);
@@ -87,7 +93,10 @@ impl Calibration {
     }
 }
 
-fn require_same_cards(measurement: &Measurement, machine: &Machine) -> Result<(), String> {
+fn require_same_cards(
+    measurement: &Measurement,
+    machine: &Machine,
+) -> Result<(), MeasurementProblem> {
     let measured: Vec<&Card> = measurement
         .cards
         .iter()
@@ -101,11 +110,9 @@ fn require_same_cards(measurement: &Measurement, machine: &Machine) -> Result<()
     let is_measured = |own: &Card| measured.iter().any(|card| is_alike(card, own));
     let own: Vec<&Card> = machine.gpus.iter().filter_map(|gpu| gpu.card).collect();
     match measured.first() {
-        Some(card) if !own.is_empty() && !own.iter().copied().any(is_measured) => Err(format!(
-            "This was measured on {}, and the machine is {}. A measurement holds only for its own machine.",
-            card.name,
-            machine.name()
-        )),
+        Some(card) if !own.is_empty() && !own.iter().copied().any(is_measured) => {
+            Err(MeasurementProblem::OtherMachine(card.name, machine.name()))
+        }
         _ => Ok(()),
     }
 }
@@ -116,7 +123,7 @@ fn sample(
     machine: &Machine,
     engine: Engine,
     served: &Workload,
-) -> Result<Sample, String> {
+) -> Result<Sample, MeasurementProblem> {
     Ok(Sample {
         workload: match &run.bench {
             Some(setup) => benched(setup, model, machine, engine)?,
@@ -133,7 +140,7 @@ fn benched(
     model: &Model,
     machine: &Machine,
     engine: Engine,
-) -> Result<Workload, String> {
+) -> Result<Workload, MeasurementProblem> {
     let parameters: f64 = model
         .weights
         .iter()
@@ -141,36 +148,28 @@ fn benched(
         .sum();
     let measured_parameters = setup.parameters.unwrap_or(parameters);
     if (measured_parameters / parameters - 1.0).abs() > SAME_PARAMETERS {
-        return Err(format!(
-            "This measures {}, not {}. Choose the model that was measured, or measure this one.",
-            setup.model,
-            model.stem()
+        return Err(MeasurementProblem::OtherModel(
+            setup.model.clone(),
+            model.stem().into(),
         ));
     }
     if setup.is_placed_by_fit {
-        return Err("With --fit-target, llama-bench does not say where it put the model. Measure without it.".into());
+        return Err(MeasurementProblem::PlacedByFit);
     }
     let mut launch = Launch {
         context: Tokens::MAX,
         slots: 1,
         ..Launch::new(engine)
     };
-    let faults = launch.apply(setup.flags.clone());
-    if !faults.is_empty() {
-        return Err(format!(
-            "Headroom cannot follow a setting of the measurement: {}",
-            faults.join(" ")
-        ));
-    }
+    Diagnostic::require_none(launch.apply(setup.flags.clone()))
+        .map_err(|faults| MeasurementProblem::BadSetting(faults.into()))?;
     let uses_gpu = launch.gpu_layers != Some(0) && launch.devices != Devices::Listed(Vec::new());
     if let Some(backend) = setup
         .backend
         .as_ref()
         .filter(|_| uses_gpu && machine.gpus.is_empty())
     {
-        return Err(format!(
-            "This was measured with {backend}, and the machine has no GPU. Measure with --device none."
-        ));
+        return Err(MeasurementProblem::NoGpu(backend.clone()));
     }
     let own_size = model.weight_bytes().0 as f64 * measured_parameters / parameters;
     let size = setup

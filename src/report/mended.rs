@@ -73,7 +73,7 @@ fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
             reasons: setting
                 .fault
                 .iter()
-                .map(|fault| fault.text.clone())
+                .map(|fault| fault.problem.to_string())
                 .collect(),
         })
         .collect();
@@ -83,6 +83,7 @@ fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
             additions.push(Edit {
                 kind: EditKind::AddFlag(flag),
                 reason: reason(change),
+                is_for_fault: false,
             });
         }
     }
@@ -95,6 +96,7 @@ fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
                 flags: slot.flags,
             },
             reason: slot.reasons.join(" "),
+            is_for_fault: slot.setting.fault.is_some() && slot.reasons.len() == 1,
         });
     replacements.chain(additions).collect()
 }
@@ -131,6 +133,7 @@ impl Mending<'_> {
                 kind: EditKind::AddVariable(BUS_ORDER.to_owned()),
                 reason: "Numbers the cards as nvidia-smi does. CUDA would put the fastest first."
                     .into(),
+                is_for_fault: false,
             });
         }
         let rewritten = self.command.rewritten(&edits);

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::{Diagnostic, LaunchWarning};
 use crate::memory::GpuUse;
-use crate::plan::{BlockPlace, Plan, Tier, Topic, USABLE_DECODE, Verdict};
+use crate::plan::{BlockPlace, Plan, Tier, USABLE_DECODE, Verdict};
 use crate::units::Bytes;
 
 /// Tokens per second, with the context half full. An answer then arrives faster than people skim it.
@@ -189,16 +190,14 @@ fn doubt(plan: &Plan) -> Option<String> {
     if plan.verdict != Verdict::Unknown {
         return None;
     }
-    let causes = [
-        Topic::Checking,
-        Topic::Speculation,
-        Topic::Architectures,
-        Topic::SeveralGpus,
-    ];
-    let cause = causes
-        .iter()
-        .find_map(|topic| plan.notes.iter().find(|note| note.topic == *topic));
-    cause.map(|note| note.text.clone())
+    let rank = |note: &Diagnostic| match note.cause() {
+        Diagnostic::Launch(LaunchWarning::Unsized(_)) => Some(0),
+        Diagnostic::Launch(LaunchWarning::UnmodelledArchitecture(_)) => Some(1),
+        Diagnostic::Launch(LaunchWarning::MayAbort(_)) => Some(2),
+        _ => None,
+    };
+    let causes = plan.notes.iter().filter(|note| rank(note).is_some());
+    Some(causes.min_by_key(|note| rank(note))?.to_string())
 }
 
 fn context(plan: &Plan) -> String {

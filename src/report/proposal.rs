@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Figures, Outcome, SpeedReport};
+use crate::diagnostic::Message;
 use crate::export::command_line;
 use crate::plan::Plan;
 use crate::scenario::Scenario;
@@ -13,7 +14,7 @@ pub struct Proposal {
     pub outcome: Outcome,
     pub speed: Option<SpeedReport>,
     /// The command, or why the shell cannot hold it.
-    pub line: Result<String, String>,
+    pub line: Result<String, Message>,
     /// The tool's JSON, which is not sent to the page.
     #[serde(skip)]
     pub figures: Figures,
@@ -25,7 +26,7 @@ impl Proposal {
             title,
             outcome: Outcome::of(plan),
             speed: SpeedReport::of(plan),
-            line: command_line(&scenario.job(plan, None), scenario.shell()),
+            line: command_line(&scenario.job(plan, None), scenario.shell()).map_err(Message::of),
             figures: Figures::of(plan),
         }
     }

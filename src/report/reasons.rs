@@ -1,8 +1,8 @@
 //! Why each flag is in a command.
 
+use crate::diagnostic::Topic;
 use crate::engine::Flag;
 use crate::launch::WrittenFlag;
-use crate::plan::Topic;
 
 pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
     use Topic::*;

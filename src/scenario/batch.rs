@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::fields::count_in;
+use crate::diagnostic::Diagnostic;
 use crate::plan::Wishes;
 
 const MAX_BATCH: u32 = 1 << 16;
@@ -31,8 +32,8 @@ impl fmt::Display for Batch {
 }
 
 impl FromStr for Batch {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
+    type Err = Diagnostic;
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let (logical, physical) = text.split_once('/').unwrap_or((text, text));
         Ok(Self {
             logical: count_in(logical, 1..=MAX_BATCH)?,

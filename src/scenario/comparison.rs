@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Read;
 use super::{Scenario, Selection};
+use crate::diagnostic::ValueProblem;
 use crate::engine::{CachePair, Engine};
 use crate::plan::{Change, Demands, Goal, USABLE_DECODE};
 use crate::units::parse_decimal;
@@ -120,7 +121,7 @@ pub fn read_speed(text: &str) -> Read<f64> {
     let speed = parse_decimal(number.trim())
         .ok()
         .filter(|speed| (0.0..=100_000.0).contains(speed));
-    speed.ok_or("it takes tokens per second, from 0 to 100,000".into())
+    speed.ok_or(ValueProblem::NotSpeed.into())
 }
 
 impl Scenario {

@@ -4,16 +4,19 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::launch::MAX_SLOTS;
+use crate::diagnostic::{Diagnostic, ValueProblem};
+use crate::engine::{CachePair, CacheType, Engine};
+use crate::launch::{self, MAX_SLOTS};
 use crate::units::{Bytes, parse_count, parse_decimal};
 
 const MAX_TEXT_BYTES: usize = 1024;
+const MAX_PAIRS: usize = 16;
 const GIB: Bytes = Bytes::mib(1024);
 /// A larger bare number was meant as MiB.
 const MOST_LIKELY_RAM: Bytes = Bytes::mib(4096 << 10);
 
 /// The value, or why the text is refused: a phrase that follows "Not taken: ".
-pub type Read<T> = Result<T, String>;
+pub type Read<T> = Result<T, Diagnostic>;
 
 /// An empty text is no value.
 pub fn optional<T>(text: &str, read: impl Fn(&str) -> Read<T>) -> Read<Option<T>> {
@@ -28,31 +31,23 @@ pub fn text_of(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-pub fn parsed<T: FromStr<Err: Display>>(text: &str) -> Read<T> {
-    text.trim()
-        .parse()
-        .map_err(|error: T::Err| error.to_string())
+pub fn parsed<T: FromStr<Err: Into<Diagnostic>>>(text: &str) -> Read<T> {
+    text.trim().parse().map_err(Into::into)
 }
 
 pub fn count_in(text: &str, range: RangeInclusive<u32>) -> Read<u32> {
     let count = parse_count(text).ok().filter(|count| range.contains(count));
-    count.ok_or_else(|| {
-        format!(
-            "it takes a whole number from {} to {}",
-            range.start(),
-            range.end()
-        )
-    })
+    Ok(count.ok_or(ValueProblem::NotCount(*range.start(), *range.end()))?)
 }
 
 fn decimal_up_to(text: &str, most: f64) -> Read<f64> {
     let value = parse_decimal(text).ok().filter(|value| *value <= most);
-    value.ok_or_else(|| format!("it takes a number from 0 to {most}"))
+    Ok(value.ok_or(ValueProblem::NotDecimal(most))?)
 }
 
 pub fn text(text: &str) -> Read<String> {
     if text.len() > MAX_TEXT_BYTES {
-        return Err(format!("it is over {MAX_TEXT_BYTES} characters"));
+        return Err(ValueProblem::TooLong(MAX_TEXT_BYTES).into());
     }
     Ok(text.trim().into())
 }
@@ -64,12 +59,9 @@ pub fn path(path: &str) -> Read<String> {
 
 /// GiB, unless the text names a unit.
 pub fn ram(text: &str) -> Read<Bytes> {
-    let ram = Bytes::parse_in(text, GIB).map_err(|error| error.to_string())?;
+    let ram = Bytes::parse_in(text, GIB)?;
     if ram > MOST_LIKELY_RAM && !text.contains(char::is_alphabetic) {
-        return Err(format!(
-            "that many GiB is unlikely; if it is MiB, write {} MiB",
-            text.trim()
-        ));
+        return Err(ValueProblem::UnlikelyRam(text.trim().into()).into());
     }
     Ok(ram)
 }
@@ -88,7 +80,7 @@ pub fn bandwidth(text: &str) -> Read<f64> {
     let number = text.to_ascii_lowercase();
     let rate = parse_decimal(number.trim().trim_end_matches("gb/s")).ok();
     rate.filter(|rate| *rate >= 1.0)
-        .ok_or("it takes GB/s, such as 45".into())
+        .ok_or(ValueProblem::NotBandwidth.into())
 }
 
 pub fn host(host: &str) -> Read<String> {
@@ -97,16 +89,42 @@ pub fn host(host: &str) -> Read<String> {
         .all(|byte| byte.is_ascii_alphanumeric() || b".:-_".contains(&byte));
     let has_port = host.matches(':').count() == 1;
     if !is_address || has_port {
-        return Err("it takes an address such as 127.0.0.1, without a port".into());
+        return Err(ValueProblem::NotHost.into());
     }
     text(host)
 }
 
 pub fn key_file(file: &str) -> Read<String> {
     if !file.contains(['/', '\\', '.']) {
-        return Err("it takes the path of a file of keys, such as ./keys.txt, never a key".into());
+        return Err(ValueProblem::NotKeyFile.into());
     }
     path(file)
+}
+
+pub fn cache_type(name: &str, engine: Engine) -> Read<CacheType> {
+    Ok(launch::cache_type(&name.trim().to_lowercase(), engine)?)
+}
+
+impl CachePair {
+    /// `K/V,K/V`, each pair once. One type stands for both.
+    pub fn parse_list(text: &str, engine: Engine) -> Read<Vec<Self>> {
+        let mut pairs = Vec::new();
+        let joined = text.split('/').map(str::trim).collect::<Vec<_>>().join("/");
+        for word in joined
+            .split([',', ';', ' '])
+            .filter(|word| !word.trim().is_empty())
+        {
+            let (k, v) = word.split_once('/').unwrap_or((word, word));
+            let (k, v) = (cache_type(k, engine)?, cache_type(v, engine)?);
+            if !pairs.contains(&Self { k, v }) {
+                pairs.push(Self { k, v });
+            }
+        }
+        match pairs.len() {
+            1..=MAX_PAIRS => Ok(pairs),
+            _ => Err(ValueProblem::PairCount(MAX_PAIRS).into()),
+        }
+    }
 }
 
 pub fn port(text: &str) -> Read<u32> {
@@ -161,7 +179,12 @@ mod tests {
             assert_eq!(ram(text), Ok(Bytes::mib(mib)), "{text}");
             assert_eq!(ram(&ram_text(Bytes::mib(mib))), Ok(Bytes::mib(mib)));
         }
-        assert!(ram("32768").unwrap_err().contains("write 32768 MiB"));
+        assert!(
+            ram("32768")
+                .unwrap_err()
+                .to_string()
+                .contains("write 32768 MiB")
+        );
     }
 
     #[test]

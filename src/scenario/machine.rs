@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::CpuChoice;
 use super::fields::count_in;
 use crate::backend::Backend;
+use crate::diagnostic::Diagnostic;
 use crate::hardware::{Card, Correction, GpuSpec, Machine, System, expected_read_gb_s};
 use crate::units::Bytes;
 
@@ -28,8 +29,8 @@ impl fmt::Display for RamKind {
 }
 
 impl FromStr for RamKind {
-    type Err = String;
-    fn from_str(text: &str) -> Result<Self, String> {
+    type Err = Diagnostic;
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let (generation, speed) = text.rsplit_once('-').unwrap_or(("RAM", text));
         Ok(Self {
             generation: generation.into(),

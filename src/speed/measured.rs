@@ -1,9 +1,8 @@
 //! From measured speeds to a correction of the machine's parts.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Workload, least_squares};
 use crate::hardware::Correction;
+use crate::pasted::Test;
 use crate::units::Tokens;
 
 /// How far each part usually is from its specifications, as a logarithm. One speed depends on several parts, and
@@ -16,15 +15,6 @@ const USUAL_DEVIATION: Correction = Correction {
 };
 /// The same for two runs of one test.
 const NOISE: f64 = 0.02;
-
-/// What was timed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Test {
-    /// Reading a prompt of so many tokens.
-    Prefill(u64),
-    /// Generating for so many chats at once. The speed is that of each.
-    Decode(u64),
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sample {

@@ -16,7 +16,7 @@ mod workload;
 pub use constants::Constants;
 pub use evidence::Evidence;
 pub use least_squares::least_squares;
-pub use measured::{Sample, Test, correction_for};
+pub use measured::{Sample, correction_for};
 pub use rates::{GpuRates, TYPICAL_RAM_GB_S};
 pub use time::{Limit, Time};
 pub use workload::{Mtp, Workload};

@@ -22,7 +22,7 @@ fn open(name: &str) -> (Scenario, Vec<File>) {
         problems,
         ..
     } = link::decode(&fixture(&format!("v1-{name}.link"))).unwrap();
-    assert_eq!(problems, [""; 0]);
+    assert_eq!(problems, []);
     (scenario, files)
 }
 

@@ -223,14 +223,14 @@ fn bad_input_exits_with_2_and_its_cause() {
         ("plan QWEN --gpu abacus", "abacus"),
         ("plan QWEN --ctx lots", "32768 or 32k"),
         ("plan QWEN --gpu 4090 --no-gpu", "cannot be used with"),
-        ("plan QWEN --cache-type-k turbo4", "no turbo4 cache"),
+        ("plan QWEN --cache-type-k turbo4", "no turbo4 KV cache"),
         ("plan QWEN --export sh", "for one machine"),
         ("plan QWEN -- --no-mmap", "--load-mode none"),
         ("plan", "<MODEL>"),
-        ("check -- -c 1", "name no model"),
+        ("check -- -c 1", "names no model"),
         (
             &format!("check -- -m {GLM_SECOND}"),
-            &format!("Write -m {GLM}"),
+            &format!("Use `-m {GLM}`"),
         ),
         (
             "check -- -m QWEN -fa off -ctv q8_0",

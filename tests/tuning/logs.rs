@@ -229,10 +229,17 @@ fn a_log_without_sizes_gets_the_flag_that_prints_them() {
 fn a_command_is_no_log_and_a_log_enters_no_link() {
     let command =
         "# It said: CUDA error: out of memory\nllama-server -m a.gguf -c 4096 --log-file x.log";
-    assert!(!is_log(command) && Log::read(command).unwrap_err().contains("not a log"));
+    assert!(
+        !is_log(command)
+            && Log::read(command)
+                .unwrap_err()
+                .to_string()
+                .contains("not a log")
+    );
     assert!(
         Log::read(&"\n".repeat(MAX_LOG_BYTES + 1))
             .unwrap_err()
+            .to_string()
             .contains("limit")
     );
 

@@ -29,7 +29,7 @@ fn json(separator: &str) -> String {
 }
 
 /// The plan on an RTX 3060 after the measurement.
-fn measured(text: &str, flags: &str) -> Result<Plan, String> {
+fn measured(text: &str, flags: &str) -> Result<Plan, headroom::diagnostic::Diagnostic> {
     let (model, mut scenario) = (model(MOE), scenario("3060 12GB", 8192));
     let flags =
         headroom::launch::WrittenFlag::split(scenario.launch.engine, &crate::common::words(flags))
@@ -106,7 +106,7 @@ fn a_measurement_that_says_nothing_of_this_machine_is_refused_with_the_cause() {
         (&CSV.replace("3060", "4090"), "measured on RTX 4090"),
         (short, "too short"),
     ] {
-        let error = measured(text, "").unwrap_err();
+        let error = measured(text, "").unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }

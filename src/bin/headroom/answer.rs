@@ -1,5 +1,6 @@
 //! What a subcommand found.
 
+use headroom::diagnostic::Diagnostic;
 use headroom::report::{Figures, LaunchReport};
 use serde::Serialize;
 
@@ -43,8 +44,8 @@ impl Answer {
 pub struct WithWarnings<'a, T> {
     #[serde(flatten)]
     pub json: T,
-    #[serde(skip_serializing_if = "<[String]>::is_empty")]
-    pub warnings: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub warnings: &'a [Diagnostic],
 }
 
 /// The JSON of a launch on several machines.

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use headroom::Verdict;
 use headroom::calculator::Calculator;
+use headroom::diagnostic::Diagnostic;
 use headroom::gguf::is_model_file_name;
 use headroom::pasted::{Change, Command, MAX_TEXT_BYTES};
 use headroom::plan::Goal;
 use headroom::report::{CheckedLaunch, Figures, LaunchReport, Mended, Together};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::answer::{Answer, Machines, Status};
 use crate::io::{self, ToolIo};
@@ -62,8 +64,12 @@ enum Outcome<'a> {
 #[derive(Clone, Serialize)]
 struct MendedJson<'a> {
     text: &'a str,
-    changes: &'a [Change],
+    changes: Vec<Value>,
     verdict: Option<Verdict>,
+}
+
+fn change_json(change: &Change) -> Value {
+    json!({"removed": change.removed, "added": change.added, "reason": change.reason})
 }
 
 /// The top level is the worst launch's.
@@ -77,7 +83,7 @@ struct TextJson<'a> {
     together: Option<Together>,
     /// About the options, unless the launch has warnings of its own to put them in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Outcome<'_> {
@@ -99,7 +105,7 @@ fn commands(words: &[String]) -> Result<(Vec<Command>, &Path)> {
         [whole] if whole.contains(char::is_whitespace) => (whole.clone(), None),
         _ => return Ok((vec![Command::of_words(words)], Path::new(""))),
     };
-    let commands = Command::read_all(&text).map_err(|why| anyhow!(why))?;
+    let commands = Command::read_all(&text)?;
     Ok((commands, folder.unwrap_or(Path::new(""))))
 }
 
@@ -132,9 +138,8 @@ fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
         report.figures = report.figures.with_warnings(&checked.cautions);
         return Ok(report);
     }
-    let causes = [checked.faults.as_slice(), &checked.cautions]
-        .concat()
-        .join(" ");
+    let causes = checked.faults.iter().chain(&checked.cautions);
+    let causes = Vec::from_iter(causes.map(|cause| cause.text.as_str())).join(" ");
     let mended = checked
         .mended
         .as_ref()
@@ -162,7 +167,7 @@ fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
         figures: Box::new(report.figures),
         mended: checked.mended.as_ref().map(|mended| MendedJson {
             text: &mended.text,
-            changes: &mended.changes,
+            changes: mended.changes.iter().map(change_json).collect(),
             verdict: mended.outcome.as_ref().map(|outcome| outcome.verdict),
         }),
         fitted: fitted.map(|fitted| &fitted.launch.figures),
@@ -253,7 +258,8 @@ pub fn run(args: &Args) -> Result<Answer> {
         models[worst].clone()
     };
     if let Outcome::OnOneMachine { figures, .. } = &mut worst.outcome {
-        figures.warnings.splice(0..0, warnings.drain(..));
+        let texts = warnings.drain(..).map(|warning| warning.to_string());
+        figures.warnings.splice(0..0, texts);
     }
     let status = worst.outcome.status();
     Answer::new(

@@ -1,6 +1,6 @@
 //! `headroom explain`
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use comfy_table::{Cell, CellAlignment};
 use headroom::calculator::Calculator;
 use headroom::hardware::GpuSpec;
@@ -93,14 +93,14 @@ fn in_words(explanation: &Explanation) -> String {
         }
         text += &(terminal::render(&table) + "\n");
     }
-    text += &terminal::list("advice", explanation.advice.iter().map(String::as_str));
+    text += &terminal::list("advice", &explanation.advice);
     text.extend(explanation.way_out.as_ref().map(print::proposal));
     text
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
     let warnings = &args.machine.warn();
-    let log = Log::read(&io::text(&args.file, MAX_LOG_BYTES)?).map_err(|why| anyhow!(why))?;
+    let log = Log::read(&io::text(&args.file, MAX_LOG_BYTES)?)?;
     let mut with_model = Scenario::default();
     let calculator = match &args.model {
         Some(model) => ModelOptions::named(model, args.mmproj.clone()).open(&mut with_model)?,

@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     for gpu in &report.gpus {
         add("GPU", Some(gpu.in_words()));
     }
-    let notes = terminal::list("note", report.notes.iter().map(String::as_str));
+    let notes = terminal::list("note", &report.notes);
     Answer::new(
         terminal::render(&table) + &notes,
         HardwareFigures::of(&report),

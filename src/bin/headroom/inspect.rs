@@ -31,6 +31,6 @@ pub fn run(args: &Args) -> Result<Answer> {
     for (pair, size) in &inspection.cache_bytes_per_token {
         table.add_row(["KV cache per token".into(), format!("{size} in {pair}")]);
     }
-    let warnings = terminal::list("warning", inspection.warnings.iter().map(String::as_str));
+    let warnings = terminal::list("warning", &inspection.warnings);
     Answer::new(terminal::render(&table) + &warnings, &inspection, true)
 }

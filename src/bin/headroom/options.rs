@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use headroom::backend::Backend;
 use headroom::calculator::{Calculator, ModelSources};
+use headroom::diagnostic::{Diagnostic, MachineWarning, ValueProblem};
 use headroom::engine::{Flag, Property};
 use headroom::hardware::{GpuSpec, System};
 use headroom::launch::{LoadMode, MAX_GPUS, WrittenFlag};
@@ -18,7 +19,7 @@ use crate::{network, paths, terminal};
 #[derive(Clone)]
 struct Named {
     specs: Vec<GpuSpec>,
-    warning: Option<String>,
+    warning: Option<Diagnostic>,
 }
 
 #[derive(clap::Args)]
@@ -92,8 +93,10 @@ pub struct MachineOptions {
     pub engine: Option<Engine>,
 }
 
-pub fn goal(name: &str) -> Result<Goal, &'static str> {
-    name.trim().parse().map_err(|_| "it takes chat or agent")
+pub fn goal(name: &str) -> Result<Goal, ValueProblem> {
+    name.trim()
+        .parse()
+        .map_err(|_| ValueProblem::NotOneOf(vec!["chat", "agent"]))
 }
 
 fn card_of_size(text: &str) -> Result<Named, NumberError> {
@@ -106,17 +109,15 @@ fn card_of_size(text: &str) -> Result<Named, NumberError> {
 
 impl MachineOptions {
     /// Warns of sizes that were probably meant as gigabytes, and returns those warnings for the JSON.
-    pub fn warn(&self) -> Vec<String> {
-        let mut warnings: Vec<String> = self
+    pub fn warn(&self) -> Vec<Diagnostic> {
+        let mut warnings: Vec<Diagnostic> = self
             .cards
             .0
             .iter()
             .filter_map(|named| named.warning.clone())
             .collect();
         if let Some(mib @ 1..256) = self.ram.map(Bytes::whole_mib) {
-            warnings.push(format!(
-                "{mib} means {mib} MiB. For gigabytes, write {mib}GiB."
-            ));
+            warnings.push(MachineWarning::RamWithoutUnit(mib).into());
         }
         terminal::warn(&warnings);
         warnings
@@ -214,9 +215,7 @@ impl WishOptions {
     /// The flags after `--`.
     pub fn flags(&self, engine: Engine) -> Result<Vec<WrittenFlag>> {
         let (flags, faults) = WrittenFlag::split(engine, &self.flags);
-        if !faults.is_empty() {
-            bail!(faults.join(" "));
-        }
+        Diagnostic::require_none(faults)?;
         let flags = WrittenFlag::without_presets(engine, flags);
         if let Some(flag) = flags.iter().find(|flag| flag.has(Property::NamesModel)) {
             bail!("name the model before --, not with {}", flag.spelling);
@@ -257,7 +256,7 @@ impl WishOptions {
         wishes.cache_type_v = self.cache_type_v;
         wishes.load_mode = self.load_mode.unwrap_or_default();
         wishes.uses_mtp = self.mtp;
-        wishes.take_flags(inherited).map_err(|why| anyhow!(why))?;
+        wishes.take_flags(inherited)?;
         Ok(scenario)
     }
 }

@@ -1,8 +1,9 @@
 //! `headroom plan`
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use headroom::Tokens;
 use headroom::calculator::Calculator;
+use headroom::diagnostic::Diagnostic;
 use headroom::export::Format;
 use headroom::report::{Commands, Export, Figures, FitRow, LaunchReport, bench_line, suggestions};
 use headroom::scenario::Scenario;
@@ -74,11 +75,9 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
 }
 
-fn export(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) -> Result<Answer> {
+fn export(calculator: &Calculator, scenario: &Scenario, warnings: &[Diagnostic]) -> Result<Answer> {
     let (subject, plan) = calculator.plan(scenario)?;
-    let text = Export::of(scenario, &subject, &plan)
-        .text
-        .map_err(|why| anyhow!(why))?;
+    let text = Export::of(scenario, &subject, &plan).text?;
     for warning in plan.warnings() {
         terminal::tell(&format!("warning: {warning}"));
     }
@@ -96,17 +95,17 @@ fn line(commands: &Commands) -> String {
     commands
         .plain
         .clone()
-        .unwrap_or_else(|why| format!("# {}", terminal::plain(&why)))
+        .unwrap_or_else(|why| format!("# {}", terminal::plain(&why.text)))
 }
 
-fn for_one(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) -> Result<Answer> {
+fn for_one(
+    calculator: &Calculator,
+    scenario: &Scenario,
+    warnings: &[Diagnostic],
+) -> Result<Answer> {
     let (subject, plan) = &calculator.plan(scenario)?;
     let (model, report) = (&subject.model, LaunchReport::of(plan, &scenario.machine()));
-    let row = calculator
-        .rows(scenario, subject)
-        .remove(0)
-        .figures
-        .map_err(|why| anyhow!(why))?;
+    let row = calculator.rows(scenario, subject).remove(0).figures?;
     let suggestions = suggestions(scenario, model, plan);
     let advice: Vec<&str> = suggestions
         .iter()
@@ -125,9 +124,9 @@ fn for_one(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) ->
             tokens.in_words()
         );
     }
-    text += &terminal::list("advice", advice.iter().copied());
+    text += &terminal::list("advice", &advice[..]);
     let bench = bench_line(scenario, plan);
-    text += &terminal::list("measure it, for --measured", [bench.as_str()]);
+    text += &terminal::list("measure it, for --measured", &[&bench]);
     if let Some(fetching) = &commands.fetching {
         text += &format!("\n# Let llama-server fetch it:\n{fetching}\n");
     }
@@ -153,7 +152,7 @@ fn for_one(calculator: &Calculator, scenario: &Scenario, warnings: &[String]) ->
 fn for_several(
     calculator: &Calculator,
     scenario: &Scenario,
-    warnings: &[String],
+    warnings: &[Diagnostic],
 ) -> Result<Answer> {
     let subject = &calculator.subject(scenario)?;
     let plans = Result::<Vec<_>, _>::from_iter(calculator.plans(scenario, subject))?;

@@ -48,10 +48,7 @@ pub fn launch(name: &str, report: &LaunchReport) -> String {
         );
         text.extend(speed.details.iter().map(|detail| format!("{detail}\n")));
     }
-    text + &terminal::list(
-        "warning",
-        report.figures.warnings.iter().map(String::as_str),
-    )
+    text + &terminal::list("warning", &report.figures.warnings)
 }
 
 /// All but the command is in comments, so that the whole block can be pasted.
@@ -116,6 +113,6 @@ pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> String
         launches[0].outcome.context,
         rows[0].machine.rest,
         terminal::render(&table),
-        terminal::list("warning", warnings),
+        terminal::list("warning", &warnings),
     )
 }

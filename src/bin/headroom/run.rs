@@ -140,9 +140,8 @@ pub fn run(args: &Args) -> Result<Answer> {
         }
     }
     let (subject, plan) = calculator.plan(&scenario)?;
-    let job = Commands::downloads(&scenario, &subject)
-        .fetching(&scenario.job(&plan, scenario.pinning().as_ref()));
-    let mut job = job.map_err(|why| anyhow!(why))?;
+    let mut job = Commands::downloads(&scenario, &subject)
+        .fetching(&scenario.job(&plan, scenario.pinning().as_ref()))?;
     drop_inherited(&mut job, &inherited.flags);
     let mut report = LaunchReport::of(&plan, &machine);
     report.figures = report.figures.with_warnings(&warnings);

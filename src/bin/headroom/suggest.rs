@@ -64,7 +64,7 @@ fn offer_text(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> Stri
         commands
             .plain
             .clone()
-            .map_or_else(|why| why, |line| format!("$ {line}")),
+            .map_or_else(|why| why.text, |line| format!("$ {line}")),
     );
     if offer.is_approximate {
         lines.push(format!(

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use comfy_table::{Cell, Color, Table, presets};
+use headroom::diagnostic::Diagnostic;
 use headroom::report::Grade;
 
 /// A reader that has had enough, like `head`, is no error.
@@ -21,7 +22,7 @@ pub fn tell(line: &str) {
     writeln!(io::stderr(), "{}", plain(line)).ok();
 }
 
-pub fn warn(warnings: &[String]) {
+pub fn warn(warnings: &[Diagnostic]) {
     for warning in warnings {
         tell(&format!("warning: {warning}"));
     }
@@ -69,9 +70,9 @@ pub fn render(table: &Table) -> String {
 }
 
 /// Lines that each start with `label`.
-pub fn list<'a>(label: &str, lines: impl IntoIterator<Item = &'a str>) -> String {
+pub fn list(label: &str, lines: &[impl ToString]) -> String {
     lines
-        .into_iter()
-        .map(|line| format!("{label}: {}\n", plain(line)))
+        .iter()
+        .map(|line| format!("{label}: {}\n", plain(&line.to_string())))
         .collect()
 }

@@ -5,10 +5,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
 use headroom::Engine;
+use headroom::diagnostic::{Diagnostic, MachineWarning, VariableWarning};
 use headroom::engine::{Flag, Property};
 use headroom::hardware::{BUS_ORDER, System, visible_places};
-use headroom::launch::{Setting, Variables, WrittenFlag, config_file_words};
-use headroom::pasted::{self, FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
+use headroom::launch::{Setting, Variables, WrittenFlag, changes_memory, config_file_words};
+use headroom::pasted::{FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
 use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
 
 use crate::options::MachineOptions;
@@ -103,19 +104,17 @@ impl ThisMachine {
         !self.found.gpus.is_empty() || self.gpu_failure.is_some()
     }
 
-    pub fn failure_warning(&self) -> Option<String> {
+    pub fn failure_warning(&self) -> Option<MachineWarning> {
         let said = self
             .gpu_failure
             .as_ref()
             .filter(|_| self.found.gpus.is_empty())?;
-        Some(format!(
-            "nvidia-smi failed ({said}), so no GPU is counted. Mend the driver, or name the card with --gpu."
-        ))
+        Some(MachineWarning::NvidiaSmiFailed(said.clone()))
     }
 
     /// The cards that `CUDA_VISIBLE_DEVICES` or its like leaves, in its order.
-    fn take_cards(&self, choice: &mut MachineChoice, warnings: &mut Vec<String>) {
-        warnings.extend(self.failure_warning());
+    fn take_cards(&self, choice: &mut MachineChoice, warnings: &mut Vec<Diagnostic>) {
+        warnings.extend(self.failure_warning().map(Into::into));
         let mut specs = self.found.specs();
         // A card keeps the desktop that it drives, wherever the list puts it.
         if specs.iter().all(|spec| spec.drives_desktop.is_none()) {
@@ -146,11 +145,8 @@ impl ThisMachine {
             .map(|place| specs[place].clone())
             .collect();
         if !specs.is_empty() && choice.gpus.len() < list.split(',').count() {
-            warnings.push(format!(
-                "{name}={list} leaves {} of this machine's {} GPUs. It takes their numbers, or the UUIDs of nvidia-smi -L.",
-                choice.gpus.len(),
-                specs.len()
-            ));
+            let warning = MachineWarning::HiddenGpus(name, list, choice.gpus.len(), specs.len());
+            warnings.push(warning.into());
         }
     }
 
@@ -159,7 +155,7 @@ impl ThisMachine {
         &self,
         scenario: &mut Scenario,
         options: &MachineOptions,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Diagnostic>> {
         let (mut choice, mut warnings) = (options.choice()?, Vec::new());
         if !options.names_gpus() {
             choice.system = options.system.or(self.found.system).unwrap_or_default();
@@ -221,7 +217,10 @@ fn config_files() -> Vec<PathBuf> {
 }
 
 /// Warns about the options. If they name no GPU, the scenario is moved to this machine. Returns the warnings.
-pub fn use_unless_named(scenario: &mut Scenario, options: &MachineOptions) -> Result<Vec<String>> {
+pub fn use_unless_named(
+    scenario: &mut Scenario,
+    options: &MachineOptions,
+) -> Result<Vec<Diagnostic>> {
     let mut warnings = options.warn();
     if !options.names_gpus() {
         let about_this_machine = ThisMachine::read(None)?.move_here(scenario, options)?;
@@ -238,7 +237,7 @@ pub struct Inherited {
     pub flags: Vec<WrittenFlag>,
     /// Other `NAME=value` that change memory.
     pub environment: Vec<String>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Inherited {
@@ -263,7 +262,7 @@ impl Inherited {
         inherited.environment = variables
             .others
             .into_iter()
-            .filter(|entry| pasted::Command::changes_memory(entry))
+            .filter(|entry| changes_memory(entry))
             .collect();
         Ok(inherited)
     }
@@ -272,7 +271,7 @@ impl Inherited {
         let mut names = Vec::new();
         for Setting { flag, fault, .. } in settings {
             if let Some(fault) = fault {
-                bail!("{source}: {}", fault.text);
+                bail!("{source}: {}", fault.problem);
             }
             if flag.has(Property::NamesModel) && !flag.is(Flag::Model) {
                 bail!(
@@ -284,10 +283,8 @@ impl Inherited {
             self.flags.push(flag);
         }
         if !names.is_empty() {
-            self.warnings.push(format!(
-                "llama-server also reads {} from {source}. The plan takes that into account.",
-                names.join(", ")
-            ));
+            let warning = VariableWarning::Inherited(names, source.into());
+            self.warnings.push(warning.into());
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use futures::future::{AbortHandle, abortable};
 use gloo::timers::future::TimeoutFuture;
 use gloo::worker::{HandlerId, Worker, WorkerScope};
 use headroom::calculator::{Calculator, Intent, Location, Reader};
+use headroom::diagnostic::Message;
 use headroom::hub::Hub;
 use headroom::link::MAX_FILES;
 use headroom::pasted::read_paste;
@@ -79,7 +80,7 @@ impl State {
                     self.cancel_reading();
                     Box::new((link, self.replace_calculator(calculator)))
                 });
-                reply(Reply::Opened(opened.map_err(|problem| problem.to_string())));
+                reply(Reply::Opened(opened.map_err(Message::of)));
             }
             Request::Hold { start, files } => {
                 self.held.borrow_mut().truncate(start);
@@ -101,13 +102,11 @@ impl State {
             Request::Ask(question) => self.answer(question.into(), reply).await,
             Request::Paste(text) => {
                 let report = read_paste(&text).map(|found| PasteReport::of(&found));
-                reply(Reply::Pasted(report.map_err(|problem| problem.to_string())));
+                reply(Reply::Pasted(report.map_err(Message::of)));
             }
             Request::Measure(text, scenario) => {
                 let calibration = self.calculator().calibrate(&text, &scenario);
-                reply(Reply::Measured(
-                    calibration.map_err(|problem| problem.to_string()),
-                ));
+                reply(Reply::Measured(calibration.map_err(Message::of)));
             }
             Request::TakeLog(scenario) => reply(Reply::LogTaken(Box::new(
                 self.calculator().with_log(*scenario),

@@ -4,14 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::diagnostic::ValueProblem;
 use crate::pasted::{is_log, shareable};
 use crate::scenario::fields::Read;
 
 pub fn write(text: &str) -> Read<String> {
     if is_log(text) {
-        return Err("a link carries no log".into());
+        return Err(ValueProblem::LogInLink.into());
     }
-    shareable(text)
+    Ok(shareable(text)?)
 }
 
 /// A link may have been made by hand, and must not bring another program or a path into a command that is then

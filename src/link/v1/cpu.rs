@@ -1,6 +1,7 @@
 //! The settings `cpu`, `cores` and `pasted-cores`.
 
 use super::settings::known;
+use crate::diagnostic::ValueProblem;
 use crate::hardware::{Core, CpuLayout, CpuPreset, MAX_CPUS};
 use crate::scenario::CpuChoice;
 use crate::scenario::fields::{self, Read};
@@ -31,7 +32,7 @@ pub fn read(cpu: &str, cores: &str, pasted: &str) -> Read<CpuChoice> {
         let fast_cores = fields::optional(cores, fields::fast_cores)?.unwrap_or(DEFAULT_CORES);
         Ok(CpuChoice::Layout { layout, fast_cores })
     } else if cpu == PASTED {
-        read_pasted(pasted).ok_or("its list of cores is damaged".into())
+        read_pasted(pasted).ok_or(ValueProblem::DamagedCores.into())
     } else {
         known(CpuPreset::by_id(cpu)).map(|preset| CpuChoice::Preset(preset.id.into()))
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::text::{escape, read_runs, unescape, write_runs};
+use crate::diagnostic::LinkError;
 use crate::engine::TensorType;
 use crate::gguf::{APPROXIMATE_KEY, Header, Tensor, Value, file_name, first_repeated_name, limits};
 use crate::hub::RepositoryFile;
-use crate::link::{LinkError, MAX_FILES, MAX_KEYS, MAX_TENSORS};
+use crate::link::{MAX_FILES, MAX_KEYS, MAX_TENSORS};
 use crate::scenario::File;
 use crate::units::Bytes;
 

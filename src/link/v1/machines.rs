@@ -3,11 +3,12 @@
 //! Another setting, such as `ram`, holds for every machine but one that has its own, such as `ram.2`.
 
 use super::cpu;
-use super::settings::{Reader, Writer, known, text_of};
+use super::settings::{Reader, Writer, known};
 use crate::backend::Backend;
+use crate::diagnostic::ValueProblem;
 use crate::hardware::{Card, Correction, GpuSpec, System};
 use crate::launch::MAX_GPUS;
-use crate::scenario::fields::{self, Read, parsed};
+use crate::scenario::fields::{self, Read, parsed, text_of};
 use crate::scenario::{Hardware, MAX_MACHINES, MachineChoice};
 use crate::units::Bytes;
 
@@ -50,7 +51,7 @@ fn read_correction(text: &str) -> Read<Correction> {
     let factors = factors.and_then(|factors| factors.try_into().ok());
     factors
         .map(Correction::of)
-        .ok_or("it takes four factors".into())
+        .ok_or(ValueProblem::NotFactors.into())
 }
 
 fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 17] {
@@ -146,9 +147,7 @@ fn read_rows(text: &str) -> Read<Vec<Vec<GpuSpec>>> {
     if text.split(',').count() > MAX_MACHINES
         || text.split(',').any(|row| row.split('+').count() > MAX_GPUS)
     {
-        return Err(format!(
-            "the table holds at most {MAX_MACHINES} machines, and a machine {MAX_GPUS} GPUs"
-        ));
+        return Err(ValueProblem::TooManyMachines(MAX_MACHINES, MAX_GPUS).into());
     }
     let read_row = |row: &str| {
         row.split('+')
@@ -246,5 +245,10 @@ pub fn read(reader: &mut Reader) -> Hardware {
         .enumerate()
         .map(|(index, gpus)| read_machine(reader, index, gpus))
         .collect();
-    Hardware::new(machines, reader.read("row", parsed).unwrap_or(0))
+    Hardware::new(
+        machines,
+        reader
+            .read("row", |row| known(row.parse().ok()))
+            .unwrap_or(0),
+    )
 }

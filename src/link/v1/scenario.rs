@@ -2,7 +2,8 @@
 
 use super::settings::{Reader, Writer, known};
 use super::{command, machines};
-use crate::engine::{CachePair, CacheType, Engine};
+use crate::diagnostic::{Diagnostic, ValueProblem};
+use crate::engine::{CachePair, Engine};
 use crate::export::{Format, Shell};
 use crate::gguf::{Header, file_name, is_model_file_name};
 use crate::launch::LoadMode;
@@ -63,15 +64,14 @@ fn write_launch(writer: &mut Writer, launch: &Wishes) {
 }
 
 fn read_engine(reader: &mut Reader) -> Engine {
-    reader.read("engine", parsed).unwrap_or(Engine::Current)
+    reader
+        .read("engine", |name| known(name.parse().ok()))
+        .unwrap_or(Engine::Current)
 }
 
 fn read_launch(reader: &mut Reader) -> Wishes {
     let engine = read_engine(reader);
-    let cache_type = |name: &str| match parsed::<CacheType>(name)? {
-        kind if kind.exists_in(engine) => Ok(kind),
-        _ => Err(format!("the {engine} engine has no such cache type")),
-    };
+    let cache_type = |name: &str| fields::cache_type(name, engine);
     let batch = (!reader.is_on("planned-batch"))
         .then(|| reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH));
     Wishes {
@@ -214,7 +214,7 @@ fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
             text.parse()
                 .ok()
                 .filter(is_there)
-                .ok_or("the link has no such file".into())
+                .ok_or(ValueProblem::NoSuchFile.into())
         })
     };
     Selection {
@@ -262,7 +262,7 @@ pub fn write_shared(scenario: &Scenario) -> String {
 }
 
 /// The scenario, and a sentence for each setting that could not be read.
-pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<String>) {
+pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<Diagnostic>) {
     let reader = &mut Reader::new(text);
     let launch = read_launch(reader);
     let shell =

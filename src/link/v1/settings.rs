@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use super::text::{escape, unescape};
+use crate::diagnostic::{Diagnostic, LinkError, ValueProblem};
 use crate::pasted::MAX_COMMAND_BYTES;
-use crate::scenario::fields::{Read, optional};
+use crate::scenario::fields::{Read, optional, text_of};
 
 /// The longest value is a command, and escaping makes three characters of one.
 const MAX_LINE_BYTES: usize = 3 * MAX_COMMAND_BYTES + 16;
@@ -36,14 +37,10 @@ impl Writer {
     }
 }
 
-pub fn text_of(value: Option<impl Display>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
 pub struct Reader {
     values: HashMap<String, String>,
-    /// A sentence for each value that cannot be read, and gave way to its default.
-    pub problems: Vec<String>,
+    /// One for each value that cannot be read, and gave way to its default.
+    pub problems: Vec<Diagnostic>,
 }
 
 impl Reader {
@@ -76,7 +73,7 @@ impl Reader {
     pub fn read<T>(&mut self, name: &str, read: impl Fn(&str) -> Read<T>) -> Option<T> {
         optional(self.text(name), read).unwrap_or_else(|why| {
             let value: String = self.text(name).chars().take(QUOTED_CHARACTERS).collect();
-            let problem = format!("The setting {name} is \"{value}\": {why}. Its default is used.");
+            let problem = LinkError::BadSetting(name.into(), value, why.into()).into();
             if !self.problems.contains(&problem) {
                 self.problems.push(problem);
             }
@@ -87,5 +84,5 @@ impl Reader {
 
 /// For a setting that takes one of a few words.
 pub fn known<T>(value: Option<T>) -> Read<T> {
-    value.ok_or("this version of Headroom has no such choice".into())
+    value.ok_or(ValueProblem::UnknownChoice.into())
 }

@@ -11,6 +11,7 @@ use super::shell::Script;
 use super::surroundings::mentions_server;
 use super::written::{Frame, Piece, Written, YamlFrame};
 use super::yaml::{self, Entry};
+use crate::diagnostic::TextProblem;
 use crate::launch::{Syntax, is_flag};
 
 /// No variable of the host is known, so `${NAME:-default}` is its default.
@@ -19,7 +20,7 @@ fn interpolated(text: &str) -> String {
 }
 
 /// A command is a list of words, or a string that is split like a shell's.
-fn words(node: &Yaml) -> Result<Vec<Token>, String> {
+fn words(node: &Yaml) -> Result<Vec<Token>, TextProblem> {
     if let Yaml::String(line) = node {
         let statement = Lexer::new(line, Syntax::Compose, 1).next_statement(&Scope::default())?;
         return Ok(statement
@@ -72,7 +73,7 @@ fn container(service: &Yaml) -> Container {
 }
 
 /// `None` if the service is another program.
-pub fn read(entry: &Entry) -> Result<Option<Command>, String> {
+pub fn read(entry: &Entry) -> Result<Option<Command>, TextProblem> {
     let service = &entry.node;
     let container = container(service);
     let variables = yaml::variables(&service["environment"]);

@@ -3,6 +3,7 @@
 use super::lead::{Lead, assignment, has_settings, names_model, program_length, program_name};
 use super::lexer::{Token, values};
 use super::written::{Piece, Style};
+use crate::diagnostic::TextWarning;
 
 /// The long options of `docker run` that take no value.
 pub const SWITCHES: [&str; 11] = [
@@ -81,27 +82,14 @@ impl Container {
         self.gpus = Some(list);
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<String> = self
-            .variable_files
-            .iter()
-            .map(|file| unseen_file(file))
-            .collect();
+    pub fn warnings(&self) -> Vec<TextWarning> {
+        let files = self.variable_files.iter().cloned();
+        let mut warnings = Vec::from_iter(files.map(TextWarning::UnseenFile));
         if self.gpus.is_none() && self.image.contains("cuda") {
-            warnings.push(
-                "The container asks for no GPU, so it gets one only if NVIDIA's runtime is the default. \
-                 Add --gpus all, or gpus: all in a Compose file."
-                    .into(),
-            );
+            warnings.push(TextWarning::NoGpuRequest);
         }
         warnings
     }
-}
-
-pub fn unseen_file(file: &str) -> String {
-    format!(
-        "Headroom cannot see the variables in {file}, and a LLAMA_ARG_ variable there changes the launch. Add them to the text."
-    )
 }
 
 /// The number of words through the `run` of `docker run`.

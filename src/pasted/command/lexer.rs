@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::MAX_COMMAND_BYTES;
 use super::lead::names_server;
 use super::scope::{Scope, is_name};
 use super::surroundings::{is_prose, without_prompt};
 use super::word::{self, is_invisible, with_plain_dashes};
-use super::{MAX_COMMAND_BYTES, over_limit};
+use crate::diagnostic::{BreakKind, TextProblem};
 use crate::launch::{Syntax, Word, is_flag};
 
 /// A word of a statement.
@@ -42,14 +43,6 @@ pub fn values(words: &[Token]) -> Vec<String> {
 /// Whether a shell reads the text, so that it has operators, redirections and prompts.
 pub fn is_shell(syntax: Syntax) -> bool {
     matches!(syntax, Syntax::Posix | Syntax::PowerShell | Syntax::Cmd)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BreakKind {
-    Comment,
-    BlankLine,
-    SpaceAfterContinuation,
-    NoContinuation,
 }
 
 /// A place where the shell ends a statement that was meant to go on.
@@ -151,7 +144,7 @@ impl<'a> Lexer<'a> {
             || (self.syntax == Syntax::Cmd && is_remark)
     }
 
-    pub fn next_statement(&mut self, scope: &Scope) -> Result<Option<Statement>, String> {
+    pub fn next_statement(&mut self, scope: &Scope) -> Result<Option<Statement>, TextProblem> {
         loop {
             self.rest = self
                 .rest
@@ -176,7 +169,7 @@ impl<'a> Lexer<'a> {
             }
             let is_server = |word: &Token| names_server(&word.value);
             if statement.words.iter().any(is_server) || starts_with_flag(line) {
-                return Err(format!("A quote on line {} is never closed.", self.line()));
+                return Err(TextProblem::OpenQuote(self.line()));
             }
             self.rest = after_line(start);
         }
@@ -206,7 +199,11 @@ impl<'a> Lexer<'a> {
     }
 
     /// Returns `false` if a quote is never closed.
-    fn read_words(&mut self, statement: &mut Statement, scope: &Scope) -> Result<bool, String> {
+    fn read_words(
+        &mut self,
+        statement: &mut Statement,
+        scope: &Scope,
+    ) -> Result<bool, TextProblem> {
         let is_array = matches!(statement.target, Some(Target::Array { .. }));
         let (mut starts_line, mut size) = (false, 0);
         loop {
@@ -261,7 +258,7 @@ impl<'a> Lexer<'a> {
                     .map(|word| word.value.len() + 1)
                     .sum::<usize>();
                 if size > MAX_COMMAND_BYTES {
-                    return Err(over_limit());
+                    return Err(TextProblem::LongCommand(MAX_COMMAND_BYTES));
                 }
             }
         }
@@ -344,10 +341,15 @@ impl<'a> Lexer<'a> {
             self.rest = after_line(self.rest);
             return false;
         }
+        let sign = match self.syntax {
+            Syntax::PowerShell => '`',
+            Syntax::Cmd => '^',
+            _ => '\\',
+        };
         let found = match skipped {
             _ if ignores_line_ends => None,
-            _ if !is_continued => Some((BreakKind::NoContinuation, 0)),
-            _ if ending.len() > 1 => Some((BreakKind::SpaceAfterContinuation, 0)),
+            _ if !is_continued => Some((BreakKind::NoContinuation(sign), 0)),
+            _ if ending.len() > 1 => Some((BreakKind::SpaceAfterContinuation(sign), 0)),
             // systemd passes over comments within a continued line.
             Some(BreakKind::Comment) if self.syntax == Syntax::Systemd => None,
             skipped => skipped.map(|kind| (kind, 1)),

@@ -7,7 +7,8 @@ use super::shell::{Script, is_for_windows};
 use super::surroundings::mentions_server;
 use super::written::{Frame, YamlFrame};
 use super::yaml::{self, Entry};
-use super::{Command, MAX_COMMAND_BYTES, over_limit};
+use super::{Command, MAX_COMMAND_BYTES};
+use crate::diagnostic::TextProblem;
 use crate::launch::Syntax;
 
 /// Macros may use macros, to this depth. That also ends one that names itself.
@@ -20,11 +21,9 @@ fn with_macros(
     entry: &Entry,
     depth: usize,
     budget: &mut usize,
-) -> Result<String, String> {
+) -> Result<String, TextProblem> {
     if depth > MAX_MACRO_DEPTH {
-        return Err(format!(
-            "A macro uses itself, or macros are nested deeper than the limit of {MAX_MACRO_DEPTH}."
-        ));
+        return Err(TextProblem::DeepMacros(MAX_MACRO_DEPTH));
     }
     let definition = |name: &str| match name {
         "MODEL_ID" => entry.name.clone(),
@@ -33,7 +32,9 @@ fn with_macros(
     };
     let mut pieces = text.split("${");
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
-    *budget = budget.checked_sub(text.len()).ok_or_else(over_limit)?;
+    *budget = budget
+        .checked_sub(text.len())
+        .ok_or(TextProblem::LongCommand(MAX_COMMAND_BYTES))?;
     for piece in pieces {
         match piece
             .split_once('}')
@@ -50,7 +51,7 @@ fn with_macros(
 }
 
 /// `None` if the entry starts another program.
-pub fn read(root: &Yaml, entry: &Entry) -> Result<Option<Command>, String> {
+pub fn read(root: &Yaml, entry: &Entry) -> Result<Option<Command>, TextProblem> {
     let mut budget = MAX_COMMAND_BYTES;
     let cmd = yaml::scalars(&entry.node["cmd"]).join(" ");
     let cmd = with_macros(&cmd, root, entry, 0, &mut budget)?;

@@ -21,6 +21,7 @@ pub use rewrite::{Edit, EditKind, Rewritten};
 pub use share::shareable;
 pub use written::Change;
 
+use crate::diagnostic::{TextProblem, TextWarning};
 use crate::engine::Engine;
 use crate::launch::{Launch, Parsed, Syntax, variable};
 use container::{Container, Mount};
@@ -34,18 +35,6 @@ pub const MAX_TEXT_BYTES: usize = 128 << 10;
 pub const MAX_COMMAND_BYTES: usize = 32 << 10;
 pub const MAX_LAUNCHES: usize = 64;
 
-/// Variables that change what llama.cpp allocates, and that stand for no flag.
-const MEMORY_VARIABLES: [&str; 8] = [
-    "GGML_VK_SUBALLOCATION",
-    "GGML_VK_FORCE_MAX",
-    "GGML_METAL_DEVICES",
-    "ONEAPI_DEVICE_SELECTOR",
-    "LLAMA_ARG_",
-    "LLAMA_ATTN_",
-    "TURBO_",
-    "GGML_CUDA_ENABLE_UNIFIED",
-];
-
 /// One launch of llama-server, as its writer meant it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
@@ -57,7 +46,7 @@ pub struct Command {
     /// Where the shell cuts it short: the number of arguments that llama-server then gets.
     pub cut_at: Option<usize>,
     /// Where the text does not do what it seems to.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<TextWarning>,
     mounts: Vec<Mount>,
     written: Written,
 }
@@ -84,28 +73,16 @@ impl Format {
     }
 }
 
-fn check_length(text: &str) -> Result<(), String> {
+fn check_length(text: &str) -> Result<(), TextProblem> {
     if text.len() > MAX_TEXT_BYTES {
-        let limit = MAX_TEXT_BYTES >> 10;
-        return Err(format!("The text is over the limit of {limit} KiB."));
+        return Err(TextProblem::LongText(MAX_TEXT_BYTES));
     }
     Ok(())
 }
 
-fn over_limit() -> String {
-    format!(
-        "The command is over the limit of {} KiB.",
-        MAX_COMMAND_BYTES >> 10
-    )
-}
-
-fn too_many() -> String {
-    format!("The text has more than the limit of {MAX_LAUNCHES} launches.")
-}
-
 impl Command {
     /// Every launch of a text, in order. There is at least one.
-    pub fn read_all(text: &str) -> Result<Vec<Self>, String> {
+    pub fn read_all(text: &str) -> Result<Vec<Self>, TextProblem> {
         check_length(text)?;
         let text = surroundings::plain_text(text);
         let mut commands = match Format::of(&text) {
@@ -120,17 +97,17 @@ impl Command {
             words.map(String::len).sum::<usize>() > MAX_COMMAND_BYTES
         };
         if commands.iter().any(is_too_long) {
-            return Err(over_limit());
+            return Err(TextProblem::LongCommand(MAX_COMMAND_BYTES));
         }
         match commands.len() {
-            0 => Err("No llama-server flags were found. Paste the whole command.".into()),
+            0 => Err(TextProblem::NoLaunch),
             1..=MAX_LAUNCHES => Ok(commands),
-            _ => Err(too_many()),
+            _ => Err(TextProblem::TooManyLaunches(MAX_LAUNCHES)),
         }
     }
 
     /// The first launch of a text.
-    pub fn read(text: &str) -> Result<Self, String> {
+    pub fn read(text: &str) -> Result<Self, TextProblem> {
         Ok(Self::read_all(text)?.swap_remove(0))
     }
 
@@ -183,17 +160,10 @@ impl Command {
         })
     }
 
-    pub fn changes_memory(variable: &str) -> bool {
-        MEMORY_VARIABLES
-            .iter()
-            .any(|prefix| variable.starts_with(prefix))
-    }
-
     /// Warns about a fault of the text that was fixed while reading it.
-    fn warn_and_fix(&mut self, removed: &str, added: &str, warning: String) {
-        self.written
-            .fixes
-            .push(Change::new(removed, added, &warning));
+    fn warn_and_fix(&mut self, removed: &str, added: &str, warning: TextWarning) {
+        let fix = Change::new(removed, added, &warning.to_string());
+        self.written.fixes.push(fix);
         self.warnings.push(warning);
     }
 

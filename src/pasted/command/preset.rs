@@ -8,7 +8,8 @@ use super::lead::names_model;
 use super::lexer::Token;
 use super::shell::{Script, syntax_of};
 use super::written::{Change, Frame, PresetFrame, Source, Written};
-use super::{Command, MAX_LAUNCHES, too_many};
+use super::{Command, MAX_LAUNCHES};
+use crate::diagnostic::{TextProblem, TextWarning};
 use crate::engine::{Engine, Flag, Property};
 use crate::launch::{PresetEntry, PresetSection, SHARED_SECTION, Syntax, WrittenFlag};
 
@@ -87,22 +88,20 @@ impl Router {
     }
 }
 
-pub fn read(text: &str) -> Result<Vec<Command>, String> {
+pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
     // A prompt line above the file is blanked, so that the others keep their numbers.
     let is_above = |line: &&str| !is_header(line) && !line.contains('=');
     let above = text.lines().take_while(is_above).count();
     let body = "\n".repeat(above) + &text.lines().skip(above).collect::<Vec<_>>().join("\n");
     let sections = PresetSection::read_all(&body)?;
     if sections.len() > MAX_LAUNCHES + 2 {
-        return Err(too_many());
+        return Err(TextProblem::TooManyLaunches(MAX_LAUNCHES));
     }
     if sections
         .iter()
         .any(|section| section.entries.len() > MAX_KEYS)
     {
-        return Err(format!(
-            "A section of the preset has more than {MAX_KEYS} keys."
-        ));
+        return Err(TextProblem::TooManyKeys(MAX_KEYS));
     }
     let shared = sections
         .iter()
@@ -118,12 +117,8 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
     static INDENTED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^[ \t]+[\p{Alphabetic}\[]").unwrap());
     if let Some(index) = body.lines().position(|line| INDENTED.is_match(line)) {
-        let warning = format!(
-            "Line {} is indented, and the router then refuses the whole preset.",
-            index + 1
-        );
         for command in &mut commands {
-            command.warn_and_fix("", "", warning.clone());
+            command.warn_and_fix("", "", TextWarning::IndentedPreset(index + 1));
         }
     }
     Ok(commands)
@@ -196,14 +191,10 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
         if before == after {
             continue;
         }
-        let reason = "A preset has no quoting, its keys have dashes, and only a lower-case false, off or 0 turns a switch off.";
-        written
-            .fixes
-            .push(Change::new(&line(before), &line(after), reason));
-        command.warnings.push(format!(
-            "The router would not read the key {} as it is sized here. {reason}",
-            before.key
-        ));
+        let warning = TextWarning::MisreadKey(before.key.clone());
+        let fix = Change::new(&line(before), &line(after), &warning.to_string());
+        written.fixes.push(fix);
+        command.warnings.push(warning);
     }
     written.tail.clone_from(&router.comment);
     written.frame = Frame::Preset(frame);

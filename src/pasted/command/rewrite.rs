@@ -14,6 +14,7 @@ use crate::launch::{Origin, PresetEntry, Word, WrittenFlag};
 pub struct Edit {
     pub kind: EditKind,
     pub reason: String,
+    pub is_for_fault: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -68,7 +69,10 @@ impl Command {
                 }
                 EditKind::AddVariable(entry) => [String::new(), draft.add_variable(entry)],
             };
-            changes.push(Change::new(&removed, &added, &edit.reason));
+            changes.push(Change {
+                is_for_fault: edit.is_for_fault,
+                ..Change::new(&removed, &added, &edit.reason)
+            });
         }
         Rewritten {
             text: draft.text(),

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::container::unseen_file;
 use super::lead::{Lead, assignment, has_settings, name_of, names_model};
-use super::lexer::{Break, BreakKind, Lexer, Statement, Target, Token, values};
+use super::lexer::{Lexer, Statement, Target, Token, values};
 use super::scope::Scope;
 use super::surroundings::{is_preparation, mentions_server};
-use super::written::{Change, Piece, Style, Written};
-use super::{Command, MAX_COMMAND_BYTES, MAX_LAUNCHES, MAX_TEXT_BYTES, over_limit, too_many};
+use super::written::{Piece, Style, Written};
+use super::{Command, MAX_COMMAND_BYTES, MAX_LAUNCHES, MAX_TEXT_BYTES};
+use crate::diagnostic::{BreakKind, TextProblem, TextWarning};
 use crate::engine::{Flag, Property};
 use crate::launch::{Syntax, is_flag, variable};
 
@@ -64,7 +64,7 @@ pub struct Script {
     unexported: Vec<String>,
     exports_all: bool,
     preamble: Vec<Piece>,
-    warnings: Vec<String>,
+    warnings: Vec<TextWarning>,
 }
 
 /// A statement that may be a launch.
@@ -88,7 +88,7 @@ impl Script {
     }
 
     /// The launches of `text`, whose first line has the number `first_line`.
-    pub fn read(mut self, text: &str, first_line: usize) -> Result<Vec<Command>, String> {
+    pub fn read(mut self, text: &str, first_line: usize) -> Result<Vec<Command>, TextProblem> {
         let opening = text
             .lines()
             .next()
@@ -104,7 +104,7 @@ impl Script {
                 .map(|word| word.value.len())
                 .sum::<usize>();
             if size > 2 * MAX_TEXT_BYTES {
-                return Err(over_limit());
+                return Err(TextProblem::LongCommand(MAX_COMMAND_BYTES));
             }
             if self.prepare(&statement) {
                 continue;
@@ -115,7 +115,7 @@ impl Script {
                 candidates.extend(self.candidate(statement));
             }
             if candidates.len() > MAX_LAUNCHES {
-                return Err(too_many());
+                return Err(TextProblem::TooManyLaunches(MAX_LAUNCHES));
             }
         }
         // A file of variables is a launch by itself.
@@ -136,10 +136,7 @@ impl Script {
                 .any(|command| variable(&command.environment, name).is_some())
         };
         if let Some(name) = mentioned_variables(text).find(|name| !is_counted(name)) {
-            let warning = format!(
-                "{name} is in the text, but Headroom does not see it reach llama-server, so it is not counted. \
-                 If it does, write it as a flag."
-            );
+            let warning = TextWarning::UncountedVariable(name.into());
             commands
                 .iter_mut()
                 .for_each(|command| command.warnings.push(warning.clone()));
@@ -153,7 +150,7 @@ impl Script {
     }
 
     /// The script of `sh -c '...'`, in the environment of what leads it.
-    fn read_inner(&self, statement: &Statement, text: &str) -> Result<Vec<Candidate>, String> {
+    fn read_inner(&self, statement: &Statement, text: &str) -> Result<Vec<Candidate>, TextProblem> {
         let lead = Lead::of(&statement.words[..statement.words.len() - 1], &|_| {
             " ".into()
         });
@@ -245,7 +242,7 @@ impl Script {
                     "set" => self.exports_all |= has_word("-a") || has_word("allexport"),
                     "source" | "." if text.contains("env") && !text.contains("activate") => {
                         let file = joined(&words[1..], |word| &word.value);
-                        self.warnings.push(unseen_file(&file));
+                        self.warnings.push(TextWarning::UnseenFile(file));
                     }
                     _ => {}
                 }
@@ -333,26 +330,27 @@ impl Script {
 
         if lead.container.is_none() {
             for name in &self.unexported {
-                let warning = format!(
-                    "{name} is set without export, so the shell does not pass it to llama-server. It is sized as if it were exported."
-                );
+                let warning = TextWarning::NotExported(name.clone());
                 command.warn_and_fix(&format!("{name}=…"), &format!("export {name}=…"), warning);
             }
         }
         for [before, after] in &statement.fixes {
-            let change = Change::new(before, after, "The shell would misread it.");
-            command.written.fixes.push(change);
-            let warning = format!("The shell would misread {before}. Write {after}.");
-            command.warnings.push(warning);
+            command.warn_and_fix(
+                before,
+                after,
+                TextWarning::Misread(before.clone(), after.clone()),
+            );
         }
         // Flags without a program are a list, not a script.
         if let Some(first) = statement.breaks.first()
             && lead.length > 0
         {
-            command.warn_and_fix("", "", self.break_warning(first, &statement.words));
+            let lost = statement.words.get(first.words).map_or("", |it| &it.value);
+            let warning = TextWarning::CutShort(first.line, first.kind, lost.into());
+            command.warn_and_fix("", "", warning);
             command.cut_at = Some(match first.kind {
                 // After an escaped space, llama-server gets an argument that it refuses.
-                BreakKind::SpaceAfterContinuation => 0,
+                BreakKind::SpaceAfterContinuation(_) => 0,
                 _ => first
                     .words
                     .saturating_sub(lead.length)
@@ -364,29 +362,6 @@ impl Script {
             command,
             starts_server: lead.starts_server,
         })
-    }
-
-    fn break_warning(&self, found: &Break, words: &[Token]) -> String {
-        let sign = match self.syntax {
-            Syntax::PowerShell => "backtick (`)",
-            Syntax::Cmd => "caret (^)",
-            _ => "backslash (\\)",
-        };
-        let line = found.line;
-        let cause = match found.kind {
-            BreakKind::Comment => format!("Line {line} is a comment between continued lines"),
-            BreakKind::BlankLine => format!("Line {line} is a blank line between continued lines"),
-            BreakKind::SpaceAfterContinuation => format!(
-                "Line {line} has a space or a comment after the {sign} that should continue it"
-            ),
-            BreakKind::NoContinuation => {
-                format!("Line {line} is missing the {sign} that would continue it")
-            }
-        };
-        let lost = words.get(found.words).map_or("", |word| &word.value);
-        format!(
-            "{cause}, so the command is cut short and ends there: llama-server never gets {lost} or what follows."
-        )
     }
 }
 

@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Command;
-use super::container::unseen_file;
 use super::lead::assignment;
 use super::lexer::Lexer;
 use super::scope::Scope;
 use super::shell::Script;
 use super::written::{Piece, Style};
+use crate::diagnostic::{TextProblem, TextWarning};
 use crate::launch::Syntax;
 
 /// One `Key=value`, with the lines that continue it.
@@ -58,7 +58,7 @@ fn directives(text: &str) -> Vec<Directive> {
     found
 }
 
-pub fn read(text: &str) -> Result<Vec<Command>, String> {
+pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
     let mut script = Script::new(Syntax::Systemd);
     let (mut variables, mut warnings) = (Vec::new(), Vec::new());
     // The lines that the fixed unit repeats, and each `ExecStart` with its index among them.
@@ -80,7 +80,9 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
                 }
                 continue;
             }
-            Some(("EnvironmentFile", file)) => warnings.push(unseen_file(file.trim())),
+            Some(("EnvironmentFile", file)) => {
+                warnings.push(TextWarning::UnseenFile(file.trim().into()))
+            }
             Some(("ExecStart", line)) => starts.push((lines.len(), line, directive.line)),
             // What stands above the first section is the prompt that printed the unit.
             None if directive.text.starts_with('[')
@@ -113,7 +115,7 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
             commands.push(command);
         }
         if commands.len() > super::MAX_LAUNCHES {
-            return Err(super::too_many());
+            return Err(TextProblem::TooManyLaunches(super::MAX_LAUNCHES));
         }
     }
     Ok(commands)

@@ -14,6 +14,8 @@ pub struct Change {
     /// Empty for a removal.
     pub added: String,
     pub reason: String,
+    /// The reason is one of the launch's faults.
+    pub is_for_fault: bool,
 }
 
 impl Change {
@@ -22,6 +24,7 @@ impl Change {
             removed: removed.to_owned(),
             added: added.to_owned(),
             reason: reason.to_owned(),
+            is_for_fault: false,
         }
     }
 }

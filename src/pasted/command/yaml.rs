@@ -4,7 +4,8 @@ use yaml_rust2::parser::Parser;
 use yaml_rust2::yaml::Hash;
 use yaml_rust2::{Event, ScanError, Yaml, YamlLoader};
 
-use super::{Command, MAX_LAUNCHES, MAX_TEXT_BYTES, compose, llama_swap, too_many};
+use super::{Command, MAX_LAUNCHES, MAX_TEXT_BYTES, compose, llama_swap};
+use crate::diagnostic::{TextProblem, TextWarning};
 
 const MAX_DEPTH: usize = 32;
 /// Aliases copy what they name, so a small file can stand for a huge one.
@@ -44,15 +45,11 @@ fn tidy(text: &str) -> String {
     tidy
 }
 
-fn unreadable(error: ScanError) -> String {
-    format!(
-        "Line {} is not valid YAML: {}.",
-        error.marker().line(),
-        error.info()
-    )
+fn unreadable(error: ScanError) -> TextProblem {
+    TextProblem::BadYaml(error.marker().line(), error.info().into())
 }
 
-fn check_limits(text: &str) -> Result<(), String> {
+fn check_limits(text: &str) -> Result<(), TextProblem> {
     struct Open {
         anchor: usize,
         size_before: usize,
@@ -84,15 +81,10 @@ fn check_limits(text: &str) -> Result<(), String> {
             _ => {}
         }
         if open.len() > MAX_DEPTH {
-            return Err(format!(
-                "The YAML is nested deeper than the limit of {MAX_DEPTH} levels."
-            ));
+            return Err(TextProblem::DeepYaml(MAX_DEPTH));
         }
         if size > MAX_EXPANDED_BYTES {
-            return Err(format!(
-                "With its aliases expanded, the YAML is over the limit of {} KiB.",
-                MAX_EXPANDED_BYTES >> 10
-            ));
+            return Err(TextProblem::LongYaml(MAX_EXPANDED_BYTES));
         }
     }
 }
@@ -178,7 +170,7 @@ fn entries(root: &Yaml) -> Vec<Entry> {
     all.filter(|entry| is_entry(&entry.node)).collect()
 }
 
-pub fn read(text: &str) -> Result<Vec<Command>, String> {
+pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
     let mut text = tidy(text);
     // A pasted block often loses its indent.
     if let Some((first, block)) = text.trim_start().split_once('\n')
@@ -206,17 +198,14 @@ pub fn read(text: &str) -> Result<Vec<Command>, String> {
                 None => {}
             }
             if commands.len() > MAX_LAUNCHES {
-                return Err(too_many());
+                return Err(TextProblem::TooManyLaunches(MAX_LAUNCHES));
             }
         }
     }
     if let Some(first) = commands.first_mut()
         && !others.is_empty()
     {
-        first.warnings.push(format!(
-            "These start a program other than llama-server, so they are not sized: {}.",
-            others.join(", ")
-        ));
+        first.warnings.push(TextWarning::OtherPrograms(others));
     }
     Ok(commands)
 }

@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 
 use super::fields::contains_any;
 use super::text::clean_lines;
+use crate::diagnostic::TextProblem;
 use crate::units::Bytes;
 
 /// A week of requests at the default verbosity.
@@ -76,16 +77,11 @@ pub fn is_log(text: &str) -> bool {
 
 impl Log {
     /// Reads the last run that started serving or failed, as a restarted server appends to its log.
-    pub fn read(text: &str) -> Result<Self, String> {
+    pub fn read(text: &str) -> Result<Self, TextProblem> {
         if text.len() > MAX_LOG_BYTES {
-            let limit = MAX_LOG_BYTES >> 20;
-            return Err(format!(
-                "The log is over the limit of {limit} MiB. Give the part from the server's last start."
-            ));
+            return Err(TextProblem::LongLog(MAX_LOG_BYTES));
         }
-        let Some(mut log) = Self::from_lines(clean_lines(text)) else {
-            return Err("This is not a log of llama-server. Give what the server printed, from its start to the error.".into());
-        };
+        let mut log = Self::from_lines(clean_lines(text)).ok_or(TextProblem::NotLog)?;
         log.add_signs_of_placement();
         log.settings.fill_in_from_command(text);
         Ok(log)

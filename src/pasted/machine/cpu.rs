@@ -5,15 +5,11 @@ use super::extensions::Flags;
 use super::lscpu::{self, Summary};
 use super::notes::Notes;
 use super::topology::Topology;
-use super::{FoundMachine, PasteError, cpu_table, windows};
-use crate::hardware::pinning::comma_separated;
+use super::{FoundMachine, cpu_table, windows};
+use crate::diagnostic::{MachineWarning, PasteError};
 use crate::hardware::{Core, CpuPreset, Pinning, System};
 use crate::pasted::fields::contains_any;
 use crate::pasted::text::Line;
-
-const ASK_FOR_LIST: &str = "This text does not say which CPUs are the performance cores, so there \
-    is no taskset list, and the thread count may include efficiency cores. Paste the output of \
-    `lscpu -e`.";
 
 const SERVER_CHIPS: [&str; 2] = ["xeon", "epyc"];
 
@@ -32,7 +28,7 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<FoundMachine, Pa
         CpuInfo::Cores(from_cpuinfo) => topology = topology.or(Some(from_cpuinfo)),
         CpuInfo::Count(cpus) => count = count.or(Some(cpus)),
         CpuInfo::CutShort if topology.is_none() => {
-            notes.add("/proc/cpuinfo is cut short. Paste the output of `lscpu -e`.");
+            notes.add(MachineWarning::CpuInfoCutShort);
         }
         CpuInfo::CutShort | CpuInfo::Absent => {}
     }
@@ -76,11 +72,9 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<FoundMachine, Pa
         }
     }
     if is_wsl {
-        notes.add(
-            "WSL2 does not show the real CPU layout, so taskset cannot select performance cores.",
-        );
+        notes.add(MachineWarning::Wsl);
     } else if !is_windows && cores.is_empty() && (pinning.is_some() || summary.is_some()) {
-        notes.add(ASK_FOR_LIST);
+        notes.add(MachineWarning::NoCpuList);
     }
     note_numa(&cores, lscpu::numa_nodes(lines), notes);
     Ok(FoundMachine {
@@ -99,9 +93,7 @@ fn is_complete(topology: &Topology, summary: Option<&Summary>, notes: &mut Notes
     if listed >= online {
         return true;
     }
-    notes.add(format!(
-        "The CPU table has {listed} of the {online} online CPUs, so it is not used."
-    ));
+    notes.add(MachineWarning::PartialCpuTable(listed, online));
     false
 }
 
@@ -112,15 +104,12 @@ fn has_one_kind_of_core(lower_name: &str) -> bool {
 
 fn note_caveats(topology: &Topology, is_virtual: bool, notes: &mut Notes) {
     if is_virtual {
-        notes.add("This is a virtual machine: pinning helps only if the host pins its CPUs too.");
+        notes.add(MachineWarning::VirtualMachine);
     } else if !topology.has_clocks() {
-        notes.add(
-            "The CPU list has no MAXMHZ values. If this is WSL2 or another virtual machine, it does \
-             not show the real CPU layout, and pinning has little effect.",
-        );
+        notes.add(MachineWarning::NoClocks);
     }
     if topology.has_offline() {
-        notes.add("Some CPUs are offline or missing from the text, and are left out.");
+        notes.add(MachineWarning::OfflineCpus);
     }
 }
 
@@ -137,19 +126,9 @@ fn note_numa(cores: &[Core], stated_nodes: Option<u64>, notes: &mut Notes) {
     }
     let node = nodes.first().copied().unwrap_or(0);
     let on_node = cores.iter().filter(|core| core.node == node);
-    let cpus: Vec<u32> = on_node.filter_map(Core::chosen_cpu).collect();
-    let binding = if nodes.len() > 1 && !cpus.is_empty() {
-        format!(
-            "--physcpubind={}` with `--threads {}`",
-            comma_separated(&cpus),
-            cpus.len()
-        )
-    } else {
-        format!("--cpunodebind={node}` with a thread for each of its cores")
-    };
-    notes.add(format!(
-        "This machine has {count} NUMA nodes, and reading another node's RAM is slow. If the \
-         weights in RAM fit one node, run under `numactl --membind={node} {binding}. Otherwise \
-         use `--numa distribute` instead of taskset."
-    ));
+    let mut cpus: Vec<u32> = on_node.filter_map(Core::chosen_cpu).collect();
+    if nodes.len() < 2 {
+        cpus.clear();
+    }
+    notes.add(MachineWarning::Numa(count, node, cpus));
 }

@@ -1,8 +1,8 @@
 //! `lscpu -e` and `lscpu -p`: a row for each logical CPU. Their headers are never translated.
 
-use super::PasteError;
 use super::notes::Notes;
 use super::topology::{Cpu, Topology};
+use crate::diagnostic::{MachineWarning, PasteError};
 use crate::hardware::MAX_CPUS;
 use crate::pasted::fields::{cell, integer};
 use crate::pasted::text::Line;
@@ -32,7 +32,7 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Option<Topology>
             continue;
         };
         if !header.columns.contains(&"core") {
-            notes.add("The lscpu table has no CORE column. Paste the output of `lscpu -e`.");
+            notes.add(MachineWarning::NoCoreColumn);
             continue;
         }
         let Some(table) = read_rows(&header, &lines[index + 1..], notes)? else {
@@ -63,23 +63,20 @@ fn read_rows(
         table.rows += 1;
         let fault = match row {
             Row::Offline => continue,
-            Row::Damaged => "is cut short or does not match the header",
+            Row::Damaged => MachineWarning::DamagedCpuRow(line.number),
             Row::Online(cpu) => match table.cpus.binary_search_by_key(&cpu.id, |cpu| cpu.id) {
-                Ok(_) => "repeats a CPU",
+                Ok(_) => MachineWarning::RepeatedCpu(line.number),
                 Err(position) => {
                     table.cpus.insert(position, cpu);
                     continue;
                 }
             },
         };
-        notes.add(format!(
-            "Line {} {fault}, so the CPU table is not used. Paste all of `lscpu -e`.",
-            line.number
-        ));
+        notes.add(fault);
         return Ok(None);
     }
     if table.cpus.is_empty() {
-        notes.add("The lscpu table has a header but no online CPU. Paste all of `lscpu -e`.");
+        notes.add(MachineWarning::NoOnlineCpu);
         return Ok(None);
     }
     Ok(Some(table))
@@ -119,7 +116,7 @@ impl<'a> Header<'a> {
             return Ok(None);
         }
         if id >= MAX_CPUS.into() {
-            return Err(PasteError::TooManyCpus);
+            return Err(PasteError::TooManyCpus(MAX_CPUS));
         }
         if matches!(cell("core"), Some("-" | "")) || matches!(cell("online"), Some("no" | "n")) {
             return Ok(Some(Row::Offline));

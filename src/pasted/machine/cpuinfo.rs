@@ -1,7 +1,7 @@
 //! `/proc/cpuinfo`: a block for each online CPU, with its core on x86, but no caches or maximum clock.
 
-use super::PasteError;
 use super::topology::{Cpu, Topology};
+use crate::diagnostic::PasteError;
 use crate::hardware::MAX_CPUS;
 use crate::pasted::fields::integer;
 use crate::pasted::text::Line;
@@ -58,7 +58,9 @@ fn blocks(lines: &[Line]) -> Result<Vec<Block>, PasteError> {
             continue;
         };
         match (label, blocks.last_mut()) {
-            ("processor", _) if number >= MAX_CPUS.into() => return Err(PasteError::TooManyCpus),
+            ("processor", _) if number >= MAX_CPUS.into() => {
+                return Err(PasteError::TooManyCpus(MAX_CPUS));
+            }
             // The file was pasted a second time.
             ("processor", Some(last)) if number <= last.id.into() => break,
             ("processor", _) => blocks.push(Block {

@@ -4,6 +4,7 @@
 use super::FoundGpu;
 use super::notes::Notes;
 use super::nvidia::{Listings, WINDOWS_DRIVER_MODELS};
+use crate::diagnostic::MachineWarning;
 use crate::hardware::System;
 use crate::pasted::fields::{Pattern, cell, contains_any, gpu_mib};
 use crate::pasted::text::Line;
@@ -95,11 +96,7 @@ impl Row<'_> {
         let Some(total_mib) = mib("memory.total").filter(|total| *total > 0) else {
             let integrated = FoundGpu::integrated_from_smi(&name);
             if self.brand_cell().is_some() && integrated.is_none() {
-                notes.add(format!(
-                    "Line {} has no memory.total for {name}. Paste the output of `nvidia-smi` or \
-                     `llama-server --list-devices`.",
-                    self.line.number
-                ));
+                notes.add(MachineWarning::NoVramInLine(self.line.number, name));
             }
             return integrated;
         };
@@ -134,10 +131,7 @@ impl Row<'_> {
             .first()
             .copied()
             .filter(|used| is_memory && *used < total_mib / 2);
-        notes.add(
-            "The nvidia-smi rows have no header, so the largest size is read as the total, and a \
-             small second one as the memory in use. Leave out `noheader` to be sure.",
-        );
+        notes.add(MachineWarning::NoCsvHeader);
         Some(FoundGpu::from_smi(
             self.line.as_printed(self.cells[name_index]),
             total_mib,

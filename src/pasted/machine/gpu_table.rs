@@ -3,6 +3,7 @@
 use super::FoundGpu;
 use super::notes::Notes;
 use super::nvidia::{Listings, WINDOWS_DRIVER_MODELS};
+use crate::diagnostic::MachineWarning;
 use crate::hardware::System;
 use crate::pasted::fields::{Pattern, contains_any, gpu_mib, integer};
 use crate::pasted::text::Line;
@@ -41,11 +42,7 @@ pub(super) fn read(lines: &[Line], listings: &mut Listings, notes: &mut Notes) -
         } else if let Some(gpu) = FoundGpu::integrated_from_smi(&name) {
             listings.add_numbered(index, gpu);
         } else {
-            notes.add(format!(
-                "The table does not give the memory of {name} (line {}). Paste the output of `llama-server \
-                 --list-devices`.",
-                line.number
-            ));
+            notes.add(MachineWarning::NoVramInLine(line.number, name));
         }
     }
     has_card.then_some(match (is_windows, is_desktop) {

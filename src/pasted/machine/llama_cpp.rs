@@ -4,6 +4,7 @@ use super::FoundGpu;
 use super::notes::Notes;
 use super::nvidia::Listings;
 use crate::backend::{Backend, DeviceName};
+use crate::diagnostic::MachineWarning;
 use crate::hardware::{Card, System};
 use crate::pasted::device_lines::{InitDevice, ListedDevice};
 use crate::pasted::fields::{MAX_GPU_MIB, contains_any, integer};
@@ -44,10 +45,9 @@ impl<'a> LlamaDevices<'a> {
             let device = listed.device.to_ascii_lowercase();
             match device.strip_prefix("cuda").and_then(integer) {
                 Some(index) => listings.add_numbered(index, found_gpu(listed)),
-                None => notes.add(format!(
-                    "{} ({}) is left out: Headroom plans for one back end at a time.",
+                None => notes.add(MachineWarning::OtherBackend(
                     shortened(listed.device),
-                    listed.name
+                    listed.name.to_string(),
                 )),
             }
         }
@@ -66,10 +66,7 @@ impl<'a> LlamaDevices<'a> {
         let mut found = Vec::new();
         for device in &self.cuda {
             let Ok(card) = Card::find(&device.name) else {
-                return notes.add(format!(
-                    "The log does not give the memory of {}. Paste the output of `llama-server --list-devices`.",
-                    device.name
-                ));
+                return notes.add(MachineWarning::NoVram(device.name.clone()));
             };
             let total_mib = card.total_mib_on(System::LinuxHeadless);
             found.push((

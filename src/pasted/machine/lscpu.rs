@@ -1,7 +1,7 @@
 //! Plain `lscpu`, which gives counts but no list of CPUs. If its labels are translated, the
 //! numbers are recognised by their order and their product.
 
-use super::PasteError;
+use crate::diagnostic::PasteError;
 use crate::hardware::MAX_CPUS;
 use crate::pasted::fields::{contains_any, has_digit, integer};
 use crate::pasted::text::{Line, values};
@@ -36,7 +36,7 @@ pub(super) fn read(lines: &[Line]) -> Result<Option<Summary>, PasteError> {
         return Ok(None);
     };
     if cpus > MAX_CPUS.into() {
-        return Err(PasteError::TooManyCpus);
+        return Err(PasteError::TooManyCpus(MAX_CPUS));
     }
     let rest = &lines[index + 1..];
     let online = rest

@@ -1,6 +1,7 @@
 //! The RAM, from `/proc/meminfo` or `free`.
 
 use super::notes::Notes;
+use crate::diagnostic::MachineWarning;
 use crate::pasted::fields::{Pattern, has_digit, integer};
 use crate::pasted::text::{Line, values};
 use crate::units::Bytes;
@@ -51,9 +52,7 @@ pub(super) fn read(
         .or_else(|| free(lines, notes))
         .or(rocminfo_total.map(Ram::of_total))?;
     if !(1 << 20..=MAX_BYTES).contains(&ram.total.0) {
-        notes.add(
-            "The RAM total is too small or too large to be real. Paste the output of `free -m`.",
-        );
+        notes.add(MachineWarning::ImplausibleRam);
         return None;
     }
     Some(Ram {
@@ -82,7 +81,7 @@ fn free(lines: &[Line], notes: &mut Notes) -> Option<Ram> {
         (None, None) => Unit::binary(0),
     };
     if unit.power >= 3 || integer(cells[0]).is_none() {
-        notes.add("This output of `free` is rounded. `free -m` gives the exact RAM.");
+        notes.add(MachineWarning::RoundedRam);
     }
     // Before 2014 the last column was "cached".
     let has_available =
@@ -149,15 +148,10 @@ fn inferred_unit(total: u64, notes: &mut Notes) -> Option<Unit> {
     let name = BINARY_UNITS[power];
     if AMBIGUOUS_TOTALS.contains(&gib) && power > 0 {
         let smaller = BINARY_UNITS[power - 1];
-        notes.add(format!(
-            "`free` prints no unit, and its total of {total} could be {smaller} or {name}. Paste \
-             it with its command line, or use `free -h`."
-        ));
+        notes.add(MachineWarning::AmbiguousRamUnit(total, smaller, name));
         return None;
     }
-    notes.add(format!(
-        "`free` prints no unit, so its total of {total} is read as {name}."
-    ));
+    notes.add(MachineWarning::AssumedRamUnit(total, name));
     Some(Unit::binary(power as u32))
 }
 

@@ -22,7 +22,8 @@ pub use found_gpu::FoundGpu;
 
 use super::text::Line;
 use crate::backend::Backend;
-use crate::hardware::{Core, GpuSpec, MAX_CPUS, Pinning, System};
+use crate::diagnostic::{MachineWarning, PasteError};
+use crate::hardware::{Core, GpuSpec, Pinning, System};
 use crate::units::Bytes;
 use llama_cpp::LlamaDevices;
 use notes::Notes;
@@ -85,7 +86,7 @@ pub struct FoundMachine {
     /// The operating system, where the text shows it.
     pub system: Option<System>,
     /// Advice, assumptions, and the parts that could not be read.
-    pub notes: Vec<String>,
+    pub notes: Vec<MachineWarning>,
 }
 
 impl FoundMachine {
@@ -127,36 +128,14 @@ impl FoundMachine {
     }
 }
 
-/// Why a paste gives nothing.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum PasteError {
-    #[error("there is nothing to read; paste the output of: {PASTE_COMMAND}")]
-    Empty,
-    #[error("the text is over {} MiB; paste only the output of: {PASTE_COMMAND}", MAX_PASTE_BYTES >> 20)]
-    TooLong,
-    #[error("the text describes more than {MAX_CPUS} CPUs, which no machine has")]
-    TooManyCpus,
-    #[error("the text lists more than {MAX_GPUS} GPUs; paste the output of one machine, once")]
-    TooManyGpus,
-    /// The text is in a known format, but damaged or ambiguous. This holds the cause.
-    #[error("{0}")]
-    Unusable(String),
-    #[error(
-        "this is not the output of lscpu, /proc/cpuinfo, nvidia-smi, llama-server --list-devices, \
-         system_profiler, sysctl, rocm-smi, amd-smi, rocminfo, vulkaninfo, xpu-smi, \
-         free, /proc/meminfo or Get-CimInstance; paste it whole, with its header, or run: {PASTE_COMMAND}"
-    )]
-    Unrecognised,
-}
-
 /// Fails if nothing can be read, or the text is over a limit. If only a part is damaged, it becomes a note.
 pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
     if text.len() > MAX_PASTE_BYTES {
-        return Err(PasteError::TooLong);
+        return Err(PasteError::TooLong(MAX_PASTE_BYTES >> 20, PASTE_COMMAND));
     }
     let lines = Line::all(text);
     if lines.is_empty() {
-        return Err(PasteError::Empty);
+        return Err(PasteError::Empty(PASTE_COMMAND));
     }
     let mut notes = Notes::default();
     let mut found = cpu::read(&lines, &mut notes)?;
@@ -172,15 +151,15 @@ pub fn read_paste(text: &str) -> Result<FoundMachine, PasteError> {
         found.cpu_name = mac.chip;
         ram = mac.ram.map(memory::Ram::of_total);
     }
-    let notes = notes.into_vec();
+    let notes = notes.0;
 
     let has_cpu =
         found.pinning.is_some() || found.cpu_name.is_some() || !found.extensions.is_empty();
     if !has_cpu && gpus.is_empty() && ram.is_none() {
         return Err(if notes.is_empty() {
-            PasteError::Unrecognised
+            PasteError::Unrecognised(PASTE_COMMAND)
         } else {
-            PasteError::Unusable(notes.join(" "))
+            PasteError::Unusable(notes)
         });
     }
     Ok(FoundMachine {
@@ -203,7 +182,7 @@ fn read_gpus(
     let devices = LlamaDevices::read(lines);
     let others = other_makers::read(lines, &devices, mac, rocminfo);
     if others.len() > MAX_GPUS {
-        return Err(PasteError::TooManyGpus);
+        return Err(PasteError::TooManyGpus(MAX_GPUS));
     }
     let mut nvidia_notes = Notes::default();
     let (gpus, system) = nvidia::read(lines, &devices, &mut nvidia_notes)?;
@@ -214,7 +193,7 @@ fn read_gpus(
     };
     let is_listed = others.first().is_some_and(|gpu| gpu.backend.is_some());
     if others.is_empty() || nvidia().any(|gpu| gpu.is_from_cuda || !is_listed) {
-        for note in nvidia_notes.into_vec() {
+        for note in nvidia_notes.0 {
             notes.add(note);
         }
         return Ok((gpus, system));

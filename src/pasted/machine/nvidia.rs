@@ -2,7 +2,8 @@
 
 use super::llama_cpp::LlamaDevices;
 use super::notes::Notes;
-use super::{FoundGpu, MAX_GPUS, PasteError, gpu_csv, gpu_table};
+use super::{FoundGpu, MAX_GPUS, gpu_csv, gpu_table};
+use crate::diagnostic::{MachineWarning, PasteError};
 use crate::hardware::{Card, System, reserve};
 use crate::pasted::fields::contains_any;
 use crate::pasted::text::Line;
@@ -56,7 +57,7 @@ pub(super) fn read(
         devices.add_cuda_by_name(&mut listings, notes);
     }
     if listings.outputs.iter().map(Vec::len).sum::<usize>() > MAX_MENTIONS {
-        return Err(PasteError::TooManyGpus);
+        return Err(PasteError::TooManyGpus(MAX_GPUS));
     }
 
     let mut gpus = Vec::new();
@@ -64,7 +65,7 @@ pub(super) fn read(
         merge(&mut gpus, output);
     }
     if gpus.len() > MAX_GPUS {
-        return Err(PasteError::TooManyGpus);
+        return Err(PasteError::TooManyGpus(MAX_GPUS));
     }
     let system = if gpus.iter().any(has_windows_total) {
         Some(System::Windows)
@@ -75,7 +76,7 @@ pub(super) fn read(
         note_gpu(index, gpu, system.unwrap_or_default(), notes);
     }
     if gpus.is_empty() && lines.iter().any(is_smi_failure) {
-        notes.add("nvidia-smi is missing or found no card, so no GPU is listed.");
+        notes.add(MachineWarning::NoNvidiaSmi);
     }
     Ok((gpus, system))
 }
@@ -117,13 +118,8 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
 
     let name = &gpu.name;
     match gpu.card {
-        None => notes.add(format!(
-            "\"{name}\" with {} MiB does not match a single card in Headroom's catalogue, so its speed is unknown.",
-            gpu.total_mib
-        )),
-        Some(card) if card.shares_ram => notes.add(format!(
-            "The memory of {name} is the machine's RAM: moving weights off the GPU frees nothing."
-        )),
+        None => notes.add(MachineWarning::UnknownCard(name.clone(), gpu.total_mib)),
+        Some(card) if card.shares_ram => notes.add(MachineWarning::SharesRam(name.clone())),
         Some(_) => {}
     }
     let beyond_reserve = gpu
@@ -133,10 +129,7 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
     if let Some(used) = gpu.used_mib
         && beyond_reserve.whole_mib() >= NOTABLE_MIB
     {
-        notes.add(format!(
-            "GPU {index} ({name}) has {used} MiB in use, which Headroom counts as unavailable. If a running llama-server \
-             holds it, stop that, or say that it will be freed."
-        ));
+        notes.add(MachineWarning::VramInUse(index, name.clone(), used));
     }
 }
 

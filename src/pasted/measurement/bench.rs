@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::{BenchSetup, MeasuredRun};
+use super::{BenchSetup, MeasuredRun, Test};
 use crate::engine::Flag;
 use crate::launch::WrittenFlag;
 use crate::pasted::fields::{mib, number, number_after};
 use crate::pasted::text::shortened;
-use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
 /// A setting's field, its title in the table (`get_field_display_name`), and llama-server's flag for it.

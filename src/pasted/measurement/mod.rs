@@ -3,13 +3,22 @@
 mod bench;
 mod timings;
 
+use crate::diagnostic::MeasurementProblem;
 use crate::launch::WrittenFlag;
-use crate::speed::Test;
 use crate::units::{Bytes, Tokens};
 
 pub const MAX_MEASUREMENT_BYTES: usize = super::MAX_LOG_BYTES;
 /// Only the last runs of a longer series are used.
 const MAX_RUNS: usize = 200;
+
+/// What was timed.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Test {
+    /// Reading a prompt of so many tokens.
+    Prefill(u64),
+    /// Generating for so many chats at once. The speed is that of each.
+    Decode(u64),
+}
 
 /// One speed.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +54,9 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub fn read(text: &str) -> Result<Self, String> {
+    pub fn read(text: &str) -> Result<Self, MeasurementProblem> {
         if text.len() > MAX_MEASUREMENT_BYTES {
-            let limit = MAX_MEASUREMENT_BYTES >> 20;
-            return Err(format!("The measurement is over the limit of {limit} MiB."));
+            return Err(MeasurementProblem::TooLong(MAX_MEASUREMENT_BYTES >> 20));
         }
         let lines: Vec<String> = super::text::clean_lines(text).collect();
         let (mut runs, mut cards) = bench::read(&lines);
@@ -57,7 +65,7 @@ impl Measurement {
         }
         runs.retain(|run| run.tokens_per_second > 0.0);
         if runs.is_empty() {
-            return Err("No speed was found. Give the output of llama-bench with its header (a table, CSV or JSON), or the \"eval time\" lines of a server's log.".into());
+            return Err(MeasurementProblem::NoSpeed);
         }
         runs.drain(..runs.len().saturating_sub(MAX_RUNS));
         if cards.is_empty() {

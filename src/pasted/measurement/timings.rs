@@ -1,8 +1,8 @@
 //! The lines that llama-server prints after each request (`print_timings`), and the `timings` of its response.
 
-use super::MeasuredRun;
+use super::{MeasuredRun, Test};
+use crate::diagnostic::MeasurementProblem;
 use crate::pasted::fields::{after, count_after, number, number_after};
-use crate::speed::Test;
 use crate::units::Tokens;
 
 /// Fewer tokens than these measure the start of a request, and not the machine.
@@ -23,13 +23,14 @@ struct Request {
     cached: u32,
 }
 
-pub(super) fn read(lines: &[String]) -> Result<Vec<MeasuredRun>, String> {
+pub(super) fn read(lines: &[String]) -> Result<Vec<MeasuredRun>, MeasurementProblem> {
     let mut requests = logged(lines);
     requests.extend(in_response(&lines.join("")));
     let runs: Vec<MeasuredRun> = requests.iter().flat_map(Request::runs).collect();
     if runs.is_empty() && !requests.is_empty() {
-        return Err(format!(
-            "These requests are too short to time. Use a prompt of at least {SHORTEST_PROMPT} tokens, or generate at least {SHORTEST_ANSWER} tokens."
+        return Err(MeasurementProblem::TooShort(
+            SHORTEST_PROMPT,
+            SHORTEST_ANSWER,
         ));
     }
     Ok(runs)

@@ -1,29 +1,21 @@
 //! Notes on cache types, their kernels and the forks.
 
-use super::{Notes, Topic};
+use crate::diagnostic::LaunchWarning::{self, *};
 use crate::engine::{CachePair, CacheType, Kernel};
 use crate::memory::{Context, Footprint, GpuUse, Layout};
 use crate::units::Bytes;
 
-pub fn add(notes: &mut Notes, layout: &Layout, footprint: &Footprint) {
+pub fn add(notes: &mut Vec<LaunchWarning>, layout: &Layout, footprint: &Footprint) {
     let engine = layout.launch.engine;
-    let texts = [
-        missing_kernel(&layout.main),
-        changed_types(&layout.main),
-        costly_draft_cache(layout, footprint),
-    ];
-    for text in texts.into_iter().flatten() {
-        notes.add(Topic::CacheTypes, text);
-    }
+    notes.extend(missing_kernel(&layout.main));
+    notes.extend(changed_types(&layout.main));
+    notes.extend(costly_draft_cache(layout, footprint));
     if engine.quirks().turbo.is_some() {
-        let text = format!(
-            "The figures for {engine} are checked against its source of May 2026. A later version may differ."
-        );
-        notes.add(Topic::Engines, text);
+        notes.push(ForkMayDiffer(engine));
     }
 }
 
-fn missing_kernel(context: &Context) -> Option<String> {
+fn missing_kernel(context: &Context) -> Option<LaunchWarning> {
     if !context.flash_attention
         || context.placement.gpus.is_empty()
         || context.attentions().count() == 0
@@ -34,49 +26,28 @@ fn missing_kernel(context: &Context) -> Option<String> {
     let option = (context.rules().kernel_option)(pair, engine).unwrap_or_default();
     let backend = context.backend;
     Some(match context.kernel() {
-        Kernel::Missing => format!(
-            "{backend} has no flash attention for {pair}, so attention runs on the CPU, many times slower. \
-             Use q4_0 or q8_0, for both K and V."
-        ),
-        Kernel::Optional => format!(
-            "A {pair} cache needs a build with {option}. In a default build, attention runs on the CPU."
-        ),
-        Kernel::Broken => format!(
-            "The {engine} engine accepts {pair} but has no kernel to generate with it. \
-             Pair a turbo type with q8_0 or another turbo type."
-        ),
-        _ if context.lacks_kernel() => format!(
-            "{backend} has no flash attention for this model's heads, so attention runs on the CPU. \
-             Turn flash attention off, with an f16 cache."
-        ),
-        Kernel::Converted => format!(
-            "A default build converts a {pair} cache to f16 as it goes, which is slower. \
-             Build with {option} to avoid that."
-        ),
+        Kernel::Missing => NoKernel(backend, pair),
+        Kernel::Optional => OptionalKernel(pair, option),
+        Kernel::Broken => BrokenKernel(engine, pair),
+        _ if context.lacks_kernel() => NoKernelForHeads(backend),
+        Kernel::Converted => ConvertedCache(pair, option),
         Kernel::Built => return None,
     })
 }
 
-fn changed_types(context: &Context) -> Option<String> {
+fn changed_types(context: &Context) -> Option<LaunchWarning> {
     let (engine, pair, caches) = (context.engine, context.cache, context.layer_caches());
     let stored = caches.iter().flatten().map(|cache| CachePair {
         k: cache.k.kind,
         v: cache.v.kind,
     });
     let changed: Vec<CachePair> = stored.filter(|stored| *stored != pair).collect();
-    let (real, count, all) = (
-        changed.last()?,
-        changed.len(),
-        caches.iter().flatten().count(),
-    );
-    Some(format!(
-        "The {engine} engine silently stores {count} of {all} layers' cache as {real}, not {pair}. \
-         The figures count that."
-    ))
+    let (real, all) = (*changed.last()?, caches.iter().flatten().count());
+    Some(ChangedCacheTypes(engine, changed.len(), all, real, pair))
 }
 
 /// An MTP context has one layer's cache, and flash attention keeps an f16 copy of a quantized layer.
-fn costly_draft_cache(layout: &Layout, footprint: &Footprint) -> Option<String> {
+fn costly_draft_cache(layout: &Layout, footprint: &Footprint) -> Option<LaunchWarning> {
     let (pair, f16) = (
         layout.launch.speculation.cache,
         CachePair::both(CacheType::F16),
@@ -95,10 +66,5 @@ fn costly_draft_cache(layout: &Layout, footprint: &Footprint) -> Option<String> 
             .sum()
     };
     let cost = vram(footprint).saturating_sub(vram(&in_f16));
-    (cost.whole_mib() > 0).then(|| {
-        format!(
-            "The draft's {pair} cache takes {cost} more VRAM than f16 would, as flash attention works on an f16 \
-             copy of it. Leave out -ctkd and -ctvd."
-        )
-    })
+    (cost.whole_mib() > 0).then_some(CostlyDraftCache(pair, cost))
 }

@@ -1,11 +1,10 @@
 //! Notes on flags that do not do what their writer probably meant, or that Headroom cannot size.
 
-use super::{Notes, Topic, unsized_parts};
+use super::unsized_parts;
+use crate::diagnostic::LaunchWarning::{self, *};
 use crate::engine::Flag;
-
 use crate::launch::Override;
 use crate::memory::{Layout, speculation_kinds, trained_context};
-
 use crate::units::Tokens;
 
 /// llama.cpp's `SPEC_VOCAB_MAX_SIZE_DIFFERENCE`.
@@ -56,26 +55,14 @@ fn is_loopback(host: &str) -> bool {
 }
 
 /// `is_placed_by_hand` keeps a plan's own choices from being taken for mistakes.
-pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
+pub fn add(notes: &mut Vec<LaunchWarning>, layout: &Layout, is_placed_by_hand: bool) {
     let (launch, model) = (layout.launch, layout.main.model);
-    for part in unsized_parts(layout) {
-        notes.add(
-            Topic::Checking,
-            format!(
-                "Headroom does not model {}. It can change memory, and is not in these figures.",
-                part.name
-            ),
-        );
-    }
+    notes.extend(unsized_parts(layout).map(Unsized));
     let blocks = model.layers.len();
     for rule in &launch.overrides {
-        let text = match rule {
-            Override::Experts(_) | Override::AllExperts if !model.has_experts() => {
-                "This model has no experts, so --n-cpu-moe and --cpu-moe move nothing.".into()
-            }
-            Override::Experts(count) if *count as usize > blocks => format!(
-                "--n-cpu-moe {count} counts layers, not experts, and this model has {blocks} layers. It acts as --cpu-moe."
-            ),
+        notes.push(match rule {
+            Override::Experts(_) | Override::AllExperts if !model.has_experts() => NoExperts,
+            Override::Experts(count) if *count as usize > blocks => CountsExperts(*count, blocks),
             Override::Pattern(pattern)
                 if !model
                     .header
@@ -83,51 +70,39 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
                     .iter()
                     .any(|tensor| pattern.matches(&tensor.name)) =>
             {
-                format!("--override-tensor {pattern} matches no tensor of this model.")
+                UnmatchedPattern(pattern.to_string())
             }
             _ => continue,
-        };
-        notes.add(Topic::Offloading, text);
+        });
     }
     if is_placed_by_hand && launch.gpu_layers == Some(blocks as u32) {
-        let text = format!(
-            "-ngl {blocks} leaves the first layer in RAM, as the output counts too. All of this model is -ngl {}.",
-            blocks + 1
-        );
-        notes.add(Topic::Offloading, text);
+        notes.push(OneLayerShort(blocks));
     }
     let (shares, cards) = (launch.tensor_split.len(), layout.main.placement.gpus.len());
     if shares > 0 && shares != cards {
-        notes.add(
-            Topic::SeveralGpus,
-            format!("--tensor-split has {shares} shares, and the launch uses {cards} of this machine's GPUs."),
-        );
+        notes.push(ShareCount(shares, cards));
     }
     let (cells, cap) = (Tokens(layout.main.stream_cells), slot_cap(layout));
     if cells.0 > cap.0.next_multiple_of(crate::memory::CELL_PADDING) {
-        let effect = if launch.engine.quirks().caps_slots {
-            "A chat is still cut to that, and the rest of the cache is wasted."
+        notes.push(if launch.engine.quirks().caps_slots {
+            WastedContext(cells, cap)
         } else {
-            "Quality falls beyond it."
-        };
-        notes.add(
-            Topic::Context,
-            format!("The cache has {cells} tokens for a slot, and the model was trained on {cap}. {effect}"),
-        );
+            UntrainedContext(cells, cap)
+        });
     }
 
     if launch.speculation.draft_model.is_some() && speculation_kinds(model, launch).is_empty() {
-        notes.add(Topic::Speculation, "Without --spec-type, llama-server loads this draft model and never uses it. Add --spec-type draft-simple.".into());
+        notes.push(UnusedDraft);
     }
     if layout
         .drafts
         .iter()
         .any(|draft| draft.model.vocabulary.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE)
     {
-        notes.add(Topic::Speculation, "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Take a draft from the model's own family.".into());
+        notes.push(DraftVocabulary);
     }
     if launch.has(Flag::HfRepo) && launch.projector.is_none() && !launch.has(Flag::NoMmproj) {
-        notes.add(Topic::Vision, "-hf also loads the repository's projector, if it has one. That is not counted here: add --no-mmproj, or name it with --mmproj.".into());
+        notes.push(UncountedProjector);
     }
 
     let host = launch.value_of(Flag::Host).unwrap_or("localhost");
@@ -135,21 +110,15 @@ pub fn add(notes: &mut Notes, layout: &Layout, is_placed_by_hand: bool) {
         && !launch.has(Flag::ApiKey)
         && !launch.has(Flag::ApiKeyFile)
     {
-        notes.add(Topic::Clients, format!("--host {host} opens the server to the network, and it has no key. Add --api-key-file, or listen on 127.0.0.1."));
+        notes.push(OpenServer(host.into()));
     }
     if launch.has(Flag::ApiKey) {
-        notes.add(
-            Topic::Clients,
-            "--api-key shows the key to every user of the machine. Use --api-key-file.".into(),
-        );
+        notes.push(VisibleKey);
     }
     if launch
         .value_of(Flag::Prio)
         .is_some_and(|priority| matches!(priority, "1" | "2" | "3"))
     {
-        notes.add(
-            Topic::Threads,
-            "A raised --prio needs root or CAP_SYS_NICE; without it, it does nothing.".into(),
-        );
+        notes.push(RaisedPriority);
     }
 }

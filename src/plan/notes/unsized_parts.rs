@@ -1,38 +1,27 @@
 //! What in a launch Headroom cannot size. Any of it turns a "fits" into "unknown".
 
+use crate::diagnostic::UnsizedPart;
 use crate::engine::{CacheType, Flag, Property};
-use crate::launch::{Speculation, WrittenFlag};
+use crate::launch::{Speculation, WrittenFlag, changes_memory};
 use crate::memory::{Layout, adapter_paths};
-use crate::pasted::Command;
 
 /// Keys of `--override-kv` that change no buffer, or that the estimator reads.
 const UNDERSTOOD_KEYS: [&str; 4] = [".context_length=", ".rope.", "tokenizer.", "general."];
 
-pub struct Unsized {
-    pub name: String,
-    /// It may take memory off a device as well as add some, so that "does not fit" is not certain either.
-    pub may_free_memory: bool,
+pub fn unsized_parts(layout: &Layout) -> impl Iterator<Item = UnsizedPart> {
+    moving_parts(layout).into_iter().chain(adding_parts(layout))
 }
 
-pub fn unsized_parts(layout: &Layout) -> Vec<Unsized> {
-    let part = |may_free_memory| {
-        move |name| Unsized {
-            name,
-            may_free_memory,
-        }
-    };
-    let moving = moving_parts(layout).into_iter().map(part(true));
-    moving
-        .chain(adding_parts(layout).into_iter().map(part(false)))
+fn written(layout: &Layout, is_wanted: impl Fn(&WrittenFlag) -> bool) -> Vec<UnsizedPart> {
+    let flags = layout.launch.kept.iter().filter(|flag| is_wanted(flag));
+    flags
+        .map(WrittenFlag::shown)
+        .map(UnsizedPart::Setting)
         .collect()
 }
 
-fn written(layout: &Layout, is_wanted: impl Fn(&WrittenFlag) -> bool) -> Vec<String> {
-    let flags = layout.launch.kept.iter().filter(|flag| is_wanted(flag));
-    flags.map(ToString::to_string).collect()
-}
-
-fn moving_parts(layout: &Layout) -> Vec<String> {
+/// These may take memory off a device as well as add some, so that "does not fit" is not certain either.
+pub fn moving_parts(layout: &Layout) -> Vec<UnsizedPart> {
     let (launch, model) = (layout.launch, layout.main.model);
     let mut parts = written(layout, |flag| {
         flag.has(Property::MovesUnsized) || flag.known.is_none()
@@ -43,15 +32,17 @@ fn moving_parts(layout: &Layout) -> Vec<String> {
     for entry in launch.metadata_overrides() {
         let is_repair = model.repairs.iter().any(|repair| repair == entry);
         if !is_repair && !UNDERSTOOD_KEYS.iter().any(|key| entry.contains(key)) {
-            parts.push(format!("--override-kv {entry}"));
+            parts.push(UnsizedPart::Setting(
+                Flag::OverrideKv.with(entry).to_string(),
+            ));
         }
     }
-    let variables = launch.environment.iter();
-    parts.extend(
-        variables
-            .filter(|variable| Command::changes_memory(variable))
-            .cloned(),
-    );
+    for entry in launch.environment.iter().filter(|it| changes_memory(it)) {
+        let name = entry.split('=').next().unwrap_or(entry);
+        let is_secret = WrittenFlag::spelled(name).holds_secret();
+        let shown = if is_secret { name } else { entry };
+        parts.push(UnsizedPart::Setting(shown.into()));
+    }
     parts
 }
 
@@ -72,39 +63,33 @@ fn is_split_mode_sized(layout: &Layout) -> bool {
     }
 }
 
-fn adding_parts(layout: &Layout) -> Vec<String> {
+fn adding_parts(layout: &Layout) -> Vec<UnsizedPart> {
     let (launch, model) = (layout.launch, layout.main.model);
     let (speculation, quirks) = (&launch.speculation, launch.engine.quirks());
     let mut parts = written(layout, |flag| flag.has(Property::AddsUnsized));
     if !layout.main.rules().knows_rare_options {
         parts.extend(written(layout, |flag| flag.is(Flag::MoeCacheMib)));
         if launch.cache.has_turbo() {
-            parts.push(format!(
-                "a {} cache on {}",
-                launch.cache, layout.main.backend
-            ));
+            parts.push(UnsizedPart::TurboCache(launch.cache, layout.main.backend));
         }
     }
     for kind in &speculation.kinds {
         if !kind.starts_with("ngram")
             && ![Speculation::MTP, Speculation::DRAFT].contains(&kind.as_str())
         {
-            parts.push(format!("--spec-type {kind}"));
+            parts.push(UnsizedPart::Setting(Flag::SpecType.with(kind).to_string()));
         }
     }
     if launch.projector.is_some() && model.projector.is_none() {
-        parts.push("--mmproj without its file".into());
+        parts.push(UnsizedPart::WithoutFile(Flag::Mmproj.to_string()));
     }
     for path in adapter_paths(launch).iter().skip(model.adapters.len()) {
-        parts.push(format!("--lora {path} without its file"));
+        parts.push(UnsizedPart::WithoutFile(Flag::Lora.with(path).to_string()));
     }
     if speculation.draft_model.is_some() && model.draft.is_none() {
-        parts.push("--model-draft without its file".into());
+        parts.push(UnsizedPart::WithoutFile(Flag::ModelDraft.to_string()));
     } else if speculation.draft_model.is_some() && speculation.uses_mtp() && !quirks.has_mtp_files {
-        parts.push(format!(
-            "MTP from a separate file in the {} engine",
-            launch.engine
-        ));
+        parts.push(UnsizedPart::MtpFile(launch.engine));
     }
     let has_cpu_kernels = quirks.turbo.is_none_or(|fork| fork.has_cpu_kernels);
     let caches = layout.main.layer_caches();
@@ -113,7 +98,7 @@ fn adding_parts(layout: &Layout) -> Vec<String> {
         .flatten()
         .filter(|cache| !cache.device.is_gpu());
     if !has_cpu_kernels && in_ram.any(|cache| cache.k.kind == CacheType::Turbo2Tcq) {
-        parts.push("a turbo2_tcq cache in RAM, which the CPU has no kernel for".into());
+        parts.push(UnsizedPart::TurboCacheInRam);
     }
     parts
 }

@@ -72,7 +72,7 @@ impl Explanation {
                 advice.extend(way_out::assumptions(log, scenario, model));
                 match way_out::proposal(log, scenario, model) {
                     Ok(proposal) => way_out = Some(proposal),
-                    Err(why) => advice.push(why),
+                    Err(why) => advice.push(why.to_string()),
                 }
             }
             (None, Some(_)) if log.gpus.is_empty() => {

@@ -4,7 +4,7 @@ use crate::gguf::file_name;
 use crate::hardware::Card;
 use crate::model::Model;
 use crate::pasted::{Fault, HOST, Log, Sign};
-use crate::plan::plan;
+use crate::plan::{Refusal, plan};
 use crate::report::Proposal;
 use crate::scenario::{MachineChoice, Scenario, cards_in};
 use crate::units::Bytes;
@@ -12,8 +12,8 @@ use crate::units::Bytes;
 /// The launch that failed in a request may have been Headroom's own, beside a program that took more of the card.
 const RESERVE_AFTER_LATE_FAILURE: Bytes = Bytes::mib(512);
 
-/// `scenario` has taken the log. The error is why llama-server would refuse the launch.
-pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, String> {
+/// `scenario` has taken the log.
+pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, Refusal> {
     let (mut machine, mut wishes) = (scenario.machine(), scenario.wishes());
     let is_late = log.has_started
         && log.failure.as_ref().is_some_and(|failure| {
@@ -30,7 +30,7 @@ pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<
     if log.signs.iter().any(has_slow_cache) {
         (wishes.cache_type_k, wishes.cache_type_v) = (None, None);
     }
-    let plan = plan(model, &machine, &wishes).map_err(|refusal| refusal.to_string())?;
+    let plan = plan(model, &machine, &wishes)?;
     let kind = match &log.failure {
         _ if !plan.verdict.fits() => "The nearest launch",
         Some(_) => "The way out",

@@ -3,6 +3,7 @@
 use headroom::calculator::{
     AnswerPart, Arrival, Intent, Location, OpenFiles, OpenedLink, Progress,
 };
+use headroom::diagnostic::Message;
 use headroom::report::{Calibration, ComparisonFormat, PasteReport};
 use headroom::scenario::{Scenario, Selection};
 use serde::{Deserialize, Serialize};
@@ -57,14 +58,14 @@ pub struct Question {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    Opened(Result<Box<(OpenedLink, Files)>, String>),
+    Opened(Result<Box<(OpenedLink, Files)>, Message>),
     Progress(Progress),
     /// With the files, if they have changed.
     Received(Box<Arrival>, Option<Files>),
     /// A part of the answer to the question of that number.
     Answer(u32, Box<AnswerPart>),
-    Pasted(Result<PasteReport, String>),
-    Measured(Result<Calibration, String>),
+    Pasted(Result<PasteReport, Message>),
+    Measured(Result<Calibration, Message>),
     LogTaken(Box<Scenario>),
     Written(String),
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use headroom::diagnostic::{Diagnostic, Message, ValueProblem};
 use headroom::scenario::{Scenario, fields};
 use leptos::ev::{FocusEvent, KeyboardEvent};
 use leptos::prelude::*;
@@ -30,25 +31,25 @@ pub fn Labelled(label: &'static str, guide: &'static str, children: Children) ->
 #[derive(Clone)]
 struct Refused {
     text: String,
-    why: String,
+    why: Diagnostic,
 }
 
 /// The reasons of a panel's fields that hold refused text, by their labels.
 #[derive(Clone, Copy, Default)]
-pub struct Refusals(RwSignal<BTreeMap<&'static str, String>>);
+pub struct Refusals(RwSignal<BTreeMap<&'static str, Diagnostic>>);
 
 impl Refusals {
-    fn set(self, label: &'static str, why: Option<String>) {
+    fn set(self, label: &'static str, why: Option<Diagnostic>) {
         self.0.try_update(|all| match why {
             Some(why) => all.insert(label, why),
             None => all.remove(label),
         });
     }
 
-    pub fn in_words(self) -> Vec<String> {
+    pub fn messages(self) -> Vec<Message> {
         let all = self.0.read();
         all.iter()
-            .map(|(label, why)| format!("{label} is unchanged: {why}."))
+            .map(|(label, why)| Message::of(ValueProblem::Unchanged(label, why.clone().into())))
             .collect()
     }
 }
@@ -89,8 +90,7 @@ pub fn Field(
         let is_still_there = document().active_element().as_ref() == Some(&input);
         match (input.value(), page.is_interrupting.get_value()) {
             (text, true) if text != value.get_untracked() => {
-                let why =
-                    format!("\"{text}\" was still being typed. Press Enter in the field to use it");
+                let why = ValueProblem::StillTyping(text.clone()).into();
                 refused.set(Some(Refused { text, why }));
             }
             (text, false) if !is_still_there && input.is_connected() => take(text),
@@ -116,7 +116,9 @@ pub fn Field(
     };
     let problem = move || {
         let Refused { why, .. } = refused.get()?;
-        Some(view! { <p class="problem" role="alert" id=problem_id>"Not taken: " {why} "."</p> })
+        Some(
+            view! { <p class="problem" role="alert" id=problem_id>"Not taken: " {why.to_string()} "."</p> },
+        )
     };
     view! {
         <Labelled label guide>

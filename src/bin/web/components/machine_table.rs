@@ -73,9 +73,9 @@ fn Row(
     };
     let figures = move || match row.get()?.figures {
         Ok(figures) => Some(view! { <Figures figures has_largest_context /> }.into_any()),
-        Err(why) => {
-            Some(view! { <td class="refused" colspan="5"><b>"Refused. "</b> {why}</td> }.into_any())
-        }
+        Err(why) => Some(
+            view! { <td class="refused" colspan="5"><b>"Refused. "</b> {why.text}</td> }.into_any(),
+        ),
     };
     view! {
         <tr class:chosen=is_chosen on:click=move |_| page.edit(|scenario| scenario.hardware.choose(index))>

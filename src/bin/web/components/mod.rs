@@ -12,4 +12,4 @@ pub use fields::{Field, Labelled, Menu, Refusals, Switch, labelled_as};
 pub use guide::{GuideLink, Help};
 pub use machine_table::MachineTable;
 pub use memory::{BreakdownTable, Legend, Scroller};
-pub use status::{GradeBadge, Messages, Notes};
+pub use status::{GradeBadge, Messages};

@@ -1,6 +1,6 @@
 //! Grades, warnings and errors.
 
-use headroom::plan::Note;
+use headroom::diagnostic::{Message, Severity, Topic};
 use headroom::report::Grade;
 use leptos::prelude::*;
 
@@ -23,26 +23,23 @@ pub fn GradeBadge(grade: Grade, #[prop(optional)] text: Option<String>) -> impl 
     }
 }
 
+/// Errors and warnings, each with its place in the guide. Of many errors, only the first few are shown.
 #[component]
-pub fn Notes(notes: Vec<Note>) -> impl IntoView {
-    let warning = |Note { topic, text }| {
-        view! {
-            <p class="warning">{text} " " <GuideLink guide=topic.place()>"Read more"</GuideLink></p>
-        }
+pub fn Messages(mut messages: Vec<Message>) -> impl IntoView {
+    const MOST_ERRORS: usize = 6;
+    let mut errors = 0;
+    messages.retain(|message| {
+        errors += usize::from(message.severity == Severity::Error);
+        message.severity == Severity::Warning || errors <= MOST_ERRORS
+    });
+    let paragraph = |message: Message| {
+        let class: &str = message.severity.into();
+        let link =
+            |topic: Topic| view! { " " <GuideLink guide=topic.place()>"Read more"</GuideLink> };
+        view! { <p class=class>{message.text} {message.topic.map(link)}</p> }
     };
-    notes.into_iter().map(warning).collect_view()
-}
-
-/// The first few of these texts. `class` is `error` or `warning`.
-#[component]
-pub fn Messages(class: &'static str, texts: Vec<String>) -> impl IntoView {
-    const MOST_SHOWN: usize = 6;
-    let more = texts.len().saturating_sub(MOST_SHOWN);
-    let shown = texts
-        .into_iter()
-        .take(MOST_SHOWN)
-        .chain((more > 0).then(|| format!("And {more} more.")));
-    shown
-        .map(|text| view! { <p class=class>{text}</p> })
-        .collect_view()
+    view! {
+        {messages.into_iter().map(paragraph).collect_view()}
+        {(errors > MOST_ERRORS).then(|| view! { <p class="error">{format!("And {} more.", errors - MOST_ERRORS)}</p> })}
+    }
 }

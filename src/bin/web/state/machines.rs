@@ -1,6 +1,7 @@
 //! The user's own machines, beside those that a link brings.
 
 use gloo::events::EventListener;
+use headroom::diagnostic::Message;
 use headroom::hardware::GpuSpec;
 use headroom::report::{Calibration, PasteReport};
 use headroom::scenario::{Hardware, MachineChoice, View};
@@ -86,7 +87,7 @@ impl Page {
         storage::store(|stored| stored.hardware = Some(mine));
     }
 
-    pub async fn read_paste(self, text: String) -> Option<Result<PasteReport, String>> {
+    pub async fn read_paste(self, text: String) -> Option<Result<PasteReport, Message>> {
         match self.worker.ask(Request::Paste(text)).next().await? {
             Reply::Pasted(report) => Some(report),
             _ => None,
@@ -94,20 +95,18 @@ impl Page {
     }
 
     /// Corrects the chosen machine's speeds, and says how they compare.
-    pub async fn take_measurement(self, text: String) -> Result<String, String> {
+    pub async fn take_measurement(self, text: String) -> Option<Result<String, Message>> {
         let mut replies = self
             .worker
             .ask(Request::Measure(text, Box::new(self.scenario())));
         let Some(Reply::Measured(calibration)) = replies.next().await else {
-            return Err("the worker gave no answer".into());
+            return None;
         };
-        let Calibration { correction, text } = calibration?;
-        self.edit(|scenario| {
-            scenario
-                .hardware
-                .edit_chosen(|machine| machine.correction = Some(correction))
-        });
-        Ok(text)
+        Some(calibration.map(|Calibration { correction, text }| {
+            let correct = |machine: &mut MachineChoice| machine.correction = Some(correction);
+            self.edit(|scenario| scenario.hardware.edit_chosen(correct));
+            text
+        }))
     }
 
     /// Takes the machine and the settings of the pasted log, and shows their plan. A log may be a stranger's, so

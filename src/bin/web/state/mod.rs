@@ -11,6 +11,7 @@ pub use remote::Retry;
 
 use gloo::worker::WorkerBridge;
 use headroom::calculator::Progress;
+use headroom::diagnostic::Message;
 use headroom::scenario::{Scenario, View};
 use leptos::prelude::*;
 
@@ -39,7 +40,7 @@ pub struct Page {
     pub files: RwSignal<Files>,
     pub progress: RwSignal<Option<Progress>>,
     /// What went wrong with the last files or link.
-    pub problems: RwSignal<Vec<String>>,
+    pub problems: RwSignal<Vec<Message>>,
     /// The index of a small model that was dropped onto a large one, until the user says what it is for.
     pub possible_draft: RwSignal<Option<usize>>,
     /// The name of a dropped file, and the text in Check that it has replaced.

@@ -32,7 +32,7 @@ pub fn Notices() -> impl IntoView {
             <div id="errors" role="alert">
                 <Show when=move || !page.problems.read().is_empty()>
                     <div class="errors">
-                        <div>{move || view! { <Messages class="error" texts=page.problems.get() /> }}</div>
+                        <div>{move || view! { <Messages messages=page.problems.get() /> }}</div>
                         <button type="button" class="quiet" aria-label="Dismiss" on:click=move |_| page.problems.set(Vec::new())>"×"</button>
                     </div>
                     <Show when=move || page.remote.retry.get() != Retry::No><RetryButtons /></Show>

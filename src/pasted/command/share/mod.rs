@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 use super::written::Frame;
 use super::{Command, Format, check_length, surroundings};
+use crate::diagnostic::{TextProblem, TextWarning};
 use crate::engine::Flag;
 use crate::engine::flags::ValueType;
 use crate::launch::Syntax;
@@ -21,7 +22,7 @@ const PLACEHOLDER: &str = "REMOVED";
 const MAX_PASSES: usize = 8;
 
 /// The text with a placeholder for each word that could be private. It fails only for a text over the size limit.
-pub fn shareable(text: &str) -> Result<String, String> {
+pub fn shareable(text: &str) -> Result<String, TextProblem> {
     // In a garbled text, a placeholder can change how its neighbours read. Opening the link must change nothing more.
     let mut text = text.to_owned();
     for _ in 0..MAX_PASSES {
@@ -81,8 +82,7 @@ impl Command {
                 removed.push(name);
             }
         }
-        self.warnings.extend(removed.iter().map(|name| {
-            format!("The link left out the value of {name}. Replace {PLACEHOLDER} with your own.")
-        }));
+        let warning = |name: &str| TextWarning::RemovedKey(name.into(), PLACEHOLDER);
+        self.warnings.extend(removed.into_iter().map(warning));
     }
 }

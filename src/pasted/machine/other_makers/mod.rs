@@ -11,6 +11,7 @@ pub(super) use mac::Mac;
 use super::FoundGpu;
 use super::llama_cpp::LlamaDevices;
 use super::notes::Notes;
+use crate::diagnostic::MachineWarning;
 use crate::hardware::Card;
 use crate::pasted::text::Line;
 
@@ -94,23 +95,13 @@ pub(super) fn add_notes(gpus: &[FoundGpu], notes: &mut Notes) {
             &gpu.name
         };
         if gpu.is_integrated && has_card {
-            notes.add(format!(
-                "{name} is integrated. llama.cpp does not use it when there is a discrete GPU, though it may take a device number."
-            ));
+            notes.add(MachineWarning::UnusedIntegratedGpu(name.into()));
         } else if gpu.is_integrated {
-            notes.add(format!(
-                "The memory of {name} is the machine's RAM. Give all the installed RAM, including what the BIOS reserves for the GPU."
-            ));
+            notes.add(MachineWarning::IntegratedGpu(name.into()));
         } else if !gpu.is_sized() {
-            notes.add(format!(
-                "The text does not give the memory of {name}, so it is left out. Paste the output of `llama-server \
-                 --list-devices`, or of `rocm-smi --showproductname --showmeminfo vram`."
-            ));
+            notes.add(MachineWarning::NoVram(name.into()));
         } else if gpu.card.is_none() {
-            notes.add(format!(
-                "\"{name}\" with {} MiB does not match a single card in Headroom's catalogue. Give its memory bandwidth to get a speed estimate.",
-                gpu.total_mib
-            ));
+            notes.add(MachineWarning::UnknownCard(name.into(), gpu.total_mib));
         }
     }
 }

@@ -5,7 +5,7 @@ use headroom::report::{CheckReport, CheckedLaunch, Mended};
 use leptos::prelude::*;
 
 use super::proposal::{OutcomeLine, ProposalBlock};
-use crate::components::{BreakdownTable, CodeBlock, MachineTable, Messages, Notes};
+use crate::components::{BreakdownTable, CodeBlock, MachineTable, Messages};
 
 #[component]
 pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
@@ -27,10 +27,10 @@ pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
             ..
         } = checked.get();
         view! {
-            <Messages class="error" texts=faults />
+            <Messages messages=faults />
             {fitted.map(|fitted| view! { <p class="notice">{fitted.lead}</p> })}
-            <Messages class="warning" texts=cautions />
-            <Notes notes=launch.map(|launch| launch.notes).unwrap_or_default() />
+            <Messages messages=cautions />
+            <Messages messages=launch.map(|launch| launch.notes).unwrap_or_default() />
         }
     };
     let rows_title = move || match &*checked.read() {
@@ -75,13 +75,10 @@ fn MendedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
             .map(|mended| mended.text)
             .unwrap_or_default()
     };
-    let change = move |Change {
-                           removed,
-                           added,
-                           reason,
-                       }| {
+    let change = move |change: Change| {
+        let Change { removed, added, .. } = change;
         // A fault is already shown above.
-        let reason = Some(reason).filter(|reason| !checked.read().faults.contains(reason));
+        let reason = (!change.is_for_fault).then_some(change.reason);
         view! {
             <li>
                 {(!removed.is_empty()).then(|| view! { <del><code>{removed}</code></del> " " })}

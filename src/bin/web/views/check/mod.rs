@@ -68,7 +68,7 @@ pub fn CheckView() -> impl IntoView {
                 "A link takes only flags, numbers and GGUF file names from this text, and nothing from a log."
             </p>
             {replaced}
-            <div role="alert">{move || view! { <Messages class="error" texts=error() /> }}</div>
+            <div role="alert">{move || view! { <Messages messages=error() /> }}</div>
             <ExplainedLog />
             {together}
             <For each=worst_first key=|index| *index children=move |index| view! { <OneLaunch check index /> } />

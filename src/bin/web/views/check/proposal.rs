@@ -40,7 +40,7 @@ pub fn ProposalBlock(what: &'static str, proposal: Signal<Option<Proposal>>) -> 
             )
         });
         Some(
-            view! { <Messages class="error" texts=Vec::from_iter(line.err()) /> <OutcomeLine outcome speed /> },
+            view! { <Messages messages=Vec::from_iter(line.err()) /> <OutcomeLine outcome speed /> },
         )
     };
     view! {

@@ -4,7 +4,7 @@ use headroom::export::Shell;
 use headroom::report::Commands;
 use leptos::prelude::*;
 
-use crate::components::{CodeBlock, Menu};
+use crate::components::{CodeBlock, Menu, Messages};
 use crate::state::Page;
 
 #[component]
@@ -15,7 +15,7 @@ pub fn CommandList() -> impl IntoView {
         move || answers.launch(|launch| line(&launch.commands)).flatten()
     };
     let plain = line(|commands| commands.plain.clone().ok());
-    let refusal = line(|commands| commands.plain.clone().err());
+    let refusal = move || answers.launch(|launch| launch.commands.plain.clone().err())?;
     let download = line(|commands| commands.download.clone());
     let fetching = line(|commands| commands.fetching.clone());
     let pinned = line(|commands| Some(commands.pinned.clone()?.line));
@@ -44,7 +44,7 @@ pub fn CommandList() -> impl IntoView {
             <CodeBlock label=title what="the command" text=move || plain().unwrap_or_default()>
                 <Menu label="Shell" options=shells get=|scenario| scenario.shell() set=|scenario, shell| scenario.shell = Some(shell) />
             </CodeBlock>
-            {move || refusal().map(|why| view! { <p class="error">{why}</p> })}
+            {move || view! { <Messages messages=Vec::from_iter(refusal()) /> }}
         </div>
         <Show when=move || pinned().is_some()>
             <div id="pinned">

@@ -4,7 +4,7 @@ use headroom::export::Format;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use crate::components::{CodeBlock, Menu};
+use crate::components::{CodeBlock, Menu, Messages};
 use crate::io::handover;
 use crate::state::Page;
 
@@ -21,12 +21,7 @@ pub fn ExportTab() -> impl IntoView {
             untrack(|| handover::download(about(Format::file_name), &text().unwrap_or_default()));
         })
     };
-    let refusal = move || {
-        export()?
-            .text
-            .err()
-            .map(|why| view! { <p class="error">{why}</p> })
-    };
+    let refusal = move || export()?.text.err();
     view! {
         <div class="fields">
             <Menu
@@ -37,7 +32,7 @@ pub fn ExportTab() -> impl IntoView {
                 set=|scenario, format| scenario.export = Some(format)
             />
         </div>
-        {refusal}
+        {move || view! { <Messages messages=Vec::from_iter(refusal()) /> }}
         <Show when=move || text().is_some()>
             <CodeBlock label=Signal::derive(move || about(Format::label).to_string()) what="the export" text=move || text().unwrap_or_default()>
                 <button type="button" on:click=download>"Download " {move || about(Format::file_name)}</button>

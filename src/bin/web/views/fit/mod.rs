@@ -9,15 +9,15 @@ mod memory;
 mod speed;
 mod trade_offs;
 
-use headroom::plan::Topic;
 use leptos::prelude::*;
 
 use super::setup::focus_card_search;
-use crate::components::{GradeBadge, MachineTable, Notes};
+use crate::components::{GradeBadge, MachineTable, Messages};
 use crate::state::Page;
 use advice::AdviceList;
 use commands::CommandList;
 use details::Details;
+use headroom::diagnostic::Topic;
 
 #[component]
 pub fn FitView() -> impl IntoView {
@@ -37,7 +37,7 @@ pub fn FitView() -> impl IntoView {
             let mut notes = answers
                 .launch(|launch| launch.report.notes.clone())
                 .unwrap_or_default();
-            notes.retain(|note| (note.topic == Topic::Download) == of_download);
+            notes.retain(|note| (note.topic == Some(Topic::Download)) == of_download);
             notes
         })
     };
@@ -48,7 +48,7 @@ pub fn FitView() -> impl IntoView {
     };
     view! {
         <Show when=move || answers.fit.read().is_some() && page.has_model() fallback=waiting>
-            {move || view! { <Notes notes=file_notes.get() /> }}
+            {move || view! { <Messages messages=file_notes.get() /> }}
             <Headline />
             <section class="card" id="fit" aria-label="Fit table">
                 <h2 class="unseen">"How it fits"</h2>
@@ -59,7 +59,7 @@ pub fn FitView() -> impl IntoView {
             <Show when=move || answers.launch(|_| ()).is_some()>
                 <section class="card" id="commands" aria-label="Commands">
                     <CommandList />
-                    {move || view! { <Notes notes=launch_notes.get() /> }}
+                    {move || view! { <Messages messages=launch_notes.get() /> }}
                     <AdviceList />
                 </section>
                 <Details />

@@ -1,5 +1,6 @@
 //! The Speed tab: the estimate, what limits it, and a measurement to correct it with.
 
+use headroom::diagnostic::Message;
 use headroom::report::SpeedRange;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -37,7 +38,7 @@ pub fn SpeedTab() -> impl IntoView {
 fn Measuring() -> impl IntoView {
     let page = Page::current();
     let text = page.measurement;
-    let outcome = RwSignal::new(None::<Result<String, String>>);
+    let outcome = RwSignal::new(None::<Result<String, Message>>);
     let is_measured = page.watch(|scenario| scenario.hardware.chosen().correction.is_some());
     let chosen = page.watch(|scenario| scenario.hardware.chosen_index());
     Effect::watch(
@@ -48,7 +49,7 @@ fn Measuring() -> impl IntoView {
     let correct = move |_| {
         spawn_local(async move {
             let measured = page.take_measurement(text.get_untracked()).await;
-            outcome.try_set(Some(measured));
+            outcome.try_set(measured);
         })
     };
     let forget = move |_| {
@@ -62,7 +63,7 @@ fn Measuring() -> impl IntoView {
     let shown = move || {
         Some(match outcome.get()? {
             Ok(text) => view! { <p class="notice">{text}</p> }.into_any(),
-            Err(why) => view! { <p class="error">"Not taken: " {why}</p> }.into_any(),
+            Err(why) => view! { <p class="error">"Not taken: " {why.text}</p> }.into_any(),
         })
     };
     view! {

@@ -148,9 +148,9 @@ fn Sheet(
     let page = Page::current();
     let refusals = Refusals::default();
     let refused = move || {
-        let texts = refusals.in_words();
-        let is_shown = !is_open.get() && !texts.is_empty();
-        is_shown.then(|| view! { <div role="alert"><Messages class="error" texts /></div> })
+        let messages = refusals.messages();
+        let is_shown = !is_open.get() && !messages.is_empty();
+        is_shown.then(|| view! { <div role="alert"><Messages messages /></div> })
     };
     let close = move || {
         page.panel.set(None);

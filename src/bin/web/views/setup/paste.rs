@@ -1,5 +1,6 @@
 //! A machine from the output of the usual tools.
 
+use headroom::diagnostic::Message;
 use headroom::pasted::paste_command;
 use headroom::report::PasteReport;
 use leptos::prelude::*;
@@ -16,7 +17,7 @@ pub fn PasteBox() -> impl IntoView {
     let page = Page::current();
     let system = page.watch(|scenario| scenario.machine().system);
     let text = RwSignal::new(storage::paste());
-    let report = RwSignal::new(None::<Result<PasteReport, String>>);
+    let report = RwSignal::new(None::<Result<PasteReport, Message>>);
     // The last paste that was taken, and the place of its machine.
     let taken = StoredValue::new(None::<(usize, PasteReport)>);
     let chosen = move || page.scenario().hardware.chosen_index();
@@ -51,7 +52,7 @@ pub fn PasteBox() -> impl IntoView {
     };
     let findings = move || match report.get()? {
         Ok(report) => Some(view! { <Findings report /> }.into_any()),
-        Err(why) => Some(view! { <p class="error">"Not taken: " {why}</p> }.into_any()),
+        Err(why) => Some(view! { <p class="error">"Not taken: " {why.text}</p> }.into_any()),
     };
     view! {
         <div>
@@ -85,7 +86,7 @@ fn Findings(report: PasteReport) -> impl IntoView {
     };
     view! {
         <ul>{report.findings.into_iter().map(|finding| view! { <li>{finding}</li> }).collect_view()}</ul>
-        <Messages class="warning" texts=report.notes />
+        <Messages messages=report.notes />
         {report.ram_available.map(offer)}
     }
 }

@@ -1,0 +1,29 @@
+//! Why a measured speed cannot be used.
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum MeasurementProblem {
+    #[error("The measurement is over the limit of {0} MiB.")]
+    TooLong(usize),
+    #[error(
+        "No speed was found. Give the output of llama-bench with its header (a table, CSV or JSON), or the \"eval time\" lines of a server's log."
+    )]
+    NoSpeed,
+    #[error(
+        "These requests are too short to time. Use a prompt of at least {0} tokens, or generate at least {1} tokens."
+    )]
+    TooShort(u32, u32),
+    #[error(
+        "This was measured on {0}, and the machine is {1}. A measurement holds only for its own machine."
+    )]
+    OtherMachine(&'static str, String),
+    #[error("This measures {0}, not {1}. Choose the model that was measured, or measure this one.")]
+    OtherModel(String, String),
+    #[error(
+        "With --fit-target, llama-bench does not say where it put the model. Measure without it."
+    )]
+    PlacedByFit,
+    #[error("Headroom cannot follow a setting of the measurement: {0}")]
+    BadSetting(Box<super::Diagnostic>),
+    #[error("This was measured with {0}, and the machine has no GPU. Measure with --device none.")]
+    NoGpu(String),
+}
