@@ -88,7 +88,7 @@ pub mod scenario;
 pub mod link;
 
 #[doc(hidden)]
-pub mod shelf;
+pub mod model_list;
 
 #[doc(hidden)]
 pub mod report;

@@ -1,4 +1,4 @@
-//! The shelf, its suggestions, the pick among files, and upgrades.
+//! The model list, its suggestions, the pick among files, and upgrades.
 
 mod common;
 
@@ -8,13 +8,13 @@ use headroom::gguf::Tensor;
 use headroom::hardware::{GpuSpec, System};
 use headroom::hub::RepositoryFile;
 use headroom::link::{self, FileLines};
+use headroom::model_list::{BUILT_IN, ModelList};
 use headroom::plan::{Goal, compare, leaves_ram};
-use headroom::report::{Comparison, ShelfReport, UpgradeReport};
+use headroom::report::{Comparison, SuggestedModels, UpgradeReport};
 use headroom::scenario::{
     Choice, File, Hardware, Item, Library, MachineChoice, Scenario, Selection, UpgradeKind, Use,
     read_speed,
 };
-use headroom::shelf::{BUILT_IN, Shelf};
 use headroom::{Bytes, CacheType, Model, Tokens};
 use strum::VariantArray;
 
@@ -37,13 +37,13 @@ fn scenario(cards: &str, ram_gib: u64, context: u64) -> Scenario {
     scenario
 }
 
-fn shelf() -> Shelf {
-    Shelf::read(BUILT_IN).unwrap()
+fn model_list() -> ModelList {
+    ModelList::read(BUILT_IN).unwrap()
 }
 
 fn files_of(repository: &str) -> Vec<Model> {
-    let shelf = shelf();
-    let files = &shelf.find(repository).unwrap().files;
+    let model_list = model_list();
+    let files = &model_list.find(repository).unwrap().files;
     files
         .iter()
         .map(|file| file.item().unwrap().model().unwrap().clone())
@@ -67,34 +67,34 @@ fn compared(scenario: &Scenario, models: &[Model]) -> Comparison {
 }
 
 #[test]
-fn every_file_of_the_shelf_loads_and_is_larger_than_the_one_before() {
-    for shelved in shelf().models {
-        let models = files_of(&shelved.repository);
+fn every_file_of_the_model_list_loads_and_is_larger_than_the_one_before() {
+    for listed in model_list().models {
+        let models = files_of(&listed.repository);
         assert!(
             models.is_sorted_by_key(Model::weight_bytes),
             "{}",
-            shelved.name
+            listed.name
         );
         let plan =
             headroom::plan(&models[0], &common::machine(&["5090"]), &Default::default()).unwrap();
-        assert_ne!(plan.verdict, headroom::Verdict::Unknown, "{}", shelved.name);
+        assert_ne!(plan.verdict, headroom::Verdict::Unknown, "{}", listed.name);
         assert_eq!(
             plan.launch.serves_embeddings(),
-            shelved.uses == [Use::Embedding]
+            listed.uses == [Use::Embedding]
         );
         assert_eq!(
             plan.warnings().any(|text| text.contains("approximate")),
             models[0].header.is_approximate()
         );
         assert_eq!(
-            shelved.projector.is_some(),
-            shelved.uses.contains(&Use::Vision)
+            listed.projector.is_some(),
+            listed.uses.contains(&Use::Vision)
         );
-        if let Some(file) = &shelved.projector {
+        if let Some(file) = &listed.projector {
             assert!(
                 file.item().unwrap().projector().unwrap().suits(&models[0]),
                 "{}",
-                shelved.name
+                listed.name
             );
         }
     }
@@ -104,13 +104,13 @@ fn every_file_of_the_shelf_loads_and_is_larger_than_the_one_before() {
         "M a/b 2026-01 chat name",
         "M a/b soon chat name\nQ Q8_0\n",
     ] {
-        assert!(Shelf::read(damaged).is_err(), "{damaged}");
+        assert!(ModelList::read(damaged).is_err(), "{damaged}");
     }
 }
 
 /// The sizes that download scripts on GitHub pin for these files.
 #[test]
-fn the_shelf_is_near_the_published_sizes_and_errs_on_the_large_side() {
+fn the_model_list_is_near_the_published_sizes_and_errs_on_the_large_side() {
     let published = [
         (
             "LiquidAI/LFM2.5-1.2B-Instruct-GGUF",
@@ -170,7 +170,10 @@ fn every_suggestion_fits_and_meets_the_floor() {
             scenario.comparison.least_speed = Some(floor);
             let found = Calculator::default().suggestions(&scenario);
             assert!(!found.is_empty(), "{cards} {purpose}");
-            assert_eq!(ShelfReport::of(&scenario, &found).offers.len(), found.len());
+            assert_eq!(
+                SuggestedModels::of(&scenario, &found).offers.len(),
+                found.len()
+            );
             for suggested in found {
                 // The printed command, sized anew.
                 let argv = suggested.rows[suggested.best].plan.as_ref().unwrap().argv();
@@ -181,7 +184,7 @@ fn every_suggestion_fits_and_meets_the_floor() {
                 let case = format!("{cards} {purpose} {argv:?}");
                 assert!(checked.verdict.fits() && leaves_ram(&checked), "{case}");
                 assert!(scenario.demands().speed(&checked) >= floor, "{case}");
-                assert!(suggested.shelved.uses.contains(&purpose), "{case}");
+                assert!(suggested.listed.uses.contains(&purpose), "{case}");
                 assert_eq!(model.projector.is_some(), purpose == Use::Vision, "{case}");
             }
         }
@@ -194,7 +197,7 @@ fn a_floor_out_of_reach_gives_no_suggestion_and_says_why() {
     scenario.comparison.least_speed = Some(5000.0);
     let found = Calculator::default().suggestions(&scenario);
     assert!(
-        ShelfReport::of(&scenario, &found)
+        SuggestedModels::of(&scenario, &found)
             .lack
             .unwrap()
             .contains("5000 tokens/s")

@@ -1,4 +1,4 @@
-//! Scripts, units, YAML and INI files, to their launches and their mended texts. It sizes nothing, and so is quick.
+//! Scripts, units, YAML and INI files, to their launches and their fixed texts. It sizes nothing, and so is quick.
 #![no_main]
 
 use std::hint::black_box;

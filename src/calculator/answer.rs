@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Calculator;
 use crate::report::{
-    Checked, Commands, ComparisonTable, Export, FitRow, LaunchReport, ModelCard, ShelfReport,
+    Checked, Commands, ComparisonTable, Export, FitRow, LaunchReport, ModelCard, SuggestedModels,
     Suggestion, TradeOffs, UpgradeReport, bench_line, suggestions,
 };
 use crate::scenario::{Scenario, Tab, View};
@@ -25,7 +25,7 @@ pub enum AnswerPart {
     Advice(Vec<Suggestion>),
     TradeOffs(Option<TradeOffs>),
     Comparison(Progressing<ComparisonTable>),
-    Suggestions(Progressing<ShelfReport>),
+    Suggestions(Progressing<SuggestedModels>),
     /// Without a report if llama-server would refuse the launch.
     Upgrades(Progressing<Option<UpgradeReport>>),
 }
@@ -154,7 +154,7 @@ impl Calculator {
             }
             Step::Suggestions => {
                 let (found, is_complete) = self.suggest_more(scenario);
-                let report = ShelfReport::of(scenario, &found);
+                let report = SuggestedModels::of(scenario, &found);
                 return (
                     Some(AnswerPart::Suggestions(Progressing {
                         report,

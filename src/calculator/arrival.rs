@@ -181,6 +181,9 @@ impl Receiver {
 
     /// The text finds its files by their names. For one that names others, a single new model is the one to use.
     fn join(&mut self, reading: Reading, intent: Intent) {
+        if intent != Intent::Files {
+            self.library.unread.extend(reading.unread);
+        }
         let added: Vec<usize> = reading
             .items
             .into_iter()

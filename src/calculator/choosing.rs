@@ -9,10 +9,10 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::CachePair;
 use crate::hardware::Machine;
 use crate::model::Model;
+use crate::model_list::{BUILT_IN, ModelList, Suggested, Suggesting};
 use crate::plan::{Wishes, compare};
 use crate::report::{Comparison, ComparisonFormat, UpgradeReport};
 use crate::scenario::{Local, Scenario, Selection, Sort, UpgradeKind};
-use crate::shelf::{BUILT_IN, Shelf, Suggested, Suggesting};
 
 /// All that the rows of a comparison depend on.
 #[derive(PartialEq)]
@@ -110,7 +110,7 @@ impl Calculator {
         const SOUND: &str = "a test reads every file of the built-in model list";
         let suggesting = &mut self.choosing.borrow_mut().suggesting;
         suggesting.take_if(|earlier| !earlier.is_for(scenario));
-        let start = || Suggesting::new(&Shelf::read(BUILT_IN)?, scenario);
+        let start = || Suggesting::new(&ModelList::read(BUILT_IN)?, scenario);
         let suggesting = suggesting.get_or_insert_with(|| start().expect(SOUND));
         if !suggesting.is_complete() {
             suggesting.step().expect(SOUND);

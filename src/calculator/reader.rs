@@ -12,10 +12,10 @@ use crate::gguf::{
     is_model_file_name, merge_shards,
 };
 use crate::hub::{self, FoundRepository, Hub, HubError, RemoteFile, RepositoryFile};
+use crate::model_list::{BUILT_IN, ModelList};
 use crate::pasted::MAX_LOG_BYTES;
-use crate::report::ShelfChoice;
+use crate::report::SuggestedFile;
 use crate::scenario::{File, Item, Unread};
-use crate::shelf::{BUILT_IN, Shelf};
 use crate::units::Bytes;
 
 /// How many headers are read at once.
@@ -29,7 +29,7 @@ pub enum Location {
     /// A repository, a URL or a name to search for, as it was typed.
     Remote(String),
     /// A file of the model list. Its approximate header is used if the real one cannot be read.
-    Suggested(ShelfChoice),
+    Suggested(SuggestedFile),
     /// The URLs of headers without weights, each of which counts as the whole file.
     Examples(Vec<String>),
 }
@@ -239,7 +239,7 @@ impl<'a, I: Io> Reader<'a, I> {
     }
 
     /// The one file with the tag, by whatever name it has on the hub today.
-    async fn list_suggested(&self, choice: &ShelfChoice) -> Result<Vec<RemoteFile>, HubError> {
+    async fn list_suggested(&self, choice: &SuggestedFile) -> Result<Vec<RemoteFile>, HubError> {
         let (source, files) = self
             .list(&format!("{}:{}", choice.repository, choice.quantization))
             .await?;
@@ -423,9 +423,9 @@ fn merged(
     })
 }
 
-fn approximate_items(choice: &ShelfChoice) -> Option<Vec<Item>> {
-    let shelf = Shelf::read(BUILT_IN).ok()?;
-    let model = shelf.find(&choice.repository)?;
+fn approximate_items(choice: &SuggestedFile) -> Option<Vec<Item>> {
+    let model_list = ModelList::read(BUILT_IN).ok()?;
+    let model = model_list.find(&choice.repository)?;
     let mut files = Vec::from_iter(
         model
             .files

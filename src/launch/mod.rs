@@ -1,7 +1,7 @@
 //! A `llama-server` command as a struct, and back.
 
+mod fix;
 mod flag;
-mod mend;
 mod overrides;
 mod parse;
 mod preset;

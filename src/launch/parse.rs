@@ -57,7 +57,7 @@ impl Launch {
         let faults = || settings.iter().filter_map(|setting| setting.fault.as_ref());
         Parsed {
             launch,
-            is_understood: unapplied.is_empty() && faults().all(|fault| fault.mended.is_some()),
+            is_understood: unapplied.is_empty() && faults().all(|fault| fault.fixed.is_some()),
             faults: faults()
                 .map(|fault| fault.problem.clone().into())
                 .chain(unapplied)

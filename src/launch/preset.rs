@@ -1,7 +1,7 @@
 //! llama.cpp's INI files: the router's `--models-preset`, and `config.ini`. Follows `common/preset.cpp`.
 
 use super::WrittenFlag;
-use super::mend::loose_truth;
+use super::fix::loose_truth;
 use super::values::truth;
 use crate::diagnostic::TextProblem;
 use crate::engine::{Engine, Flag};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Launch, WrittenFlag, mend};
+use super::{Launch, WrittenFlag, fix};
 use crate::diagnostic::{Diagnostic, FlagProblem};
 use crate::engine::{Engine, Flag};
 
@@ -27,7 +27,7 @@ pub enum Origin {
 pub struct Fault {
     pub problem: FlagProblem,
     /// The flags to write in its place. `None` where only its writer can tell.
-    pub mended: Option<Vec<WrittenFlag>>,
+    pub fixed: Option<Vec<WrittenFlag>>,
 }
 
 impl Setting {
@@ -35,7 +35,7 @@ impl Setting {
     pub fn meant(&self) -> &[WrittenFlag] {
         match &self.fault {
             None => std::slice::from_ref(&self.flag),
-            Some(fault) => fault.mended.as_deref().unwrap_or_default(),
+            Some(fault) => fault.fixed.as_deref().unwrap_or_default(),
         }
     }
 
@@ -52,7 +52,7 @@ impl Setting {
             });
             start += length;
         }
-        mend::load_switches(engine, &mut settings);
+        fix::load_switches(engine, &mut settings);
         settings
     }
 }
@@ -89,7 +89,7 @@ fn spelling_of(word: &str) -> String {
 fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<Fault>) {
     let word = &words[0];
     if !word.starts_with('-') {
-        return (WrittenFlag::spelled(word), 1, Some(mend::stray_word(word)));
+        return (WrittenFlag::spelled(word), 1, Some(fix::stray_word(word)));
     }
     let spelling = spelling_of(word);
     let known = Flag::find_in(&spelling, engine);
@@ -114,10 +114,10 @@ fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<F
     }
 
     let fault = match known {
-        None => mend::unknown_flag(engine, &flag),
-        Some(known) if joined.is_some() => Some(mend::joined_value(engine, known, &flag)),
+        None => fix::unknown_flag(engine, &flag),
+        Some(known) if joined.is_some() => Some(fix::joined_value(engine, known, &flag)),
         Some(known) if flag.values.len() != known.spec().values => {
-            Some(mend::value_count(engine, known, &flag))
+            Some(fix::value_count(engine, known, &flag))
         }
         Some(_) => value_fault(engine, &flag),
     };
@@ -126,5 +126,5 @@ fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<F
 
 pub(super) fn value_fault(engine: Engine, flag: &WrittenFlag) -> Option<Fault> {
     let why = Launch::new(engine).set(flag).err()?;
-    Some(mend::value(engine, flag, why))
+    Some(fix::value(engine, flag, why))
 }

@@ -1,6 +1,6 @@
 //! `LLAMA_ARG_*` variables are flags of a lower precedence. Follows `common_params_parse_ex`.
 
-use super::mend::loose_truth;
+use super::fix::loose_truth;
 use super::setting::value_fault;
 use super::values::truth;
 use super::{Fault, Origin, Setting, WrittenFlag};
@@ -113,10 +113,10 @@ impl Variables {
                 self.warnings.push(warning.into())
             }
             (Err(_), Some(_)) => {
-                let mended = loose_truth(value).map(|is_on| vec![switch(is_on)]);
+                let fixed = loose_truth(value).map(|is_on| vec![switch(is_on)]);
                 let problem =
                     FlagProblem::BadValue(format!("{name}={value}"), ValueProblem::NotBoolean);
-                self.add(name, switch(true), Some(Fault { problem, mended }));
+                self.add(name, switch(true), Some(Fault { problem, fixed }));
             }
         }
     }

@@ -18,7 +18,7 @@ use crate::memory::{Footprint, GpuUse, Layout, gpus_in_use};
 use crate::model::{Group, Model};
 use crate::speed;
 use crate::units::Bytes;
-use part::Part;
+use part::LayerPart;
 
 /// A point in the space that is searched.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct Choice {
     /// The blocks whose experts or feed-forward weights are in RAM.
     pub blocks_out: u32,
     /// The last of those blocks has only this part in RAM.
-    pub part: Option<Part>,
+    pub part: Option<LayerPart>,
     /// The layers that are wholly in RAM.
     pub layers_out: u32,
     pub cache_on_gpu: bool,
@@ -152,7 +152,7 @@ impl Search<'_> {
         };
         let headroom = |card: &usize| found.footprint.gpus[*card].headroom();
         let room: Bytes = self.cards.iter().map(headroom).sum();
-        Part::fitting(self.model, choice.blocks_out - 1, room)
+        LayerPart::fitting(self.model, choice.blocks_out - 1, room)
             .find_map(|part| {
                 let part = Some(part);
                 self.attempt(Choice { part, ..choice })

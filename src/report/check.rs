@@ -1,11 +1,11 @@
-//! A pasted text: for each of its launches, what is wrong, what it needs, and the mended command.
+//! A pasted text: for each of its launches, what is wrong, what it needs, and the fixed command.
 
 use serde::{Deserialize, Serialize};
 
 use super::fitted::fitted_plan;
-use super::mended::Mending;
+use super::fixed::Fixing;
 use super::together::Share;
-use super::{Explanation, FitRow, FittedReport, LaunchReport, Mended, Together};
+use super::{Explanation, FitRow, FittedReport, Fixed, LaunchReport, Together};
 use crate::diagnostic::{Diagnostic, FlagProblem, LaunchWarning, Message, TextWarning};
 use crate::engine::{Engine, Flag};
 use crate::gguf::ShardName;
@@ -30,7 +30,7 @@ pub struct CheckedLaunch {
     pub launch: Option<LaunchReport>,
     /// Where llama.cpp's `--fit` steps in there. Its words come before the verdict.
     pub fitted: Option<FittedReport>,
-    pub mended: Option<Mended>,
+    pub fixed: Option<Fixed>,
 }
 
 /// What a pasted text has turned out to be.
@@ -215,7 +215,7 @@ impl CheckedLaunch {
             .concat(),
             ..Self::default()
         };
-        let mut mending = Mending {
+        let mut fixing = Fixing {
             command,
             parsed: &parsed,
             improvement: None,
@@ -230,7 +230,7 @@ impl CheckedLaunch {
             Ok(files) => files,
             Err(why) => {
                 checked.cautions.push(Message::of(why));
-                checked.mended = mending.finish(&machine.name(), |_| None);
+                checked.fixed = fixing.finish(&machine.name(), |_| None);
                 return (checked, None);
             }
         };
@@ -289,15 +289,15 @@ impl CheckedLaunch {
             let warning = LaunchWarning::DependsOnOrder(machine.fastest_first().name());
             checked.cautions.push(Message::of(warning));
         }
-        mending.improvement = improve(
+        fixing.improvement = improve(
             &files.model,
             &machine.seen_with(&meant.environment).machine,
             &files.loaded_by(meant),
         );
-        mending.relies_on_fit = checked.fitted.is_some();
-        mending.needs_device_order =
-            depends_on_order || (mending.improvement.is_some() && is_order_open(&machine, meant));
-        checked.mended = mending.finish(&machine.name(), |command| {
+        fixing.relies_on_fit = checked.fitted.is_some();
+        fixing.needs_device_order =
+            depends_on_order || (fixing.improvement.is_some() && is_order_open(&machine, meant));
+        checked.fixed = fixing.finish(&machine.name(), |command| {
             sizer.expected(&machine, &command.parse(engine))
         });
         (checked, share)

@@ -11,7 +11,7 @@ use crate::units::Bytes;
     Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantArray,
 )]
 #[strum(serialize_all = "kebab-case")]
-pub enum Part {
+pub enum MemoryPart {
     Weights,
     Cache,
     Compute,
@@ -19,7 +19,7 @@ pub enum Part {
     Reserve,
 }
 
-impl Part {
+impl MemoryPart {
     pub fn label(self) -> &'static str {
         match self {
             Self::Weights => "Weights",
@@ -33,7 +33,7 @@ impl Part {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VramBar {
-    pub parts: Vec<(Part, Bytes)>,
+    pub parts: Vec<(MemoryPart, Bytes)>,
     pub needed: Bytes,
     pub capacity: Bytes,
 }
@@ -42,11 +42,11 @@ impl VramBar {
     pub(super) fn of(gpu: &GpuUse) -> Self {
         Self {
             parts: vec![
-                (Part::Weights, gpu.model),
-                (Part::Cache, gpu.context),
-                (Part::Compute, gpu.compute),
-                (Part::Extra, gpu.extra),
-                (Part::Reserve, gpu.margin + gpu.scratch + gpu.reserve),
+                (MemoryPart::Weights, gpu.model),
+                (MemoryPart::Cache, gpu.context),
+                (MemoryPart::Compute, gpu.compute),
+                (MemoryPart::Extra, gpu.extra),
+                (MemoryPart::Reserve, gpu.margin + gpu.scratch + gpu.reserve),
             ],
             needed: gpu.needed(),
             capacity: gpu.capacity,

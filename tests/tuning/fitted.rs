@@ -199,11 +199,11 @@ fn a_launch_whose_caches_outgrow_ram_only_later_is_said_to_start() {
 }
 
 #[test]
-fn a_mended_command_has_the_context_that_fit_leaves_it() {
-    let mended = checked(&["3060 12GB"], "").mended.unwrap();
-    assert!(mended.title.contains("placed by hand"), "{}", mended.title);
-    let again = checked(&["3060 12GB"], mended.text.split_once(".gguf").unwrap().1);
+fn a_fixed_command_has_the_context_that_fit_leaves_it() {
+    let fixed = checked(&["3060 12GB"], "").fixed.unwrap();
+    assert!(fixed.title.contains("placed by hand"), "{}", fixed.title);
+    let again = checked(&["3060 12GB"], fixed.text.split_once(".gguf").unwrap().1);
     let expected = again.fitted.unwrap().launch.outcome;
     assert_ne!(expected.context, again.launch.unwrap().outcome.context);
-    assert_eq!(mended.outcome, Some(expected));
+    assert_eq!(fixed.outcome, Some(expected));
 }

@@ -16,8 +16,8 @@ test("a pasted command is checked, keeps its key through a reload, and shares no
     -m /home/someone/gemma-4-26B-A4B-Q4_K_M.gguf -c 32768 -ngl 99 \\
     --n-cpu-moe 128 --fa on --no-mmap --temp 0.6 --api-key hunter2`;
   await check(app, pasted);
-  await expect(app.locator("#check")).toContainText(/--fa is no flag.*-fa/);
-  await expect(app.locator("#check")).toContainText(/--no-mmap is .*--load-mode none/);
+  await expect(app.locator("#check")).toContainText(/--fa.* is not a flag.*-fa/);
+  await expect(app.locator("#check")).toContainText(/removed .*--no-mmap.*--load-mode none/);
   await expect(app.locator("#check")).toContainText(
     "--n-cpu-moe 128 counts layers, not experts, and this model has 30 layers",
   );
@@ -37,7 +37,7 @@ test("attention that an override keeps in RAM is not called all on the GPU", asy
   await expect(row(app, "4090")).toContainText("attention weights of 36 of 36 layers in RAM");
 });
 
-test("what cannot be read is mended, shown as a difference, and sized as it was meant", async ({ app }) => {
+test("what cannot be read is fixed, shown as a difference, and sized as it was meant", async ({ app }) => {
   await pick(app, "Qwen3-8B");
   await row(app, "4090").click();
   await check(app, "./llama-server -m $MODEL -c 32k -ngl 99 -ctk Q8_0 --api-key=secret");

@@ -44,8 +44,8 @@ for (const width of [1280, 360]) {
     await visit(page, site, hub.origin);
     await button(page, "Yes, I have the RTX 4070").click();
     await button(page, "What can my machine run?").click();
-    await finished(page, "#shelf");
-    await expect(page.locator("#shelf h2")).toContainText("For chat on RTX 4070");
+    await finished(page, "#suggested-models");
+    await expect(page.locator("#suggested-models h2")).toContainText("For chat on RTX 4070");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     await button(page, "Download and run Qwen3.6 35B-A3B").click();
     await expect(page.locator("#commands")).toContainText(/hf download bartowski\/\S+ --local-dir . real-Q/);
@@ -61,8 +61,8 @@ test("without the hub, a suggestion opens as approximate, in a link too", async 
   await enter(page, "Minimum speed (tokens/s)", "25 t/s");
   await page.reload();
   await expect(field(page, "Minimum speed (tokens/s)")).toHaveValue("25");
-  await expect(page.locator("#shelf h2")).toContainText("For vision");
-  await finished(page, "#shelf");
+  await expect(page.locator("#suggested-models h2")).toContainText("For vision");
+  await finished(page, "#suggested-models");
   for (const text of await offers(page).locator("b").allTextContents())
     expect(Number(text.match(/\d+/)?.[0])).toBeGreaterThanOrEqual(25);
   await offers(page).first().getByRole("button", { name: "Download and run" }).click();
@@ -126,10 +126,10 @@ test("the tool names the blobs of an Ollama store", async ({ hub }, info) => {
   }
 });
 
-test("the script makes the shelf, and refreshes it from the hub", async ({ hub, app, site }, info) => {
+test("the script makes the model list, and refreshes it from the hub", async ({ hub, app, site }, info) => {
   const env = { PATH: process.env.PATH, HF_ENDPOINT: hub.origin, HF_TOKEN: TOKEN };
   const make = async (name, ...options) => {
-    const words = ["-B", join(ROOT, "scripts/make_shelf.py"), "--output", info.outputPath(name), ...options];
+    const words = ["-B", join(ROOT, "scripts/make_model_list.py"), "--output", info.outputPath(name), ...options];
     await promisify(execFile)("python3", words, { env });
     return readFileSync(info.outputPath(name), "utf8");
   };

@@ -35,7 +35,7 @@ test("released links open on the view that shows what they carried", async ({ ap
   await expect(app.getByRole("columnheader", { name: "Tokens/s" })).toHaveAttribute("aria-sort", "descending");
   await view(app, "Fit");
   // It has both MTP and an ordinary draft, which llama.cpp refuses together.
-  await expect(row(app, "No GPU")).toContainText("no MTP head for this model");
+  await expect(row(app, "No GPU")).toContainText("not an MTP head for this model");
   await open(app, "model");
   await choose(app, "Draft tokens with", "Its own MTP block");
   await expect(app.getByRole("tab", { name: "Export" })).toHaveAttribute("aria-selected", "true");

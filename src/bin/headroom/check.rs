@@ -9,7 +9,7 @@ use headroom::diagnostic::Diagnostic;
 use headroom::gguf::is_model_file_name;
 use headroom::pasted::{Change, Command, MAX_TEXT_BYTES};
 use headroom::plan::Goal;
-use headroom::report::{CheckedLaunch, Figures, LaunchReport, Mended, Together};
+use headroom::report::{CheckedLaunch, Figures, Fixed, LaunchReport, Together};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -48,8 +48,8 @@ enum Outcome<'a> {
     OnOneMachine {
         #[serde(flatten)]
         figures: Box<Figures>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        mended: Option<MendedJson<'a>>,
+        #[serde(rename = "mended", skip_serializing_if = "Option::is_none")]
+        fixed: Option<FixedJson<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         fitted: Option<&'a Figures>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,7 @@ enum Outcome<'a> {
 }
 
 #[derive(Clone, Serialize)]
-struct MendedJson<'a> {
+struct FixedJson<'a> {
     text: &'a str,
     changes: Vec<Value>,
     verdict: Option<Verdict>,
@@ -110,22 +110,18 @@ fn commands(words: &[String]) -> Result<(Vec<Command>, &Path)> {
 }
 
 /// The difference is in comments, so that the whole block can be pasted.
-fn mended_text(mended: &Mended) -> String {
-    let outcome = mended
+fn fixed_text(fixed: &Fixed) -> String {
+    let outcome = fixed
         .outcome
         .as_ref()
         .map(|outcome| format!(" ({}; {})", outcome.verdict.key(), outcome.placement));
-    let mut lines = vec![format!(
-        "# {}{}:",
-        mended.title,
-        outcome.unwrap_or_default()
-    )];
-    for change in &mended.changes {
+    let mut lines = vec![format!("# {}{}:", fixed.title, outcome.unwrap_or_default())];
+    for change in &fixed.changes {
         lines.extend((!change.removed.is_empty()).then(|| format!("#   - {}", change.removed)));
         lines.extend((!change.added.is_empty()).then(|| format!("#   + {}", change.added)));
         lines.push(format!("#     {}", change.reason));
     }
-    lines.extend(mended.text.lines().map(str::to_owned));
+    lines.extend(fixed.text.lines().map(str::to_owned));
     lines
         .iter()
         .map(|line| terminal::plain(line) + "\n")
@@ -140,11 +136,11 @@ fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
     }
     let causes = checked.faults.iter().chain(&checked.cautions);
     let causes = Vec::from_iter(causes.map(|cause| cause.text.as_str())).join(" ");
-    let mended = checked
-        .mended
+    let fixed = checked
+        .fixed
         .as_ref()
-        .map(|mended| format!("\n{}", mended_text(mended).trim_end()));
-    bail!(terminal::plain(&causes) + &mended.unwrap_or_default())
+        .map(|fixed| format!("\n{}", fixed_text(fixed).trim_end()));
+    bail!(terminal::plain(&causes) + &fixed.unwrap_or_default())
 }
 
 fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
@@ -159,16 +155,16 @@ fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
     text.extend(tuned.map(print::proposal));
     text.extend(
         checked
-            .mended
+            .fixed
             .as_ref()
-            .map(|mended| format!("\n{}", mended_text(mended))),
+            .map(|fixed| format!("\n{}", fixed_text(fixed))),
     );
     let outcome = Outcome::OnOneMachine {
         figures: Box::new(report.figures),
-        mended: checked.mended.as_ref().map(|mended| MendedJson {
-            text: &mended.text,
-            changes: mended.changes.iter().map(change_json).collect(),
-            verdict: mended.outcome.as_ref().map(|outcome| outcome.verdict),
+        fixed: checked.fixed.as_ref().map(|fixed| FixedJson {
+            text: &fixed.text,
+            changes: fixed.changes.iter().map(change_json).collect(),
+            verdict: fixed.outcome.as_ref().map(|outcome| outcome.verdict),
         }),
         fitted: fitted.map(|fitted| &fitted.launch.figures),
         tuned: tuned.map(|tuned| &tuned.figures),

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use headroom::calculator::Calculator;
-use headroom::report::{Offer, ShelfReport};
+use headroom::model_list::Suggested;
+use headroom::report::{Offer, SuggestedModels};
 use headroom::scenario::{Scenario, Use, read_speed};
-use headroom::shelf::Suggested;
 
 use crate::answer::{Answer, WithWarnings};
 use crate::options::{MachineOptions, WishOptions};
@@ -87,7 +87,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     scenario.comparison.least_speed = args.min_speed;
 
     let found = Calculator::default().suggestions(&scenario);
-    let report = ShelfReport::of(&scenario, &found);
+    let report = SuggestedModels::of(&scenario, &found);
     let mut text = format!("{}:\n\n", report.title);
     for (place, (offer, suggested)) in report.offers.iter().zip(&found).enumerate() {
         text += &format!(

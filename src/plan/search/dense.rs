@@ -3,7 +3,7 @@
 //! A whole layer takes its attention to the CPU, and feed-forward weights alone cost two copies between devices. Layers
 //! also differ in their cache, so the best mix can lie anywhere between the two.
 
-use super::{Choice, Found, Part, Search};
+use super::{Choice, Found, LayerPart, Search};
 use crate::memory::{GpuUse, Layout};
 use crate::plan::Goal;
 
@@ -63,7 +63,7 @@ impl Search<'_> {
                 ..least
             };
             let room = self.room_beside(known, choice)?;
-            let part = Part::fitting(self.model, blocks_out - 1, room).next();
+            let part = LayerPart::fitting(self.model, blocks_out - 1, room).next();
             Some(Choice { part, ..choice })
         })
     }

@@ -1,4 +1,4 @@
-//! Part of a layer in RAM, by `--override-tensor`, so that less than a layer's worth of VRAM is left unused.
+//! LayerPart of a layer in RAM, by `--override-tensor`, so that less than a layer's worth of VRAM is left unused.
 
 use crate::launch::{Override, TensorPattern};
 use crate::model::{Group, Model, Role};
@@ -7,12 +7,12 @@ use crate::units::Bytes;
 /// The feed-forward matrices of a layer that stay in RAM. They run in the order up, gate, down, so these leave one
 /// run of them on each device, as `--fit` does (`common_layer_fraction_t`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum LayerPart {
     Down,
     GateAndDown,
 }
 
-impl Part {
+impl LayerPart {
     /// Those that leave no more of the block than `room` holds, the smallest first.
     pub fn fitting(model: &Model, block: u32, room: Bytes) -> impl Iterator<Item = Self> {
         let fits = move |part: &Self| part.rest(model, block).is_some_and(|rest| rest <= room);

@@ -8,7 +8,7 @@ import { listen, MODELS, ROOT } from "./setup.mjs";
 export const TOKEN = "hf_secret_token";
 const FIRST_RANGE = 2 << 20;
 const PAGE = 3;
-const SHELVED = ["Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"];
+const LISTED = ["Q3_K_M", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"];
 const CATALOGUE = [
   { id: "acme/gpt-oss-120b", downloads: 9_000_000, tags: ["safetensors"] },
   ...[20, 4000, 1, 300].map((downloads) => ({ id: `by${downloads}/gpt-oss-120b-GGUF`, downloads, tags: ["gguf"] })),
@@ -54,9 +54,9 @@ function repositories() {
     empty: { "empty.gguf": text("") },
     ...Object.fromEntries(odd.map((name) => [name, one])),
     ...Object.fromEntries(several.map((name) => [name, many])),
-    // Two of the shelf's repositories. Their files have other names and sizes than the shelf supposes.
+    // Two of the model list's repositories. Their files have other names and sizes than the model list supposes.
     "Qwen_Qwen3.6-35B-A3B-GGUF": {
-      ...Object.fromEntries(SHELVED.map((tag) => [`real-${tag}.gguf`, withTokenizer(stored(quants[1]))])),
+      ...Object.fromEntries(LISTED.map((tag) => [`real-${tag}.gguf`, withTokenizer(stored(quants[1]))])),
       "mmproj-real-bf16.gguf": text("not the one to take"),
       "mmproj-real-f16.gguf": many["mmproj-F16.gguf"],
     },

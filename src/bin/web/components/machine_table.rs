@@ -1,6 +1,6 @@
 //! A row for each machine: whether it runs there, how, and how fast. Choosing a row chooses the machine.
 
-use headroom::report::{FitRow, Part, RowFigures};
+use headroom::report::{FitRow, MemoryPart, RowFigures};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use strum::VariantArray;
@@ -21,7 +21,7 @@ pub fn MachineTable(
     group: usize,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let parts = Part::VARIANTS
+    let parts = MemoryPart::VARIANTS
         .iter()
         .map(|part| (part.into(), part.label().into()))
         .collect();

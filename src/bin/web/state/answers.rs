@@ -3,7 +3,7 @@
 use gloo::timers::future::TimeoutFuture;
 use headroom::calculator::{AnswerPart, ChosenLaunch, Fit, Progressing};
 use headroom::report::{
-    Checked, ComparisonFormat, ComparisonTable, Export, ShelfReport, Suggestion, TradeOffs,
+    Checked, ComparisonFormat, ComparisonTable, Export, SuggestedModels, Suggestion, TradeOffs,
     UpgradeReport,
 };
 use leptos::prelude::*;
@@ -22,7 +22,7 @@ pub struct Answers {
     pub advice: RwSignal<Vec<Suggestion>>,
     pub trade_offs: RwSignal<Option<TradeOffs>>,
     pub comparison: RwSignal<Progressing<ComparisonTable>>,
-    pub shelf: RwSignal<Progressing<ShelfReport>>,
+    pub suggestions: RwSignal<Progressing<SuggestedModels>>,
     pub upgrades: RwSignal<Progressing<Option<UpgradeReport>>>,
     pub fragment: RwSignal<String>,
     /// The number of the newest question, and of the last ones that got their link and their advice.
@@ -96,7 +96,7 @@ impl Page {
                 answers.advice.set(advice);
                 answers.advised.set(number);
             }
-            AnswerPart::Suggestions(suggestions) => answers.shelf.set(suggestions),
+            AnswerPart::Suggestions(suggestions) => answers.suggestions.set(suggestions),
             AnswerPart::Upgrades(upgrades) => answers.upgrades.set(upgrades),
             AnswerPart::Comparison(compared) => {
                 if let Some(pick) = &compared.report.pick

@@ -1,7 +1,7 @@
 //! One launch of the pasted text.
 
 use headroom::pasted::Change;
-use headroom::report::{CheckReport, CheckedLaunch, Mended};
+use headroom::report::{CheckReport, CheckedLaunch, Fixed};
 use leptos::prelude::*;
 
 use super::proposal::{OutcomeLine, ProposalBlock};
@@ -47,12 +47,12 @@ pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
         <div class="checked">
             <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
             <div role="status">{findings}</div>
-            <Show when=move || !starts_by_fit.get()><div class="leading"><MendedCommand checked /></div></Show>
+            <Show when=move || !starts_by_fit.get()><div class="leading"><FixedCommand checked /></div></Show>
             <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
             <div class:leading=starts_by_fit>
                 <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
             </div>
-            <Show when=move || starts_by_fit.get()><MendedCommand checked /></Show>
+            <Show when=move || starts_by_fit.get()><FixedCommand checked /></Show>
             <Show when=move || !checked.read().expected_rows.is_empty()>
                 <h3>{rows_title}</h3>
                 <MachineTable group=index label="The command on each machine" rows=Signal::derive(move || checked.read().expected_rows.clone()) />
@@ -65,14 +65,14 @@ pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
 }
 
 #[component]
-fn MendedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
-    let mended = Signal::derive(move || checked.read().mended.clone());
-    let title = Signal::derive(move || mended.get().map(|mended| mended.title).unwrap_or_default());
+fn FixedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
+    let fixed = Signal::derive(move || checked.read().fixed.clone());
+    let title = Signal::derive(move || fixed.get().map(|fixed| fixed.title).unwrap_or_default());
     let text = move || {
-        mended
+        fixed
             .try_get()
             .flatten()
-            .map(|mended| mended.text)
+            .map(|fixed| fixed.text)
             .unwrap_or_default()
     };
     let change = move |change: Change| {
@@ -88,16 +88,16 @@ fn MendedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
         }
     };
     let difference = move || {
-        let Mended {
+        let Fixed {
             changes, outcome, ..
-        } = mended.get()?;
+        } = fixed.get()?;
         Some(view! {
             <ul class="changes" aria-label="Changes">{changes.into_iter().map(change).collect_view()}</ul>
             {outcome.map(|outcome| view! { <OutcomeLine outcome speed=None /> })}
         })
     };
     view! {
-        <Show when=move || mended.read().is_some()>
+        <Show when=move || fixed.read().is_some()>
             <div class="proposal"><CodeBlock label=title what="the better command" text /> {difference}</div>
         </Show>
     }

@@ -1,4 +1,4 @@
-//! Check, for someone with a command or a log: what is wrong, and the mended command.
+//! Check, for someone with a command or a log: what is wrong, and the fixed command.
 
 mod launch;
 mod log;

@@ -3,7 +3,7 @@
 mod comparison;
 mod exports;
 mod picture;
-mod shelf;
+mod suggested_models;
 mod upgrades;
 
 use std::time::Duration;
@@ -16,7 +16,7 @@ use strum::VariantArray;
 use crate::components::{Field, Menu};
 use crate::state::{Page, Panel};
 use comparison::ComparisonCard;
-use shelf::ShelfCard;
+use suggested_models::SuggestedModelsCard;
 use upgrades::UpgradesCard;
 
 #[component]
@@ -28,7 +28,7 @@ pub fn ChooseView() -> impl IntoView {
             <Show when=move || page.has_model()><ComparisonCard /></Show>
             <Next>
                 <Show when=move || page.has_model()><UpgradesCard /></Show>
-                <ShelfCard />
+                <SuggestedModelsCard />
                 <p class="notice">
                     <span>"To compare other models, drop a folder of them, or search Hugging Face by name."</span>
                     <button type="button" on:click=move |_| page.panel.set(Some(Panel::Model))>"Choose models"</button>
@@ -65,7 +65,7 @@ fn Demands() -> impl IntoView {
         <section class="card demands" aria-label="What it is for">
             <Menu
                 label="Use"
-                guide="choosing.html#the-shelf"
+                guide="choosing.html#the-model-list"
                 options=uses
                 get=|scenario| scenario.comparison.purpose
                 set=|scenario, purpose| scenario.set_use(purpose)

@@ -1,4 +1,4 @@
-"""What is on the shelf. To add a model, add an entry and run scripts/make_shelf.py."""
+"""What is in the model list. To add a model, add an entry and run scripts/make_model_list.py."""
 
 from dataclasses import dataclass, field
 

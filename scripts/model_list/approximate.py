@@ -1,4 +1,4 @@
-"""Headers made from published hyperparameters, for a shelf that has not been read from the hub."""
+"""Headers made from published hyperparameters, for a model list that has not been read from the hub."""
 
 import io
 from dataclasses import dataclass, field

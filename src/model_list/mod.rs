@@ -1,4 +1,4 @@
-//! The models that Headroom suggests, as the facts of their headers. `scripts/make_shelf.py` writes `shelf.txt`.
+//! The models that Headroom suggests, as the facts of their headers. `scripts/make_model_list.py` writes `models.txt`.
 //!
 //! An `M` line starts a model, and a `Q` line one of its files, whose lines are those that a link has for a file.
 
@@ -11,46 +11,46 @@ use percent_encoding::percent_decode_str;
 use crate::link;
 use crate::scenario::{File, Item, Use};
 
-pub const BUILT_IN: &str = include_str!("shelf.txt");
+pub const BUILT_IN: &str = include_str!("models.txt");
 /// Stands in place of a quantization.
 const PROJECTOR: &str = "projector";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("the shelf of models is damaged")]
-pub struct DamagedShelf;
+#[error("the model list is damaged")]
+pub struct DamagedModelList;
 
 /// A file's tensors are spelt out only when it is tried, which most are not.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ShelvedFile {
+pub struct ListedFile {
     /// Its tag, as in `-hf REPO:QUANT`.
     pub quantization: String,
     lines: String,
 }
 
-impl ShelvedFile {
-    pub fn file(&self) -> Result<File, DamagedShelf> {
-        let mut link = link::decode_text(&self.lines).map_err(|_| DamagedShelf)?;
-        link.files.pop().ok_or(DamagedShelf)
+impl ListedFile {
+    pub fn file(&self) -> Result<File, DamagedModelList> {
+        let mut link = link::decode_text(&self.lines).map_err(|_| DamagedModelList)?;
+        link.files.pop().ok_or(DamagedModelList)
     }
 
-    pub fn item(&self) -> Result<Item, DamagedShelf> {
-        Item::new(self.file()?).map_err(|_| DamagedShelf)
+    pub fn item(&self) -> Result<Item, DamagedModelList> {
+        Item::new(self.file()?).map_err(|_| DamagedModelList)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shelved {
+pub struct ListedModel {
     pub name: String,
     pub repository: String,
     /// Such as `2026-04`.
     pub released: String,
     pub uses: Vec<Use>,
     /// The smallest first.
-    pub files: Vec<ShelvedFile>,
-    pub projector: Option<ShelvedFile>,
+    pub files: Vec<ListedFile>,
+    pub projector: Option<ListedFile>,
 }
 
-impl Shelved {
+impl ListedModel {
     fn read(text: &str) -> Option<Self> {
         let mut sections = text.split("\nQ ");
         let title: Vec<&str> = sections
@@ -64,13 +64,13 @@ impl Shelved {
         let mut files = Vec::new();
         for section in sections {
             let (quantization, lines) = section.split_once('\n')?;
-            files.push(ShelvedFile {
+            files.push(ListedFile {
                 quantization: quantization.into(),
                 lines: lines.into(),
             });
         }
         let projector = files.pop_if(|file| file.quantization == PROJECTOR);
-        let shelved = Self {
+        let listed = Self {
             name: percent_decode_str(name).decode_utf8_lossy().into_owned(),
             repository: repository.into(),
             released: released.into(),
@@ -81,7 +81,7 @@ impl Shelved {
             files,
             projector,
         };
-        (!shelved.files.is_empty() && shelved.month().is_some()).then_some(shelved)
+        (!listed.files.is_empty() && listed.month().is_some()).then_some(listed)
     }
 
     /// Of its release, counted from the year 0.
@@ -92,24 +92,24 @@ impl Shelved {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Shelf {
-    pub models: Vec<Shelved>,
+pub struct ModelList {
+    pub models: Vec<ListedModel>,
 }
 
-impl Shelf {
-    pub fn read(text: &str) -> Result<Self, DamagedShelf> {
+impl ModelList {
+    pub fn read(text: &str) -> Result<Self, DamagedModelList> {
         // Git on Windows may have changed the ends of the lines.
         let models: Option<_> = text
             .replace('\r', "")
             .split("\nM ")
-            .map(Shelved::read)
+            .map(ListedModel::read)
             .collect();
         Ok(Self {
-            models: models.ok_or(DamagedShelf)?,
+            models: models.ok_or(DamagedModelList)?,
         })
     }
 
-    pub fn find(&self, repository: &str) -> Option<&Shelved> {
+    pub fn find(&self, repository: &str) -> Option<&ListedModel> {
         self.models
             .iter()
             .find(|model| model.repository == repository)

@@ -11,7 +11,7 @@ use crate::pasted::{Change, Command, Edit, EditKind};
 use crate::plan::{FlagChange, Improvement, Plan};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mended {
+pub struct Fixed {
     pub title: String,
     /// In the form that it was pasted in.
     pub text: String,
@@ -101,8 +101,8 @@ fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
     replacements.chain(additions).collect()
 }
 
-/// What mending has to go on.
-pub(super) struct Mending<'a> {
+/// What fixing has to go on.
+pub(super) struct Fixing<'a> {
     pub command: &'a Command,
     pub parsed: &'a Parsed,
     pub improvement: Option<Improvement>,
@@ -112,14 +112,14 @@ pub(super) struct Mending<'a> {
     pub relies_on_fit: bool,
 }
 
-impl Mending<'_> {
-    /// `size` gives the plan of a text. The outcome is that of the mended text as it reads back, so it cannot
+impl Fixing<'_> {
+    /// `size` gives the plan of a text. The outcome is that of the fixed text as it reads back, so it cannot
     /// promise what the text does not do.
     pub fn finish(
         self,
         machine_name: &str,
         size: impl Fn(&Command) -> Option<Plan>,
-    ) -> Option<Mended> {
+    ) -> Option<Fixed> {
         if !self.parsed.is_understood {
             return None;
         }
@@ -143,13 +143,13 @@ impl Mending<'_> {
         let plan = Command::read(&rewritten.text)
             .ok()
             .and_then(|command| size(&command));
-        Some(Mended {
+        Some(Fixed {
             title: match self.improvement {
                 Some(_) if self.relies_on_fit => {
                     format!("The command, placed by hand for {machine_name}")
                 }
                 Some(_) => format!("A better plan on {machine_name}"),
-                None => "The command, mended".into(),
+                None => "The command, fixed".into(),
             },
             text: rewritten.text,
             changes: rewritten.changes,

@@ -1,18 +1,18 @@
-//! The models of the shelf that suit a machine.
+//! The models of the model list that suit a machine.
 
 use serde::{Deserialize, Serialize};
 
 use super::comparison_files::RowFigures;
 use super::pick::{depth_in_words, reason, speed_in_words, trade_in_words};
 use super::{Commands, MachineLabel, Outcome};
+use crate::model_list::{HALF_LIFE_MONTHS, Suggested};
 use crate::plan::ram_for_system;
 use crate::scenario::{Scenario, Use};
-use crate::shelf::{HALF_LIFE_MONTHS, Suggested};
 use crate::units::Bytes;
 
-/// A file of the shelf, to read from the hub.
+/// A file of the model list, to read from the hub.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShelfChoice {
+pub struct SuggestedFile {
     pub repository: String,
     pub quantization: String,
     pub has_projector: bool,
@@ -23,14 +23,14 @@ pub struct OtherFile {
     /// Such as "Faster: Q4_K_M".
     pub title: String,
     pub trade: String,
-    pub choice: ShelfChoice,
+    pub choice: SuggestedFile,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     pub name: String,
     pub released: String,
-    pub choice: ShelfChoice,
+    pub choice: SuggestedFile,
     pub size: Bytes,
     pub outcome: Outcome,
     pub speed: String,
@@ -44,21 +44,21 @@ pub struct Offer {
 impl Offer {
     fn of(scenario: &Scenario, suggested: &Suggested) -> Option<Self> {
         let Suggested {
-            shelved,
+            listed,
             rows,
             subject,
             ..
         } = suggested;
         let (row, demands) = (&rows[suggested.best], scenario.demands());
         let (plan, neighbours) = (row.fitting_plan()?, demands.neighbours(rows, row));
-        let choice = |index: usize| ShelfChoice {
-            repository: shelved.repository.clone(),
-            quantization: shelved.files[index].quantization.clone(),
+        let choice = |index: usize| SuggestedFile {
+            repository: listed.repository.clone(),
+            quantization: listed.files[index].quantization.clone(),
             has_projector: subject.model.projector.is_some(),
         };
         let other = |(kind, index): (&str, Option<usize>)| {
             Some(OtherFile {
-                title: format!("{kind}: {}", shelved.files[index?].quantization),
+                title: format!("{kind}: {}", listed.files[index?].quantization),
                 trade: trade_in_words(&rows[index?], &demands),
                 choice: choice(index?),
             })
@@ -68,8 +68,8 @@ impl Offer {
             ("More precise", neighbours.better),
         ];
         Some(Self {
-            name: shelved.name.clone(),
-            released: shelved.released.clone(),
+            name: listed.name.clone(),
+            released: listed.released.clone(),
             choice: choice(suggested.best),
             size: row.summary.size,
             outcome: Outcome::of(plan),
@@ -88,7 +88,7 @@ impl Offer {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ShelfReport {
+pub struct SuggestedModels {
     /// What was asked for, as a heading.
     pub title: String,
     pub offers: Vec<Offer>,
@@ -100,7 +100,7 @@ pub struct ShelfReport {
 
 /// The JSON of `headroom suggest`. The keys are a stable interface.
 #[derive(Serialize)]
-pub struct ShelfFigures<'a> {
+pub struct SuggestedFigures<'a> {
     machine: String,
     rows: Vec<OfferFigures<'a>>,
     notes: &'a [String],
@@ -119,7 +119,7 @@ struct OfferFigures<'a> {
     reason: &'a str,
 }
 
-impl ShelfReport {
+impl SuggestedModels {
     pub fn of(scenario: &Scenario, found: &[Suggested]) -> Self {
         let (demands, machine) = (
             scenario.demands(),
@@ -135,7 +135,7 @@ impl ShelfReport {
         )];
         if offers.iter().any(|offer| offer.is_approximate) {
             notes.push(
-                "Sizes, file names and launches are approximate until the real header is read: the shelf has them from \
+                "Sizes, file names and launches are approximate until the real header is read: the model list has them from \
                  published hyperparameters."
                     .into(),
             );
@@ -148,7 +148,7 @@ impl ShelfReport {
             title: format!("For {purpose} on {}, {}", machine.name, machine.rest),
             lack: offers.is_empty().then(|| {
                 format!(
-                    "No model on the shelf fits, leaves the system {} of RAM and reaches {} tokens/s {}. Try a shorter \
+                    "No model in the model list fits, leaves the system {} of RAM and reaches {} tokens/s {}. Try a shorter \
                      context or a lower speed.",
                     ram_for_system(scenario.machine().ram),
                     demands.least_speed,
@@ -161,7 +161,11 @@ impl ShelfReport {
     }
 
     /// `found` is what this report was made of.
-    pub fn figures<'a>(&'a self, scenario: &Scenario, found: &'a [Suggested]) -> ShelfFigures<'a> {
+    pub fn figures<'a>(
+        &'a self,
+        scenario: &Scenario,
+        found: &'a [Suggested],
+    ) -> SuggestedFigures<'a> {
         let row = |(offer, suggested): (&'a Offer, &'a Suggested)| OfferFigures {
             row: RowFigures::of(&suggested.rows[suggested.best], &scenario.demands()),
             model: &offer.name,
@@ -172,7 +176,7 @@ impl ShelfReport {
             download: offer.commands.download.as_deref(),
             reason: &offer.reason,
         };
-        ShelfFigures {
+        SuggestedFigures {
             machine: scenario.machine().name(),
             rows: self.offers.iter().zip(found).map(row).collect(),
             notes: &self.notes,

@@ -1,19 +1,19 @@
-//! Goes down the shelf until a few models meet the demands.
+//! Goes down the model list until a few models meet the demands.
 
-use super::{DamagedShelf, Shelf, Shelved, ShelvedFile};
+use super::{DamagedModelList, ListedFile, ListedModel, ModelList};
 use crate::hardware::Machine;
 use crate::plan::{Demands, Row, Wishes, plan};
 use crate::scenario::{Library, Local, Scenario, Selection, Subject, Use};
 use crate::units::{Bytes, Tokens};
 
 const MOST_SUGGESTIONS: usize = 4;
-/// In the shelf's order, a model counts as half its size for each such span of its age.
+/// In the model list's order, a model counts as half its size for each such span of its age.
 pub const HALF_LIFE_MONTHS: f64 = 6.0;
 
 /// A model that meets the demands, with the files that were tried.
 #[derive(Clone, Debug)]
 pub struct Suggested {
-    pub shelved: Shelved,
+    pub listed: ListedModel,
     /// One for each of the model's first files.
     pub rows: Vec<Row>,
     pub best: usize,
@@ -48,26 +48,32 @@ impl Question {
         }
     }
 
-    fn subject(&self, shelved: &Shelved, file: &ShelvedFile) -> Result<Subject, DamagedShelf> {
-        let projector = shelved
+    fn subject(
+        &self,
+        listed: &ListedModel,
+        file: &ListedFile,
+    ) -> Result<Subject, DamagedModelList> {
+        let projector = listed
             .projector
             .as_ref()
             .filter(|_| self.purpose == Use::Vision);
-        let items = [file].into_iter().chain(projector).map(ShelvedFile::item);
+        let items = [file].into_iter().chain(projector).map(ListedFile::item);
         let library = Library::of(items.collect::<Result<_, _>>()?);
         let selection = Selection {
             projector: projector.map(|_| 1),
             ..Selection::default()
         };
-        library.subject(selection, &self.local).ok_or(DamagedShelf)
+        library
+            .subject(selection, &self.local)
+            .ok_or(DamagedModelList)
     }
 
-    fn try_model(&self, shelved: &Shelved) -> Result<Option<Suggested>, DamagedShelf> {
+    fn try_model(&self, listed: &ListedModel) -> Result<Option<Suggested>, DamagedModelList> {
         let memory =
             self.machine.ram + self.machine.gpus.iter().map(|gpu| gpu.total).sum::<Bytes>();
         let (mut rows, mut subjects) = (Vec::new(), Vec::new());
-        for file in &shelved.files {
-            let subject = self.subject(shelved, file)?;
+        for file in &listed.files {
+            let subject = self.subject(listed, file)?;
             if subject.model.weight_bytes() > memory {
                 break;
             }
@@ -89,7 +95,7 @@ impl Question {
         };
         let best = self.demands.best_pick(&rows).filter(is_met);
         Ok(best.map(|best| Suggested {
-            shelved: shelved.clone(),
+            listed: listed.clone(),
             best,
             subject: subjects.swap_remove(best),
             rows,
@@ -101,7 +107,7 @@ impl Question {
 pub struct Suggesting {
     question: Question,
     /// The next one to try is the last.
-    waiting: Vec<Shelved>,
+    waiting: Vec<ListedModel>,
     pub found: Vec<Suggested>,
 }
 
@@ -113,30 +119,30 @@ struct Precedence {
 }
 
 impl Suggesting {
-    pub fn new(shelf: &Shelf, scenario: &Scenario) -> Result<Self, DamagedShelf> {
+    pub fn new(model_list: &ModelList, scenario: &Scenario) -> Result<Self, DamagedModelList> {
         let question = Question::of(scenario);
         let mut waiting = Vec::new();
-        for shelved in shelf
+        for listed in model_list
             .models
             .iter()
             .filter(|model| model.uses.contains(&question.purpose))
         {
-            let summary = shelved.files[0]
+            let summary = listed.files[0]
                 .item()?
                 .model()
-                .ok_or(DamagedShelf)?
+                .ok_or(DamagedModelList)?
                 .summary();
             let precedence = Precedence {
                 reach: summary.trained_context.min(question.demands.context),
                 size: (summary.parameters as f64).log2()
-                    + shelved.month().ok_or(DamagedShelf)? / HALF_LIFE_MONTHS,
+                    + listed.month().ok_or(DamagedModelList)? / HALF_LIFE_MONTHS,
             };
-            waiting.push((precedence, shelved.clone()));
+            waiting.push((precedence, listed.clone()));
         }
         waiting.sort_by(|(a, _), (b, _)| a.reach.cmp(&b.reach).then(a.size.total_cmp(&b.size)));
         Ok(Self {
             question,
-            waiting: waiting.into_iter().map(|(_, shelved)| shelved).collect(),
+            waiting: waiting.into_iter().map(|(_, listed)| listed).collect(),
             found: Vec::new(),
         })
     }
@@ -150,9 +156,9 @@ impl Suggesting {
     }
 
     /// Tries one more model.
-    pub fn step(&mut self) -> Result<(), DamagedShelf> {
-        if let Some(shelved) = self.waiting.pop() {
-            self.found.extend(self.question.try_model(&shelved)?);
+    pub fn step(&mut self) -> Result<(), DamagedModelList> {
+        if let Some(listed) = self.waiting.pop() {
+            self.found.extend(self.question.try_model(&listed)?);
         }
         Ok(())
     }

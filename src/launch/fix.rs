@@ -10,8 +10,8 @@ use crate::units::{Bytes, Tokens};
 
 impl Fault {
     /// Ends the message with what to write, where that is known.
-    pub fn new(cause: FlagProblem, mended: Option<Vec<WrittenFlag>>) -> Self {
-        let problem = match mended.as_deref() {
+    pub fn new(cause: FlagProblem, fixed: Option<Vec<WrittenFlag>>) -> Self {
+        let problem = match fixed.as_deref() {
             None => cause,
             Some([]) => FlagProblem::Needless(cause.into()),
             Some(flags) => {
@@ -19,14 +19,14 @@ impl Fault {
                 FlagProblem::WithFix(cause.into(), flags.join(" "))
             }
         };
-        Self { problem, mended }
+        Self { problem, fixed }
     }
 }
 
 pub(super) fn stray_word(word: &str) -> Fault {
     let is_model = word.to_ascii_lowercase().ends_with(".gguf");
-    let mended = is_model.then(|| vec![Flag::Model.with(word)]);
-    Fault::new(FlagProblem::StrayWord(word.into()), mended)
+    let fixed = is_model.then(|| vec![Flag::Model.with(word)]);
+    Fault::new(FlagProblem::StrayWord(word.into()), fixed)
 }
 
 /// `--ctx-size=8192`, or `-c 8192` as one item of a list.
@@ -49,8 +49,8 @@ pub(super) fn value(engine: Engine, flag: &WrittenFlag, why: ValueProblem) -> Fa
     if flag.value().contains(['$', '%']) && !flag.is(Flag::OverrideTensor) {
         return Fault::new(cause(ValueProblem::UnsetVariable), None);
     }
-    let mended = with_valid_value(engine, flag).map(|flag| vec![flag]);
-    Fault::new(cause(why), mended)
+    let fixed = with_valid_value(engine, flag).map(|flag| vec![flag]);
+    Fault::new(cause(why), fixed)
 }
 
 /// `None` where it may be a fork's own flag, which Headroom has no list of.
@@ -66,13 +66,13 @@ pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> 
     };
     let has_it = |other: &Engine| Flag::find_in(spelling, *other).is_some();
     if let Some(other) = Engine::ALL.into_iter().find(has_it) {
-        let mended = equivalent(flag).or_else(|| renamed(successor(spelling)?));
+        let fixed = equivalent(flag).or_else(|| renamed(successor(spelling)?));
         let cause = if other.generation() < engine.generation() && !other.build().is_fork {
             FlagProblem::Removed(spelling.into(), engine)
         } else {
             FlagProblem::OfOtherProgram(spelling.into(), engine, other.name())
         };
-        return Some(Fault::new(cause, Some(mended.unwrap_or_default())));
+        return Some(Fault::new(cause, Some(fixed.unwrap_or_default())));
     }
     if let Some(program) = other_program(spelling) {
         let cause = FlagProblem::OfOtherProgram(spelling.into(), engine, program);
@@ -82,7 +82,7 @@ pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> 
     match successor(spelling).or_else(|| Flag::nearest(spelling, engine)) {
         Some(meant) => Some(Fault {
             problem: FlagProblem::WithFix(cause.into(), meant.into()),
-            mended: renamed(meant),
+            fixed: renamed(meant),
         }),
         None if engine.build().is_fork => None,
         // Leaving out what may be a key would open the server.
@@ -131,12 +131,12 @@ pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
         mode = mode.after(switch);
     }
     let replacement = Flag::LoadMode.with(mode.key());
-    let mut mended = vec![replacement.clone()];
+    let mut fixed = vec![replacement.clone()];
     for setting in settings.iter_mut().filter(|setting| is_old(setting)) {
         let cause = FlagProblem::Removed(setting.flag.spelling.clone(), engine);
         setting.fault = Some(Fault {
             problem: FlagProblem::WithFix(cause.into(), replacement.to_string()),
-            mended: Some(std::mem::take(&mut mended)),
+            fixed: Some(std::mem::take(&mut fixed)),
         });
     }
 }
@@ -209,7 +209,7 @@ fn cache_type_name(text: &str) -> String {
 }
 
 fn devices_in_own_case(rules: &str) -> Option<String> {
-    let mut mended = Vec::new();
+    let mut fixed = Vec::new();
     for rule in rules
         .split(',')
         .map(str::trim)
@@ -220,7 +220,7 @@ fn devices_in_own_case(rules: &str) -> Option<String> {
         if device != "CPU" {
             device = DeviceName::parse(&device)?.to_string();
         }
-        mended.push(format!("{}={device}", pattern.trim()));
+        fixed.push(format!("{}={device}", pattern.trim()));
     }
-    Some(mended.join(","))
+    Some(fixed.join(","))
 }

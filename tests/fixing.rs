@@ -4,7 +4,7 @@ mod common;
 
 use headroom::hardware::GpuSpec;
 use headroom::pasted::{Command, shareable};
-use headroom::report::{CheckReport, CheckedLaunch, Mended};
+use headroom::report::{CheckReport, CheckedLaunch, Fixed};
 use headroom::scenario::{Hardware, MachineChoice, Scenario};
 use headroom::{Engine, Verdict};
 
@@ -32,26 +32,26 @@ fn verdict(checked: &CheckedLaunch) -> Verdict {
     checked.launch.as_ref().unwrap().outcome.verdict
 }
 
-/// A mended command fits, and needs no more mending.
-fn mend(cards: &str, file: &str, text: &str) -> Mended {
-    let mended = check(cards, file, text)
-        .mended
-        .unwrap_or_else(|| panic!("{text} is not mended"));
-    let again = check(cards, file, &mended.text);
+/// A fixed command fits, and needs no more fixing.
+fn fix(cards: &str, file: &str, text: &str) -> Fixed {
+    let fixed = check(cards, file, text)
+        .fixed
+        .unwrap_or_else(|| panic!("{text} is not fixed"));
+    let again = check(cards, file, &fixed.text);
     assert!(
-        again.faults.is_empty() && again.mended.is_none() && verdict(&again).fits(),
+        again.faults.is_empty() && again.fixed.is_none() && verdict(&again).fits(),
         "{}: {:?} {:?}",
-        mended.text,
+        fixed.text,
         again.faults,
-        again.mended
+        again.fixed
     );
-    assert_eq!(mended.outcome.as_ref().unwrap().verdict, verdict(&again));
-    mended
+    assert_eq!(fixed.outcome.as_ref().unwrap().verdict, verdict(&again));
+    fixed
 }
 
 #[test]
-fn a_fault_is_mended_and_nothing_else_changes() {
-    for (written, mended) in [
+fn a_fault_is_fixed_and_nothing_else_changes() {
+    for (written, fixed) in [
         ("-c 32k", "-c 32768"),
         ("'-c 8192'", "-c 8192"),
         ("--ctx-size=8192", "--ctx-size 8192"),
@@ -81,7 +81,7 @@ fn a_fault_is_mended_and_nothing_else_changes() {
                 "A=1 nice '/opt/my llama/llama-server' -m $MODEL {flags} --port ${{PORT}} 2>&1 | tee log"
             )
         };
-        assert_eq!(mend("4090", DENSE, &around(written)).text, around(mended));
+        assert_eq!(fix("4090", DENSE, &around(written)).text, around(fixed));
         let figures = |flags| {
             check("4090", DENSE, &around(flags))
                 .launch
@@ -89,7 +89,7 @@ fn a_fault_is_mended_and_nothing_else_changes() {
                 .figures
                 .devices
         };
-        assert_eq!(figures(written), figures(mended), "{written}");
+        assert_eq!(figures(written), figures(fixed), "{written}");
     }
 }
 
@@ -98,7 +98,7 @@ fn what_has_no_one_reading_gets_no_figures() {
     for flags in ["-c $CTX", "-c lots", "-ctk q9", "--secret-key abc", "-ngl"] {
         let checked = check("4090", DENSE, &format!("llama-server -m m.gguf {flags}"));
         assert!(
-            checked.faults.len() == 1 && checked.launch.is_none() && checked.mended.is_none(),
+            checked.faults.len() == 1 && checked.launch.is_none() && checked.fixed.is_none(),
             "{flags}"
         );
     }
@@ -122,12 +122,12 @@ fn a_command_that_is_over_changes_in_one_place_in_each_form() {
         let (before, after) = text.rsplit_once('N').unwrap();
         format!("{before}{count}{after}")
     };
-    let first = mend("3060", EXPERTS, &with(texts[0], "2"));
+    let first = fix("3060", EXPERTS, &with(texts[0], "2"));
     let count = first.changes[0].added.trim_start_matches("-ncmoe ");
     assert!(count.parse::<u32>().unwrap() > 2 && first.changes[0].removed == "-ncmoe 2");
     for text in texts {
-        let mended = mend("3060", EXPERTS, &with(text, "2"));
-        assert_eq!((mended.text, mended.changes.len()), (with(text, count), 1));
+        let fixed = fix("3060", EXPERTS, &with(text, "2"));
+        assert_eq!((fixed.text, fixed.changes.len()), (with(text, count), 1));
     }
 }
 
@@ -139,24 +139,24 @@ fn a_command_that_is_cut_short_is_sized_as_it_runs_and_joined() {
         verdict(&checked) == Verdict::OverVram
             && checked.cautions[0].to_string().contains("comment")
     );
-    let mended = mend("4060", EXPERTS, text).text;
+    let fixed = fix("4060", EXPERTS, text).text;
     assert!(
-        mended.starts_with(
+        fixed.starts_with(
             "# --temp 0.6 \\\nllama-server -m m.gguf -c 8192 -ngl 99 \\\n  --n-cpu-moe "
         ),
-        "{mended}"
+        "{fixed}"
     );
 }
 
 #[test]
-fn a_preset_is_mended_without_changing_its_other_models() {
-    let mended = mend(
+fn a_preset_is_fixed_without_changing_its_other_models() {
+    let fixed = fix(
         "4090",
         EXPERTS,
         "[*]\ncmoe = true\nc = 8192\n[a]\nm = \"m.gguf\"",
     );
     assert_eq!(
-        mended.text,
+        fixed.text,
         "[*]\nc = 8192\ncmoe = true\n\n[a]\nm = m.gguf\ncmoe = false"
     );
 }
@@ -166,7 +166,7 @@ fn a_key_that_a_link_left_out_never_becomes_one() {
     let from_link = shareable("llama-server -m m.gguf -c 8k --api-key secret").unwrap();
     for text in [&from_link, "llama-server -m m.gguf -c 8k --api-key REMOVED"] {
         assert_eq!(
-            mend("4090", DENSE, text).text,
+            fix("4090", DENSE, text).text,
             "llama-server -m m.gguf -c 8192 --api-key \"${API_KEY:?}\""
         );
     }
@@ -213,7 +213,7 @@ fn a_split_that_depends_on_the_order_of_mixed_cards_gets_it_pinned() {
             .any(|caution| caution.text.contains("RTX 3090 + RTX 3060"))
     );
     assert!(
-        mend("3060 + 3090", EXPERTS, text)
+        fix("3060 + 3090", EXPERTS, text)
             .text
             .starts_with("sudo CUDA_DEVICE_ORDER=PCI_BUS_ID llama-server")
     );
@@ -271,18 +271,18 @@ fn several_launches_each_find_their_file_and_are_added_up() {
 }
 
 #[test]
-fn a_command_is_mended_without_its_model() {
-    let mended = check_on("4090", &[], "-m my model.gguf --fa on")
+fn a_command_is_fixed_without_its_model() {
+    let fixed = check_on("4090", &[], "-m my model.gguf --fa on")
         .launches
         .remove(0)
-        .mended
+        .fixed
         .unwrap();
     assert_eq!(
-        (mended.text.as_str(), mended.outcome),
+        (fixed.text.as_str(), fixed.outcome),
         ("llama-server -m 'my model.gguf' -fa on", None)
     );
     assert!(
-        Command::read(&mended.text)
+        Command::read(&fixed.text)
             .unwrap()
             .parse(Engine::Current)
             .faults

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Writes the shelf: from the hub's own headers with --refresh, and otherwise from published hyperparameters.
+"""Writes the model list: from the hub's own headers with --refresh, and otherwise from published hyperparameters.
 
-It reads HF_ENDPOINT and HF_TOKEN. A refresh that fails anywhere leaves the shelf as it was.
+It reads HF_ENDPOINT and HF_TOKEN. A refresh that fails anywhere leaves the model list as it was.
 """
 
 import argparse
@@ -10,12 +10,12 @@ import sys
 from http.client import HTTPException
 from pathlib import Path
 
-from shelf.approximate import quantized
-from shelf.header import word, write_file
-from shelf.hub import Hub, model_parts, projector_parts
-from shelf.models import ENTRIES, Entry
+from model_list.approximate import quantized
+from model_list.header import word, write_file
+from model_list.hub import Hub, model_parts, projector_parts
+from model_list.models import ENTRIES, Entry
 
-SHELF = Path(__file__).resolve().parent.parent / "src" / "shelf" / "shelf.txt"
+MODEL_LIST = Path(__file__).resolve().parent.parent / "src" / "model_list" / "models.txt"
 PROJECTOR = "projector"
 
 
@@ -59,10 +59,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--refresh", action="store_true", help="read the headers from the hub")
     parser.add_argument("--only", metavar="TEXT", default="", help="just the repositories with this in their name")
-    parser.add_argument("--output", type=Path, default=SHELF, help="default: src/shelf/shelf.txt")
+    parser.add_argument("--output", type=Path, default=MODEL_LIST, help="default: src/model_list/models.txt")
     arguments = parser.parse_args()
-    if arguments.only and arguments.output == SHELF:
-        parser.error("--only would drop the other models from the shelf, so it needs --output")
+    if arguments.only and arguments.output == MODEL_LIST:
+        parser.error("--only would drop the other models from the model list, so it needs --output")
     endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
     hub = Hub(endpoint.rstrip("/"), os.environ.get("HF_TOKEN", ""))
     text = ""

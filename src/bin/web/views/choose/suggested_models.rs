@@ -1,4 +1,4 @@
-//! The models of the shelf that suit the chosen machine.
+//! The models of the model list that suit the chosen machine.
 
 use headroom::calculator::{Intent, Location};
 use headroom::report::{Offer, OtherFile};
@@ -8,10 +8,10 @@ use crate::components::{GradeBadge, GuideLink};
 use crate::state::Page;
 
 #[component]
-pub fn ShelfCard() -> impl IntoView {
-    let shelf = Page::current().answers.shelf;
-    let report = Memo::new(move |_| shelf.read().report.clone());
-    let is_busy = Memo::new(move |_| !shelf.read().is_complete);
+pub fn SuggestedModelsCard() -> impl IntoView {
+    let model_list = Page::current().answers.suggestions;
+    let report = Memo::new(move |_| model_list.read().report.clone());
+    let is_busy = Memo::new(move |_| !model_list.read().is_complete);
     let offers = move || report.get().offers.into_iter().enumerate();
     let notes = move || {
         let report = report.get();
@@ -21,11 +21,11 @@ pub fn ShelfCard() -> impl IntoView {
         }
     };
     view! {
-        <section class="card" id="shelf" aria-label="Suggested models" aria-busy=move || is_busy.get().to_string()>
+        <section class="card" id="suggested-models" aria-label="Suggested models" aria-busy=move || is_busy.get().to_string()>
             <h2>{move || Some(report.get().title).filter(|title| !title.is_empty()).unwrap_or("Suggested models".into())}</h2>
             <ol class="offers">{move || offers().map(|(place, offer)| view! { <OfferItem offer is_first={place == 0} /> }).collect_view()}</ol>
             <Show when=move || is_busy.get() fallback=notes>
-                <p class="notice"><span class="spinner" /> <span>"Going through the shelf…"</span></p>
+                <p class="notice"><span class="spinner" /> <span>"Going through the model list…"</span></p>
             </Show>
         </section>
     }

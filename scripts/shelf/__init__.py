@@ -1,1 +1,0 @@
-"""The shelf: the models that Headroom suggests, as the facts of their headers."""
