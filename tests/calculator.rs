@@ -325,6 +325,100 @@ fn in_check_each_model_joins_those_that_are_open() {
     }
 }
 
+#[test]
+fn in_check_a_draft_does_not_become_the_model_and_a_wrong_projector_is_named() {
+    for (flags, is_asked) in [(format!("-md {SMALL}"), false), (String::new(), true)] {
+        let mut visit = Visit::checking(&format!("llama-server -c 4096 -ngl 99 {flags}"));
+        visit.give(&[LARGE], Intent::Files);
+        assert_eq!(
+            visit.give(&[SMALL], Intent::Files).possible_draft.is_some(),
+            is_asked
+        );
+        assert_eq!(visit.running(), [LARGE]);
+        assert!(
+            !visit.checked().launches[0]
+                .launch
+                .as_ref()
+                .unwrap()
+                .figures
+                .fits
+        );
+        assert!(
+            visit.give(&[PROJECTOR], Intent::Files).problems[0]
+                .text
+                .contains("another model")
+        );
+    }
+}
+
+#[test]
+fn in_check_a_file_is_not_taken_for_another_of_the_same_name() {
+    let renamed = |name: &str, path: &str| {
+        let mut files = Memory::of(&[name]);
+        files.files[0].0 = path.into();
+        files
+    };
+    let fits = |visit: &Visit| {
+        Vec::from_iter(
+            visit
+                .checked()
+                .launches
+                .into_iter()
+                .map(|checked| Some(checked.launch?.figures.fits)),
+        )
+    };
+    let launches = |sources: [&str; 2]| {
+        sources
+            .map(|source| format!("llama-server {source} -c 4096 -ngl 99\n"))
+            .concat()
+    };
+
+    let mut visit = Visit::checking(&launches(["-m /3b/model.gguf", "-m /70b/model.gguf"]));
+    let local = || Location::Local(String::new());
+    visit.read(&renamed(SMALL, "model.gguf"), local(), Intent::Files);
+    assert_eq!(fits(&visit), [None, None]);
+    visit.read(
+        &renamed(SMALL, "3b/model.gguf"),
+        local(),
+        Intent::Collection,
+    );
+    visit.read(
+        &renamed(LARGE, "70b/model.gguf"),
+        local(),
+        Intent::Collection,
+    );
+    assert_eq!(fits(&visit), [Some(true), Some(false)]);
+
+    let mut visit = Visit::checking(&launches([
+        "-hf a/small --hf-file model.gguf",
+        "-hf a/large --hf-file model.gguf",
+    ]));
+    visit.read(
+        &renamed(SMALL, "model.gguf"),
+        Location::Remote("a/small".into()),
+        Intent::Collection,
+    );
+    assert_eq!(fits(&visit), [Some(true), None]);
+    visit.read(
+        &renamed(LARGE, "model.gguf"),
+        Location::Remote("a/large".into()),
+        Intent::Collection,
+    );
+    assert_eq!(fits(&visit), [Some(true), Some(false)]);
+    assert_eq!(fits(&visit.reopened(false)), fits(&visit));
+}
+
+#[test]
+fn the_projector_of_a_repository_whose_model_failed_stays_away_from_the_open_model() {
+    let mut visit = Visit::new();
+    visit.give(&[GEMMA], Intent::Files);
+    visit.fetch(
+        &Memory::of(&[QWEN, PROJECTOR]).failing(QWEN, u32::MAX),
+        Intent::Collection,
+    );
+    assert_eq!(visit.running(), [GEMMA]);
+}
+
 fn log_of(name: &str) -> String {
     format!(
         "srv    load_model: loading model '/models/{name}'\nggml_backend_cuda_buffer_type_alloc_buffer: allocating 9000.00 MiB on device 0: cudaMalloc failed: out of memory\nllama_model_load: error loading model: unable to allocate CUDA0 buffer\n"

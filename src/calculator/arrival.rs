@@ -4,9 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Calculator, Reading};
 use crate::diagnostic::{Diagnostic, FileProblem, Message};
+use crate::gguf::file_name;
 use crate::hub::FoundRepository;
+use crate::launch::Launch;
 use crate::link::MAX_FILES;
 use crate::model::Model;
+use crate::pasted::Command;
 use crate::scenario::{Item, Library, Scenario, Selection, View, can_draft_for};
 
 /// How the user gave the files.
@@ -85,7 +88,16 @@ impl Calculator {
             retry_after: hub_errors().filter_map(|error| error.retry_after()).max(),
             ..Arrival::default()
         };
+        let text = arrival
+            .text
+            .as_ref()
+            .map_or(&scenario.command, |(_, text)| text);
+        let commands = Command::read_all(text).unwrap_or_default();
         let mut receiver = Receiver {
+            launches: commands
+                .iter()
+                .map(|command| command.parse(scenario.launch.engine).launch)
+                .collect(),
             library: self.library.clone(),
             selection: scenario.selection,
             is_for_check: arrival.text.is_some()
@@ -118,6 +130,8 @@ struct Receiver {
     selection: Selection,
     /// A text in Check can name any number of models, so files join those that are open.
     is_for_check: bool,
+    /// The launches of that text.
+    launches: Vec<Launch>,
     has_changed: bool,
     arrival: Arrival,
     problems: Vec<Diagnostic>,
@@ -133,7 +147,7 @@ impl Receiver {
         if intent == Intent::Collection
             && has_own_model
             && self.arrival.retry_after.is_some()
-            && !models.is_empty()
+            && !reading.items.is_empty()
         {
             self.arrival.held_back = models.len();
             self.problems
@@ -141,7 +155,7 @@ impl Receiver {
         } else if intent == Intent::Companion && open_model.is_some() {
             self.add_companions(reading.items);
         } else if self.is_for_check && has_own_model && intent != Intent::Example {
-            self.join(reading, intent);
+            self.join(reading, intent, could_be_draft);
         } else if models.is_empty() {
             self.add_companions(reading.items);
         } else if could_be_draft
@@ -180,7 +194,7 @@ impl Receiver {
     }
 
     /// The text finds its files by their names. For one that names others, a single new model is the one to use.
-    fn join(&mut self, reading: Reading, intent: Intent) {
+    fn join(&mut self, reading: Reading, intent: Intent, could_be_draft: bool) {
         if intent != Intent::Files {
             self.library.unread.extend(reading.unread);
         }
@@ -193,14 +207,37 @@ impl Receiver {
             .into_iter()
             .partition(|index| self.library.items[*index].model().is_some());
         if let [only] = models[..] {
-            self.selection = self.library.with_model(self.selection, only);
-        }
-        if intent == Intent::Files {
-            // One that does not suit the selected model may be for another launch of the text.
-            for index in companions {
-                self.select_companion(index).ok();
+            let name = Some(file_name(self.library.items[only].path()));
+            let is_named = |path: fn(&Launch) -> Option<&str>| {
+                self.launches
+                    .iter()
+                    .any(|launch| path(launch).map(file_name) == name)
+            };
+            let is_model = is_named(|launch| launch.model.as_deref());
+            match (
+                is_model,
+                is_named(|launch| launch.speculation.draft_model.as_deref()),
+            ) {
+                (false, true) => {}
+                (false, false) if could_be_draft => self.arrival.possible_draft = Some(only),
+                _ => self.selection = self.library.with_model(self.selection, only),
             }
         }
+        if intent == Intent::Files {
+            for index in companions {
+                // One that does not suit the selected model may be for another launch of the text.
+                self.select_companion(index).ok();
+                self.report_if_it_suits_no_model(index);
+            }
+        }
+    }
+
+    fn report_if_it_suits_no_model(&mut self, index: usize) {
+        let models = self.library.models();
+        let problems: Option<Vec<_>> = models
+            .map(|(_, model)| self.library.items[index].is_made_for(model).err())
+            .collect();
+        self.problems.extend(problems.into_iter().flatten().next());
     }
 
     fn replace(&mut self, reading: Reading, intent: Intent) {
@@ -234,16 +271,8 @@ impl Receiver {
             if self.selection.model.is_some() && item.model().is_none() {
                 let problem = self.select_companion(index).err();
                 self.problems.extend(problem);
-            } else if self
-                .library
-                .models()
-                .all(|(_, model)| item.is_made_for(model).is_err())
-            {
-                self.problems.extend(
-                    self.library
-                        .models()
-                        .find_map(|(_, model)| item.is_made_for(model).err()),
-                );
+            } else {
+                self.report_if_it_suits_no_model(index);
             }
         }
     }

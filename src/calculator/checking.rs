@@ -31,12 +31,13 @@ impl Calculator {
     fn launch_files(
         &self,
         scenario: &Scenario,
-        launches: usize,
+        all: &[Command],
         command: &Command,
         launch: &Launch,
     ) -> Result<LaunchFiles, Diagnostic> {
-        let fallback = (launches == 1).then_some(scenario.selection);
-        self.finder(Some(command)).files(launch, fallback)
+        let mut finder = self.finder(Some(command));
+        finder.all_commands = all;
+        finder.files(launch, (all.len() <= 1).then_some(scenario.selection))
     }
 
     /// The scenario's text, as a log or as launches.
@@ -63,7 +64,7 @@ impl Calculator {
     /// The launches on the chosen machine.
     pub fn check(&self, scenario: &Scenario, commands: &[Command]) -> CheckReport {
         CheckReport::of(scenario, commands, |command, launch| {
-            self.launch_files(scenario, commands.len(), command, launch)
+            self.launch_files(scenario, commands, command, launch)
         })
     }
 
@@ -130,7 +131,7 @@ impl Calculator {
         let runs = command
             .as_cut(engine)
             .unwrap_or_else(|| command.parse(engine));
-        let files = self.launch_files(scenario, 1, command, &runs.launch)?;
+        let files = self.launch_files(scenario, &[], command, &runs.launch)?;
         Ok(Calibration::of_command(
             text,
             &files,

@@ -79,6 +79,8 @@ pub(super) struct Finder<'a> {
     library: &'a Library,
     named: &'a NamedFiles,
     command: Option<&'a Command>,
+    /// Every launch of the text that `command` is from.
+    pub all_commands: &'a [Command],
     missing_listings: Vec<String>,
     missing_files: Vec<Name>,
 }
@@ -89,6 +91,7 @@ impl Calculator {
             library: &self.library,
             named: &self.named,
             command,
+            all_commands: &[],
             missing_listings: Vec::new(),
             missing_files: Vec::new(),
         }
@@ -207,7 +210,7 @@ impl<'a> Finder<'a> {
             if let (None, Some(other)) = (found, other) {
                 cautions.push(Diagnostic::from(FileProblem::SizedWithOtherFile {
                     named: file_name(name.path()).into(),
-                    used: file_name(other.path()).into(),
+                    used: other.path().into(),
                 }));
             }
             Ok::<_, Diagnostic>(found.or(other))
@@ -325,12 +328,44 @@ impl<'a> Finder<'a> {
         Ok(own.map(|origin| origin.path.as_str()).collect())
     }
 
+    /// Whether the text has a file of the same name in a folder of another name.
+    fn has_namesake(&self, path: &str) -> bool {
+        fn folder(path: &str) -> Option<&str> {
+            path.rsplit(['/', '\\']).nth(1).filter(|name| *name != ".")
+        }
+        let is_namesake = |other: &String| {
+            file_name(other) == file_name(path)
+                && folder(other).zip(folder(path)).is_some_and(|(a, b)| a != b)
+        };
+        self.all_commands
+            .iter()
+            .flat_map(|command| &command.argv)
+            .any(is_namesake)
+    }
+
     /// `None` for a file that has not been read.
     fn find(&mut self, name: &Name) -> Option<Result<&'a Item, Diagnostic>> {
         if let Some(read) = self.named.files.get(name) {
             return Some(read.as_ref().map_err(Clone::clone));
         }
-        let item = self.library.find(name.path());
+        let items = &self.library.items;
+        let (repository, path) = match name {
+            Name::InRepository { repository, path } => (Some(repository), path.as_str()),
+            _ => (None, name.path()),
+        };
+        let is_from_there = |item: &&Item| match (&item.origin, repository) {
+            (Some(origin), Some(repository)) => {
+                origin.repository.eq_ignore_ascii_case(repository) && origin.path == path
+            }
+            _ => false,
+        };
+        // A file of the same name from another repository is another file.
+        let by_name = self.library.index_of(path).map(|index| &items[index]);
+        let by_name = by_name.filter(|item| repository.is_none() || item.origin.is_none());
+        let item = items.iter().find(is_from_there).or(by_name);
+        if item.is_some_and(|item| !item.is_at(path)) && self.has_namesake(path) {
+            return Some(Err(FileProblem::SameName(file_name(path).into()).into()));
+        }
         if item.is_none() {
             self.missing_files.push(name.clone());
         }

@@ -113,17 +113,13 @@ impl Calculator {
                 }
             }
         }
-        let unread = |path: String| Unread {
-            problem: Diagnostic::about(&path, FileProblem::UnreadInLink),
-            path,
-        };
         let library = Library {
             items: link
                 .files
                 .into_iter()
                 .map(Item::new)
                 .collect::<Result<_, _>>()?,
-            unread: link.unread.into_iter().map(unread).collect(),
+            unread: link.unread.into_iter().map(Unread::in_link).collect(),
         };
         if let [only] = library.candidates(link.scenario.selection)[..] {
             link.scenario.selection.model.get_or_insert(only);

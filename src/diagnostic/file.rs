@@ -17,7 +17,7 @@ pub enum FileProblem {
     NoGgufFiles,
     #[error("There are {count} GGUF files here, and the limit is {limit}. Choose fewer.")]
     TooMany { count: usize, limit: usize },
-    #[error("it could not be read when the link was made.")]
+    #[error("the link does not have it.")]
     UnreadInLink,
     #[error("The files that were open stay open, as {0} of the new ones could not be read.")]
     KeptOpenFiles(usize),
@@ -35,6 +35,10 @@ pub enum FileProblem {
     NoModelNamed,
     #[error("Add {0} to see what this needs.")]
     NotAdded(String),
+    #[error(
+        "The text has several files named {0}. Add the folder that holds them, so that they can be told apart."
+    )]
+    SameName(String),
     #[error("The command names {named}. It is sized here with {used}.")]
     SizedWithOtherFile { named: String, used: String },
     #[error("the text does not set this variable. Add the line that does, or write the path.")]

@@ -73,7 +73,7 @@ pub fn encode(scenario: &Scenario, files: &FileLines) -> String {
 
 /// As [`encode`], but of a repository it carries only the selected files. `all` is the library's lines.
 pub fn encode_short(scenario: &Scenario, library: &Library, all: &FileLines) -> String {
-    let Some((carried, selection)) = library.for_link(scenario.selection) else {
+    let Some((carried, selection)) = library.for_link(scenario.selection, &scenario.command) else {
         return encode(scenario, all);
     };
     let mut shared = scenario.clone();

@@ -117,6 +117,12 @@ impl Item {
         }
     }
 
+    /// Whether a path ends in the folders that the file is known to be in, and its name.
+    pub fn is_at(&self, path: &str) -> bool {
+        let path = format!("/{}", path.replace('\\', "/"));
+        self.path().contains('/') && path.ends_with(&format!("/{}", self.path()))
+    }
+
     pub fn header(&self) -> &Header {
         match &*self.content {
             Content::Model(model) => &model.header,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Item, Local};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, FileProblem};
 use crate::gguf::{ShardName, file_name};
 use crate::hub::RepositoryFile;
 use crate::model::{Model, Projector};
@@ -41,6 +41,13 @@ pub struct Unread {
     pub problem: Diagnostic,
 }
 
+impl Unread {
+    pub fn in_link(path: String) -> Self {
+        let problem = Diagnostic::about(&path, FileProblem::UnreadInLink);
+        Self { path, problem }
+    }
+}
+
 pub fn can_draft_for(draft: &Model, model: &Model) -> bool {
     draft.vocabulary.abs_diff(model.vocabulary) <= MAX_VOCABULARY_DIFFERENCE
         && draft.summary().parameters <= model.summary().parameters / LEAST_DRAFT_RATIO
@@ -71,21 +78,19 @@ impl Library {
         }
     }
 
-    /// The file that a path in a command or a log means: one whose folders match too, or else one of that name.
+    /// The file that a path in a command or a log means: one whose folders match too, or else the only one of that name.
     pub fn index_of(&self, path: &str) -> Option<usize> {
-        let first_part = ShardName::siblings(path).swap_remove(0).replace('\\', "/");
-        let has_folders = |item: &Item| {
-            item.path().contains('/')
-                && format!("/{first_part}").ends_with(&format!("/{}", item.path()))
+        let first_part = ShardName::siblings(path).swap_remove(0);
+        let has_name = |index: &usize| {
+            file_name(self.items[*index].path()).eq_ignore_ascii_case(file_name(&first_part))
         };
-        let has_name =
-            |item: &Item| file_name(item.path()).eq_ignore_ascii_case(file_name(&first_part));
-        let by_path = self.items.iter().position(has_folders);
-        by_path.or_else(|| self.items.iter().position(has_name))
-    }
-
-    pub fn find(&self, path: &str) -> Option<&Item> {
-        self.items.get(self.index_of(path)?)
+        match Vec::from_iter((0..self.items.len()).filter(has_name))[..] {
+            [only] => Some(only),
+            ref several => several
+                .iter()
+                .copied()
+                .find(|index| self.items[*index].is_at(&first_part)),
+        }
     }
 
     pub fn is_from_repositories(&self) -> bool {
@@ -173,25 +178,49 @@ impl Library {
             .position(|item| item.projector().is_some_and(is_own))
     }
 
-    /// What a link carries of a repository: only the selected files, as the others can be read again. `None` if
+    /// What a link carries of a repository: only the selected files and those that the checked text may load, as
+    /// the others can be read again. `None` if
     /// some file cannot.
-    pub fn for_link(&self, selection: Selection) -> Option<(Self, Selection)> {
+    pub fn for_link(&self, selection: Selection, text: &str) -> Option<(Self, Selection)> {
         if !self.is_from_repositories() {
             return None;
         }
-        let mut items = Vec::new();
-        let mut carry = |index: Option<usize>| {
-            items.push(self.items.get(index?)?.clone());
-            Some(items.len() - 1)
+        let selected = [
+            self.chosen(selection),
+            selection.projector,
+            selection.draft,
+            selection.adapter,
+        ];
+        let is_in_text = |item: &Item| {
+            let repository = item.origin.iter().map(|origin| origin.repository.as_str());
+            repository
+                .chain([file_name(item.path())])
+                .any(|name| text.contains(name))
         };
-        let carried = Selection {
-            model: carry(self.chosen(selection)),
-            projector: carry(selection.projector),
-            draft: carry(selection.draft),
-            adapter: carry(selection.adapter),
+        let (kept, left_out): (Vec<usize>, Vec<usize>) = (0..self.items.len())
+            .partition(|index| selected.contains(&Some(*index)) || is_in_text(&self.items[*index]));
+        let [model, projector, draft, adapter] =
+            selected.map(|index| kept.iter().position(|kept| Some(*kept) == index));
+        let selection = Selection {
+            model,
+            projector,
+            draft,
+            adapter,
             ..selection
         };
-        Some((Self::of(items), carried))
+        let mut carried = Self::of(
+            kept.iter()
+                .map(|index| self.items[*index].clone())
+                .collect(),
+        );
+        // A lone model says by itself that its repository has more.
+        if carried.candidates(selection).len() > 1 {
+            let left_out = left_out
+                .into_iter()
+                .map(|index| Unread::in_link(self.items[index].path().into()));
+            carried.unread = self.unread.iter().cloned().chain(left_out).collect();
+        }
+        Some((carried, selection))
     }
 
     /// The repository and revision of a lone model, as `hub::Source` reads them.

@@ -222,7 +222,7 @@ test("a measurement corrects this machine's speeds, also after a reload, until i
   await expect(speed("4090")).toHaveText(estimated);
 });
 
-test("plans that were made ahead for the slider follow a later change of settings", async ({ app }) => {
+test("the command follows the slider, also after a change of settings", async ({ app }) => {
   await pick(app, "phi-4");
   const slider = app.getByLabel("Context slider");
   await slider.fill("4");

@@ -32,8 +32,9 @@ pub fn read(text: &str) -> Read<String> {
         ))
         .unwrap()
     });
-    static PATH: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"[ =]['"]?([/~.]|\w:[/\\])|://|PATH=[^"]|\p{Cc}"#).unwrap());
+    static PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"[ =]['"]?([/~]|\.\.?[/\\]|\w:[/\\])|://|PATH=[^"]|\p{Cc}"#).unwrap()
+    });
     if text
         .lines()
         .all(|line| PLAIN_LAUNCH.is_match(line) && !PATH.is_match(line))
