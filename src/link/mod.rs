@@ -32,7 +32,7 @@ pub struct Link {
     pub files: Vec<File>,
     /// The names of the files that were to be among those, and could not be read.
     pub unread: Vec<String>,
-    /// One for each setting that could not be read, for which its default stands.
+    /// One for each setting that could not be read, and has its default instead.
     pub problems: Vec<Diagnostic>,
 }
 
@@ -102,10 +102,9 @@ pub fn decode(fragment: &str) -> Result<Link, LinkError> {
         .trim_end_matches(|c| ".,;:!?)]>\"'=".contains(c));
     let (version, payload) = fragment.split_once('.').ok_or(LinkError::Damaged)?;
     if version != VERSION {
-        return Err(if version.parse::<u16>().is_ok_and(|number| number > 1) {
-            LinkError::Newer
-        } else {
-            LinkError::Damaged
+        return Err(match version.parse::<u16>() {
+            Ok(2..) => LinkError::Newer,
+            _ => LinkError::Damaged,
         });
     }
     let packed = URL_SAFE_NO_PAD

@@ -49,17 +49,17 @@ impl Sort {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ComparisonChoices {
-    /// Empty for the engine's useful pairs.
+    /// Empty for the pairs that are recommended for the llama.cpp build.
     pub pairs: Vec<CachePair>,
     pub sort: Sort,
     pub purpose: Use,
     /// The tokens per second that a pick must reach. `None` is [`USABLE_DECODE`].
     pub least_speed: Option<f64>,
-    /// The same for an upgrade. `None` is the least speed, or else a good step up.
+    /// The same for an upgrade. `None` is the minimum speed or, if that is reached, 1.5 times the present one.
     pub target_speed: Option<f64>,
     /// The row of the comparison that last set the files and the cache types.
     pub taken: Option<Choice>,
-    /// That row was the best pick, and gives way to the next one.
+    /// That row was the best pick, so the next best pick replaces it.
     pub follows_pick: bool,
 }
 
@@ -114,14 +114,11 @@ pub fn read_speed(text: &str) -> Read<f64> {
         "tps",
     ];
     let text = text.trim().to_lowercase();
-    let number = UNITS
-        .iter()
-        .find_map(|unit| text.strip_suffix(unit))
-        .unwrap_or(&text);
-    let speed = parse_decimal(number.trim())
-        .ok()
-        .filter(|speed| (0.0..=100_000.0).contains(speed));
-    speed.ok_or(ValueProblem::NotSpeed.into())
+    let number = UNITS.iter().find_map(|unit| text.strip_suffix(unit));
+    match parse_decimal(number.unwrap_or(&text).trim()) {
+        Ok(speed @ 0.0..=100_000.0) => Ok(speed),
+        _ => Err(ValueProblem::NotSpeed.into()),
+    }
 }
 
 impl Scenario {
@@ -138,23 +135,21 @@ impl Scenario {
         self.launch.goal = Some(purpose.goal());
     }
 
+    pub(super) fn sets_cache_type(&self) -> bool {
+        self.launch.cache_type_k.is_some() || self.launch.cache_type_v.is_some()
+    }
+
     /// The cache types, if it was a row of the comparison that set them.
     pub fn taken_cache(&self) -> Option<CachePair> {
-        let is_in_force = |pair: &CachePair| {
-            (self.launch.cache_type_k, self.launch.cache_type_v) == (Some(pair.k), Some(pair.v))
-        };
-        self.comparison
-            .taken
-            .map(|taken| taken.cache)
-            .filter(is_in_force)
+        let pair = self.comparison.taken?.cache;
+        let current = (self.launch.cache_type_k, self.launch.cache_type_v);
+        (current == (Some(pair.k), Some(pair.v))).then_some(pair)
     }
 
     /// Whether the commands are the best pick's, and the user has not changed its file or cache types since.
     pub fn follows_pick(&self) -> bool {
-        let has_its_file = self
-            .comparison
-            .taken
-            .is_some_and(|taken| taken.selection.model == self.selection.model);
+        let model = self.comparison.taken.map(|taken| taken.selection.model);
+        let has_its_file = model == Some(self.selection.model);
         self.comparison.follows_pick && has_its_file && self.taken_cache().is_some()
     }
 
@@ -168,12 +163,7 @@ impl Scenario {
 
     /// Takes a new best pick, but never in place of a file or cache types that the user has chosen.
     pub fn follow(&mut self, pick: Choice) {
-        let has_own_cache = self
-            .launch
-            .cache_type_k
-            .or(self.launch.cache_type_v)
-            .is_some()
-            && self.taken_cache().is_none();
+        let has_own_cache = self.sets_cache_type() && self.taken_cache().is_none();
         let keeps_projector =
             pick.selection.projector.is_some() || self.selection.projector.is_none();
         match self.selection.model {
@@ -194,7 +184,7 @@ impl Scenario {
 }
 
 impl ComparisonChoices {
-    /// The chosen pairs that this engine has, or else its useful ones.
+    /// The chosen pairs that this build has, or else those that are recommended for it.
     pub fn pairs(&self, engine: Engine) -> Vec<CachePair> {
         let mut pairs = self.pairs.clone();
         pairs.retain(|pair| pair.k.exists_in(engine) && pair.v.exists_in(engine));

@@ -84,11 +84,9 @@ pub fn bandwidth(text: &str) -> Read<f64> {
 }
 
 pub fn host(host: &str) -> Read<String> {
-    let is_address = host
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b".:-_".contains(&byte));
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || ".:-_".contains(c);
     let has_port = host.matches(':').count() == 1;
-    if !is_address || has_port {
+    if !host.chars().all(is_allowed) || has_port {
         return Err(ValueProblem::NotHost.into());
     }
     text(host)
@@ -106,14 +104,12 @@ pub fn cache_type(name: &str, engine: Engine) -> Read<CacheType> {
 }
 
 impl CachePair {
-    /// `K/V,K/V`, each pair once. One type stands for both.
+    /// `K/V,K/V`, each pair once. A single type is used for both K and V.
     pub fn parse_list(text: &str, engine: Engine) -> Read<Vec<Self>> {
         let mut pairs = Vec::new();
         let joined = text.split('/').map(str::trim).collect::<Vec<_>>().join("/");
-        for word in joined
-            .split([',', ';', ' '])
-            .filter(|word| !word.trim().is_empty())
-        {
+        let words = joined.split([',', ';', ' ']);
+        for word in words.filter(|word| !word.trim().is_empty()) {
             let (k, v) = word.split_once('/').unwrap_or((word, word));
             let (k, v) = (cache_type(k, engine)?, cache_type(v, engine)?);
             if !pairs.contains(&Self { k, v }) {
@@ -188,7 +184,7 @@ mod tests {
     }
 
     #[test]
-    fn a_host_has_no_port_and_a_key_file_is_no_key() {
+    fn a_host_has_no_port_and_a_key_file_is_not_a_key() {
         assert_eq!(host("::1"), Ok("::1".into()));
         assert!(host("0.0.0.0:8080").is_err() && host("a b").is_err());
         assert_eq!(key_file(r#" "C:\keys.txt" "#), Ok(r"C:\keys.txt".into()));

@@ -31,16 +31,11 @@ impl LaunchFiles {
             _ => {}
         }
         let fetches_head = launch.has(Flag::HfRepo) && launch.speculation.uses_mtp();
-        if let Some(draft) = self
-            .model
-            .draft
-            .as_ref()
-            .filter(|_| fetches_head || launch.has(Flag::SpecDraftHf))
+        if let Some(draft) = &self.model.draft
+            && (fetches_head || launch.has(Flag::SpecDraftHf))
         {
             let speculation = &mut loaded.speculation;
-            speculation
-                .draft_model
-                .get_or_insert_with(|| draft.path.clone());
+            speculation.draft_model.get_or_insert(draft.path.clone());
             if speculation.kinds.is_empty() && draft.mtp_blocks > 0 {
                 speculation.kinds.push(Speculation::MTP.into());
             }

@@ -10,26 +10,19 @@ use crate::units::Tokens;
 
 /// The cards of a log, if it has any and Headroom can size them all. `expected` are those that the user has named.
 pub fn cards_in(log: &Log, expected: &[GpuSpec]) -> Option<Vec<GpuSpec>> {
-    let spec = |(place, gpu): (usize, &LoggedGpu)| {
-        gpu.spec(expected.get(place).and_then(GpuSpec::known_card))
+    let spec = |(index, gpu): (usize, &LoggedGpu)| {
+        gpu.spec(expected.get(index).and_then(GpuSpec::known_card))
     };
-    let cards: Vec<GpuSpec> = log
-        .gpus
-        .iter()
-        .enumerate()
-        .map(spec)
-        .collect::<Option<_>>()?;
+    let cards = log.gpus.iter().enumerate().map(spec);
+    let cards: Vec<GpuSpec> = cards.collect::<Option<_>>()?;
     (1..=MAX_GPUS).contains(&cards.len()).then_some(cards)
 }
 
 /// Whether the machine runs the back end whose devices the log names. ROCm prints CUDA's messages.
 fn may_be_from(log: &Log, machine: &MachineChoice) -> bool {
     let failed = log.failure.iter().flat_map(|failure| &failure.device);
-    let mut backends = log
-        .buffers
-        .keys()
-        .chain(failed)
-        .filter_map(|device| backend_of(device));
+    let devices = log.buffers.keys().chain(failed);
+    let mut backends = devices.filter_map(|device| backend_of(device));
     let runs = |backend| machine.backends().contains(&backend);
     backends.all(|backend| runs(backend) || (backend == Backend::Cuda && runs(Backend::Rocm)))
 }
@@ -71,17 +64,18 @@ impl Scenario {
         } else {
             system
         };
-        let has_same_cards = gpus
-            .iter()
-            .map(|gpu| &gpu.card)
-            .eq(chosen.gpus.iter().map(|gpu| &gpu.card));
+        let correction = if chosen.has_cards(&gpus) {
+            chosen.correction
+        } else {
+            None
+        };
         self.hardware.add(MachineChoice {
             gpus,
             backend: backend_of(&log.gpus[0].device).filter(|backend| *backend != Backend::Cuda),
             system,
             ram: log.ram.filter(|ram| !ram.is_zero()).unwrap_or(like.ram),
             reserve: None,
-            correction: chosen.correction.filter(|_| has_same_cards),
+            correction,
             is_what_if: true,
             ..chosen.clone()
         });
@@ -90,17 +84,12 @@ impl Scenario {
     pub fn take_settings(&mut self, log: &Log) {
         let (launch, logged) = (&mut self.launch, &log.settings);
         // A fork's log looks like that of the build that it started from.
-        if let Some(has_load_mode) = logged
-            .has_load_mode
-            .filter(|_| !launch.engine.build().is_fork)
+        if let Some(has_load_mode) = logged.has_load_mode
+            && !launch.engine.build().is_fork
         {
-            let prints_so = |engine: &Engine| engine.quirks().has_load_mode == has_load_mode;
-            launch.set_engine(
-                Engine::ALL
-                    .into_iter()
-                    .find(prints_so)
-                    .unwrap_or(launch.engine),
-            );
+            let matches_log = |engine: &Engine| engine.quirks().has_load_mode == has_load_mode;
+            let engine = Engine::ALL.into_iter().find(matches_log);
+            launch.set_engine(engine.unwrap_or(launch.engine));
         }
         if let Some(tokens) = logged.whole_context() {
             launch.context = Tokens(tokens.into()).min(Tokens::MAX);

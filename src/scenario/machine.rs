@@ -80,10 +80,8 @@ impl Default for MachineChoice {
 
 impl MachineChoice {
     pub fn machine(&self) -> Machine {
-        let expected = self
-            .ram_kind
-            .as_ref()
-            .map(|kind| expected_read_gb_s(kind.megatransfers, self.ram_channels));
+        let speed_of = |kind: &RamKind| expected_read_gb_s(kind.megatransfers, self.ram_channels);
+        let expected = self.ram_kind.as_ref().map(speed_of);
         Machine {
             gpus: GpuSpec::gpus(&self.gpus, self.system),
             ram: self.ram,
@@ -99,11 +97,9 @@ impl MachineChoice {
     /// The back ends that run on all of its GPUs.
     pub fn backends(&self) -> Vec<Backend> {
         let runs = |backend: &Backend| {
-            let machine = Self {
-                backend: Some(*backend),
-                ..self.clone()
-            }
-            .machine();
+            let mut choice = self.clone();
+            choice.backend = Some(*backend);
+            let machine = choice.machine();
             machine.conflict().is_none() && machine.system.is_macos() == self.system.is_macos()
         };
         Backend::ALL.iter().copied().filter(runs).collect()
@@ -135,10 +131,8 @@ impl MachineChoice {
 
     /// For a GPU that shares the RAM. `None` is the system's own limit, which a GPU outside the catalogue lacks.
     pub fn set_gpu_limit(&mut self, limit: Option<Bytes>) {
-        if let Some(gpu) = self
-            .gpus
-            .first_mut()
-            .filter(|gpu| limit.is_some() || gpu.card.is_some())
+        if let Some(gpu) = self.gpus.first_mut()
+            && (limit.is_some() || gpu.card.is_some())
         {
             gpu.total = limit;
         }
@@ -149,7 +143,8 @@ impl MachineChoice {
         let is_unlisted = |gpu: &GpuSpec| gpu.known_card().is_none();
         let has_unlisted = self.gpus.iter().any(is_unlisted);
         for gpu in &mut self.gpus {
-            gpu.bandwidth_gb_s = gb_s.filter(|_| is_unlisted(gpu) || !has_unlisted);
+            let applies = is_unlisted(gpu) || !has_unlisted;
+            gpu.bandwidth_gb_s = if applies { gb_s } else { None };
         }
     }
 
@@ -157,19 +152,21 @@ impl MachineChoice {
         self.gpus.iter().find_map(|gpu| gpu.bandwidth_gb_s)
     }
 
-    /// Applies an edit. A measurement does not outlast the parts that it measured.
+    /// Whether its GPUs are the same models as those, in the same order.
+    pub(super) fn has_cards(&self, gpus: &[GpuSpec]) -> bool {
+        let own = self.gpus.iter().map(|gpu| &gpu.card);
+        own.eq(gpus.iter().map(|gpu| &gpu.card))
+    }
+
+    /// Applies an edit. A measurement is dropped if the parts that it measured have changed.
     fn edit(&mut self, edit: impl FnOnce(&mut Self)) {
-        let parts = |choice: &Self| {
-            let cards = choice.gpus.iter().map(|gpu| gpu.card.clone());
-            (
-                cards.collect::<Vec<_>>(),
-                choice.machine().backend(),
-                choice.machine().ram_bandwidth_gb_s,
-            )
-        };
-        let (parts_before, correction_before) = (parts(self), self.correction);
+        let before = self.clone();
         edit(self);
-        if parts(self) != parts_before && self.correction == correction_before {
+        let (old, new) = (before.machine(), self.machine());
+        let has_same_parts = self.has_cards(&before.gpus)
+            && new.backend() == old.backend()
+            && new.ram_bandwidth_gb_s == old.ram_bandwidth_gb_s;
+        if !has_same_parts && self.correction == before.correction {
             self.correction = None;
         }
     }
@@ -226,16 +223,15 @@ impl Hardware {
 
     /// What a new visitor sees. On a Mac, the five common cards are in Linux desktops, after a common Mac.
     pub fn for_visitor(system: System) -> Self {
+        let is_mac = system.is_macos();
         let like = MachineChoice {
-            system: if system.is_macos() {
-                System::LinuxDesktop
-            } else {
-                system
-            },
+            system: if is_mac { System::LinuxDesktop } else { system },
             ..MachineChoice::default()
         };
         let mut hardware = Self::presets(&like);
-        if let Some(chip) = Card::by_id(COMMON_MAC).filter(|_| system.is_macos()) {
+        if let Some(chip) = Card::by_id(COMMON_MAC)
+            && is_mac
+        {
             hardware.insert(0, like.with_gpus(vec![GpuSpec::of_card(chip)]));
         }
         hardware
@@ -276,7 +272,7 @@ impl Hardware {
         }
     }
 
-    /// Adds a machine at that place and chooses it. A full table stays as it is.
+    /// Adds a machine at that index and chooses it. A full table stays as it is.
     pub fn insert(&mut self, index: usize, machine: MachineChoice) {
         if !self.is_full() {
             self.machines.insert(index, machine);
@@ -317,18 +313,11 @@ impl Hardware {
         for (index, machine) in self.machines.iter().enumerate().rev() {
             if machine.is_what_if {
                 // Advice copies the cards, so the machine with the same ones is where it came from.
-                let has_same_cards = |other: &MachineChoice| {
-                    other
-                        .gpus
-                        .iter()
-                        .map(|gpu| &gpu.card)
-                        .eq(machine.gpus.iter().map(|gpu| &gpu.card))
-                };
-                let same = real
-                    .machines
-                    .iter()
-                    .position(|other| other.gpus == machine.gpus && !other.is_what_if);
-                let origin = same.or(real.machines.iter().position(has_same_cards));
+                let is_same =
+                    |other: &MachineChoice| other.gpus == machine.gpus && !other.is_what_if;
+                let is_similar = |other: &MachineChoice| other.has_cards(&machine.gpus);
+                let same = real.machines.iter().position(is_same);
+                let origin = same.or(real.machines.iter().position(is_similar));
                 if real.chosen == index {
                     real.chosen = origin.unwrap_or(0);
                 }

@@ -104,11 +104,8 @@ impl Scenario {
     /// The best launch of the model on each machine.
     pub fn plans(&self, model: &Model) -> Vec<Result<Plan, Refusal>> {
         let wishes = self.wishes();
-        self.hardware
-            .machines()
-            .iter()
-            .map(|choice| plan(model, &choice.machine(), &wishes))
-            .collect()
+        let plan_on = |choice: &MachineChoice| plan(model, &choice.machine(), &wishes);
+        self.hardware.machines().iter().map(plan_on).collect()
     }
 
     /// The machine that the commands are for.
@@ -130,9 +127,9 @@ impl Scenario {
     /// The chosen machine's pinning, once the user has said which CPU it has: a wrong list is worse than none.
     pub fn pinning(&self) -> Option<Pinning> {
         let mut cpu = self.hardware.chosen().cpu.resolve();
-        cpu.pinning
-            .cpus
-            .take_if(|_| self.machine().system.is_macos());
+        if self.machine().system.is_macos() {
+            cpu.pinning.cpus = None;
+        }
         (!cpu.is_example).then_some(cpu.pinning)
     }
 
@@ -150,12 +147,8 @@ impl Scenario {
                 self.launch.cache_type_v = Some(pair.v);
             }
             Change::Ubatch(tokens) => {
-                self.launch.batch = Some(
-                    self.launch
-                        .batch
-                        .unwrap_or(Batch::default().logical)
-                        .max(tokens),
-                );
+                let batch = self.launch.batch.unwrap_or(Batch::default().logical);
+                self.launch.batch = Some(batch.max(tokens));
                 self.launch.ubatch = Some(tokens);
             }
             Change::Mtp => self.launch.uses_mtp = true,
@@ -198,11 +191,7 @@ impl Scenario {
         self.forget_choice();
         if let Some(choice) = earlier.comparison.taken
             && earlier.taken_cache().is_some()
-            && self
-                .launch
-                .cache_type_k
-                .or(self.launch.cache_type_v)
-                .is_none()
+            && !self.sets_cache_type()
         {
             self.take(choice, earlier.follows_pick());
         }

@@ -60,11 +60,8 @@ impl Local {
         match self.folder.as_deref() {
             None => path.into(),
             Some(folder) if folder.contains('\\') => {
-                format!(
-                    "{}\\{}",
-                    folder.trim_end_matches('\\'),
-                    path.replace('/', "\\")
-                )
+                let path = path.replace('/', "\\");
+                format!("{}\\{path}", folder.trim_end_matches('\\'))
             }
             Some(folder) => format!("{}/{path}", folder.trim_end_matches('/')),
         }

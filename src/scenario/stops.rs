@@ -19,17 +19,14 @@ pub struct Stops {
 
 impl Stops {
     pub fn of(launch: &Wishes, trained: Tokens) -> Self {
-        let streams = if launch.splits_context {
-            launch.slots.into()
-        } else {
-            1
-        };
-        let stretch = if launch.extends_context {
-            MOST_STRETCH
-        } else {
-            1
-        };
-        let longest = Tokens(trained.0 * streams * stretch).min(Tokens::MAX);
+        let mut longest = trained.0;
+        if launch.splits_context {
+            longest *= u64::from(launch.slots);
+        }
+        if launch.extends_context {
+            longest *= MOST_STRETCH;
+        }
+        let longest = Tokens(longest).min(Tokens::MAX);
         let current = match launch.context {
             Tokens(0) => trained,
             context => context,

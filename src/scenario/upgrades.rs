@@ -68,17 +68,18 @@ fn ram_sizes() -> impl Iterator<Item = Bytes> {
 impl UpgradeKind {
     /// The machines of this kind, from the smallest change up.
     fn steps(self, present: &MachineChoice) -> Vec<MachineChoice> {
-        let changed = |change: &dyn Fn(&mut MachineChoice)| {
-            let mut machine = MachineChoice {
-                is_what_if: true,
-                ..present.clone()
-            };
-            change(&mut machine);
-            // A measurement holds only for the cards and RAM that it was made with.
-            machine.correction.take_if(|_| self != Self::MoreRam);
-            machine
+        let mut base = MachineChoice {
+            is_what_if: true,
+            ..present.clone()
         };
-        let cards = CARDS.into_iter().filter_map(Card::by_id);
+        // A measurement holds only for the cards and RAM that it was made with.
+        if self != Self::MoreRam {
+            base.correction = None;
+        }
+        let cards = CARDS
+            .into_iter()
+            .filter_map(Card::by_id)
+            .map(GpuSpec::of_card);
         let shares_ram = present.machine().sharing().is_some();
         match self {
             Self::SharedMemory => shared_memory_machines(present),
@@ -86,38 +87,36 @@ impl UpgradeKind {
             _ if shares_ram => Vec::new(),
             Self::MoreRam => ram_sizes()
                 .filter(|size| *size > present.ram)
-                .map(|size| changed(&|machine| machine.ram = size))
+                .map(|ram| MachineChoice {
+                    ram,
+                    ..base.clone()
+                })
                 .collect(),
             Self::FasterRam => {
-                let bandwidth = present
-                    .machine()
-                    .ram_bandwidth_gb_s
-                    .unwrap_or(TYPICAL_RAM_GB_S);
-                let faster = RAM_SPEEDS
+                let bandwidth = present.machine().ram_bandwidth_gb_s;
+                let bandwidth = bandwidth.unwrap_or(TYPICAL_RAM_GB_S);
+                RAM_SPEEDS
                     .into_iter()
-                    .filter(|(_, mts, channels)| expected_read_gb_s(*mts, *channels) > bandwidth);
-                faster
-                    .map(|(generation, megatransfers, channels)| {
-                        changed(&|machine| {
-                            machine.ram_kind = Some(RamKind {
-                                generation: generation.into(),
-                                megatransfers,
-                            });
-                            machine.ram_channels = channels;
-                            machine.ram_bandwidth_gb_s = None;
-                        })
+                    .filter(|(_, mts, channels)| expected_read_gb_s(*mts, *channels) > bandwidth)
+                    .map(|(generation, megatransfers, ram_channels)| MachineChoice {
+                        ram_kind: Some(RamKind {
+                            generation: generation.into(),
+                            megatransfers,
+                        }),
+                        ram_channels,
+                        ram_bandwidth_gb_s: None,
+                        ..base.clone()
                     })
                     .collect()
             }
             Self::SecondCard if !(1..MAX_GPUS).contains(&present.gpus.len()) => Vec::new(),
             Self::SecondCard => cards
-                .map(|card| changed(&|machine| machine.gpus.push(GpuSpec::of_card(card))))
-                .collect(),
-            Self::OtherCard => cards
-                .map(|card| {
-                    changed(&|machine| *machine = machine.with_gpus(vec![GpuSpec::of_card(card)]))
+                .map(|card| MachineChoice {
+                    gpus: [present.gpus.clone(), vec![card]].concat(),
+                    ..base.clone()
                 })
                 .collect(),
+            Self::OtherCard => cards.map(|card| base.with_gpus(vec![card])).collect(),
         }
     }
 
@@ -162,9 +161,6 @@ fn shared_memory_machines(present: &MachineChoice) -> Vec<MachineChoice> {
         })
     };
     let differs = |other: &MachineChoice| (&other.gpus, other.ram) != (&present.gpus, present.ram);
-    SHARED_MEMORY_MACHINES
-        .into_iter()
-        .filter_map(machine)
-        .filter(differs)
-        .collect()
+    let machines = SHARED_MEMORY_MACHINES.into_iter().filter_map(machine);
+    machines.filter(differs).collect()
 }

@@ -16,7 +16,7 @@ pub const CPUS: &str =
 pub const GPUS: &str =
     "name, memory.total [MiB], memory.used [MiB]\nNVIDIA GeForce RTX 4090, 24564 MiB, 10 MiB\n";
 
-/// A home folder with models, whose `bin` stands in for a machine of two cores and an RTX 4090.
+/// A home folder with models, whose `bin` simulates a machine of two cores and an RTX 4090.
 pub struct Home(TempDir);
 
 impl Home {

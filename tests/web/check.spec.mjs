@@ -24,7 +24,7 @@ test("a pasted command is checked, keeps its key through a reload, and shares no
   await expect(row(app, "")).toHaveCount(5);
   await app.reload();
   await expect(box(app)).toHaveValue(pasted);
-  expect(await copied(app, "Copy the better command")).toMatch(/\/opt\/llama-server .*-c 32768 .*--api-key hunter2/s);
+  expect(await copied(app, "Copy the fixed command")).toMatch(/\/opt\/llama-server .*-c 32768 .*--api-key hunter2/s);
 
   const other = await openElsewhere(browser, app.url());
   await expect(box(other)).toHaveValue(/--n-cpu-moe 128/);
@@ -42,7 +42,7 @@ test("what cannot be read is fixed, shown as a difference, and sized as it was m
   await row(app, "4090").click();
   await check(app, "./llama-server -m $MODEL -c 32k -ngl 99 -ctk Q8_0 --api-key=secret");
   await expect(app.locator(".changes")).toContainText(/32k.*32768/);
-  expect(await copied(app, "Copy the better command")).toBe(
+  expect(await copied(app, "Copy the fixed command")).toBe(
     "./llama-server -m $MODEL -c 32768 -ngl 99 -ctk q8_0 --api-key secret",
   );
 });
@@ -78,7 +78,7 @@ ggml_backend_cuda_buffer_type_alloc_buffer: allocating 8360.00 MiB on device 0: 
 llama_model_load: error loading model: unable to allocate CUDA0 buffer`,
   );
   await expect(app.locator("#log .error")).toContainText("CUDA0");
-  expect(await copied(app, "Copy the way out")).toContain("llama-server -m");
+  expect(await copied(app, "Copy the suggested command")).toContain("llama-server -m");
   await expect(box(await openElsewhere(browser, await copied(app, "Copy link")))).toHaveValue("");
   await button(app, "Use the log's machine and settings").click();
   await expect(app.locator("#plain h3")).toContainText("RTX 3070");

@@ -77,7 +77,7 @@ test("an upgrade becomes a row of the table", async ({ app }) => {
   await pick(app, "Qwen3.6-27B");
   await enter(app, "Context", "8k");
   await view(app, "Choose");
-  await enter(app, "Target tokens/s", "20");
+  await enter(app, "Target speed (tokens/s)", "20");
   await expect(app.locator("#upgrades")).toContainText("reach an estimated 20 tokens/s");
   await button(app, /Add to the table.*One more card/).click();
   await expect(row(app, "What if")).toContainText("all on 2 GPUs");

@@ -120,11 +120,11 @@ test("engines offer their own cache types and flags", async ({ app }) => {
   await open(app, "options");
   await choose(app, "Tune for", "Nothing");
   await expect(field(app, "K cache")).not.toContainText("turbo");
-  await choose(app, "Engine", "buun");
+  await choose(app, "llama.cpp build", "buun");
   await expect(command(app)).toContainText("-ctk turbo4 -ctv turbo3_tcq");
   await expect(command(app)).toContainText("--mmap");
   await expect(app.locator("#commands")).toContainText("GGML_CUDA_FA_ALL_QUANTS");
-  await choose(app, "Engine", "llama.cpp 1.0");
+  await choose(app, "llama.cpp build", "llama.cpp 1.0");
   await choose(app, "Flash attention", "Off");
   await choose(app, "V cache", "q8_0");
   await expect(row(app, "4090")).toContainText("needs flash attention");

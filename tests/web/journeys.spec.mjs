@@ -40,7 +40,7 @@ test("a 1080 Ti's dense 14B runs out of memory", async ({ app }) => {
   const box = app.locator("#check textarea");
   await box.fill(failing);
   await open(app, "options");
-  await choose(app, "Engine", "turboquant");
+  await choose(app, "llama.cpp build", "turboquant");
   await pick(app, "Qwen2.5-Coder-14B");
   await row(app, "1080 Ti").click();
   await expect(row(app, "1080 Ti")).toContainText("Over VRAM");
@@ -49,7 +49,7 @@ test("a 1080 Ti's dense 14B runs out of memory", async ({ app }) => {
   await box.fill(`${failing} --no-kv-offload`);
   await expect(row(app, "1080 Ti")).toContainText(/Fits|Tight/);
   await box.fill(failing);
-  await box.fill(await copied(app, "Copy the better command"));
+  await box.fill(await copied(app, "Copy the fixed command"));
   await expect(row(app, "1080 Ti")).toContainText(/Fits|Tight/);
   await settled(app);
   await app.reload();

@@ -25,10 +25,10 @@ pub struct Args {
     machine: MachineOptions,
     #[command(flatten)]
     measured: MeasuredOption,
-    /// Whose turn to time: chat or agent [default: chat]
+    /// The workload to estimate the time for: chat or agent [default: chat]
     #[arg(long, value_parser = goal)]
     goal: Option<Goal>,
-    /// llama-server's flags; or, as one word, a whole command, the text of a file that has some, its path, or -
+    /// llama-server's flags, a whole command or configuration in quotes, the path of such a file, or - for standard input
     #[arg(last = true, required = true, value_name = "LLAMA_SERVER_FLAGS")]
     words: Vec<String>,
 }
@@ -111,36 +111,35 @@ fn commands(words: &[String]) -> Result<(Vec<Command>, &Path)> {
 
 /// The difference is in comments, so that the whole block can be pasted.
 fn fixed_text(fixed: &Fixed) -> String {
-    let outcome = fixed
-        .outcome
-        .as_ref()
-        .map(|outcome| format!(" ({}; {})", outcome.verdict.key(), outcome.placement));
-    let mut lines = vec![format!("# {}{}:", fixed.title, outcome.unwrap_or_default())];
+    let mut title = fixed.title.clone();
+    if let Some(outcome) = &fixed.outcome {
+        title += &format!(" ({}; {})", outcome.verdict.key(), outcome.placement);
+    }
+    let mut lines = vec![format!("# {title}:")];
     for change in &fixed.changes {
         lines.extend((!change.removed.is_empty()).then(|| format!("#   - {}", change.removed)));
         lines.extend((!change.added.is_empty()).then(|| format!("#   + {}", change.added)));
         lines.push(format!("#     {}", change.reason));
     }
     lines.extend(fixed.text.lines().map(str::to_owned));
-    lines
-        .iter()
-        .map(|line| terminal::plain(line) + "\n")
-        .collect()
+    lines.iter().map(|line| terminal::line(line)).collect()
 }
 
 /// The launch with the cautions among its warnings, or why there are no figures to give.
 fn launch_of(checked: &CheckedLaunch) -> Result<LaunchReport> {
-    if let Some(mut report) = checked.launch.clone().filter(|_| checked.faults.is_empty()) {
+    if checked.faults.is_empty()
+        && let Some(mut report) = checked.launch.clone()
+    {
         report.figures = report.figures.with_warnings(&checked.cautions);
         return Ok(report);
     }
     let causes = checked.faults.iter().chain(&checked.cautions);
     let causes = Vec::from_iter(causes.map(|cause| cause.text.as_str())).join(" ");
-    let fixed = checked
-        .fixed
-        .as_ref()
-        .map(|fixed| format!("\n{}", fixed_text(fixed).trim_end()));
-    bail!(terminal::plain(&causes) + &fixed.unwrap_or_default())
+    let mut message = terminal::plain(&causes);
+    if let Some(fixed) = &checked.fixed {
+        message += &format!("\n{}", fixed_text(fixed).trim_end());
+    }
+    bail!(message)
 }
 
 fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
@@ -153,12 +152,9 @@ fn on_one_machine(checked: &CheckedLaunch) -> Result<(String, Outcome<'_>)> {
     text += &print::launch(checked.name.trim_end_matches(".gguf"), &report);
     text.extend(fitted.map(|fitted| print::proposal(&fitted.launch)));
     text.extend(tuned.map(print::proposal));
-    text.extend(
-        checked
-            .fixed
-            .as_ref()
-            .map(|fixed| format!("\n{}", fixed_text(fixed))),
-    );
+    if let Some(fixed) = &checked.fixed {
+        text += &format!("\n{}", fixed_text(fixed));
+    }
     let outcome = Outcome::OnOneMachine {
         figures: Box::new(report.figures),
         fixed: checked.fixed.as_ref().map(|fixed| FixedJson {
@@ -229,12 +225,11 @@ pub fn run(args: &Args) -> Result<Answer> {
         let (text, outcome) = match shown {
             Ok(shown) => shown,
             Err(error) if is_only => return Err(error),
-            Err(error) => (
-                format!("{}: error: {error}\n", terminal::plain(name)),
-                Outcome::Error {
-                    error: error.to_string(),
-                },
-            ),
+            Err(error) => {
+                let error = error.to_string();
+                let text = format!("{}: error: {error}\n", terminal::plain(name));
+                (text, Outcome::Error { error })
+            }
         };
         texts.push(text);
         models.push(LaunchJson {
@@ -242,30 +237,22 @@ pub fn run(args: &Args) -> Result<Answer> {
             name: (!is_only || on_each.len() > 1).then_some(name),
         });
     }
-    texts.extend(
-        together
-            .as_ref()
-            .map(|together| terminal::plain(&together.text) + "\n"),
-    );
+    texts.extend(together.iter().map(|all| terminal::line(&all.text)));
 
-    let mut worst = if models.len() == 1 {
-        models.remove(0)
-    } else {
-        models[worst].clone()
+    let mut worst = match models.len() {
+        1 => models.remove(0),
+        _ => models[worst].clone(),
     };
     if let Outcome::OnOneMachine { figures, .. } = &mut worst.outcome {
         let texts = warnings.drain(..).map(|warning| warning.to_string());
         figures.warnings.splice(0..0, texts);
     }
     let status = worst.outcome.status();
-    Answer::new(
-        texts.join("\n"),
-        TextJson {
-            worst,
-            models,
-            together,
-            warnings,
-        },
-        status,
-    )
+    let json = TextJson {
+        worst,
+        models,
+        together,
+        warnings,
+    };
+    Answer::new(texts.join("\n"), json, status)
 }

@@ -1,7 +1,7 @@
 //! `headroom explain`
 
 use anyhow::Result;
-use comfy_table::{Cell, CellAlignment};
+use comfy_table::Cell;
 use headroom::calculator::Calculator;
 use headroom::hardware::GpuSpec;
 use headroom::pasted::{Log, MAX_LOG_BYTES};
@@ -20,13 +20,13 @@ pub struct Args {
     /// llama-server's log, or a part of it; - is standard input
     #[arg(default_value = "-")]
     file: String,
-    /// The model that it ran, to plan the way out
+    /// The model that it ran, to suggest a command that works
     #[arg(long, short)]
     model: Option<String>,
     /// The projector that it ran with
     #[arg(long, value_name = "FILE", requires = "model")]
     mmproj: Option<String>,
-    /// Tune the way out for the shortest turn of a chat or an agent
+    /// Tune the suggested command for a workload: chat or agent
     #[arg(long, value_parser = goal)]
     goal: Option<Goal>,
     #[command(flatten)]
@@ -40,13 +40,11 @@ fn are_names_of(given: &[GpuSpec], logged: &[GpuSpec]) -> bool {
         ids.sort();
         ids
     });
-    given_ids == logged_ids
-        && given
-            .iter()
-            .all(|gpu| gpu.total.is_none() && gpu.bandwidth_gb_s.is_none())
+    let is_only_a_name = |gpu: &GpuSpec| gpu.total.is_none() && gpu.bandwidth_gb_s.is_none();
+    given_ids == logged_ids && given.iter().all(is_only_a_name)
 }
 
-/// The log's machine and settings, under what the options say. `None` where neither names a card.
+/// The log's machine and settings, except where the options give others. `None` where neither names a card.
 fn scenario(args: &Args, log: &Log) -> Result<Option<Scenario>> {
     let (given, mut scenario) = (args.machine.choice()?, args.machine.scenario()?);
     scenario.hardware = Hardware::new(vec![given.clone()], 0);
@@ -87,8 +85,7 @@ fn in_words(explanation: &Explanation) -> String {
             let sizes = [
                 it.model, it.context, it.compute, it.output, it.extra, it.total,
             ];
-            let cells =
-                sizes.map(|size| Cell::new(size.whole_mib()).set_alignment(CellAlignment::Right));
+            let cells = sizes.map(terminal::mib);
             table.add_row([Cell::new(plain(device))].into_iter().chain(cells));
         }
         text += &(terminal::render(&table) + "\n");
@@ -115,9 +112,6 @@ pub fn run(args: &Args) -> Result<Answer> {
         "facts": explanation.facts,
         "plan": explanation.way_out.as_ref().map(|way_out| &way_out.figures),
     });
-    Answer::new(
-        in_words(&explanation),
-        WithWarnings { json, warnings },
-        explanation.failure.is_none(),
-    )
+    let (text, has_run) = (in_words(&explanation), explanation.failure.is_none());
+    Answer::new(text, WithWarnings { json, warnings }, has_run)
 }

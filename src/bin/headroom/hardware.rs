@@ -25,42 +25,35 @@ pub fn run(args: &Args) -> Result<Answer> {
             here.found
         }
     };
-    let pinning = report.pinning.as_ref();
-    let cpu_list = pinning.and_then(|pinning| pinning.cpu_list());
     let mut table = terminal::table(&[]);
-    let mut add = |label: &str, value: Option<String>| {
-        value.map(|value| table.add_row([label.into(), terminal::plain(&value)]));
+    let mut add = |label: &str, value: &str| {
+        table.add_row([label.into(), terminal::plain(value)]);
     };
-    add("CPU", report.cpu_name.clone());
-    add(
-        "Extensions",
-        Some(report.extensions.join(", ")).filter(|list| !list.is_empty()),
-    );
-    add(
-        "Threads",
-        pinning.map(|it| {
-            format!(
-                "--threads {} --threads-batch {}",
-                it.threads, it.threads_batch
-            )
-        }),
-    );
-    add(
-        "Pinning",
-        cpu_list.as_ref().map(|list| format!("taskset -c {list}")),
-    );
-    add("RAM", report.ram_total.map(|total| total.to_string()));
-    add(
-        "RAM available",
-        report.ram_available.map(|available| available.to_string()),
-    );
-    for gpu in &report.gpus {
-        add("GPU", Some(gpu.in_words()));
+    if let Some(name) = &report.cpu_name {
+        add("CPU", name);
     }
-    let notes = terminal::list("note", &report.notes);
-    Answer::new(
-        terminal::render(&table) + &notes,
-        HardwareFigures::of(&report),
-        true,
-    )
+    if !report.extensions.is_empty() {
+        add("Extensions", &report.extensions.join(", "));
+    }
+    if let Some(pinning) = &report.pinning {
+        let (threads, batch) = (pinning.threads, pinning.threads_batch);
+        add(
+            "Threads",
+            &format!("--threads {threads} --threads-batch {batch}"),
+        );
+        if let Some(list) = pinning.cpu_list() {
+            add("Pinning", &format!("taskset -c {list}"));
+        }
+    }
+    if let Some(total) = report.ram_total {
+        add("RAM", &total.to_string());
+    }
+    if let Some(available) = report.ram_available {
+        add("RAM available", &available.to_string());
+    }
+    for gpu in &report.gpus {
+        add("GPU", &gpu.in_words());
+    }
+    let text = terminal::render(&table) + &terminal::list("note", &report.notes);
+    Answer::new(text, HardwareFigures::of(&report), true)
 }

@@ -13,7 +13,7 @@ use crate::terminal;
 pub struct Args {
     /// A GGUF file (any shard of a split one), owner/repo[:QUANT], or a URL
     model: String,
-    /// Whose rules: current, b9222, buun or turboquant
+    /// The llama.cpp build: current (llama.cpp 1.0), b9222, buun or turboquant
     #[arg(long, default_value_t)]
     engine: Engine,
 }

@@ -40,7 +40,7 @@ Examples:
   headroom suggest --use coding --gpu 3060 --ctx 64k --min-speed 20
   headroom run model.gguf -- --temp 0.6
 
-Exit status: 0 fits, 1 does not fit, 2 bad input or flags that the engine would refuse.
+Exit status: 0 fits, 1 does not fit, 2 bad input or flags that llama-server would refuse.
 Environment: HF_TOKEN, MODEL_ENDPOINT or HF_ENDPOINT, LLAMA_SERVER, NO_COLOR.";
 
 /// Reads a GGUF file's header and tells you how to run that model with llama.cpp on your hardware.
@@ -60,7 +60,7 @@ enum Command {
     Inspect(inspect::Args),
     /// Find the best launch; with no GPU named, for five common cards
     Plan(plan::Args),
-    /// Tell what an exact llama-server command needs
+    /// Show the memory that a llama-server command needs, and what is wrong with it
     Check(check::Args),
     /// Tell from a llama-server log why it failed, or is slow
     Explain(explain::Args),
@@ -68,13 +68,13 @@ enum Command {
     Scan(scan::Args),
     /// Suggest models for this machine, each with its file, download and launch
     Suggest(suggest::Args),
-    /// Find a model's GGUF repositories on the hub, by downloads
+    /// Find a model's GGUF repositories on Hugging Face, most downloaded first
     Search(search::Args),
-    /// Find the smallest changes to a machine with which a model reaches a speed
+    /// Find the smallest hardware upgrades that let a model reach a given speed
     Upgrade(upgrade::Args),
     /// Read this machine, or pasted output of lscpu, nvidia-smi and free
     Hardware(hardware::Args),
-    /// Plan for this machine, then become the pinned llama-server
+    /// Plan for this machine, then start llama-server with its threads pinned
     Run(run::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
@@ -109,23 +109,13 @@ fn fail(message: &str, as_json: bool) -> ExitCode {
 }
 
 fn main() -> ExitCode {
+    let mut own_words = std::env::args_os().take_while(|word| word != "--");
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error)
-            if error.use_stderr()
-                && std::env::args_os()
-                    .take_while(|word| word != "--")
-                    .any(|word| word == "--json") =>
-        {
-            return fail(
-                error
-                    .to_string()
-                    .trim_start_matches("error: ")
-                    .split("\n\n")
-                    .next()
-                    .unwrap_or_default(),
-                true,
-            );
+        Err(error) if error.use_stderr() && own_words.any(|word| word == "--json") => {
+            let text = error.to_string();
+            let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+            return fail(first_paragraph.trim_start_matches("error: "), true);
         }
         Err(error) => error.exit(),
     };

@@ -13,7 +13,7 @@ use crate::paths::in_home;
 const MAX_REDIRECTS: usize = 10;
 const READ_BYTES: usize = 64 << 10;
 
-/// The client can limit only a whole body's time, and a slow line is no stall. So a thread reads, and this waits for it.
+/// The client can limit only a whole body's time, and a slow connection is not a stall. So a thread reads, and this waits for it.
 pub struct Stream(Option<Receiver<Result<Vec<u8>, HubError>>>);
 
 fn variable(name: &str) -> Option<String> {
@@ -71,29 +71,24 @@ pub async fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'sta
 pub fn get(request: Request) -> Result<(Reply, Stream), HubError> {
     let mut url = resolve(&request.url, "")?;
     for _ in 0..MAX_REDIRECTS {
-        let authorization = request
-            .authorization
-            .as_ref()
-            .filter(|_| is_same_origin(&url, &request.url));
-        let headers = [
-            ("range", request.range.as_ref()),
-            ("authorization", authorization),
-        ];
-        let headers = headers
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)));
-        let call = headers.fold(AGENT.get(&url), |call, (name, value)| {
-            call.header(name, value)
-        });
+        let mut call = AGENT.get(&url);
+        if let Some(range) = &request.range {
+            call = call.header("range", range);
+        }
+        if let Some(token) = &request.authorization
+            && is_same_origin(&url, &request.url)
+        {
+            call = call.header("authorization", token);
+        }
         let response = call.call().map_err(|error| match error {
             ureq::Error::Io(error) if is_dropped(&error) => HubError::Dropped,
             ureq::Error::Timeout(_) => HubError::Stalled,
             error => HubError::Offline(error.to_string()),
         })?;
         let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_string());
-        match header("location").filter(|_| response.status().is_redirection()) {
-            Some(target) => url = resolve(&url, &target)?,
-            None => {
+        match header("location") {
+            Some(target) if response.status().is_redirection() => url = resolve(&url, &target)?,
+            _ => {
                 let reply = Reply::new(response.status().as_u16(), &header);
                 return Ok((reply, Stream::of(response.into_body().into_reader())));
             }

@@ -8,9 +8,9 @@ use headroom::engine::{Flag, Property};
 use headroom::hardware::{GpuSpec, System};
 use headroom::launch::{LoadMode, MAX_GPUS, WrittenFlag};
 use headroom::plan::{DEFAULT_CONTEXT, Goal};
-use headroom::scenario::{Hardware, Local, MachineChoice, Scenario, fields};
+use headroom::scenario::{Hardware, MachineChoice, Scenario, fields};
 use headroom::units::NumberError;
-use headroom::{Bytes, CacheType, Engine, Tokens, Wishes};
+use headroom::{Bytes, CacheType, Engine, Tokens};
 
 use crate::io::ToolIo;
 use crate::{network, paths, terminal};
@@ -28,7 +28,7 @@ struct CardOptions {
     /// A GPU, matched loosely (4090, 2x3090, "7900 XTX", "M4 Max"), or NAME@MIB for its exact memory or limit; repeat it for several, in nvidia-smi's order
     #[arg(long, value_name = "NAME", value_parser = |name: &str| GpuSpec::parse(name).map(|specs| Named { specs, warning: None }))]
     gpu: Vec<Named>,
-    /// A card by the memory that llama.cpp sees on it, or as it is sold (24GB); repeats likewise
+    /// A card by the memory that llama.cpp sees on it, or as it is sold (24GB); repeat it for several
     #[arg(long, value_name = "MIB", value_parser = card_of_size)]
     vram: Vec<Named>,
 }
@@ -38,12 +38,10 @@ struct Cards(Vec<Named>);
 impl clap::FromArgMatches for Cards {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
         let CardOptions { gpu, vram } = CardOptions::from_arg_matches(matches)?;
-        let places = |id| matches.indices_of(id).into_iter().flatten();
-        let mut cards: Vec<(usize, Named)> = places("gpu")
-            .zip(gpu)
-            .chain(places("vram").zip(vram))
-            .collect();
-        cards.sort_by_key(|(place, _)| *place);
+        let indices = |id| matches.indices_of(id).into_iter().flatten();
+        let mut cards: Vec<(usize, Named)> = indices("gpu").zip(gpu).collect();
+        cards.extend(indices("vram").zip(vram));
+        cards.sort_by_key(|(index, _)| *index);
         Ok(Self(cards.into_iter().map(|(_, named)| named).collect()))
     }
 
@@ -73,7 +71,7 @@ pub struct MachineOptions {
     /// What else uses the cards: linux (headless), desktop, windows, macos or macos-26
     #[arg(long, value_parser = |key: &str| System::from_key(key).ok_or("it takes linux, desktop, windows, macos or macos-26"))]
     pub system: Option<System>,
-    /// Replaces the whole reserve of each card; 0 means none
+    /// The VRAM to leave free on each card for the driver and desktop [default: by card and system]
     #[arg(long, value_name = "MIB")]
     reserve: Option<Bytes>,
     /// The RAM that llama.cpp may use, such as 32768 or 64GiB; where the GPU shares it, all that is installed [default: 32768, or the device's usual RAM]
@@ -85,10 +83,10 @@ pub struct MachineOptions {
     /// The memory bandwidth of a GPU that is not in the catalogue
     #[arg(long, value_name = "GB/S", value_parser = fields::bandwidth)]
     pub gpu_bandwidth: Option<f64>,
-    /// The build of llama.cpp: cuda, rocm, vulkan, metal or sycl [default: the GPU's usual one]
+    /// The back end that llama.cpp is built with: cuda, rocm, vulkan, metal or sycl [default: the GPU's usual one]
     #[arg(long, value_parser = |key: &str| Backend::from_key(key).ok_or("it takes cuda, rocm, vulkan, metal or sycl"))]
     pub backend: Option<Backend>,
-    /// Whose rules and flags: current, b9222, buun or turboquant [default: current]
+    /// The llama.cpp build: current (llama.cpp 1.0), b9222, buun or turboquant [default: current]
     #[arg(long)]
     pub engine: Option<Engine>,
 }
@@ -101,21 +99,15 @@ pub fn goal(name: &str) -> Result<Goal, ValueProblem> {
 
 fn card_of_size(text: &str) -> Result<Named, NumberError> {
     let (spec, warning) = GpuSpec::parse_size(text)?;
-    Ok(Named {
-        specs: vec![spec],
-        warning,
-    })
+    let specs = vec![spec];
+    Ok(Named { specs, warning })
 }
 
 impl MachineOptions {
     /// Warns of sizes that were probably meant as gigabytes, and returns those warnings for the JSON.
     pub fn warn(&self) -> Vec<Diagnostic> {
-        let mut warnings: Vec<Diagnostic> = self
-            .cards
-            .0
-            .iter()
-            .filter_map(|named| named.warning.clone())
-            .collect();
+        let cards = self.cards.0.iter();
+        let mut warnings = Vec::from_iter(cards.filter_map(|named| named.warning.clone()));
         if let Some(mib @ 1..256) = self.ram.map(Bytes::whole_mib) {
             warnings.push(MachineWarning::RamWithoutUnit(mib).into());
         }
@@ -133,12 +125,7 @@ impl MachineOptions {
 
     /// The machine that the options describe, with no card if they name none.
     pub fn choice(&self) -> Result<MachineChoice> {
-        let gpus: Vec<GpuSpec> = self
-            .cards
-            .0
-            .iter()
-            .flat_map(|named| named.specs.clone())
-            .collect();
+        let gpus = Vec::from_iter(self.cards.0.iter().flat_map(|named| named.specs.clone()));
         ensure!(
             gpus.len() <= MAX_GPUS,
             "llama.cpp takes at most {MAX_GPUS} GPUs"
@@ -154,49 +141,46 @@ impl MachineOptions {
             ..default
         };
         choice.set_gpu_bandwidth(self.gpu_bandwidth);
-        choice
-            .machine()
-            .conflict()
-            .map_or(Ok(choice), |why| Err(anyhow!(why)))
+        if let Some(why) = choice.machine().conflict() {
+            bail!(why);
+        }
+        Ok(choice)
     }
 
     /// A scenario on that machine or, with no card named, on the five common ones.
     pub fn scenario(&self) -> Result<Scenario> {
         let choice = self.choice()?;
-        let mut launch = Wishes::default();
-        launch.engine = self.engine();
-        Ok(Scenario {
-            hardware: if self.names_gpus() {
-                Hardware::new(vec![choice], 0)
-            } else {
-                Hardware::presets(&choice)
-            },
-            launch,
-            local: Local {
-                endpoint: network::endpoint(),
-                ..Local::default()
-            },
+        let hardware = if self.names_gpus() {
+            Hardware::new(vec![choice], 0)
+        } else {
+            Hardware::presets(&choice)
+        };
+        let mut scenario = Scenario {
+            hardware,
             ..Scenario::default()
-        })
+        };
+        scenario.launch.engine = self.engine();
+        scenario.local.endpoint = network::endpoint();
+        Ok(scenario)
     }
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Wishes")]
-pub struct WishOptions {
+#[command(next_help_heading = "Launch")]
+pub struct LaunchOptions {
     /// The context in tokens; 128k works, and 0 is the trained length [default: 128000]
     #[arg(long, short, visible_alias = "ctx-size", value_name = "N")]
     ctx: Option<Tokens>,
-    /// Choose the ubatch, cache, MTP and placement for the shortest turn of a chat or an agent
+    /// Tune the ubatch, cache types, MTP and offloading for a workload: chat or agent
     #[arg(long, value_parser = goal)]
     goal: Option<Goal>,
     /// Allow a context beyond the trained length, with YaRN
     #[arg(long)]
     extend: bool,
-    /// As in llama-server [default: the engine's]
+    /// As in llama-server [default: depends on --engine]
     #[arg(long, value_name = "TYPE")]
     cache_type_k: Option<CacheType>,
-    /// As in llama-server [default: the engine's]
+    /// As in llama-server [default: depends on --engine]
     #[arg(long, value_name = "TYPE")]
     cache_type_v: Option<CacheType>,
     /// How the weights load: mapped, loaded or locked [default: mapped]
@@ -206,12 +190,12 @@ pub struct WishOptions {
     /// Draft with the model's MTP blocks
     #[arg(long)]
     mtp: bool,
-    /// Further llama-server flags. They are sized, and win over the plan
+    /// Further llama-server flags. Their memory is counted, and they override the planned flags
     #[arg(last = true, value_name = "LLAMA_SERVER_FLAGS")]
     flags: Vec<String>,
 }
 
-impl WishOptions {
+impl LaunchOptions {
     /// The flags after `--`.
     pub fn flags(&self, engine: Engine) -> Result<Vec<WrittenFlag>> {
         let (flags, faults) = WrittenFlag::split(engine, &self.flags);
@@ -226,7 +210,7 @@ impl WishOptions {
     /// Whether the plan's own flags or an option take the place of a flag that llama-server inherits.
     fn overrides(&self, flag: &WrittenFlag) -> bool {
         match flag.known {
-            Some(Flag::Model) | Some(Flag::NGpuLayers) | Some(Flag::Fit) => true,
+            Some(Flag::Model | Flag::NGpuLayers | Flag::Fit) => true,
             Some(Flag::CtxSize) => self.ctx.is_some(),
             Some(Flag::CacheTypeK) => self.cache_type_k.is_some(),
             Some(Flag::CacheTypeV) => self.cache_type_v.is_some(),
@@ -239,7 +223,7 @@ impl WishOptions {
         self.scenario_after(Vec::new(), machine)
     }
 
-    /// With `inherited` flags below those after `--`.
+    /// With `inherited` flags, which those after `--` override.
     pub fn scenario_after(
         &self,
         mut inherited: Vec<WrittenFlag>,

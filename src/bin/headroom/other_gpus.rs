@@ -46,22 +46,17 @@ fn output(words: &[&str]) -> Option<String> {
 pub fn listing(server: Option<&str>) -> String {
     let named = std::env::var("LLAMA_SERVER").ok();
     let program = server.or(named.as_deref()).unwrap_or(DEFAULT_PROGRAM);
-    let is_combined = std::path::Path::new(program)
-        .file_stem()
-        .is_some_and(|name| name == COMBINED_PROGRAM);
-    let words: Vec<&str> = [program]
-        .into_iter()
-        .chain(is_combined.then_some("serve"))
-        .chain(["--list-devices"])
-        .collect();
+    let words: &[&str] = match std::path::Path::new(program).file_stem() {
+        Some(name) if name == COMBINED_PROGRAM => &[program, "serve", "--list-devices"],
+        _ => &[program, "--list-devices"],
+    };
     let has_gpus = |text: &String| read_paste(text).is_ok_and(|found| !found.gpus.is_empty());
-    match output(&words) {
+    match output(words) {
         // A build without a GPU back end uses none, whatever the machine has.
         Some(text) if has_gpus(&text) || text.contains("Available devices") => text,
-        _ => MAKERS_TOOLS
-            .into_iter()
-            .filter_map(output)
-            .find(has_gpus)
-            .unwrap_or_default(),
+        _ => {
+            let mut listings = MAKERS_TOOLS.into_iter().filter_map(output);
+            listings.find(has_gpus).unwrap_or_default()
+        }
     }
 }

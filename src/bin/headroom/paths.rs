@@ -29,7 +29,7 @@ pub fn location(text: &str) -> Location {
     }
 }
 
-/// For a name that is no file. It is not searched for unasked, as it may be a mistyped path.
+/// For a name that is not a file. It is not searched for unasked, as it may be a mistyped path.
 pub fn search_hint(text: &str) -> String {
     match hub::search_words(text) {
         Some(words) if !Path::new(text).exists() => {

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::answer::{Answer, Machines, WithWarnings};
 use crate::measured::MeasuredOption;
-use crate::options::{MachineOptions, ModelOptions, WishOptions};
+use crate::options::{LaunchOptions, MachineOptions, ModelOptions};
 use crate::{print, terminal};
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     measured: MeasuredOption,
     #[command(flatten)]
-    wishes: WishOptions,
+    launch: LaunchOptions,
 }
 
 #[derive(Serialize)]
@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let warnings = &args.machine.warn();
     let mut scenario = Scenario {
         export: args.export,
-        ..args.wishes.scenario(&args.machine)?
+        ..args.launch.scenario(&args.machine)?
     };
     scenario.local.program.clone_from(&args.llama_server);
     let calculator = args.model.open(&mut scenario)?;
@@ -81,21 +81,16 @@ fn export(calculator: &Calculator, scenario: &Scenario, warnings: &[Diagnostic])
     for warning in plan.warnings() {
         terminal::tell(&format!("warning: {warning}"));
     }
-    Answer::new(
-        text.clone(),
-        Exported {
-            figures: Figures::of(&plan).with_warnings(warnings),
-            export: &text,
-        },
-        plan.verdict.fits(),
-    )
+    let json = Exported {
+        figures: Figures::of(&plan).with_warnings(warnings),
+        export: &text,
+    };
+    Answer::new(text.clone(), json, plan.verdict.fits())
 }
 
 fn line(commands: &Commands) -> String {
-    commands
-        .plain
-        .clone()
-        .unwrap_or_else(|why| format!("# {}", terminal::plain(&why.text)))
+    let line = commands.plain.clone();
+    line.unwrap_or_else(|why| format!("# {}", terminal::plain(&why.text)))
 }
 
 fn for_one(
@@ -107,22 +102,15 @@ fn for_one(
     let (model, report) = (&subject.model, LaunchReport::of(plan, &scenario.machine()));
     let row = calculator.rows(scenario, subject).remove(0).figures?;
     let suggestions = suggestions(scenario, model, plan);
-    let advice: Vec<&str> = suggestions
-        .iter()
-        .map(|suggestion| suggestion.text.as_str())
-        .collect();
+    let advice = Vec::from_iter(suggestions.iter().map(|advice| advice.text.as_str()));
     let commands = Commands::of(scenario, subject, plan);
 
     let mut text = print::launch(model.stem(), &report);
     if let Some(tokens) = row.largest_context {
-        let each = row
-            .largest_chat
-            .map(|each| format!(", {each}"))
-            .unwrap_or_default();
-        text += &format!(
-            "The KV cache and all attention can stay on the GPU up to {}{each}.\n",
-            tokens.in_words()
-        );
+        text += "The KV cache and all attention can stay on the GPU up to ";
+        text += &tokens.in_words();
+        text.extend(row.largest_chat.map(|each| format!(", {each}")));
+        text += ".\n";
     }
     text += &terminal::list("advice", &advice[..]);
     let bench = bench_line(scenario, plan);
@@ -141,10 +129,10 @@ fn for_one(
         advice: &advice,
         bench: &bench,
         download: commands.download.as_ref(),
-        hub_argv: fetching
-            .ok()
-            .filter(|_| commands.download.is_some())
-            .map(|job| job.launch.argv()),
+        hub_argv: match (&commands.download, fetching) {
+            (Some(_), Ok(job)) => Some(job.launch.argv()),
+            _ => None,
+        },
     };
     Answer::new(text, json, plan.verdict.fits())
 }
@@ -158,11 +146,11 @@ fn for_several(
     let plans = Result::<Vec<_>, _>::from_iter(calculator.plans(scenario, subject))?;
     let (mut rows, mut launches, mut lines) = (Vec::new(), Vec::new(), String::new());
     for (choice, plan) in scenario.hardware.machines().iter().zip(plans) {
-        let (launch, commands) = (
-            LaunchReport::of(&plan, &choice.machine()),
-            Commands::of(scenario, subject, &plan),
-        );
-        if let Some(download) = commands.download.as_ref().filter(|_| lines.is_empty()) {
+        let launch = LaunchReport::of(&plan, &choice.machine());
+        let commands = Commands::of(scenario, subject, &plan);
+        if lines.is_empty()
+            && let Some(download) = &commands.download
+        {
             lines += &format!("\n# Download\n{download}\n");
         }
         lines += &format!("\n# {}\n{}\n", launch.machine, line(&commands));

@@ -1,27 +1,17 @@
 //! Reports as text for a terminal.
 
-use comfy_table::{Cell, CellAlignment};
+use comfy_table::Cell;
 use headroom::Bytes;
 use headroom::report::{Breakdown, FitRow, LaunchReport, Proposal};
 
 use crate::terminal::{self, plain};
 
 fn breakdown(breakdown: &Breakdown) -> String {
-    let devices = breakdown.devices.iter().map(String::as_str);
-    let mut table = terminal::table(
-        &["MiB"]
-            .into_iter()
-            .chain(devices)
-            .chain([""])
-            .collect::<Vec<_>>(),
-    );
+    let devices = Vec::from_iter(breakdown.devices.iter().map(String::as_str));
+    let mut table = terminal::table(&[&["MiB"], &devices[..], &[""]].concat());
     for line in &breakdown.lines {
         let mut cells = vec![Cell::new(&line.label)];
-        cells.extend(
-            line.sizes
-                .iter()
-                .map(|size| Cell::new(size.whole_mib()).set_alignment(CellAlignment::Right)),
-        );
+        cells.extend(line.sizes.iter().copied().map(terminal::mib));
         cells.push(Cell::new(line.basis.as_deref().unwrap_or_default()));
         table.add_row(cells);
     }
@@ -54,23 +44,14 @@ pub fn launch(name: &str, report: &LaunchReport) -> String {
 /// All but the command is in comments, so that the whole block can be pasted.
 pub fn proposal(proposal: &Proposal) -> String {
     let outcome = &proposal.outcome;
-    let speed = proposal.speed.as_ref().map_or(String::new(), |speed| {
-        format!(
-            "; {} tokens/s, first token after {}",
-            speed.about, speed.first_token
-        )
-    });
-    let line = proposal
-        .line
-        .clone()
-        .unwrap_or_else(|why| format!("# {why}"));
-    format!(
-        "\n# {}\n# {}; {}{speed}\n{}\n",
-        plain(&proposal.title),
-        outcome.balance,
-        outcome.placement,
-        plain(&line)
-    )
+    let mut summary = format!("{}; {}", outcome.balance, outcome.placement);
+    if let Some(speed) = &proposal.speed {
+        let (about, wait) = (&speed.about, &speed.first_token);
+        summary += &format!("; {about} tokens/s, first token after {wait}");
+    }
+    let line = proposal.line.clone();
+    let line = plain(&line.unwrap_or_else(|why| format!("# {why}")));
+    format!("\n# {}\n# {summary}\n{line}\n", plain(&proposal.title))
 }
 
 /// A row for each machine, then each warning once.
@@ -86,6 +67,7 @@ pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> String
     ]);
     for row in rows {
         let Ok(figures) = &row.figures else { continue };
+        let speed = figures.speed.as_ref();
         table.add_row([
             Cell::new(&row.machine.name),
             terminal::graded(figures.outcome.grade, figures.outcome.grade.label()),
@@ -93,12 +75,7 @@ pub fn several(name: &str, rows: &[FitRow], launches: &[LaunchReport]) -> String
             Cell::new(&figures.outcome.placement),
             Cell::new(figures.vram.iter().map(|bar| bar.needed).sum::<Bytes>()),
             Cell::new(figures.ram),
-            Cell::new(
-                figures
-                    .speed
-                    .as_ref()
-                    .map_or("-", |speed| &speed.empty.decode),
-            ),
+            Cell::new(speed.map_or("-", |speed| &speed.empty.decode)),
         ]);
     }
     let mut warnings: Vec<&str> = Vec::new();

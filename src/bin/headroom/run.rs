@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::answer::Answer;
 use crate::measured::MeasuredOption;
-use crate::options::{MachineOptions, ModelOptions, WishOptions};
+use crate::options::{LaunchOptions, MachineOptions, ModelOptions};
 use crate::this_machine::{Inherited, ThisMachine};
 use crate::{print, terminal};
 
@@ -34,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     measured: MeasuredOption,
     #[command(flatten)]
-    wishes: WishOptions,
+    launch: LaunchOptions,
 }
 
 #[derive(Serialize)]
@@ -48,22 +48,16 @@ struct NotStarted<'a> {
 fn require_whole_files(subject: &Subject) -> Result<()> {
     let model = &subject.model;
     let mut files = vec![(&model.path, &model.header, &subject.origin)];
-    files.extend(
-        model
-            .projector
-            .iter()
-            .map(|file| (&file.path, &file.header, &subject.projector_origin)),
-    );
-    files.extend(
-        model
-            .draft
-            .iter()
-            .map(|file| (&file.path, &file.header, &subject.draft_origin)),
-    );
+    if let Some(file) = &model.projector {
+        files.push((&file.path, &file.header, &subject.projector_origin));
+    }
+    if let Some(file) = &model.draft {
+        files.push((&file.path, &file.header, &subject.draft_origin));
+    }
     for (path, header, _) in files.into_iter().filter(|(_, _, origin)| origin.is_none()) {
         ensure!(
             std::path::Path::new(path).exists(),
-            "{path} is no local file. Download it first."
+            "{path} is not a local file. Download it first."
         );
         ensure!(
             header.missing.is_zero(),
@@ -75,11 +69,10 @@ fn require_whole_files(subject: &Subject) -> Result<()> {
 }
 
 fn program(args: &Args) -> &str {
+    let is_installed = |program| which::which(program).is_ok();
     match &args.llama_server {
         Some(named) => named.strip_suffix(" serve").unwrap_or(named),
-        None if which::which(DEFAULT_PROGRAM).is_err()
-            && which::which(COMBINED_PROGRAM).is_ok() =>
-        {
+        None if !is_installed(DEFAULT_PROGRAM) && is_installed(COMBINED_PROGRAM) => {
             COMBINED_PROGRAM
         }
         None => DEFAULT_PROGRAM,
@@ -88,12 +81,11 @@ fn program(args: &Args) -> &str {
 
 /// What llama-server inherits is not passed again: a second `--lora` would load twice, and a key would show.
 fn drop_inherited(job: &mut Job, inherited: &[WrittenFlag]) {
-    for flag in inherited
-        .iter()
-        .filter(|flag| flag.is(Flag::Lora) || flag.is(Flag::LoraScaled) || flag.holds_secret())
-    {
-        if let Some(place) = job.launch.kept.iter().position(|kept| kept == flag) {
-            job.launch.kept.remove(place);
+    for flag in inherited {
+        if (flag.is(Flag::Lora) || flag.is(Flag::LoraScaled) || flag.holds_secret())
+            && let Some(index) = job.launch.kept.iter().position(|kept| kept == flag)
+        {
+            job.launch.kept.remove(index);
         }
     }
 }
@@ -101,9 +93,8 @@ fn drop_inherited(job: &mut Job, inherited: &[WrittenFlag]) {
 pub fn run(args: &Args) -> Result<Answer> {
     let about_options = args.machine.warn();
     let inherited = Inherited::read(args.machine.engine())?;
-    let mut scenario = args
-        .wishes
-        .scenario_after(inherited.flags.clone(), &args.machine)?;
+    let flags = inherited.flags.clone();
+    let mut scenario = args.launch.scenario_after(flags, &args.machine)?;
     let calculator = args.model.open(&mut scenario)?;
     let program = program(args);
     let ready = which::which(program)
@@ -117,11 +108,8 @@ pub fn run(args: &Args) -> Result<Answer> {
     }
 
     let here = ThisMachine::read(Some(program))?;
-    let warnings = [
-        here.move_here(&mut scenario, &args.machine)?,
-        inherited.warnings,
-    ]
-    .concat();
+    let mut warnings = here.move_here(&mut scenario, &args.machine)?;
+    warnings.extend(inherited.warnings);
     scenario.local.program = Some(program.to_owned());
     scenario.launch.environment.extend(inherited.environment);
     args.measured.correct(&mut scenario, |text, scenario| {
@@ -130,13 +118,11 @@ pub fn run(args: &Args) -> Result<Answer> {
     let machine = scenario.machine();
     if machine.gpus.is_empty() && here.may_have_gpus() {
         // Left visible, a GPU would take part even at -ngl 0.
-        scenario
-            .launch
-            .environment
-            .push("CUDA_VISIBLE_DEVICES=".into());
+        let launch = &mut scenario.launch;
+        launch.environment.push("CUDA_VISIBLE_DEVICES=".into());
         if here.found.backend().is_some() {
             // Not every back end has such a variable.
-            scenario.launch.flags.push(Flag::Device.with("none"));
+            launch.flags.push(Flag::Device.with("none"));
         }
     }
     let (subject, plan) = calculator.plan(&scenario)?;
@@ -159,22 +145,14 @@ pub fn run(args: &Args) -> Result<Answer> {
     let fits = plan.verdict.fits();
     if args.dry_run || !(fits || args.force) {
         if !args.dry_run {
-            terminal::tell(
-                "It does not fit, so it is not started. --force starts it all the same.",
-            );
+            terminal::tell("It does not fit, so it is not started. --force starts it anyway.");
         }
         let figures = Figures {
             argv: job.launch.argv(),
             ..report.figures.with_warnings(&about_options)
         };
-        return Answer::new(
-            format!("{line}\n"),
-            NotStarted {
-                figures,
-                command: &line,
-            },
-            fits,
-        );
+        let command = &line;
+        return Answer::new(format!("{line}\n"), NotStarted { figures, command }, fits);
     }
     terminal::tell(&line);
     let taskset = job.cpu_list.iter().flat_map(|list| ["taskset", "-c", list]);

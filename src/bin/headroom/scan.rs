@@ -7,12 +7,13 @@ use comfy_table::Cell;
 use glob::Pattern;
 use headroom::calculator::{Calculator, Location};
 use headroom::engine::{CachePair, Flag};
+use headroom::launch::WrittenFlag;
 use headroom::report::{Comparison, ComparisonFormat, ComparisonLine, column_title};
 use headroom::scenario::{Column, Library, Selection};
 
 use crate::answer::{Answer, WithWarnings};
 use crate::io::ToolIo;
-use crate::options::{MachineOptions, WishOptions};
+use crate::options::{LaunchOptions, MachineOptions};
 use crate::{paths, terminal, this_machine};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,10 +35,10 @@ pub struct Args {
     /// Leave out the files and folders whose name, or path below the folder, matches
     #[arg(long, value_name = "GLOB", value_parser = |glob: &str| Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')))]
     exclude: Vec<Pattern>,
-    /// The cache types to compare [default: the engine's useful pairs]
+    /// The cache types to compare [default: the recommended ones for --engine]
     #[arg(long, value_name = "K/V,K/V")]
     configs: Option<String>,
-    /// The tokens per second that the pick must reach, at the goal's depth [default: 10]
+    /// The minimum speed in tokens per second, with the context as full as is typical for --goal [default: 10]
     #[arg(long, value_name = "N", value_parser = headroom::scenario::read_speed)]
     min_speed: Option<f64>,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
@@ -45,7 +46,7 @@ pub struct Args {
     #[command(flatten)]
     machine: MachineOptions,
     #[command(flatten)]
-    wishes: WishOptions,
+    launch: LaunchOptions,
 }
 
 fn read(args: &Args) -> Result<Library> {
@@ -54,7 +55,7 @@ fn read(args: &Args) -> Result<Library> {
         Location::Local(folder) => {
             ensure!(
                 Path::new(&folder).exists(),
-                "{source}: there is no such folder, and it is no repository{}",
+                "{source}: there is no such folder, and it is not a repository{}",
                 paths::search_hint(source)
             );
             // llama-swap starts servers from its own folder.
@@ -66,11 +67,8 @@ fn read(args: &Args) -> Result<Library> {
         excluded: args.exclude.clone(),
     };
     let reading = io.reading(async |reader| reader.read_all(&location).await);
-    if let Some(problem) = reading
-        .problems
-        .iter()
-        .find(|problem| problem.hub_error().is_some())
-    {
+    let mut problems = reading.problems.iter();
+    if let Some(problem) = problems.find(|problem| problem.hub_error().is_some()) {
         bail!(problem.clone());
     }
     let library = Library {
@@ -96,17 +94,18 @@ fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
     let mut table = terminal::table(&[&[""], &titles[..]].concat());
     let mut command = String::new();
     for file in &shown.files {
-        for line in [&file.line]
-            .into_iter()
-            .chain(file.other_pairs.iter().filter(|_| shows_all_pairs))
-        {
+        let others = if shows_all_pairs {
+            &file.other_pairs[..]
+        } else {
+            &[]
+        };
+        for line in [&file.line].into_iter().chain(others) {
+            let cell = |column| match (column, line.grade) {
+                (Column::Verdict, Some(grade)) => terminal::graded(grade, line.cell(column)),
+                _ => Cell::new(terminal::plain(line.cell(column))),
+            };
             let mut cells = vec![Cell::new(if line.is_best { "*" } else { "" })];
-            cells.extend(
-                ComparisonLine::SHOWN.map(|column| match (column, line.grade) {
-                    (Column::Verdict, Some(grade)) => terminal::graded(grade, line.cell(column)),
-                    _ => Cell::new(terminal::plain(line.cell(column))),
-                }),
-            );
+            cells.extend(ComparisonLine::SHOWN.map(cell));
             table.add_row(cells);
             if line.is_best {
                 command = terminal::plain(line.cell(Column::Flags));
@@ -114,19 +113,9 @@ fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
         }
     }
     let machine = &comparison.machine;
-    let mut text = format!(
-        "{}, {}. {}\n\n{}\n",
-        machine.name,
-        machine.rest,
-        shown.basis,
-        terminal::render(&table)
-    );
-    text.extend(
-        shown
-            .incomplete
-            .as_ref()
-            .map(|note| terminal::plain(note) + "\n"),
-    );
+    let mut text = format!("{}, {}. {}\n\n", machine.name, machine.rest, shown.basis);
+    text += &(terminal::render(&table) + "\n");
+    text.extend(shown.incomplete.as_deref().map(terminal::line));
     let Some(pick) = &shown.pick else {
         return text + "Nothing here fits.\n";
     };
@@ -139,25 +128,15 @@ fn table(comparison: &Comparison, shows_all_pairs: bool) -> String {
 
 pub fn run(args: &Args) -> Result<Answer> {
     let engine = args.machine.engine();
-    // Each row has its own pair, which those flags could not win over as the others do.
-    let sets_cache = args
-        .wishes
-        .flags(engine)?
-        .iter()
-        .any(|flag| flag.is(Flag::CacheTypeK) || flag.is(Flag::CacheTypeV));
-    ensure!(
-        !sets_cache,
-        "give the cache types with --configs K/V, not after --"
-    );
-    let mut scenario = args.wishes.scenario(&args.machine)?;
+    // Each row has its own cache types, so those flags cannot override them.
+    let flags = args.launch.flags(engine)?;
+    let sets_cache = |flag: &WrittenFlag| flag.is(Flag::CacheTypeK) || flag.is(Flag::CacheTypeV);
+    if flags.iter().any(sets_cache) {
+        bail!("give the cache types with --configs K/V, not after --");
+    }
+    let mut scenario = args.launch.scenario(&args.machine)?;
     let (k, v) = (scenario.launch.cache_type_k, scenario.launch.cache_type_v);
-    let given = k.or(v).map(|k| {
-        CachePair {
-            k,
-            v: v.unwrap_or(k),
-        }
-        .to_string()
-    });
+    let given = k.or(v).map(|k| format!("{k}/{}", v.unwrap_or(k)));
     if let Some(list) = args.configs.as_ref().or(given.as_ref()) {
         scenario.comparison.pairs =
             CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?;
@@ -179,9 +158,6 @@ pub fn run(args: &Args) -> Result<Answer> {
         Format::LlamaSwap => write(ComparisonFormat::LlamaSwap),
     };
     let json = comparison.figures(None);
-    Answer::new(
-        text,
-        WithWarnings { json, warnings },
-        comparison.best().is_some(),
-    )
+    let fits = comparison.best().is_some();
+    Answer::new(text, WithWarnings { json, warnings }, fits)
 }

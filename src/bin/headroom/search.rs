@@ -21,16 +21,12 @@ pub fn run(args: &Args) -> Result<Answer> {
         .context("give a model's name, without an owner, a folder or .gguf")?;
     let found = ToolIo::default().reading(async |reader| reader.search(&words).await)?;
     let mut table = terminal::table(&["Repository", "Downloads"]);
+    let mut rows = Vec::new();
     for repository in &found {
         table.add_row([repository.id.clone(), grouped(repository.downloads)]);
+        rows.push(json!({"repository": repository.id, "downloads": repository.downloads}));
     }
-    let text = format!(
-        "{}\nCompare the files of one with `headroom scan REPOSITORY`.\n",
-        terminal::render(&table)
-    );
-    let rows: Vec<_> = found
-        .iter()
-        .map(|it| json!({"repository": it.id, "downloads": it.downloads}))
-        .collect();
+    let hint = "Compare the files of one with `headroom scan REPOSITORY`.";
+    let text = format!("{}\n{hint}\n", terminal::render(&table));
     Answer::new(text, json!({"rows": rows}), true)
 }

@@ -7,7 +7,7 @@ use headroom::report::{Offer, SuggestedModels};
 use headroom::scenario::{Scenario, Use, read_speed};
 
 use crate::answer::{Answer, WithWarnings};
-use crate::options::{MachineOptions, WishOptions};
+use crate::options::{LaunchOptions, MachineOptions};
 use crate::{terminal, this_machine};
 
 #[derive(clap::Args)]
@@ -16,21 +16,19 @@ pub struct Args {
     #[arg(long = "use", value_name = "USE", default_value_t)]
     #[arg(value_parser = |name: &str| name.parse::<Use>().map_err(|_| "it takes chat, coding, vision or embedding"))]
     purpose: Use,
-    /// The tokens per second that it must reach, at the goal's depth [default: 10]
+    /// The minimum speed in tokens per second, with the context as full as is typical for --goal [default: 10]
     #[arg(long, value_name = "N", value_parser = read_speed)]
     min_speed: Option<f64>,
     #[command(flatten)]
     machine: MachineOptions,
     #[command(flatten)]
-    wishes: WishOptions,
+    launch: LaunchOptions,
 }
 
 /// What `headroom plan` needs to read the real header.
 fn exact_plan(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> String {
-    let mut line = format!(
-        "headroom plan {}:{}",
-        offer.choice.repository, offer.choice.quantization
-    );
+    let (repository, quantization) = (&offer.choice.repository, &offer.choice.quantization);
+    let mut line = format!("headroom plan {repository}:{quantization}");
     if let Some(projector) = &suggested.subject.projector_origin {
         line += &format!(" --mmproj {}/{}", projector.repository, projector.path);
     }
@@ -38,49 +36,31 @@ fn exact_plan(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> Stri
 }
 
 fn offer_text(scenario: &Scenario, offer: &Offer, suggested: &Suggested) -> String {
-    let Offer {
-        name,
-        size,
-        choice,
-        commands,
-        ..
-    } = offer;
+    let (quantization, placement) = (&offer.choice.quantization, &offer.outcome.placement);
+    let (name, size, speed) = (&offer.name, offer.size, &offer.speed);
     let about = if offer.is_approximate { "about " } else { "" };
     let mut lines = vec![
-        format!(
-            "{name}, {}, {about}{size}: {}, {}",
-            choice.quantization, offer.speed, offer.outcome.placement
-        ),
+        format!("{name}, {quantization}, {about}{size}: {speed}, {placement}"),
         offer.reason.clone(),
     ];
-    lines.extend(
-        offer
-            .others
-            .iter()
-            .map(|other| format!("{}, {}.", other.title, other.trade)),
-    );
-    lines.extend(commands.download.iter().map(|line| format!("$ {line}")));
-    lines.push(
-        commands
-            .plain
-            .clone()
-            .map_or_else(|why| why.text, |line| format!("$ {line}")),
-    );
-    if offer.is_approximate {
-        lines.push(format!(
-            "For the exact launch, add your options to: {}",
-            exact_plan(scenario, offer, suggested)
-        ));
+    for other in &offer.others {
+        lines.push(format!("{}, {}.", other.title, other.trade));
     }
-    lines
-        .iter()
-        .map(|line| terminal::plain(line))
-        .collect::<Vec<_>>()
-        .join("\n   ")
+    let commands = &offer.commands;
+    lines.extend(commands.download.iter().map(|line| format!("$ {line}")));
+    lines.push(match &commands.plain {
+        Ok(line) => format!("$ {line}"),
+        Err(why) => why.text.clone(),
+    });
+    if offer.is_approximate {
+        let plan = exact_plan(scenario, offer, suggested);
+        lines.push(format!("For the exact launch, add your options to: {plan}"));
+    }
+    Vec::from_iter(lines.iter().map(|line| terminal::plain(line))).join("\n   ")
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let mut scenario = args.wishes.scenario(&args.machine)?;
+    let mut scenario = args.launch.scenario(&args.machine)?;
     let warnings = &this_machine::use_unless_named(&mut scenario, &args.machine)?;
     scenario.launch.goal.get_or_insert(args.purpose.goal());
     scenario.comparison.purpose = args.purpose;
@@ -89,21 +69,12 @@ pub fn run(args: &Args) -> Result<Answer> {
     let found = Calculator::default().suggestions(&scenario);
     let report = SuggestedModels::of(&scenario, &found);
     let mut text = format!("{}:\n\n", report.title);
-    for (place, (offer, suggested)) in report.offers.iter().zip(&found).enumerate() {
-        text += &format!(
-            "{}. {}\n\n",
-            place + 1,
-            offer_text(&scenario, offer, suggested)
-        );
+    for (index, (offer, suggested)) in report.offers.iter().zip(&found).enumerate() {
+        let offer = offer_text(&scenario, offer, suggested);
+        text += &format!("{}. {offer}\n\n", index + 1);
     }
-    text += &report
-        .lack
-        .clone()
-        .unwrap_or_else(|| report.notes.join("\n"));
+    text += report.lack.as_ref().unwrap_or(&report.notes.join("\n"));
+    text += "\n";
     let json = report.figures(&scenario, &found);
-    Answer::new(
-        text + "\n",
-        WithWarnings { json, warnings },
-        !found.is_empty(),
-    )
+    Answer::new(text, WithWarnings { json, warnings }, !found.is_empty())
 }

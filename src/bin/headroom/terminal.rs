@@ -2,16 +2,15 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use comfy_table::{Cell, Color, Table, presets};
+use comfy_table::{Cell, CellAlignment, Color, Table, presets};
+use headroom::Bytes;
 use headroom::diagnostic::Diagnostic;
 use headroom::report::Grade;
 
-/// A reader that has had enough, like `head`, is no error.
+/// It is not an error if the reader closes the pipe early, as `head` does.
 pub fn print(text: &str) -> io::Result<()> {
-    match io::stdout()
-        .write_all(text.as_bytes())
-        .and_then(|()| io::stdout().flush())
-    {
+    let mut out = io::stdout();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }
@@ -28,16 +27,21 @@ pub fn warn(warnings: &[Diagnostic]) {
     }
 }
 
+/// Escapes control characters, which a terminal would act on.
 pub fn plain(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let escaped = |c: char| match c {
+        c if c.is_control() => c.escape_default().to_string(),
+        c => c.to_string(),
+    };
+    text.chars().map(escaped).collect()
+}
+
+pub fn line(text: &str) -> String {
+    plain(text) + "\n"
+}
+
+pub fn mib(size: Bytes) -> Cell {
+    Cell::new(size.whole_mib()).set_alignment(CellAlignment::Right)
 }
 
 pub fn table(titles: &[&str]) -> Table {
@@ -71,8 +75,6 @@ pub fn render(table: &Table) -> String {
 
 /// Lines that each start with `label`.
 pub fn list(label: &str, lines: &[impl ToString]) -> String {
-    lines
-        .iter()
-        .map(|line| format!("{label}: {}\n", plain(&line.to_string())))
-        .collect()
+    let labelled = |text: String| format!("{label}: {}", line(&text));
+    lines.iter().map(|it| labelled(it.to_string())).collect()
 }

@@ -59,21 +59,14 @@ impl ThisMachine {
     /// `server` is the llama-server that would run, where it is known.
     pub fn read(server: Option<&str>) -> Result<Self> {
         let host = if cfg!(windows) {
-            output(
-                "powershell",
-                &["-NoProfile", "-Command", host_command(System::Windows)],
-            )
+            let script = host_command(System::Windows);
+            output("powershell", &["-NoProfile", "-Command", script])
         } else if cfg!(target_os = "macos") {
             output("sh", &["-c", host_command(System::MacOs)])
         } else {
+            let script = host_command(System::LinuxHeadless);
             let affinity = "grep Cpus_allowed_list /proc/self/status";
-            output(
-                "sh",
-                &[
-                    "-c",
-                    &format!("{}; {affinity}", host_command(System::LinuxHeadless)),
-                ],
-            )
+            output("sh", &["-c", &format!("{script}; {affinity}")])
         };
         let host = host.context("cannot read this machine")?;
         let mut text = String::from_utf8_lossy(&host.stdout).into_owned();
@@ -105,11 +98,12 @@ impl ThisMachine {
     }
 
     pub fn failure_warning(&self) -> Option<MachineWarning> {
-        let said = self
-            .gpu_failure
-            .as_ref()
-            .filter(|_| self.found.gpus.is_empty())?;
-        Some(MachineWarning::NvidiaSmiFailed(said.clone()))
+        match &self.gpu_failure {
+            Some(said) if self.found.gpus.is_empty() => {
+                Some(MachineWarning::NvidiaSmiFailed(said.clone()))
+            }
+            _ => None,
+        }
     }
 
     /// The cards that `CUDA_VISIBLE_DEVICES` or its like leaves, in its order.
@@ -118,32 +112,20 @@ impl ThisMachine {
         let mut specs = self.found.specs();
         // A card keeps the desktop that it drives, wherever the list puts it.
         if specs.iter().all(|spec| spec.drives_desktop.is_none()) {
-            for (place, spec) in specs.iter_mut().enumerate() {
-                spec.drives_desktop = Some(place == 0);
+            for (index, spec) in specs.iter_mut().enumerate() {
+                spec.drives_desktop = Some(index == 0);
             }
         }
         choice.gpus = specs.clone();
-        let mut variables = choice
-            .machine()
-            .backend()
-            .rules()
-            .visibility_variables
-            .iter();
-        let Some((name, list)) = variables.find_map(|name| Some((name, std::env::var(name).ok()?)))
-        else {
+        let names = choice.machine().backend().rules().visibility_variables;
+        let with_value = |name| Some((name, std::env::var(name).ok()?));
+        let Some((name, list)) = names.iter().find_map(with_value) else {
             return;
         };
-        let uuids: Vec<Option<&str>> = self
-            .found
-            .gpus
-            .iter()
-            .filter(|gpu| gpu.is_sized())
-            .map(|gpu| gpu.uuid.as_deref())
-            .collect();
-        choice.gpus = visible_places(&list, &uuids)
-            .into_iter()
-            .map(|place| specs[place].clone())
-            .collect();
+        let sized = self.found.gpus.iter().filter(|gpu| gpu.is_sized());
+        let uuids: Vec<Option<&str>> = sized.map(|gpu| gpu.uuid.as_deref()).collect();
+        let visible = visible_places(&list, &uuids);
+        choice.gpus = visible.iter().map(|index| specs[*index].clone()).collect();
         if !specs.is_empty() && choice.gpus.len() < list.split(',').count() {
             let warning = MachineWarning::HiddenGpus(name, list, choice.gpus.len(), specs.len());
             warnings.push(warning.into());
@@ -163,21 +145,14 @@ impl ThisMachine {
             self.take_cards(&mut choice, &mut warnings);
             choice.set_gpu_bandwidth(options.gpu_bandwidth);
             // The numbers are nvidia-smi's, which CUDA follows only on request.
-            scenario.launch.environment.extend(
-                (self.found.gpus.len() > 1
-                    && choice.machine().backend().rules().puts_fastest_first)
-                    .then(|| BUS_ORDER.to_owned()),
-            );
+            if self.found.gpus.len() > 1 && choice.machine().backend().rules().puts_fastest_first {
+                scenario.launch.environment.push(BUS_ORDER.into());
+            }
         }
-        choice.ram = options
-            .ram
-            .or(self.found.ram_available)
-            .or(self.found.ram_total)
-            .unwrap_or(choice.ram);
-        if let Some(total) = self
-            .found
-            .ram_total
-            .filter(|_| options.ram.is_none() && choice.machine().sharing().is_some())
+        let found_ram = self.found.ram_available.or(self.found.ram_total);
+        choice.ram = options.ram.or(found_ram).unwrap_or(choice.ram);
+        if let (None, Some(total)) = (options.ram, self.found.ram_total)
+            && choice.machine().sharing().is_some()
         {
             // The system's share comes off the RAM, and is missing from what is available already.
             let available = choice.ram;
@@ -196,23 +171,16 @@ impl ThisMachine {
 
 /// Follows `common_params_apply_system_config`.
 fn config_files() -> Vec<PathBuf> {
-    let folder = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let folder = |name| variable(name).map(PathBuf::from);
     let folders = if cfg!(windows) {
         [folder("PROGRAMDATA"), folder("APPDATA")]
     } else {
-        [
-            Some("/etc".into()),
-            folder("XDG_CONFIG_HOME").or_else(|| Some(std::env::home_dir()?.join(".config"))),
-        ]
+        let home = || Some(std::env::home_dir()?.join(".config"));
+        [Some("/etc".into()), folder("XDG_CONFIG_HOME").or_else(home)]
     };
-    let files = folders
-        .into_iter()
-        .flatten()
-        .map(|folder| folder.join("llama.cpp").join("config.ini"));
+    let file_in = |folder: PathBuf| folder.join("llama.cpp").join("config.ini");
+    let files = folders.into_iter().flatten().map(file_in);
     files.filter(|file| file.exists()).collect()
 }
 
@@ -243,14 +211,13 @@ pub struct Inherited {
 impl Inherited {
     pub fn read(engine: Engine) -> Result<Self> {
         let mut inherited = Self::default();
-        for file in config_files()
-            .into_iter()
-            .filter(|_| engine.quirks().reads_config_file)
-        {
-            let name = file.to_string_lossy();
-            let words = config_file_words(engine, &io::text(&name, MAX_TEXT_BYTES)?)
-                .map_err(|why| anyhow!("{name}: {why}"))?;
-            inherited.take(&name, Setting::split(engine, &words))?;
+        if engine.quirks().reads_config_file {
+            for file in config_files() {
+                let name = file.to_string_lossy();
+                let words = config_file_words(engine, &io::text(&name, MAX_TEXT_BYTES)?)
+                    .map_err(|why| anyhow!("{name}: {why}"))?;
+                inherited.take(&name, Setting::split(engine, &words))?;
+            }
         }
         let entry = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             format!("{}={}", name.display(), value.display())
@@ -259,11 +226,8 @@ impl Inherited {
             Variables::read(engine, &std::env::vars_os().map(entry).collect::<Vec<_>>());
         inherited.take("the environment", variables.settings)?;
         inherited.warnings.extend(variables.warnings);
-        inherited.environment = variables
-            .others
-            .into_iter()
-            .filter(|entry| changes_memory(entry))
-            .collect();
+        inherited.environment = variables.others;
+        inherited.environment.retain(|entry| changes_memory(entry));
         Ok(inherited)
     }
 

@@ -6,20 +6,20 @@ use headroom::scenario::read_speed;
 use serde_json::json;
 
 use crate::answer::{Answer, WithWarnings};
-use crate::options::{MachineOptions, ModelOptions, WishOptions};
+use crate::options::{LaunchOptions, MachineOptions, ModelOptions};
 use crate::{terminal, this_machine};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     model: ModelOptions,
-    /// The tokens per second to reach [default: 10 or, if it has those, half as many again as it has]
+    /// The tokens per second to reach [default: 10 or, if it reaches that already, 1.5 times its present speed]
     #[arg(long, value_name = "N", value_parser = read_speed)]
     min_speed: Option<f64>,
     #[command(flatten)]
     machine: MachineOptions,
     #[command(flatten)]
-    wishes: WishOptions,
+    launch: LaunchOptions,
 }
 
 fn figures(row: &UpgradeRow) -> serde_json::Value {
@@ -34,7 +34,7 @@ fn figures(row: &UpgradeRow) -> serde_json::Value {
 }
 
 pub fn run(args: &Args) -> Result<Answer> {
-    let mut scenario = args.wishes.scenario(&args.machine)?;
+    let mut scenario = args.launch.scenario(&args.machine)?;
     let warnings = &this_machine::use_unless_named(&mut scenario, &args.machine)?;
     scenario.comparison.target_speed = args.min_speed;
     let report = args.model.open(&mut scenario)?.upgrades(&scenario)?;
@@ -48,9 +48,6 @@ pub fn run(args: &Args) -> Result<Answer> {
     let rows: Vec<_> = report.rows.iter().map(figures).collect();
     let json = json!({"target": report.target, "reached": report.is_reached, "rows": rows});
     let text = format!("{}\n{findings}", terminal::plain(&report.lead));
-    Answer::new(
-        text,
-        WithWarnings { json, warnings },
-        report.lack().is_none(),
-    )
+    let has_found = report.lack().is_none();
+    Answer::new(text, WithWarnings { json, warnings }, has_found)
 }

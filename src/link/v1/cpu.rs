@@ -18,11 +18,10 @@ pub fn write(cpu: &CpuChoice) -> [String; 3] {
         CpuChoice::Layout { layout, fast_cores } => {
             [layout.key().into(), fast_cores.to_string(), none()]
         }
-        CpuChoice::Cores(cores) => [
-            PASTED.into(),
-            none(),
-            cores.iter().map(write_core).collect::<Vec<_>>().join(","),
-        ],
+        CpuChoice::Cores(cores) => {
+            let cores = Vec::from_iter(cores.iter().map(write_core));
+            [PASTED.into(), none(), cores.join(",")]
+        }
         CpuChoice::Threads(threads) => [PASTED.into(), none(), threads.to_string()],
     }
 }
@@ -41,21 +40,15 @@ pub fn read(cpu: &str, cores: &str, pasted: &str) -> Read<CpuChoice> {
 /// `p0:0+8` is a performance core on NUMA node 0 with CPUs 0 and 8; `e` marks an efficiency core.
 fn write_core(core: &Core) -> String {
     let cpus: Vec<String> = core.cpus.iter().map(u32::to_string).collect();
-    format!(
-        "{}{}:{}",
-        if core.fast { 'p' } else { 'e' },
-        core.node,
-        cpus.join("+")
-    )
+    let kind = if core.fast { 'p' } else { 'e' };
+    format!("{kind}{}:{}", core.node, cpus.join("+"))
 }
 
 fn read_core(word: &str) -> Option<Core> {
     let (node, cpus) = word.get(1..)?.split_once(':')?;
-    let cpus = cpus
-        .split('+')
-        .map(|cpu| cpu.parse().ok().filter(|cpu| *cpu < MAX_CPUS));
+    let cpu = |id: &str| id.parse().ok().filter(|id| *id < MAX_CPUS);
     Some(Core {
-        cpus: cpus.collect::<Option<_>>()?,
+        cpus: cpus.split('+').map(cpu).collect::<Option<_>>()?,
         fast: word.starts_with('p'),
         node: node.parse().ok()?,
     })
@@ -65,13 +58,8 @@ fn read_pasted(text: &str) -> Option<CpuChoice> {
     if let Ok(threads @ 1..=MAX_CPUS) = text.parse() {
         return Some(CpuChoice::Threads(threads));
     }
-    let cores: Vec<Core> = text
-        .split(',')
-        .take(MAX_CPUS as usize)
-        .map(read_core)
-        .collect::<Option<_>>()?;
-    cores
-        .iter()
-        .any(|core| core.fast)
-        .then_some(CpuChoice::Cores(cores))
+    let words = text.split(',').take(MAX_CPUS as usize);
+    let cores: Vec<Core> = words.map(read_core).collect::<Option<_>>()?;
+    let has_fast_core = cores.iter().any(|core| core.fast);
+    has_fast_core.then_some(CpuChoice::Cores(cores))
 }

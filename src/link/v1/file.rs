@@ -18,25 +18,21 @@ const GENERAL_KEYS: [&str; 5] = [
     "general.type",
     "general.file_type",
 ];
-/// Stands for the block's number in a tensor's name.
+const MAX_VALUE_BYTES: usize = 32 << 10;
+/// The placeholder for the block's number in a tensor's name.
 const BLOCK: &str = "blk.#.";
 
 /// A file's lines in a link. Its folder is left out, unless that is a repository's.
 pub fn write_file(path: &str, header: &Header, origin: Option<&RepositoryFile>) -> String {
-    let place = match origin {
+    let source = match origin {
         Some(file) => [&file.path, &file.repository, &file.revision]
             .map(|word| escape(word))
             .join(" "),
         None => escape(file_name(path)),
     };
-    let mut text = format!("F {} {} {place}\n", header.file_size.0, header.missing.0);
-    let prefix = format!(
-        "{}.",
-        header
-            .metadata
-            .text("general.architecture")
-            .unwrap_or_default()
-    );
+    let mut text = format!("F {} {} {source}\n", header.file_size.0, header.missing.0);
+    let architecture = header.metadata.text("general.architecture");
+    let prefix = format!("{}.", architecture.unwrap_or_default());
     for (key, value) in header.metadata.iter() {
         if GENERAL_KEYS.contains(&key.as_str()) || key.starts_with(&prefix) {
             text += &format!("K {} {}\n", escape(key), write_value(value));
@@ -59,59 +55,49 @@ fn write_value(value: &Value) -> String {
             format!("s{}", escape(file_name(text.trim_end_matches(['/', '\\']))))
         }
         Value::Text(text) => format!("s{}", escape(text)),
-        Value::Ints(numbers) => format!(
-            "a{}",
-            numbers
-                .iter()
-                .map(i64::to_string)
-                .collect::<Vec<_>>()
-                .join(",")
-        ),
+        Value::Ints(numbers) => {
+            let numbers: Vec<String> = numbers.iter().map(i64::to_string).collect();
+            format!("a{}", numbers.join(","))
+        }
         Value::Skipped => "-".into(),
     }
 }
 
 fn read_value(word: &str) -> Option<Value> {
-    let (kind, rest) = word
-        .split_at_checked(1)
-        .filter(|_| word.len() <= 32 << 10)?;
+    if word.len() > MAX_VALUE_BYTES {
+        return None;
+    }
+    let (kind, rest) = word.split_at_checked(1)?;
     Some(match kind {
         "i" => Value::Int(rest.parse().ok()?),
         "f" => Value::Float(f32::from_bits(rest.parse().ok()?)),
         "s" => Value::Text(unescape(rest)),
-        "a" => Value::Ints(
-            rest.split_terminator(',')
-                .map(|number| number.parse().ok())
-                .collect::<Option<_>>()?,
-        ),
+        "a" => {
+            let numbers = rest.split_terminator(',').map(|it| it.parse().ok());
+            Value::Ints(numbers.collect::<Option<_>>()?)
+        }
         _ => Value::Skipped,
     })
+}
+
+/// A tensor's escaped name, with [`BLOCK`] in place of its block's number, and that number.
+fn without_block(name: &str) -> Option<(String, Option<u16>)> {
+    let (before, rest) = name.split_once("blk.")?;
+    let (number, after) = rest.split_once('.')?;
+    let block: u16 = number.parse().ok()?;
+    let name = format!("{}{BLOCK}{}", escape(before), escape(after));
+    (block.to_string() == number).then_some((name, Some(block)))
 }
 
 fn write_tensors(tensors: &[Tensor]) -> String {
     let mut roles: BTreeMap<String, Vec<u16>> = BTreeMap::new();
     for tensor in tensors {
-        let in_block = tensor.name.split_once("blk.").and_then(|(before, rest)| {
-            let (number, after) = rest.split_once('.')?;
-            let block = number
-                .parse::<u16>()
-                .ok()
-                .filter(|block| block.to_string() == number)?;
-            Some((format!("{}{BLOCK}{}", escape(before), escape(after)), block))
-        });
-        let rank = 4 - tensor.shape[1..]
-            .iter()
-            .rev()
-            .take_while(|length| **length == 1)
-            .count();
-        let shape: Vec<String> = tensor.shape[..rank].iter().map(u64::to_string).collect();
-        let kind = tensor
-            .kind
-            .map_or_else(|| tensor.size.0.to_string(), |kind| kind.name.into());
-        let (name, block) = in_block.map_or_else(
-            || (escape(&tensor.name), None),
-            |(name, block)| (name, Some(block)),
-        );
+        let (name, block) = without_block(&tensor.name).unwrap_or((escape(&tensor.name), None));
+        let last = tensor.shape.iter().rposition(|length| *length != 1);
+        let shape = &tensor.shape[..=last.unwrap_or(0)];
+        let shape: Vec<String> = shape.iter().map(u64::to_string).collect();
+        let size = || tensor.size.0.to_string();
+        let kind = tensor.kind.map_or_else(size, |kind| kind.name.into());
         let line = format!("T {name} {} {kind}", shape.join("x"));
         roles.entry(line).or_default().extend(block);
     }
@@ -128,11 +114,8 @@ fn read_tensors(words: &[&str], tensors: &mut Vec<Tensor>, room: usize) -> Optio
     let [name, shape, kind, runs @ ..] = words else {
         return None;
     };
-    let dimensions: Vec<u64> = shape
-        .split('x')
-        .take(5)
-        .map(|length| length.parse().ok())
-        .collect::<Option<_>>()?;
+    let lengths = shape.split('x').take(5).map(|length| length.parse().ok());
+    let dimensions: Vec<u64> = lengths.collect::<Option<_>>()?;
     let shape = Tensor::checked_shape(&dimensions).ok()?;
     let (kind, size) = match TensorType::named(kind) {
         Some(kind) => (Some(kind), Tensor::size_as(shape, kind)?),
@@ -183,20 +166,22 @@ fn read_file_line(words: &[&str]) -> Option<File> {
         }
         _ => None,
     };
+    let path = match origin {
+        Some(_) => path,
+        None => file_name(&path).into(),
+    };
     Some(File {
-        path: if origin.is_some() {
-            path
-        } else {
-            file_name(&path).into()
-        },
+        path,
         header,
         origin,
     })
 }
 
 pub fn read_files(text: &str) -> Result<Vec<File>, LinkError> {
+    let too_many_keys = LinkError::OverLimit("4,096 keys to a file and 100,000 in all");
+    let too_many_tensors = LinkError::OverLimit("65,536 tensors to a file and 500,000 in all");
     let mut files: Vec<File> = Vec::new();
-    let (mut tensors_left, mut keys) = (MAX_TENSORS, 0..MAX_KEYS);
+    let (mut tensors_left, mut keys_left) = (MAX_TENSORS, MAX_KEYS);
     for line in text.lines() {
         let words: Vec<&str> = line.splitn(8, ' ').collect();
         let is_full = files.len() == MAX_FILES;
@@ -204,36 +189,29 @@ pub fn read_files(text: &str) -> Result<Vec<File>, LinkError> {
             (["F", ..], _) if is_full => return Err(LinkError::OverLimit("500 files")),
             (["F", rest @ ..], _) => files.push(read_file_line(rest).ok_or(LinkError::Damaged)?),
             (["K", key, value], Some(file)) => {
-                keys.next()
-                    .filter(|_| file.header.metadata.iter().count() < limits::MAX_KEYS as usize)
-                    .ok_or(LinkError::OverLimit(
-                        "4,096 keys to a file and 100,000 in all",
-                    ))?;
-                file.header
-                    .metadata
-                    .insert(unescape(key), read_value(value).ok_or(LinkError::Damaged)?);
+                let metadata = &mut file.header.metadata;
+                if keys_left == 0 || metadata.iter().count() >= limits::MAX_KEYS as usize {
+                    return Err(too_many_keys);
+                }
+                keys_left -= 1;
+                metadata.insert(unescape(key), read_value(value).ok_or(LinkError::Damaged)?);
             }
             (["T", rest @ ..], Some(file)) => {
                 let (before, tensors) = (file.header.tensors.len(), &mut file.header.tensors);
                 let room = (before + tensors_left).min(limits::MAX_TENSORS as usize);
-                let too_many = LinkError::OverLimit("65,536 tensors to a file and 500,000 in all");
-                let outcome = read_tensors(rest, tensors, room);
-                outcome.ok_or(if tensors.len() == room {
-                    too_many
-                } else {
-                    LinkError::Damaged
-                })?;
-                tensors_left -= tensors.len() - before;
+                match read_tensors(rest, tensors, room) {
+                    Some(()) => tensors_left -= tensors.len() - before,
+                    None if tensors.len() == room => return Err(too_many_tensors),
+                    None => return Err(LinkError::Damaged),
+                }
             }
             (["S", ..], _) => {}
             _ => return Err(LinkError::Damaged),
         }
     }
-    match files
-        .iter()
-        .any(|file| first_repeated_name(&file.header.tensors).is_some())
-    {
-        true => Err(LinkError::Damaged),
-        false => Ok(files),
+    let repeats_a_name = |file: &File| first_repeated_name(&file.header.tensors).is_some();
+    if files.iter().any(repeats_a_name) {
+        return Err(LinkError::Damaged);
     }
+    Ok(files)
 }

@@ -2,6 +2,8 @@
 //!
 //! Another setting, such as `ram`, holds for every machine but one that has its own, such as `ram.2`.
 
+use std::collections::HashMap;
+
 use super::cpu;
 use super::settings::{Reader, Writer, known};
 use crate::backend::Backend;
@@ -38,10 +40,8 @@ fn write_card(gpu: &GpuSpec) -> String {
 
 /// The factors for VRAM, arithmetic, RAM and PCIe, joined by `+`.
 fn write_correction(correction: Correction) -> String {
-    correction
-        .factors()
-        .map(|factor| factor.to_string())
-        .join("+")
+    let factors = correction.factors();
+    factors.map(|factor| factor.to_string()).join("+")
 }
 
 fn read_correction(text: &str) -> Read<Correction> {
@@ -49,17 +49,18 @@ fn read_correction(text: &str) -> Read<Correction> {
     let factor = |word: &str| word.parse().ok().filter(|factor| possible.contains(factor));
     let factors: Option<Vec<f64>> = text.split('+').map(factor).collect();
     let factors = factors.and_then(|factors| factors.try_into().ok());
-    factors
-        .map(Correction::of)
-        .ok_or(ValueProblem::NotFactors.into())
+    Ok(Correction::of(factors.ok_or(ValueProblem::NotFactors)?))
 }
 
 fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 17] {
     let [cpu, cores, pasted_cores] = cpu::write(&machine.cpu);
-    let has_own_size = machine
-        .gpus
-        .iter()
-        .any(|gpu| gpu.card.is_some() && gpu.total.is_some());
+    let gpus = &machine.gpus;
+    let switch = |is_on: bool| text_of(is_on.then_some(1));
+    let has_own_size = |gpu: &GpuSpec| gpu.card.is_some() && gpu.total.is_some();
+    let is_in_cuda_order = gpus.iter().any(|gpu| gpu.in_cuda_order);
+    let desktop = |gpu: &GpuSpec| text_of(gpu.drives_desktop.map(u8::from));
+    let bandwidth = |gpu: &GpuSpec| text_of(gpu.bandwidth_gb_s);
+    let measured = machine.correction.map(write_correction);
     let in_use = |gpu: &GpuSpec| text_of(Some(gpu.in_use.whole_mib()).filter(|mib| *mib > 0));
     [
         ("ram", fields::ram_text(machine.ram)),
@@ -71,34 +72,14 @@ fn settings_of(machine: &MachineChoice) -> [(&'static str, String); 17] {
         ("cpu", cpu),
         ("cores", cores),
         ("pasted-cores", pasted_cores),
-        ("exact-sizes", text_of(has_own_size.then_some(1))),
-        ("in-use", for_each_card(&machine.gpus, in_use)),
-        (
-            "desktop",
-            for_each_card(&machine.gpus, |gpu| {
-                text_of(gpu.drives_desktop.map(u8::from))
-            }),
-        ),
-        (
-            "cuda-order",
-            text_of(
-                machine
-                    .gpus
-                    .iter()
-                    .any(|gpu| gpu.in_cuda_order)
-                    .then_some(1),
-            ),
-        ),
-        (
-            "measured",
-            text_of(machine.correction.map(write_correction)),
-        ),
+        ("exact-sizes", switch(gpus.iter().any(has_own_size))),
+        ("in-use", for_each_card(gpus, in_use)),
+        ("desktop", for_each_card(gpus, desktop)),
+        ("cuda-order", switch(is_in_cuda_order)),
+        ("measured", text_of(measured)),
         ("backend", text_of(machine.backend.map(Backend::key))),
-        (
-            "gpu-gbs",
-            for_each_card(&machine.gpus, |gpu| text_of(gpu.bandwidth_gb_s)),
-        ),
-        ("what-if", text_of(machine.is_what_if.then_some(1))),
+        ("gpu-gbs", for_each_card(gpus, bandwidth)),
+        ("what-if", switch(machine.is_what_if)),
     ]
 }
 
@@ -107,15 +88,8 @@ pub fn write(writer: &mut Writer, hardware: &Hardware) {
         [] => NO_GPU.into(),
         _ => for_each_card(&machine.gpus, write_card),
     };
-    writer.put(
-        "rows",
-        hardware
-            .machines()
-            .iter()
-            .map(row)
-            .collect::<Vec<_>>()
-            .join(","),
-    );
+    let rows: Vec<String> = hardware.machines().iter().map(row).collect();
+    writer.put("rows", rows.join(","));
     writer.put("row", hardware.chosen_index());
     let shared = settings_of(&hardware.machines()[0]);
     for (name, value) in &shared {
@@ -150,105 +124,69 @@ fn read_rows(text: &str) -> Read<Vec<Vec<GpuSpec>>> {
         return Err(ValueProblem::TooManyMachines(MAX_MACHINES, MAX_GPUS).into());
     }
     let read_row = |row: &str| {
-        row.split('+')
-            .filter(|word| *word != NO_GPU)
-            .map(read_card)
-            .collect()
+        let cards = row.split('+').filter(|word| *word != NO_GPU);
+        cards.map(read_card).collect()
     };
     text.split(',').map(read_row).collect()
 }
 
-fn read_list<T>(text: &str, read: impl Fn(&str) -> Read<T>) -> Read<Vec<Option<T>>> {
-    text.split('+')
-        .take(MAX_GPUS)
-        .map(|word| fields::optional(word, &read))
-        .collect()
+/// A setting with a word for each card, of which any may be empty.
+fn read_list<T>(reader: &mut Reader, name: &str, read: fn(&str) -> Read<T>) -> Vec<Option<T>> {
+    reader.read_or(name, Vec::new(), |list| {
+        let words = list.split('+').take(MAX_GPUS);
+        words.map(|word| fields::optional(word, read)).collect()
+    })
 }
 
 fn read_machine(reader: &mut Reader, index: usize, mut gpus: Vec<GpuSpec>) -> MachineChoice {
-    let names = settings_of(&MachineChoice::default()).map(|(name, _)| {
+    // The name under which this machine has each setting.
+    let names = HashMap::from(settings_of(&MachineChoice::default()).map(|(name, _)| {
         let own = format!("{name}.{index}");
-        if reader.has(&own) { own } else { name.into() }
-    });
-    let [
-        ram,
-        system,
-        reserve,
-        ram_kind,
-        ram_channels,
-        ram_gbs,
-        cpu,
-        cores,
-        pasted_cores,
-        exact_sizes,
-        in_use,
-        desktop,
-        cuda_order,
-        measured,
-        backend,
-        gpu_gbs,
-        what_if,
-    ] = &names;
-
-    let system = reader
-        .read(system, |key| known(System::from_key(key)))
-        .unwrap_or(System::LinuxHeadless);
-    let in_use = reader
-        .read(in_use, |list| read_list(list, parsed::<Bytes>))
-        .unwrap_or_default();
-    let desktop = reader
-        .read(desktop, |list| read_list(list, |word| Ok(word != "0")))
-        .unwrap_or_default();
-    let bandwidths = reader
-        .read(gpu_gbs, |list| read_list(list, fields::bandwidth))
-        .unwrap_or_default();
-    for (place, gpu) in gpus.iter_mut().enumerate() {
-        gpu.bandwidth_gb_s = bandwidths.get(place).copied().flatten();
-        gpu.in_use = in_use.get(place).copied().flatten().unwrap_or_default();
-        gpu.drives_desktop = desktop.get(place).copied().flatten();
-        gpu.in_cuda_order = reader.is_on(cuda_order);
+        (name, if reader.has(&own) { own } else { name.into() })
+    }));
+    let system = reader.read(&names["system"], |key| known(System::from_key(key)));
+    let system = system.unwrap_or(System::LinuxHeadless);
+    let in_use = read_list(reader, &names["in-use"], parsed::<Bytes>);
+    let desktop = read_list(reader, &names["desktop"], |word| Ok(word != "0"));
+    let bandwidths = read_list(reader, &names["gpu-gbs"], fields::bandwidth);
+    for (index, gpu) in gpus.iter_mut().enumerate() {
+        gpu.bandwidth_gb_s = bandwidths.get(index).copied().flatten();
+        gpu.in_use = in_use.get(index).copied().flatten().unwrap_or_default();
+        gpu.drives_desktop = desktop.get(index).copied().flatten();
+        gpu.in_cuda_order = reader.is_on(&names["cuda-order"]);
         // Without `exact-sizes`, `id@MiB` is a pasted card, perhaps from a system on which CUDA sees more.
-        if let Some(card) = gpu.known_card().filter(|_| !reader.is_on(exact_sizes)) {
+        if let Some(card) = gpu.known_card()
+            && !reader.is_on(&names["exact-sizes"])
+        {
             gpu.total = gpu.total.map(|total| total.min(card.gpu(system).total));
         }
     }
-    let (cores, pasted_cores) = (
-        reader.text(cores).to_string(),
-        reader.text(pasted_cores).to_string(),
-    );
+    let cores = reader.text(&names["cores"]).to_string();
+    let pasted_cores = reader.text(&names["pasted-cores"]).to_string();
+    let read_cpu = |choice: &str| cpu::read(choice, &cores, &pasted_cores);
     MachineChoice {
         gpus,
-        backend: reader.read(backend, |key| known(Backend::from_key(key))),
+        backend: reader.read(&names["backend"], |key| known(Backend::from_key(key))),
         system,
-        ram: reader.read(ram, fields::ram).unwrap_or(DEFAULT_RAM),
-        reserve: reader.read(reserve, parsed),
-        ram_kind: reader.read(ram_kind, parsed),
-        ram_channels: reader
-            .read(ram_channels, fields::ram_channels)
-            .unwrap_or(DEFAULT_RAM_CHANNELS),
-        ram_bandwidth_gb_s: reader.read(ram_gbs, fields::bandwidth),
-        cpu: reader
-            .read(cpu, |choice| cpu::read(choice, &cores, &pasted_cores))
-            .unwrap_or_default(),
-        correction: reader.read(measured, read_correction),
-        is_what_if: reader.is_on(what_if),
+        ram: reader.read_or(&names["ram"], DEFAULT_RAM, fields::ram),
+        reserve: reader.read(&names["reserve"], parsed),
+        ram_kind: reader.read(&names["ram-kind"], parsed),
+        ram_channels: reader.read_or(
+            &names["ram-channels"],
+            DEFAULT_RAM_CHANNELS,
+            fields::ram_channels,
+        ),
+        ram_bandwidth_gb_s: reader.read(&names["ram-gbs"], fields::bandwidth),
+        cpu: reader.read(&names["cpu"], read_cpu).unwrap_or_default(),
+        correction: reader.read(&names["measured"], read_correction),
+        is_what_if: reader.is_on(&names["what-if"]),
     }
 }
 
 pub fn read(reader: &mut Reader) -> Hardware {
-    let rows = reader
-        .read("rows", read_rows)
-        .or_else(|| read_rows(DEFAULT_ROWS).ok())
-        .unwrap_or_default();
-    let machines = rows
-        .into_iter()
-        .enumerate()
-        .map(|(index, gpus)| read_machine(reader, index, gpus))
-        .collect();
-    Hardware::new(
-        machines,
-        reader
-            .read("row", |row| known(row.parse().ok()))
-            .unwrap_or(0),
-    )
+    let usual_rows = read_rows(DEFAULT_ROWS).unwrap_or_default();
+    let rows = reader.read_or("rows", usual_rows, read_rows);
+    let machine = |(index, gpus)| read_machine(reader, index, gpus);
+    let machines = rows.into_iter().enumerate().map(machine).collect();
+    Hardware::new(machines, reader.choice("row").unwrap_or(0))
 }

@@ -25,7 +25,7 @@ const DEFAULT_BATCH: Batch = Batch {
 const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u32 = 8080;
 
-/// `sort` holds a place in this list, so a new column goes at its end.
+/// `sort` holds an index into this list, so a new column goes at its end.
 const COLUMNS: [Column; 14] = [
     Column::Model,
     Column::Size,
@@ -64,32 +64,29 @@ fn write_launch(writer: &mut Writer, launch: &Wishes) {
 }
 
 fn read_engine(reader: &mut Reader) -> Engine {
-    reader
-        .read("engine", |name| known(name.parse().ok()))
-        .unwrap_or(Engine::Current)
+    reader.choice("engine").unwrap_or(Engine::Current)
 }
 
 fn read_launch(reader: &mut Reader) -> Wishes {
     let engine = read_engine(reader);
     let cache_type = |name: &str| fields::cache_type(name, engine);
-    let batch = (!reader.is_on("planned-batch"))
-        .then(|| reader.read("batch", parsed).unwrap_or(DEFAULT_BATCH));
+    let load_mode = |key: &str| known(LoadMode::from_key(key));
+    let batch =
+        (!reader.is_on("planned-batch")).then(|| reader.read_or("batch", DEFAULT_BATCH, parsed));
     Wishes {
         engine,
         context: reader.read("ctx", parsed).unwrap_or(DEFAULT_CONTEXT),
         extends_context: reader.is_on("extend"),
         cache_type_k: reader.read("ctk", cache_type),
         cache_type_v: reader.read("ctv", cache_type),
-        flash_attention: reader.read("fa", |word| known(word.parse().ok())),
-        goal: reader.read("goal", |name| known(name.parse().ok())),
+        flash_attention: reader.choice("fa"),
+        goal: reader.choice("goal"),
         batch: batch.map(|batch| batch.logical),
         ubatch: batch.map(|batch| batch.physical),
         slots: reader.read("slots", fields::slots).unwrap_or(1),
         splits_context: reader.is_on("split-slots"),
         full_window_cache: reader.is_on("swa-full"),
-        load_mode: reader
-            .read("load", |key| known(LoadMode::from_key(key)))
-            .unwrap_or(LoadMode::Mapped),
+        load_mode: reader.read_or("load", LoadMode::Mapped, load_mode),
         uses_mtp: reader.is_on("mtp"),
         forbids_mtp: reader.is_on("no-mtp"),
         keeps_projector_on_gpu: reader.is_on("keep-projector"),
@@ -136,43 +133,33 @@ fn read_server(reader: &mut Reader) -> ServerChoices {
 fn write_comparison(writer: &mut Writer, comparison: &ComparisonChoices) {
     let pairs: Vec<String> = comparison.pairs.iter().map(CachePair::to_string).collect();
     writer.put("pairs", pairs.join(","));
-    writer.put_some(
-        "use",
-        Some(comparison.purpose).filter(|purpose| *purpose != Use::Chat),
-    );
+    if comparison.purpose != Use::Chat {
+        writer.put("use", comparison.purpose);
+    }
     writer.put_some("min-speed", comparison.least_speed);
     writer.put_some("target-speed", comparison.target_speed);
-    let sign = if comparison.sort.is_descending {
-        "-"
-    } else {
-        ""
-    };
-    let place = COLUMNS
-        .iter()
-        .position(|column| *column == comparison.sort.column);
-    writer.put_some("sort", place.map(|place| format!("{sign}{place}")));
+    let sort = comparison.sort;
+    let sign = if sort.is_descending { "-" } else { "" };
+    let index = COLUMNS.iter().position(|column| *column == sort.column);
+    writer.put_some("sort", index.map(|index| format!("{sign}{index}")));
 }
 
 fn read_comparison(reader: &mut Reader, engine: Engine) -> ComparisonChoices {
+    let pairs = |list: &str| CachePair::parse_list(list, engine);
     let sort = |text: &str| {
-        let place: Option<usize> = text.trim_start_matches('-').parse().ok();
-        let column = known(place.and_then(|place| COLUMNS.get(place)))?;
+        let index: usize = known(text.trim_start_matches('-').parse().ok())?;
         Ok(Sort {
-            column: *column,
+            column: *known(COLUMNS.get(index))?,
             is_descending: text.starts_with('-'),
         })
     };
     ComparisonChoices {
-        pairs: reader
-            .read("pairs", |list| CachePair::parse_list(list, engine))
-            .unwrap_or_default(),
+        pairs: reader.read_or("pairs", Vec::new(), pairs),
         sort: reader.read("sort", sort).unwrap_or(Sort {
             column: Column::Size,
             is_descending: false,
         }),
-        purpose: reader
-            .read("use", |name| known(name.parse().ok()))
-            .unwrap_or(Use::Chat),
+        purpose: reader.choice("use").unwrap_or(Use::Chat),
         least_speed: reader.read("min-speed", read_speed),
         target_speed: reader.read("target-speed", read_speed),
         ..ComparisonChoices::default()
@@ -186,35 +173,27 @@ fn is_model(header: &Header) -> bool {
 /// File names have no slashes, so one can stand between them.
 pub fn write_unread<'a>(paths: impl Iterator<Item = &'a str>) -> String {
     let mut writer = Writer::default();
-    writer.put(
-        "unread",
-        Vec::from_iter(paths.map(file_name).filter(|name| is_model_file_name(name))).join("/"),
-    );
+    let names = paths.map(file_name).filter(|name| is_model_file_name(name));
+    writer.put("unread", Vec::from_iter(names).join("/"));
     writer.0
 }
 
 pub fn read_unread(text: &str) -> Vec<String> {
     let reader = Reader::new(text);
-    reader
-        .text("unread")
-        .split_terminator('/')
-        .take(MAX_FILES)
-        .map(Into::into)
-        .collect()
+    let names = reader.text("unread").split_terminator('/');
+    names.take(MAX_FILES).map(Into::into).collect()
 }
 
 fn read_selection(reader: &mut Reader, files: &[File]) -> Selection {
     let mut index = |name, is_of_its_kind: fn(&Header) -> bool| {
-        reader.read(name, |text| {
-            let is_there = |index: &usize| {
-                files
-                    .get(*index)
-                    .is_some_and(|file| is_of_its_kind(&file.header))
-            };
-            text.parse()
-                .ok()
-                .filter(is_there)
-                .ok_or(ValueProblem::NoSuchFile.into())
+        let is_there = |index: usize| {
+            files
+                .get(index)
+                .is_some_and(|it| is_of_its_kind(&it.header))
+        };
+        reader.read(name, |text| match text.parse() {
+            Ok(index) if is_there(index) => Ok(index),
+            _ => Err(ValueProblem::NoSuchFile.into()),
         })
     };
     Selection {
@@ -238,18 +217,11 @@ pub fn write_shared(scenario: &Scenario) -> String {
     write_launch(&mut writer, &scenario.launch);
     write_server(&mut writer, &scenario.server);
     writer.put_some("command", command::write(&scenario.command).ok());
-    let pairs = if scenario.comparison.pairs.is_empty() {
-        Vec::new()
-    } else {
-        scenario.comparison.pairs(scenario.launch.engine)
-    };
-    write_comparison(
-        &mut writer,
-        &ComparisonChoices {
-            pairs,
-            ..scenario.comparison
-        },
-    );
+    let mut comparison = scenario.comparison.clone();
+    if !comparison.pairs.is_empty() {
+        comparison.pairs = comparison.pairs(scenario.launch.engine);
+    }
+    write_comparison(&mut writer, &comparison);
     writer.switch("taken-cache", scenario.taken_cache().is_some());
     writer.switch("follows-pick", scenario.follows_pick());
     let shell = SHELLS
@@ -267,12 +239,9 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<Diagnostic>) {
     let launch = read_launch(reader);
     let shell =
         |key: &str| known(SHELLS.iter().find(|(name, _)| *name == key)).map(|(_, shell)| *shell);
-    let export = |key: &str| {
-        if key == "usual" {
-            Ok(None)
-        } else {
-            known(Format::from_key(key)).map(Some)
-        }
+    let export = |key: &str| match key {
+        "usual" => Ok(None),
+        _ => known(Format::from_key(key)).map(Some),
     };
     let mut scenario = Scenario {
         selection: read_selection(reader, files),
@@ -286,11 +255,10 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<Diagnostic>) {
         ..Scenario::default()
     };
 
-    let cache = scenario
-        .launch
-        .cache_type_k
-        .zip(scenario.launch.cache_type_v);
-    if let Some((k, v)) = cache.filter(|_| reader.is_on("taken-cache")) {
+    let cache = (scenario.launch.cache_type_k, scenario.launch.cache_type_v);
+    if let (Some(k), Some(v)) = cache
+        && reader.is_on("taken-cache")
+    {
         let choice = Choice {
             selection: scenario.selection,
             cache: CachePair { k, v },
@@ -307,17 +275,12 @@ pub fn read_shared(text: &str, files: &[File]) -> (Scenario, Vec<Diagnostic>) {
     } else {
         View::Fit
     };
-    let tab = if scenario.export == Some(Format::Shell) {
-        Tab::Memory
-    } else {
-        Tab::Export
+    let tab = match scenario.export {
+        Some(Format::Shell) => Tab::Memory,
+        _ => Tab::Export,
     };
-    scenario.view = reader
-        .read("view", |name| known(name.parse().ok()))
-        .unwrap_or(view);
-    scenario.tab = reader
-        .read("tab", |name| known(name.parse().ok()))
-        .unwrap_or(tab);
+    scenario.view = reader.choice("view").unwrap_or(view);
+    scenario.tab = reader.choice("tab").unwrap_or(tab);
     (scenario, std::mem::take(&mut reader.problems))
 }
 

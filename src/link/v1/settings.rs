@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::str::FromStr;
 
 use super::text::{escape, unescape};
 use crate::diagnostic::{Diagnostic, LinkError, ValueProblem};
@@ -39,20 +40,18 @@ impl Writer {
 
 pub struct Reader {
     values: HashMap<String, String>,
-    /// One for each value that cannot be read, and gave way to its default.
+    /// One for each value that cannot be read, and has its default instead.
     pub problems: Vec<Diagnostic>,
 }
 
 impl Reader {
-    /// Settings that nobody asks for, such as a later version's, are passed over.
+    /// Settings that nobody asks for, such as a later version's, are ignored.
     pub fn new(text: &str) -> Self {
         let lines = text.lines().filter(|line| line.len() <= MAX_LINE_BYTES);
         let settings = lines.filter_map(|line| line.strip_prefix("S ")?.split_once(' '));
-        let values = settings
-            .map(|(name, value)| (name.into(), unescape(value)))
-            .collect();
+        let unescaped = |(name, value): (&str, &str)| (name.into(), unescape(value));
         Self {
-            values,
+            values: settings.map(unescaped).collect(),
             problems: Vec::new(),
         }
     }
@@ -79,6 +78,15 @@ impl Reader {
             }
             None
         })
+    }
+
+    pub fn read_or<T>(&mut self, name: &str, default: T, read: impl Fn(&str) -> Read<T>) -> T {
+        self.read(name, read).unwrap_or(default)
+    }
+
+    /// A setting that takes one of a few words.
+    pub fn choice<T: FromStr>(&mut self, name: &str) -> Option<T> {
+        self.read(name, |word| known(word.parse().ok()))
     }
 }
 

@@ -14,13 +14,12 @@ pub fn unescape(word: &str) -> String {
 
 /// `[0, 1, 2, 5]` as `0-2,5`.
 pub fn write_runs(numbers: &[u16]) -> String {
-    let runs = numbers
-        .chunk_by(|a, b| a.checked_add(1) == Some(*b))
-        .map(|run| match run {
-            [first, .., last] => format!("{first}-{last}"),
-            _ => run[0].to_string(),
-        });
-    runs.collect::<Vec<_>>().join(",")
+    let write = |run: &[u16]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    let runs = numbers.chunk_by(|a, b| a.checked_add(1) == Some(*b));
+    runs.map(write).collect::<Vec<_>>().join(",")
 }
 
 pub fn read_runs(text: &str) -> impl Iterator<Item = Option<std::ops::RangeInclusive<u16>>> {

@@ -10,7 +10,7 @@ use crate::state::Page;
 
 const OUTCOME_SHOWN: Duration = Duration::from_secs(2);
 
-/// `what` completes the button's name for those who cannot see what it stands beside.
+/// `what` completes the button's name for screen readers.
 #[component]
 pub fn CopyButton<F: Future<Output = String> + 'static>(
     #[prop(default = "Copy")] label: &'static str,
@@ -23,7 +23,8 @@ pub fn CopyButton<F: Future<Output = String> + 'static>(
     let copy = move |_| {
         let (text, outcome) = (text(), outcome.clone());
         spawn_local(async move {
-            outcome.set(Some(if handover::copy(&text.await).await {
+            let has_copied = handover::copy(&text.await).await;
+            outcome.set(Some(if has_copied {
                 "Copied"
             } else {
                 "Select it and copy"
@@ -59,16 +60,11 @@ pub fn CodeBlock(
         }
     };
     // A line breaks between words, never at a flag's hyphens.
-    let words = move || {
-        let word = |piece: &str| {
-            let (word, space) = piece.split_at(piece.trim_end().len());
-            view! { <span>{word.to_string()}</span> {(!space.is_empty()).then(|| space.to_string())} }
-        };
-        shown()
-            .split_inclusive([' ', '\n'])
-            .map(word)
-            .collect_view()
+    let word = |piece: &str| {
+        let (word, space) = piece.split_at(piece.trim_end().len());
+        view! { <span>{word.to_string()}</span> {(!space.is_empty()).then(|| space.to_string())} }
     };
+    let words = move || Vec::from_iter(shown().split_inclusive([' ', '\n']).map(word));
     view! {
         <div class="code">
             <div class="code-head">

@@ -21,10 +21,8 @@ pub fn MachineTable(
     group: usize,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    let parts = MemoryPart::VARIANTS
-        .iter()
-        .map(|part| (part.into(), part.label().into()))
-        .collect();
+    let entry = |part: &MemoryPart| (part.into(), part.label().into());
+    let parts = MemoryPart::VARIANTS.iter().map(entry).collect();
     let row = move |index| {
         let row = Memo::new(move |_| rows.read().get::<usize>(index).cloned());
         view! { <Row group index row has_largest_context /> }
@@ -58,12 +56,7 @@ fn Row(
     let is_chosen = page.watch(move |scenario| scenario.hardware.chosen_index() == index);
     let is_only = page.watch(|scenario| scenario.hardware.machines().len() == 1);
     let machine = Memo::new(move |_| row.get().map(|row| row.machine));
-    let name = move || {
-        machine
-            .get()
-            .map(|machine| machine.name)
-            .unwrap_or_default()
-    };
+    let name = move || machine.get().map_or(String::new(), |machine| machine.name);
     let remove = move |event: MouseEvent| {
         event.stop_propagation();
         // The second click of a double click would hit the row that has moved up.
@@ -102,9 +95,7 @@ fn Row(
 #[component]
 fn Figures(figures: RowFigures, has_largest_context: bool) -> impl IntoView {
     let RowFigures { outcome, speed, .. } = figures;
-    let largest = figures
-        .largest_context
-        .map_or("–".into(), |tokens| tokens.to_string());
+    let largest = figures.largest_context.map(|tokens| tokens.to_string());
     view! {
         <td class="runs">
             <GradeBadge grade=outcome.grade /> " " {outcome.placement}
@@ -117,7 +108,7 @@ fn Figures(figures: RowFigures, has_largest_context: bool) -> impl IntoView {
             <small>{speed.map(|speed| view! { {speed.when_full} "; " <span class="unbroken">"first in " {speed.first_token}</span> })}</small>
         </td>
         {has_largest_context.then(|| view! {
-            <td data-title="Largest context">{largest} <small>{figures.largest_chat}</small></td>
+            <td data-title="Largest context">{largest.unwrap_or("–".into())} <small>{figures.largest_chat}</small></td>
         })}
     }
 }

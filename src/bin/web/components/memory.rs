@@ -10,13 +10,10 @@ use leptos::prelude::*;
 pub fn Bar(bar: VramBar) -> impl IntoView {
     let whole = bar.needed.max(bar.capacity).0.max(1) as f64;
     let share = move |size: Bytes| format!("{:.2}%", 100.0 * size.0 as f64 / whole);
-    let parts = bar
-        .parts
-        .into_iter()
-        .map(|(part, size)| view! { <span class={<&str>::from(part)} style:width=share(size) /> });
+    let part = |(part, size)| view! { <span class={<&str>::from(part)} style:width=share(size) /> };
     view! {
         <div class="bar" aria-hidden="true">
-            {parts.collect_view()}
+            {bar.parts.into_iter().map(part).collect_view()}
             {(bar.needed > bar.capacity).then(|| view! { <span class="limit" style:left=share(bar.capacity) /> })}
         </div>
         <small>{format!("{} of {}", bar.needed, bar.capacity)}</small>
@@ -40,27 +37,20 @@ pub fn Scroller(label: &'static str, children: Children) -> impl IntoView {
 #[component]
 pub fn BreakdownTable(breakdown: Breakdown) -> impl IntoView {
     let cell = |size: Bytes| view! { <td>{if size.is_zero() { "–".into() } else { grouped(size.whole_mib()) }}</td> };
-    let line = move |BreakdownLine {
-                         label,
-                         basis,
-                         sizes,
-                     }| {
-        let is_sum = basis.is_none();
+    let line = move |line: BreakdownLine| {
+        let is_sum = line.basis.is_none();
         view! {
             <tr class:sum=is_sum>
-                <th scope="row">{label} " " <small>{basis}</small></th>
-                {sizes.into_iter().map(cell).collect_view()}
+                <th scope="row">{line.label} " " <small>{line.basis}</small></th>
+                {line.sizes.into_iter().map(cell).collect_view()}
             </tr>
         }
     };
-    let devices = breakdown
-        .devices
-        .into_iter()
-        .map(|device| view! { <th scope="col">{device}</th> });
+    let title = |device| view! { <th scope="col">{device}</th> };
     view! {
         <Scroller label="Memory on each device">
             <table class="figures">
-                <thead><tr><th scope="col">"MiB"</th> {devices.collect_view()}</tr></thead>
+                <thead><tr><th scope="col">"MiB"</th> {breakdown.devices.into_iter().map(title).collect_view()}</tr></thead>
                 <tbody>{breakdown.lines.into_iter().map(line).collect_view()}</tbody>
             </table>
         </Scroller>

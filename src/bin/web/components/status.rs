@@ -23,7 +23,7 @@ pub fn GradeBadge(grade: Grade, #[prop(optional)] text: Option<String>) -> impl 
     }
 }
 
-/// Errors and warnings, each with its place in the guide. Of many errors, only the first few are shown.
+/// Errors and warnings, each with a link into the guide. Of many errors, only the first few are shown.
 #[component]
 pub fn Messages(mut messages: Vec<Message>) -> impl IntoView {
     const MOST_ERRORS: usize = 6;

@@ -12,21 +12,19 @@ use crate::io::dropped;
 use crate::state::Page;
 
 fn show_target(is_shown: bool) {
-    body()
-        .class_list()
-        .toggle_with_force("dragging", is_shown)
-        .ok();
+    let classes = body().class_list();
+    classes.toggle_with_force("dragging", is_shown).ok();
 }
 
 /// Takes the event over if it drags something that can be read, and leaves dragged text to the browser.
 fn claim(event: &Event) -> Option<DataTransfer> {
     let transfer = event.unchecked_ref::<DragEvent>().data_transfer()?;
-    let is_readable = ["Files", "text/uri-list"]
-        .iter()
-        .any(|kind| transfer.types().includes(&(*kind).into(), 0));
-    is_readable
-        .then(|| event.prevent_default())
-        .map(|()| transfer)
+    let has = |kind: &str| transfer.types().includes(&kind.into(), 0);
+    if !has("Files") && !has("text/uri-list") {
+        return None;
+    }
+    event.prevent_default();
+    Some(transfer)
 }
 
 fn receive(page: Page, transfer: &DataTransfer) {
@@ -44,10 +42,8 @@ fn receive(page: Page, transfer: &DataTransfer) {
 
 pub fn accept(page: Page) {
     let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&window(), "dragover", options, |event| {
-        show_target(claim(event).is_some())
-    })
-    .forget();
+    let on_drag = |event: &Event| show_target(claim(event).is_some());
+    EventListener::new_with_options(&window(), "dragover", options, on_drag).forget();
     EventListener::new(&window(), "dragleave", |_| show_target(false)).forget();
     let on_drop = move |event: &Event| {
         show_target(false);

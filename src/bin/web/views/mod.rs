@@ -8,7 +8,7 @@ mod notices;
 mod search_results;
 mod setup;
 
-use headroom::scenario::View;
+use headroom::scenario::{MachineChoice, View};
 use leptos::prelude::*;
 
 use crate::components::{CopyButton, GuideLink};
@@ -18,6 +18,15 @@ use choose::ChooseView;
 use fit::FitView;
 use notices::Notices;
 use setup::{Panels, SetupBar};
+
+/// Values with their names, as a menu or a legend takes them.
+fn named<T>(values: impl IntoIterator<Item = (T, &'static str)>) -> Vec<(T, String)> {
+    Vec::from_iter(values.into_iter().map(|(value, name)| (value, name.into())))
+}
+
+fn edit_machine(page: Page, edit: impl FnOnce(&mut MachineChoice)) {
+    page.edit(|scenario| scenario.hardware.edit_chosen(edit));
+}
 
 #[component]
 pub fn App() -> impl IntoView {

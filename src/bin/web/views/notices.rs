@@ -1,4 +1,4 @@
-//! What became of the last files or link. It stays in view, as a drop can happen anywhere on the page.
+//! The progress and errors of reading files or a link. They stay in view, as a drop can happen anywhere on the page.
 
 use headroom::calculator::{Intent, Progress};
 use headroom::gguf::file_name;
@@ -12,10 +12,7 @@ use crate::state::{Page, Retry};
 pub fn Notices() -> impl IntoView {
     let page = Page::current();
     let progress = move || match page.progress.get() {
-        Some(Progress {
-            done,
-            all: all @ 1..,
-        }) => format!("Reading headers: {done} of {all}"),
+        Some(Progress { done, all }) if all > 0 => format!("Reading headers: {done} of {all}"),
         _ => "Listing the files…".into(),
     };
     view! {
@@ -49,7 +46,7 @@ fn RetryButtons() -> impl IntoView {
     let held_back = page.remote.held_back;
     view! {
         <p class="notice">
-            <Show when=is_waiting><span>"You can retry once the hub's wait is over."</span></Show>
+            <Show when=is_waiting><span>"You can retry once the wait that Hugging Face asks for is over."</span></Show>
             <button type="button" disabled=is_waiting on:click=move |_| page.retry(None)>"Retry"</button>
             <Show when=move || { held_back.get() > 0 }>
                 <button type="button" on:click=move |_| page.retry(Some(Intent::PartOfCollection))>"Open the files that can be read"</button>
@@ -61,13 +58,8 @@ fn RetryButtons() -> impl IntoView {
 #[component]
 fn DraftOrModel(index: usize) -> impl IntoView {
     let page = Page::current();
-    let name = page
-        .files
-        .read_untracked()
-        .open
-        .paths
-        .get(index)
-        .map(|path| file_name(path).to_string());
+    let path = page.files.read_untracked().open.paths.get(index).cloned();
+    let name = path.map(|path| file_name(&path).to_string());
     let choose = move |selection: fn(Selection, usize) -> Selection| {
         page.edit(|scenario| scenario.select(selection(scenario.selection, index)));
         page.possible_draft.set(None);

@@ -1,7 +1,7 @@
 //! One launch of the pasted text.
 
 use headroom::pasted::Change;
-use headroom::report::{CheckReport, CheckedLaunch, Fixed};
+use headroom::report::{CheckReport, CheckedLaunch};
 use leptos::prelude::*;
 
 use super::proposal::{OutcomeLine, ProposalBlock};
@@ -9,32 +9,22 @@ use crate::components::{BreakdownTable, CodeBlock, MachineTable, Messages};
 
 #[component]
 pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
-    let checked = Memo::new(move |_| {
-        check
-            .read()
-            .launches
-            .get(index)
-            .cloned()
-            .unwrap_or_default()
-    });
+    let launch = move || check.read().launches.get(index).cloned();
+    let checked = Memo::new(move |_| launch().unwrap_or_default());
     let is_one_of_several = move || check.read().launches.len() > 1;
     let findings = move || {
-        let CheckedLaunch {
-            faults,
-            cautions,
-            launch,
-            fitted,
-            ..
-        } = checked.get();
+        let checked = checked.get();
         view! {
-            <Messages messages=faults />
-            {fitted.map(|fitted| view! { <p class="notice">{fitted.lead}</p> })}
-            <Messages messages=cautions />
-            <Messages messages=launch.map(|launch| launch.notes).unwrap_or_default() />
+            <Messages messages=checked.faults />
+            {checked.fitted.map(|fitted| view! { <p class="notice">{fitted.lead}</p> })}
+            <Messages messages=checked.cautions />
+            <Messages messages=checked.launch.map(|launch| launch.notes).unwrap_or_default() />
         }
     };
     let rows_title = move || match &*checked.read() {
-        checked if !checked.faults.is_empty() => "What was meant, on each machine",
+        checked if !checked.faults.is_empty() => {
+            "How the intended command would run on each machine"
+        }
         _ => "What will happen, on each machine",
     };
     let starts_by_fit =
@@ -48,7 +38,7 @@ pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
             <Show when=is_one_of_several><h2>{move || checked.read().name.clone()}</h2></Show>
             <div role="status">{findings}</div>
             <Show when=move || !starts_by_fit.get()><div class="leading"><FixedCommand checked /></div></Show>
-            <ProposalBlock what="what --fit arrives at" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
+            <ProposalBlock what="the command that --fit chooses" proposal=Signal::derive(move || Some(checked.get().fitted?.launch)) />
             <div class:leading=starts_by_fit>
                 <ProposalBlock what="the tuned command" proposal=Signal::derive(move || checked.get().fitted?.ours) />
             </div>
@@ -68,13 +58,7 @@ pub fn OneLaunch(check: Memo<CheckReport>, index: usize) -> impl IntoView {
 fn FixedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
     let fixed = Signal::derive(move || checked.read().fixed.clone());
     let title = Signal::derive(move || fixed.get().map(|fixed| fixed.title).unwrap_or_default());
-    let text = move || {
-        fixed
-            .try_get()
-            .flatten()
-            .map(|fixed| fixed.text)
-            .unwrap_or_default()
-    };
+    let text = move || fixed.try_get().flatten().map(|fixed| fixed.text);
     let change = move |change: Change| {
         let Change { removed, added, .. } = change;
         // A fault is already shown above.
@@ -88,17 +72,15 @@ fn FixedCommand(checked: Memo<CheckedLaunch>) -> impl IntoView {
         }
     };
     let difference = move || {
-        let Fixed {
-            changes, outcome, ..
-        } = fixed.get()?;
+        let fixed = fixed.get()?;
         Some(view! {
-            <ul class="changes" aria-label="Changes">{changes.into_iter().map(change).collect_view()}</ul>
-            {outcome.map(|outcome| view! { <OutcomeLine outcome speed=None /> })}
+            <ul class="changes" aria-label="Changes">{fixed.changes.into_iter().map(change).collect_view()}</ul>
+            {fixed.outcome.map(|outcome| view! { <OutcomeLine outcome speed=None /> })}
         })
     };
     view! {
         <Show when=move || fixed.read().is_some()>
-            <div class="proposal"><CodeBlock label=title what="the better command" text /> {difference}</div>
+            <div class="proposal"><CodeBlock label=title what="the fixed command" text=move || text().unwrap_or_default() /> {difference}</div>
         </Show>
     }
 }

@@ -1,4 +1,4 @@
-//! What a server's log shows, and the way out.
+//! What a server's log shows, and a command that avoids the problem.
 
 use headroom::report::{Checked, LoggedFact};
 use leptos::prelude::*;
@@ -14,7 +14,7 @@ pub fn ExplainedLog() -> impl IntoView {
         Checked::Log(explanation) => Some(explanation.as_ref().clone()),
         _ => None,
     });
-    let story = move || {
+    let findings = move || {
         let explanation = explanation.get()?;
         let fact =
             |LoggedFact { label, value }| view! { <div><dt>{label}</dt><dd>{value}</dd></div> };
@@ -29,8 +29,8 @@ pub fn ExplainedLog() -> impl IntoView {
     };
     view! {
         <div id="log">
-            {story}
-            <ProposalBlock what="the way out" proposal=Signal::derive(move || explanation.get()?.way_out) />
+            {findings}
+            <ProposalBlock what="the suggested command" proposal=Signal::derive(move || explanation.get()?.way_out) />
         </div>
     }
 }

@@ -27,9 +27,8 @@ pub fn CheckView() -> impl IntoView {
     };
     let together = move || {
         let together = check.read().together.clone()?;
-        Some(
-            view! { <p class=if together.fits { "notice" } else { "warning" }>{together.text}</p> },
-        )
+        let class = if together.fits { "notice" } else { "warning" };
+        Some(view! { <p class=class>{together.text}</p> })
     };
     let worst_first = move || {
         let mut order: Vec<usize> = (0..check.read().launches.len()).collect();

@@ -1,6 +1,7 @@
-//! A launch that Headroom, or llama.cpp's `--fit`, puts beside the user's.
+//! A launch that Headroom, or llama.cpp's `--fit`, suggests in place of the user's.
 
 use headroom::report::{Outcome, Proposal};
+use headroom::scenario::fields::text_of;
 use leptos::prelude::*;
 
 use crate::components::{CodeBlock, GradeBadge, Messages};
@@ -13,39 +14,22 @@ pub fn OutcomeLine(outcome: Outcome, speed: Option<String>) -> impl IntoView {
 
 #[component]
 pub fn ProposalBlock(what: &'static str, proposal: Signal<Option<Proposal>>) -> impl IntoView {
-    let title = Signal::derive(move || {
-        proposal
-            .get()
-            .map(|proposal| proposal.title)
-            .unwrap_or_default()
-    });
-    let line = move || {
-        proposal
-            .try_get()
-            .flatten()
-            .and_then(|proposal| proposal.line.ok())
-            .unwrap_or_default()
-    };
+    let title = Signal::derive(move || text_of(proposal.get().map(|proposal| proposal.title)));
+    let line = move || proposal.try_get()??.line.ok();
     let outcome = move || {
-        let Proposal {
-            outcome,
-            speed,
-            line,
-            ..
-        } = proposal.get()?;
-        let speed = speed.map(|speed| {
-            format!(
-                "It generates {} tokens/s, the first after {}.",
-                speed.about, speed.first_token
-            )
+        let proposal = proposal.get()?;
+        let speed = proposal.speed.map(|speed| {
+            let (about, wait) = (speed.about, speed.first_token);
+            format!("It generates {about} tokens/s, the first after {wait}.")
         });
-        Some(
-            view! { <Messages messages=Vec::from_iter(line.err()) /> <OutcomeLine outcome speed /> },
-        )
+        Some(view! {
+            <Messages messages=Vec::from_iter(proposal.line.err()) />
+            <OutcomeLine outcome=proposal.outcome speed />
+        })
     };
     view! {
         <Show when=move || proposal.read().is_some()>
-            <div class="proposal"><CodeBlock label=title what text=line /> {outcome}</div>
+            <div class="proposal"><CodeBlock label=title what text=move || line().unwrap_or_default() /> {outcome}</div>
         </Show>
     }
 }

@@ -18,14 +18,10 @@ fn show_commands(page: Page, choice: Choice, is_pick: bool) {
 }
 
 fn joined(pairs: &[CachePair]) -> String {
-    pairs
-        .iter()
-        .map(CachePair::to_string)
-        .collect::<Vec<_>>()
-        .join(",")
+    Vec::from_iter(pairs.iter().map(CachePair::to_string)).join(",")
 }
 
-/// A row that shows the same is left alone, while others arrive around it.
+/// The key of a row, so that one which has not changed is not drawn again when others arrive.
 fn identity(lines: &FileLines) -> impl Hash + Eq + use<> {
     let all = [&lines.line].into_iter().chain(&lines.other_pairs);
     let shown = all.map(|line| (line.cells.clone(), line.is_best));
@@ -56,7 +52,7 @@ pub fn ComparisonCard() -> impl IntoView {
             <Show when=move || { file_count() > page.comparison_files.get() }>
                 <button type="button" on:click=move |_| page.comparison_files.set(usize::MAX)>"Show all " {file_count} " files"</button>
             </Show>
-            <p class="hint">"Choose a name for its commands, or its cache types for the others. " {move || compared.read().report.basis.clone()}</p>
+            <p class="hint">"Click a file's name to see its commands, or its cache types to see the other types. " {move || compared.read().report.basis.clone()}</p>
             <div class="fields">
                 <Field
                     label="Cache types, as K/V pairs"
@@ -78,15 +74,11 @@ pub fn ComparisonCard() -> impl IntoView {
 #[component]
 fn Picks() -> impl IntoView {
     let page = Page::current();
-    let neighbour = move |Pick {
-                              title,
-                              reason,
-                              choice,
-                          }| {
+    let neighbour = move |pick: Pick| {
         view! {
             <p class="neighbour">
-                <button type="button" class="link" on:click=move |_| show_commands(page, choice, false)>{title}</button>
-                <small>{reason}</small>
+                <button type="button" class="link" on:click=move |_| show_commands(page, pick.choice, false)>{pick.title}</button>
+                <small>{pick.reason}</small>
             </p>
         }
     };
@@ -117,9 +109,8 @@ fn OtherFiles() -> impl IntoView {
     move || {
         let table = &page.answers.comparison.read().report;
         let note = table.incomplete.clone()?;
-        Some(
-            view! { <p class="notice" id="incomplete"><span>{note}</span> {table.rest_of_repository.clone().map(button)}</p> },
-        )
+        let button = table.rest_of_repository.clone().map(button);
+        Some(view! { <p class="notice" id="incomplete"><span>{note}</span> {button}</p> })
     }
 }
 
@@ -127,14 +118,10 @@ fn OtherFiles() -> impl IntoView {
 fn Title(column: Column) -> impl IntoView {
     let page = Page::current();
     let sort = page.watch(|scenario| scenario.comparison.sort);
-    let direction = move || {
-        (sort.get().column == column).then(|| {
-            if sort.get().is_descending {
-                "descending"
-            } else {
-                "ascending"
-            }
-        })
+    let direction = move || match sort.get() {
+        sort if sort.column != column => None,
+        sort if sort.is_descending => Some("descending"),
+        _ => Some("ascending"),
     };
     let toggle = move |_| {
         page.edit(|scenario| scenario.comparison.sort = scenario.comparison.sort.toggled(column))
@@ -147,10 +134,9 @@ fn File(lines: FileLines) -> impl IntoView {
     let is_open = RwSignal::new(false);
     let opener = (!lines.other_pairs.is_empty()).then_some(is_open);
     let others = move || {
-        let shown = lines.other_pairs.iter().filter(|_| is_open.get());
-        shown
-            .map(|line| view! { <Line line=line.clone() is_other_pair=true opener=None /> })
-            .collect_view()
+        let line = |line| view! { <Line line is_other_pair=true opener=None /> };
+        let shown = || lines.other_pairs.iter().cloned().map(line).collect_view();
+        is_open.get().then(shown)
     };
     view! { <tbody><Line line=lines.line is_other_pair=false opener /> {others}</tbody> }
 }

@@ -13,8 +13,7 @@ use crate::state::Page;
 pub fn Exports() -> impl IntoView {
     let page = Page::current();
     let is_partial = Signal::derive(move || !page.answers.comparison.read().is_complete);
-    let buttons = move |format: &ComparisonFormat| {
-        let format = *format;
+    let buttons = move |&format: &ComparisonFormat| {
         let download = move |_| {
             spawn_local(async move {
                 handover::download(format.file_name(), &page.write_comparison(format).await)

@@ -23,43 +23,34 @@ use upgrades::UpgradesCard;
 pub fn ChooseView() -> impl IntoView {
     let page = Page::current();
     view! {
-        <Demands />
-        <Next>
+        <Requirements />
+        <Deferred>
             <Show when=move || page.has_model()><ComparisonCard /></Show>
-            <Next>
+            <Deferred>
                 <Show when=move || page.has_model()><UpgradesCard /></Show>
                 <SuggestedModelsCard />
                 <p class="notice">
                     <span>"To compare other models, drop a folder of them, or search Hugging Face by name."</span>
                     <button type="button" on:click=move |_| page.panel.set(Some(Panel::Model))>"Choose models"</button>
                 </p>
-            </Next>
-        </Next>
+            </Deferred>
+        </Deferred>
     }
 }
 
 /// Draws its children in a task of their own. The browser compiles a card's code as it first runs, which adds up.
 #[component]
-fn Next(children: ChildrenFn) -> impl IntoView {
+fn Deferred(children: ChildrenFn) -> impl IntoView {
     let is_due = RwSignal::new(false);
-    set_timeout(
-        move || {
-            is_due.try_set(true);
-        },
-        Duration::ZERO,
-    );
+    set_timeout(move || _ = is_due.try_set(true), Duration::ZERO);
     view! { <Show when=move || is_due.get()>{children()}</Show> }
 }
 
 #[component]
-fn Demands() -> impl IntoView {
+fn Requirements() -> impl IntoView {
     let page = Page::current();
-    let uses = || {
-        Use::VARIANTS
-            .iter()
-            .map(|purpose| (*purpose, purpose.to_string()))
-            .collect()
-    };
+    let named = |purpose: &Use| (*purpose, purpose.to_string());
+    let uses = move || Use::VARIANTS.iter().map(named).collect();
     let card = page.watch(|scenario| scenario.machine().name());
     view! {
         <section class="card demands" aria-label="What it is for">

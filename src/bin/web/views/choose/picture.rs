@@ -1,4 +1,4 @@
-//! Each file's size against its speed, with the least speed as a line.
+//! Each file's size against its speed, with the minimum speed as a line.
 
 use headroom::report::Dot;
 use leptos::prelude::*;
@@ -18,10 +18,8 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
     let x_at = move |size: f64| LEFT + (RIGHT - LEFT) * size / largest;
     let y_at = move |speed: f64| BOTTOM - (BOTTOM - TOP) * speed / fastest;
     let in_words = |dot: &Dot| {
-        format!(
-            "{}: {:.1} GiB, {:.0} tokens/s.",
-            dot.name, dot.size_gib, dot.speed
-        )
+        let (name, size, speed) = (&dot.name, dot.size_gib, dot.speed);
+        format!("{name}: {size:.1} GiB, {speed:.0} tokens/s.")
     };
     let all_in_words: Vec<String> = dots.iter().map(in_words).collect();
 
@@ -36,15 +34,13 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
     let floor = (least_speed < fastest).then(|| {
         view! {
             <line class="change" x1=LEFT x2=RIGHT y1=y_at(least_speed) y2=y_at(least_speed) />
-            <text x={LEFT + 4.0} y={y_at(least_speed) - 3.0}>"least speed"</text>
+            <text x={LEFT + 4.0} y={y_at(least_speed) - 3.0}>"minimum speed"</text>
         }
     });
     // Hundreds of dots are one path, of strokes with no length.
     let stroke = |dot: &Dot| format!("M{:.1} {:.1}h0", x_at(dot.size_gib), y_at(dot.speed));
     let path: String = dots.iter().map(stroke).collect();
-    let labelled = dots
-        .iter()
-        .filter(|dot| dot.is_best || dots.len() <= MOST_LABELS);
+    let has_label = |dot: &&Dot| dot.is_best || dots.len() <= MOST_LABELS;
     let mark = |dot: &Dot| {
         let (x, y) = (x_at(dot.size_gib), y_at(dot.speed));
         view! {
@@ -58,7 +54,7 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
             {[0.0, 0.5, 1.0].map(rules)}
             {floor}
             <path d=path />
-            {labelled.map(mark).collect_view()}
+            {dots.iter().filter(has_label).map(mark).collect_view()}
         </svg>
     }
 }

@@ -23,7 +23,7 @@ pub fn SuggestedModelsCard() -> impl IntoView {
     view! {
         <section class="card" id="suggested-models" aria-label="Suggested models" aria-busy=move || is_busy.get().to_string()>
             <h2>{move || Some(report.get().title).filter(|title| !title.is_empty()).unwrap_or("Suggested models".into())}</h2>
-            <ol class="offers">{move || offers().map(|(place, offer)| view! { <OfferItem offer is_first={place == 0} /> }).collect_view()}</ol>
+            <ol class="offers">{move || offers().map(|(index, offer)| view! { <OfferItem offer is_first={index == 0} /> }).collect_view()}</ol>
             <Show when=move || is_busy.get() fallback=notes>
                 <p class="notice"><span class="spinner" /> <span>"Going through the model list…"</span></p>
             </Show>
@@ -34,15 +34,12 @@ pub fn SuggestedModelsCard() -> impl IntoView {
 #[component]
 fn OfferItem(offer: Offer, is_first: bool) -> impl IntoView {
     let page = Page::current();
-    let other = move |OtherFile {
-                          title,
-                          trade,
-                          choice,
-                      }| {
+    let open = move |choice| page.read_remote(Location::Suggested(choice), Intent::Suggestion);
+    let other = move |file: OtherFile| {
         view! {
             <li>
-                <button type="button" class="link" on:click=move |_| page.read_remote(Location::Suggested(Clone::clone(&choice)), Intent::Suggestion)>{title}</button>
-                <small>{trade}</small>
+                <button type="button" class="link" on:click=move |_| open(file.choice.clone())>{file.title}</button>
+                <small>{file.trade}</small>
             </li>
         }
     };
@@ -59,7 +56,7 @@ fn OfferItem(offer: Offer, is_first: bool) -> impl IntoView {
             <p><GradeBadge grade=offer.outcome.grade /> " " <b>{offer.speed}</b> ", " {offer.outcome.placement}</p>
             <p class="hint">{offer.reason}</p>
             <ul>{offer.others.into_iter().map(other).collect_view()}</ul>
-            <button type="button" class:primary=is_first on:click=move |_| page.read_remote(Location::Suggested(offer.choice.clone()), Intent::Suggestion)>
+            <button type="button" class:primary=is_first on:click=move |_| open(offer.choice.clone())>
                 "Download and run" <span class="unseen">" " {name}</span>
             </button>
         </li>

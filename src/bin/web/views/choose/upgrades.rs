@@ -1,4 +1,4 @@
-//! What an upgrade would buy for the chosen model.
+//! The hardware upgrades that would make the chosen model faster.
 
 use headroom::report::UpgradeRow;
 use headroom::scenario::{View, fields, read_speed};
@@ -16,7 +16,7 @@ pub fn UpgradesCard() -> impl IntoView {
     let is_busy = move || !upgrades.read().is_complete;
     let findings = move || {
         let report = upgrades.get().report?;
-        let lack = report.lack().filter(|_| !is_busy());
+        let lack = if is_busy() { None } else { report.lack() };
         Some(view! {
             <p>{report.lead}</p>
             <ul class="upgrades">{report.rows.into_iter().map(|row| view! { <Upgrade row /> }).collect_view()}</ul>
@@ -25,10 +25,10 @@ pub fn UpgradesCard() -> impl IntoView {
     };
     view! {
         <section class="card" id="upgrades" aria-label="Upgrades" aria-busy=move || is_busy().to_string()>
-            <h2>"What would an upgrade buy?"</h2>
+            <h2>"Which upgrade would help?"</h2>
             <div class="demands">
                 <Field
-                    label="Target tokens/s"
+                    label="Target speed (tokens/s)"
                     guide="choosing.html#upgrades"
                     placeholder=target
                     get=|scenario| fields::text_of(scenario.comparison.target_speed)

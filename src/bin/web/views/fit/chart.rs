@@ -11,15 +11,11 @@ const RIGHT: f64 = 378.0;
 const TOP: f64 = 26.0;
 const BOTTOM: f64 = 176.0;
 
-/// The chart for those who cannot see it.
+/// The chart as text, for screen readers.
 fn in_words(chart: &Chart) -> String {
     let mut text = format!("{}, at {}.", chart.title, chart.ticks.join(", "));
     for series in &chart.series {
-        let values: Vec<String> = series
-            .values
-            .iter()
-            .map(|value| format!("{value:.1}"))
-            .collect();
+        let values = Vec::from_iter(series.values.iter().map(|value| format!("{value:.1}")));
         text += &format!(" {}: {}.", series.label, values.join(", "));
     }
     text
@@ -46,28 +42,21 @@ pub fn LineChart(chart: Chart) -> impl IntoView {
     };
     // Neighbouring labels take turns on two heights.
     let change = |(count, (index, placement)): (usize, &(usize, String))| {
-        let (x, y) = (
-            x_at(*index as f64 - 0.5),
-            if count % 2 == 0 { 9.0 } else { 20.0 },
-        );
+        let x = x_at(*index as f64 - 0.5);
+        let y = if count % 2 == 0 { 9.0 } else { 20.0 };
         view! {
             <line class="change" x1=x x2=x y1=y y2=BOTTOM />
             <text x={x + 20.0} y=y text-anchor="end">{format!("{placement} →")}</text>
         }
     };
+    let point =
+        |(index, value): (usize, &f64)| format!("{:.1},{:.1} ", x_at(index as f64), y_at(*value));
     let line = |series: &Series| {
-        let points = series
-            .values
-            .iter()
-            .enumerate()
-            .map(|(index, value)| format!("{:.1},{:.1} ", x_at(index as f64), y_at(*value)));
-        view! { <polyline class={<&str>::from(series.kind)} points={points.collect::<String>()} /> }
+        let points: String = series.values.iter().enumerate().map(point).collect();
+        view! { <polyline class={<&str>::from(series.kind)} points=points /> }
     };
-    let entries = chart
-        .series
-        .iter()
-        .map(|series| (series.kind.into(), series.label.clone()))
-        .collect();
+    let entry = |series: &Series| (series.kind.into(), series.label.clone());
+    let entries = chart.series.iter().map(entry).collect();
     view! {
         <div>
             <h3>{chart.title.clone()}</h3>

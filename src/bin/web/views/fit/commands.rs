@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use crate::components::{CodeBlock, Menu, Messages};
 use crate::state::Page;
+use crate::views::named;
 
 #[component]
 pub fn CommandList() -> impl IntoView {
@@ -23,26 +24,22 @@ pub fn CommandList() -> impl IntoView {
     let caution = line(|commands| commands.pinned.clone()?.caution);
     let title = Signal::derive(move || {
         let title = answers.launch(|launch| {
-            format!(
-                "Run it on {}, with {}",
-                launch.report.machine, launch.report.outcome.context
-            )
+            let (machine, context) = (&launch.report.machine, &launch.report.outcome.context);
+            format!("Run it on {machine}, with {context}")
         });
         title.unwrap_or_default()
     });
-    let shells = || {
-        vec![
-            (Shell::Posix, "bash, zsh".into()),
-            (Shell::PowerShell, "PowerShell".into()),
-        ]
-    };
+    let shells = [
+        (Shell::Posix, "bash, zsh"),
+        (Shell::PowerShell, "PowerShell"),
+    ];
     view! {
         <Show when=move || download().is_some()>
             <CodeBlock label="Download just this model" what="the download" text=move || download().unwrap_or_default() />
         </Show>
         <div id="plain">
             <CodeBlock label=title what="the command" text=move || plain().unwrap_or_default()>
-                <Menu label="Shell" options=shells get=|scenario| scenario.shell() set=|scenario, shell| scenario.shell = Some(shell) />
+                <Menu label="Shell" options=move || named(shells) get=|scenario| scenario.shell() set=|scenario, shell| scenario.shell = Some(shell) />
             </CodeBlock>
             {move || view! { <Messages messages=Vec::from_iter(refusal()) /> }}
         </div>

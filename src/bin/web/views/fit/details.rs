@@ -27,16 +27,15 @@ pub fn Details() -> impl IntoView {
     let current = page.watch(|scenario| scenario.tab);
     let open = move |tab| page.edit(|scenario| scenario.tab = tab);
     let step = move |event: KeyboardEvent| {
-        let places = match event.key().as_str() {
+        let steps = match event.key().as_str() {
             "ArrowRight" => 1,
             "ArrowLeft" => TABS.len() - 1,
             _ => return,
         };
-        let place = TABS
+        let index = TABS
             .iter()
-            .position(|(tab, _)| *tab == current.get_untracked())
-            .unwrap_or_default();
-        let (next, _) = TABS[(place + places) % TABS.len()];
+            .position(|(tab, _)| *tab == current.get_untracked());
+        let (next, _) = TABS[(index.unwrap_or(0) + steps) % TABS.len()];
         open(next);
         io::focus(&format!("tab-{next}"));
     };
@@ -85,16 +84,6 @@ fn FlagsTab() -> impl IntoView {
             <div><dt><code>{flag.clone()}</code></dt> <dd>{text} <Help guide=topic.place() about=flag /></dd></div>
         }
     };
-    let reasons = move || {
-        answers.launch(|launch| {
-            launch
-                .report
-                .reasons
-                .clone()
-                .into_iter()
-                .map(reason)
-                .collect_view()
-        })
-    };
-    view! { <dl class="reasons">{reasons}</dl> }
+    let reasons = move || answers.launch(|launch| launch.report.reasons.clone());
+    view! { <dl class="reasons">{move || reasons().into_iter().flatten().map(reason).collect_view()}</dl> }
 }

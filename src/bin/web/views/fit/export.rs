@@ -7,6 +7,7 @@ use leptos::task::spawn_local;
 use crate::components::{CodeBlock, Menu, Messages};
 use crate::io::handover;
 use crate::state::Page;
+use crate::views::named;
 
 #[component]
 pub fn ExportTab() -> impl IntoView {
@@ -27,7 +28,7 @@ pub fn ExportTab() -> impl IntoView {
             <Menu
                 label="Format"
                 guide="clients.html#exports"
-                options=|| Format::ALL.iter().map(|format| (*format, format.label().into())).collect()
+                options=|| named(Format::ALL.iter().map(|format| (*format, format.label())))
                 get=|scenario| scenario.export()
                 set=|scenario, format| scenario.export = Some(format)
             />

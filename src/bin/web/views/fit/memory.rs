@@ -16,20 +16,15 @@ fn colour_of(gpu: Option<usize>) -> &'static str {
 #[component]
 pub fn MemoryTab() -> impl IntoView {
     let answers = Page::current().answers;
-    let lanes = Memo::new(move |_| {
-        answers
-            .launch(|launch| launch.report.lanes.clone())
-            .unwrap_or_default()
-    });
+    let lanes = move || answers.launch(|launch| launch.report.lanes.clone());
+    let lanes = Memo::new(move |_| lanes().unwrap_or_default());
     let strip = move |index| view! { <Strip lane=Memo::new(move |_| lanes.read().get::<usize>(index).cloned()) /> };
     let legend = move || {
         let devices = answers.launch(|launch| launch.report.breakdown.devices.clone())?;
         let gpus = devices.len() - 1;
-        let entries = devices
-            .into_iter()
-            .enumerate()
-            .map(|(index, name)| (colour_of((index < gpus).then_some(index)), name));
-        Some(view! { <Legend entries=entries.collect() /> })
+        let entry = |(index, name)| (colour_of((index < gpus).then_some(index)), name);
+        let entries = devices.into_iter().enumerate().map(entry).collect();
+        Some(view! { <Legend entries /> })
     };
     view! {
         <div class="halves">

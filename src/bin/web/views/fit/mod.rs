@@ -23,20 +23,13 @@ use headroom::diagnostic::Topic;
 pub fn FitView() -> impl IntoView {
     let page = Page::current();
     let answers = page.answers;
-    let rows = Signal::derive(move || {
-        answers
-            .fit
-            .read()
-            .as_ref()
-            .map(|fit| fit.rows.clone())
-            .unwrap_or_default()
-    });
-    // A file that is cut short is a matter of the model, so it is said beside the model.
+    let rows = move || Some(answers.fit.read().as_ref()?.rows.clone());
+    let rows = Signal::derive(move || rows().unwrap_or_default());
+    // The warning about an incomplete download goes above the table, next to the model's name.
     let notes = move |of_download: bool| {
         Memo::new(move |_| {
-            let mut notes = answers
-                .launch(|launch| launch.report.notes.clone())
-                .unwrap_or_default();
+            let notes = answers.launch(|launch| launch.report.notes.clone());
+            let mut notes = notes.unwrap_or_default();
             notes.retain(|note| (note.topic == Some(Topic::Download)) == of_download);
             notes
         })
@@ -44,7 +37,7 @@ pub fn FitView() -> impl IntoView {
     let (file_notes, launch_notes) = (notes(true), notes(false));
     let waiting = move || {
         (page.is_opening.get() || page.has_model())
-            .then(|| view! { <p class="card waiting">"Working it out…"</p> })
+            .then(|| view! { <p class="card waiting">"Calculating…"</p> })
     };
     view! {
         <Show when=move || answers.fit.read().is_some() && page.has_model() fallback=waiting>
@@ -73,15 +66,15 @@ pub fn FitView() -> impl IntoView {
 fn Headline() -> impl IntoView {
     let answers = Page::current().answers;
     move || {
-        answers.launch(|launch| {
-        let report = &launch.report;
-        let speed = report.speed.as_ref().map(|speed| format!(", {} tokens/s", speed.about));
-        view! {
+        let report = answers.launch(|launch| launch.report.clone())?;
+        let speed = report
+            .speed
+            .map(|speed| format!(", {} tokens/s", speed.about));
+        Some(view! {
             <p class="card headline">
-                <GradeBadge grade=report.outcome.grade /> <b>" on " {report.machine.clone()} {speed}</b>
+                <GradeBadge grade=report.outcome.grade /> <b>" on " {report.machine} {speed}</b>
                 <small>{format!("{}; {}", report.outcome.balance, report.outcome.placement)}</small>
             </p>
-        }
-    })
+        })
     }
 }

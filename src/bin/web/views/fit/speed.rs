@@ -7,6 +7,7 @@ use leptos::task::spawn_local;
 
 use crate::components::{CodeBlock, GuideLink, Labelled, labelled_as};
 use crate::state::Page;
+use crate::views::edit_machine;
 
 const LABEL: &str = "Paste its output, or a server's timing lines";
 
@@ -18,8 +19,9 @@ pub fn SpeedTab() -> impl IntoView {
             <tr><th scope="row">{label}</th> <td>{range.decode}</td> <td>{range.prefill}</td></tr>
         }
     };
+    let speed = move || answers.launch(|launch| launch.report.speed.clone())?;
     let estimate = move || {
-        match answers.launch(|launch| launch.report.speed.clone()).flatten() {
+        match speed() {
         None => view! { <p>"Speed is estimated only where the launch fits, on a device whose bandwidth is known."</p> }.into_any(),
         Some(speed) => view! {
             <table class="figures">
@@ -41,11 +43,8 @@ fn Measuring() -> impl IntoView {
     let outcome = RwSignal::new(None::<Result<String, Message>>);
     let is_measured = page.watch(|scenario| scenario.hardware.chosen().correction.is_some());
     let chosen = page.watch(|scenario| scenario.hardware.chosen_index());
-    Effect::watch(
-        move || chosen.get(),
-        move |_, _, _| outcome.set(None),
-        false,
-    );
+    let clear = move || outcome.set(None);
+    Effect::watch(move || chosen.get(), move |_, _, _| clear(), false);
     let correct = move |_| {
         spawn_local(async move {
             let measured = page.take_measurement(text.get_untracked()).await;
@@ -53,12 +52,8 @@ fn Measuring() -> impl IntoView {
         })
     };
     let forget = move |_| {
-        page.edit(|scenario| {
-            scenario
-                .hardware
-                .edit_chosen(|machine| machine.correction = None)
-        });
-        outcome.set(None);
+        edit_machine(page, |machine| machine.correction = None);
+        clear();
     };
     let shown = move || {
         Some(match outcome.get()? {

@@ -1,4 +1,4 @@
-//! Context by cache type, as a grid whose cells apply themselves, and the charts below it.
+//! Context by cache type, as a grid in which a click applies a cell's settings, and the charts below it.
 
 use headroom::engine::CachePair;
 use headroom::plan::Change;
@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use super::chart::LineChart;
 use crate::components::{GradeBadge, GuideLink, Legend, Scroller};
 use crate::state::Page;
+use crate::views::named;
 
 #[component]
 pub fn TradeOffsTab() -> impl IntoView {
@@ -29,19 +30,16 @@ pub fn TradeOffsTab() -> impl IntoView {
             ("barely", "Barely, or not at all"),
             ("current", "Your settings"),
         ];
-        let titles = trade_offs
-            .contexts
-            .into_iter()
-            .map(|context| view! { <th scope="col">{context}</th> });
+        let title = |context| view! { <th scope="col">{context}</th> };
         Some(view! {
             <p class="hint">"Choose a cell to apply it. A grade is for a half-full context, and the speed under it for a full one."</p>
             <Scroller label="Context by cache type">
                 <table class="grid">
-                    <thead><tr><th scope="col">"KV cache"</th> {titles.collect_view()}</tr></thead>
+                    <thead><tr><th scope="col">"KV cache"</th> {trade_offs.contexts.into_iter().map(title).collect_view()}</tr></thead>
                     <tbody>{trade_offs.grid.into_iter().map(row).collect_view()}</tbody>
                 </table>
             </Scroller>
-            <Legend entries=legend.map(|(class, meaning)| (class, meaning.into())).into() />
+            <Legend entries=named(legend) />
             <p class="hint">{trade_offs.quality_source} " " <GuideLink guide="cache-types.html#quality">"About cache types"</GuideLink></p>
             <div class="halves">{trade_offs.charts.into_iter().map(|chart| view! { <LineChart chart /> }).collect_view()}</div>
         })
@@ -51,29 +49,22 @@ pub fn TradeOffsTab() -> impl IntoView {
 #[component]
 fn Cell(pair: CachePair, cell: Option<GridCell>) -> impl IntoView {
     let page = Page::current();
-    let Some(GridCell {
-        context,
-        grade,
-        placement,
-        speed,
-        is_current,
-    }) = cell
-    else {
+    let Some(cell) = cell else {
         return view! { <td><small>"refused"</small></td> }.into_any();
     };
     let apply = move |_| {
         page.edit(|scenario| {
             scenario.apply(Change::Cache(pair));
-            scenario.apply(Change::Context(context));
+            scenario.apply(Change::Context(cell.context));
         })
     };
     view! {
         <td>
-            <button type="button" class=format!("cell {}", <&str>::from(grade)) aria-current=is_current.then_some("true") on:click=apply>
-                <span class="unseen">{format!("{pair} at {}: ", context.in_short())}</span>
-                <GradeBadge grade />
-                <small>{placement}</small>
-                <small>{speed}</small>
+            <button type="button" class=format!("cell {}", <&str>::from(cell.grade)) aria-current=cell.is_current.then_some("true") on:click=apply>
+                <span class="unseen">{format!("{pair} at {}: ", cell.context.in_short())}</span>
+                <GradeBadge grade=cell.grade />
+                <small>{cell.placement}</small>
+                <small>{cell.speed}</small>
             </button>
         </td>
     }.into_any()

@@ -1,5 +1,6 @@
-//! The chosen machine's back end, and what only some GPUs need to be told.
+//! The chosen machine's back end, and the fields that only some GPUs need.
 
+use headroom::hardware::Gpu;
 use headroom::scenario::{MachineChoice, fields};
 use leptos::prelude::*;
 
@@ -13,18 +14,18 @@ pub fn BackendFields() -> impl IntoView {
     let backends = page.watch(|scenario| {
         let mut backends = scenario.hardware.chosen().backends();
         let current = scenario.machine().backend();
-        backends.extend((!backends.contains(&current)).then_some(current));
+        if !backends.contains(&current) {
+            backends.push(current);
+        }
         backends
     });
     let has_gpus = page.watch(|scenario| !scenario.hardware.chosen().gpus.is_empty());
     let shares_ram = page.watch(|scenario| scenario.machine().sharing().is_some());
     // An integrated GPU is as fast as the RAM that it was given.
+    let may_differ =
+        |gpu: &Gpu| gpu.card.is_none_or(|card| card.shares_ram) || gpu.bandwidth_gb_s.is_some();
     let asks_for_bandwidth =
-        page.watch(|scenario| {
-            scenario.machine().gpus.iter().any(|gpu| {
-                gpu.card.is_none_or(|card| card.shares_ram) || gpu.bandwidth_gb_s.is_some()
-            })
-        });
+        page.watch(move |scenario| scenario.machine().gpus.iter().any(may_differ));
     view! {
         <Show when=move || has_gpus.get()>
             <Menu

@@ -1,7 +1,7 @@
 //! The cards of the chosen machine, and the search for more.
 
 use headroom::Bytes;
-use headroom::hardware::{Card, GpuSpec, System};
+use headroom::hardware::{Card, Gpu, GpuSpec, System};
 use headroom::launch::MAX_GPUS;
 use headroom::report::card_in_browser;
 use headroom::scenario::{Hardware, MAX_MACHINES, MachineChoice};
@@ -11,6 +11,7 @@ use leptos::prelude::*;
 use crate::components::{Labelled, labelled_as};
 use crate::io::visitor;
 use crate::state::Page;
+use crate::views::edit_machine;
 
 const SEARCH: &str = "Add a GPU";
 const MOST_MATCHES: usize = 6;
@@ -32,26 +33,16 @@ fn with_cards(hardware: &Hardware, gpus: Vec<GpuSpec>) -> MachineChoice {
 pub fn CardList() -> impl IntoView {
     let page = Page::current();
     let chosen = page.watch(|scenario| scenario.hardware.chosen().clone());
-    let edit = move |change: &dyn Fn(&mut Vec<GpuSpec>)| {
-        page.edit(|scenario| {
-            scenario
-                .hardware
-                .edit_chosen(|machine| change(&mut machine.gpus))
-        });
-    };
     let cards = move || {
         let choice = chosen.get();
         let asks_for_desktop = choice.gpus.len() > 1 && choice.system != System::LinuxHeadless;
-        let desktop = choice
-            .gpus
-            .iter()
-            .position(|gpu| gpu.drives_desktop == Some(true))
-            .unwrap_or(0);
-        let card = |(index, gpu): (usize, headroom::hardware::Gpu)| {
+        let drives_desktop = |gpu: &GpuSpec| gpu.drives_desktop == Some(true);
+        let desktop = choice.gpus.iter().position(drives_desktop).unwrap_or(0);
+        let card = |(index, gpu): (usize, Gpu)| {
             let in_use = choice.gpus[index].in_use;
-            let drive_desktop = move |gpus: &mut Vec<GpuSpec>| {
-                for (place, gpu) in gpus.iter_mut().enumerate() {
-                    gpu.drives_desktop = Some(place == index);
+            let drive_desktop = move |machine: &mut MachineChoice| {
+                for (other, gpu) in machine.gpus.iter_mut().enumerate() {
+                    gpu.drives_desktop = Some(other == index);
                 }
             };
             view! {
@@ -59,12 +50,12 @@ pub fn CardList() -> impl IntoView {
                     <span><b>{gpu.name.clone()}</b> {format!(", {}", gpu.total)}</span>
                     {asks_for_desktop.then(|| view! {
                         <label>
-                            <input type="radio" name="desktop" prop:checked={index == desktop} on:change=move |_| edit(&drive_desktop) />
+                            <input type="radio" name="desktop" prop:checked={index == desktop} on:change=move |_| edit_machine(page, drive_desktop) />
                             "Drives the desktop"
                         </label>
                     })}
                     {(!in_use.is_zero()).then(|| view! {
-                        <button type="button" on:click=move |_| edit(&|gpus| gpus[index].in_use = Bytes::ZERO)>
+                        <button type="button" on:click=move |_| edit_machine(page, |machine| machine.gpus[index].in_use = Bytes::ZERO)>
                             {format!("The {in_use} in use will be freed")}
                         </button>
                     })}
@@ -72,7 +63,7 @@ pub fn CardList() -> impl IntoView {
                         type="button"
                         class="quiet"
                         aria-label=format!("Take out {}", gpu.name)
-                        on:click=move |event| if event.detail() <= 1 { edit(&|gpus| drop(gpus.remove(index))) }
+                        on:click=move |event| if event.detail() <= 1 { edit_machine(page, |machine| drop(machine.gpus.remove(index))) }
                     >
                         "×"
                     </button>
@@ -106,11 +97,8 @@ pub fn CardSearch() -> impl IntoView {
         query.set(String::new());
     };
     let add_beside = move |gpus: Vec<GpuSpec>| {
-        page.edit(|scenario| {
-            scenario.hardware.edit_chosen(|machine| {
-                *machine = machine.with_gpus([machine.gpus.clone(), gpus].concat())
-            })
-        });
+        let all = [chosen.get_untracked().gpus, gpus].concat();
+        edit_machine(page, |machine| *machine = machine.with_gpus(all));
         query.set(String::new());
     };
     let take_first = move |event: SubmitEvent| {
@@ -120,14 +108,10 @@ pub fn CardSearch() -> impl IntoView {
         }
     };
     let entry = move |gpus: Vec<GpuSpec>| {
-        let choice = chosen.get();
+        let mut choice = chosen.get();
         let has_room = choice.gpus.len() + gpus.len() <= MAX_GPUS;
-        let name = MachineChoice {
-            gpus: gpus.clone(),
-            ..choice
-        }
-        .machine()
-        .name();
+        choice.gpus.clone_from(&gpus);
+        let name = choice.machine().name();
         let beside = gpus.clone();
         view! {
             <li>
@@ -170,20 +154,14 @@ pub fn CardSuggestion() -> impl IntoView {
     let cards = RwSignal::new(Vec::new());
     if untrack(|| page.has_only_presets()) {
         // WebGL takes a while to start, so the page is drawn first.
-        request_animation_frame(move || {
-            set_timeout(
-                move || cards.set(card_in_browser(&visitor::renderer().unwrap_or_default())),
-                Default::default(),
-            );
-        });
+        let ask = move || cards.set(card_in_browser(&visitor::renderer().unwrap_or_default()));
+        request_animation_frame(move || set_timeout(ask, Default::default()));
     }
     let offer = move |card: &'static Card| {
         let confirm = move |_| {
             page.edit(|scenario| {
-                scenario.hardware.insert(
-                    0,
-                    with_cards(&scenario.hardware, vec![GpuSpec::of_card(card)]),
-                )
+                let machine = with_cards(&scenario.hardware, vec![GpuSpec::of_card(card)]);
+                scenario.hardware.insert(0, machine)
             });
         };
         view! { <button type="button" class="primary" on:click=confirm>"Yes, I have the " {card.name}</button> }
@@ -191,7 +169,7 @@ pub fn CardSuggestion() -> impl IntoView {
     view! {
         <Show when=move || !cards.read().is_empty() && page.has_only_presets()>
             <p class="notice">
-                <span>"Your browser names a GPU. Is it the one to plan for? This is sent nowhere."</span>
+                <span>"Your browser reports a GPU. Is it the one to plan for? Its name is not sent anywhere."</span>
                 {cards.get().into_iter().map(offer).collect_view()}
                 <button type="button" on:click=move |_| cards.set(Vec::new())>"No"</button>
             </p>

@@ -7,18 +7,15 @@ use leptos::prelude::*;
 use crate::components::Field;
 use crate::state::Page;
 
-/// It stands in until there is a model.
+/// The end of the slider until a model is open.
 const USUAL_TRAINED_CONTEXT: Tokens = Tokens(262_144);
 
 #[component]
 pub fn ContextControl() -> impl IntoView {
     let page = Page::current();
-    let trained = Memo::new(move |_| {
-        page.answers
-            .fit
-            .read()
-            .as_ref()
-            .map_or(USUAL_TRAINED_CONTEXT, |fit| fit.model.trained_context)
+    let trained = Memo::new(move |_| match &*page.answers.fit.read() {
+        Some(fit) => fit.model.trained_context,
+        None => USUAL_TRAINED_CONTEXT,
     });
     let stops = page.watch(move |scenario| Stops::of(&scenario.launch, trained.get()));
     let slide = move |event| {

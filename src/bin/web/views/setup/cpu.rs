@@ -24,17 +24,13 @@ fn options(current: CpuChoice) -> Vec<(CpuChoice, String)> {
     if matches!(current, CpuChoice::Cores(_) | CpuChoice::Threads(_)) {
         options.push((current, "The pasted CPU".into()));
     }
-    options.extend(CpuLayout::ALL.map(|layout| {
-        (
-            CpuChoice::Layout { layout, fast_cores },
-            format!("By layout: {}", layout.label()),
-        )
-    }));
-    options.extend(
-        CPU_PRESETS
-            .iter()
-            .map(|preset| (CpuChoice::Preset(preset.id.into()), preset.name.into())),
-    );
+    for layout in CpuLayout::ALL {
+        let name = format!("By layout: {}", layout.label());
+        options.push((CpuChoice::Layout { layout, fast_cores }, name));
+    }
+    for preset in CPU_PRESETS.iter() {
+        options.push((CpuChoice::Preset(preset.id.into()), preset.name.into()));
+    }
     options
 }
 
@@ -76,7 +72,10 @@ pub fn CoresPicture() -> impl IntoView {
     };
     move || {
         let cpu = cpu.get();
-        let list = cpu.pinning.cpu_list().filter(|_| !cpu.is_example)?;
+        if cpu.is_example {
+            return None;
+        }
+        let list = cpu.pinning.cpu_list()?;
         Some(view! {
             <div class="cores" role="img" aria-label=format!("Cores, with CPUs {list} chosen")>
                 {cpu.cores.iter().take(MOST_DRAWN_CORES).map(core).collect_view()}

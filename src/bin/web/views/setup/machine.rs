@@ -2,8 +2,7 @@
 
 use headroom::hardware::{RAM_KINDS, System};
 use headroom::report::MachineLabel;
-use headroom::scenario::fields;
-use headroom::scenario::{MachineChoice, RamKind, Scenario};
+use headroom::scenario::{MachineChoice, RamKind, Scenario, fields};
 use leptos::prelude::*;
 
 use super::backend::BackendFields;
@@ -12,6 +11,12 @@ use super::cpu::{CoresPicture, CpuFields};
 use super::paste::PasteBox;
 use crate::components::{Field, Menu};
 use crate::state::Page;
+
+/// Such as "RTX 4090, 32 GiB, Windows".
+pub fn describe(machine: &MachineChoice) -> String {
+    let label = MachineLabel::of(machine);
+    format!("{}, {}", label.name, label.rest)
+}
 
 /// Puts a value that could be read into the chosen machine.
 pub fn set_on_machine<T>(
@@ -26,11 +31,8 @@ pub fn set_on_machine<T>(
 pub fn MachinePanel() -> impl IntoView {
     let page = Page::current();
     let machines = page.watch(|scenario| {
-        let labels = scenario.hardware.machines().iter().map(MachineLabel::of);
-        labels
-            .map(|label| format!("{}, {}", label.name, label.rest))
-            .enumerate()
-            .collect::<Vec<_>>()
+        let names = scenario.hardware.machines().iter().map(describe);
+        Vec::from_iter(names.enumerate())
     });
     Effect::new(move || {
         if let Some(control) = page.wanted_control.get() {
@@ -39,7 +41,7 @@ pub fn MachinePanel() -> impl IntoView {
     });
     let has_several = move || machines.read().len() > 1;
     view! {
-        <Show when=move || page.is_borrowed.get()><Borrowed /></Show>
+        <Show when=move || page.is_borrowed.get()><MachinesFromLink /></Show>
         <div class="halves">
             <div>
                 <Menu
@@ -69,7 +71,7 @@ pub fn MachinePanel() -> impl IntoView {
                     <CpuFields />
                 </div>
                 <CoresPicture />
-                <details><summary>"Reserve and RAM speed"</summary> <FinePoints /></details>
+                <details><summary>"Reserve and RAM speed"</summary> <ReserveAndRamSpeed /></details>
                 <Show when=has_several>
                     <button type="button" on:click=move |_| page.edit(|scenario| scenario.hardware.make_all_like_chosen())>
                         "Give every row this RAM, CPU and system"
@@ -82,7 +84,7 @@ pub fn MachinePanel() -> impl IntoView {
 }
 
 #[component]
-fn Borrowed() -> impl IntoView {
+fn MachinesFromLink() -> impl IntoView {
     let page = Page::current();
     let remember = move |_| {
         page.remember_chosen_machine();
@@ -99,7 +101,7 @@ fn Borrowed() -> impl IntoView {
 }
 
 #[component]
-fn FinePoints() -> impl IntoView {
+fn ReserveAndRamSpeed() -> impl IntoView {
     let current = Page::current().watch(|scenario| scenario.hardware.chosen().ram_kind.clone());
     let kinds = move || {
         let mut kinds = Vec::new();
@@ -109,15 +111,12 @@ fn FinePoints() -> impl IntoView {
                 megatransfers: *speed,
             }));
         }
-        let unlisted = current.get().filter(|kind| !kinds.contains(kind));
-        let named = kinds
-            .into_iter()
-            .chain(unlisted)
-            .map(|kind| (Some(kind.clone()), kind.to_string()));
-        [(None, "Typical desktop".into())]
-            .into_iter()
-            .chain(named)
-            .collect()
+        kinds.extend(current.get().filter(|kind| !kinds.contains(kind)));
+        let mut options = vec![(None, "Typical desktop".into())];
+        for kind in kinds {
+            options.push((Some(kind.clone()), kind.to_string()));
+        }
+        options
     };
     view! {
         <div class="fields">

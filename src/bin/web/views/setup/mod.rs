@@ -14,7 +14,7 @@ mod sources;
 
 pub use cards::focus_card_search;
 
-use headroom::report::MachineLabel;
+use headroom::plan::Goal;
 use headroom::scenario::View;
 use leptos::context::Provider;
 use leptos::ev::KeyboardEvent;
@@ -33,28 +33,24 @@ pub fn SetupBar() -> impl IntoView {
     let page = Page::current();
     let model = Memo::new(move |_| match &*page.answers.fit.read() {
         Some(fit) => {
-            let companions: String = fit
-                .model
-                .companions
-                .iter()
-                .map(|companion| format!(" + {companion}"))
-                .collect();
-            format!(
-                "{}, {}{companions}",
-                fit.model.file_name.trim_end_matches(".gguf"),
-                fit.model.size
-            )
+            let name = fit.model.file_name.trim_end_matches(".gguf");
+            let mut text = format!("{name}, {}", fit.model.size);
+            for companion in &fit.model.companions {
+                text += &format!(" + {companion}");
+            }
+            text
         }
         None => "None yet".into(),
     });
     let is_example = page.watch(|scenario| scenario.selection.is_example);
-    let machine = page.watch(|scenario| {
-        let label = MachineLabel::of(scenario.hardware.chosen());
-        format!("{}, {}", label.name, label.rest)
-    });
-    let options = page.watch(|scenario| match scenario.launch.goal {
-        Some(goal) => format!("{}, {goal}", scenario.launch.engine),
-        None => scenario.launch.engine.to_string(),
+    let machine = page.watch(|scenario| machine::describe(scenario.hardware.chosen()));
+    let options = page.watch(|scenario| {
+        let build = scenario.launch.engine.name();
+        match scenario.launch.goal {
+            Some(Goal::Chat) => format!("{build}, tuned for chat"),
+            Some(Goal::Agent) => format!("{build}, tuned for a coding agent"),
+            None => build.into(),
+        }
     });
     let model_title = move || {
         if is_example.get() {
@@ -119,10 +115,9 @@ pub fn Panels() -> impl IntoView {
         !page.has_model() && current.get() == View::Fit && !page.is_opening.get()
     });
     let is_open = move |panel| Signal::derive(move || page.panel.get() == Some(panel));
-    let shows_model = Signal::derive(move || {
-        page.panel
-            .get()
-            .map_or(is_welcome.get(), |panel| panel == Panel::Model)
+    let shows_model = Signal::derive(move || match page.panel.get() {
+        Some(panel) => panel == Panel::Model,
+        None => is_welcome.get(),
     });
     view! {
         <CardSuggestion />
@@ -136,8 +131,8 @@ pub fn Panels() -> impl IntoView {
     }
 }
 
-/// A panel that is closed again is only hidden, so that it keeps what was typed into it. What it has refused stays
-/// in sight.
+/// A panel that is closed again is only hidden, so that it keeps what was typed into it. The errors of its fields
+/// stay in view.
 #[component]
 fn Sheet(
     panel: Panel,

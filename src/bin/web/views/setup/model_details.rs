@@ -12,13 +12,7 @@ use crate::state::Page;
 #[component]
 pub fn ModelDetails() -> impl IntoView {
     let page = Page::current();
-    let card = Memo::new(move |_| {
-        page.answers
-            .fit
-            .read()
-            .as_ref()
-            .map(|fit| fit.model.clone())
-    });
+    let card = Memo::new(move |_| Some(page.answers.fit.read().as_ref()?.model.clone()));
     view! {
         {move || card.get().map(|card| view! { <Facts card /> })}
         <Show when=move || card.read().is_some()><Companions card /></Show>
@@ -78,11 +72,9 @@ impl Drafter {
                 (Self::Mtp, "Its own MTP block".into()),
             ];
         }
-        options.extend(
-            card.drafts
-                .iter()
-                .map(|draft| (Self::File(draft.index), draft.path.clone())),
-        );
+        for draft in &card.drafts {
+            options.push((Self::File(draft.index), draft.path.clone()));
+        }
         if let Self::MtpAndFile(_) = current {
             options.push((current, "MTP and a draft model".into()));
         }
@@ -96,36 +88,24 @@ fn Companions(card: Memo<Option<ModelCard>>) -> impl IntoView {
     let files =
         move |list: fn(ModelCard) -> Vec<FileOption>| card.get().map(list).unwrap_or_default();
     let models = move || {
-        files(|card| card.models)
-            .into_iter()
-            .map(|file| (file.selection, file.path))
-            .collect::<Vec<_>>()
+        let models = files(|card| card.models).into_iter();
+        Vec::from_iter(models.map(|file| (file.selection, file.path)))
     };
     let shown = move |scenario: &Scenario| Selection {
         model: card.read().as_ref().map(|card| card.index),
         ..scenario.selection
     };
-    let projectors = move || {
-        let files = files(|card| card.projectors)
-            .into_iter()
-            .map(|file| (Some(file.index), file.path));
-        [(None, "None".into())].into_iter().chain(files).collect()
+    let none_or = |files: Vec<FileOption>| {
+        let mut options = vec![(None, "None".into())];
+        options.extend(files.into_iter().map(|file| (Some(file.index), file.path)));
+        options
     };
-    let adapters = move || {
-        let files = files(|card| card.adapters)
-            .into_iter()
-            .map(|file| (Some(file.index), file.path));
-        [(None, "None".into())]
-            .into_iter()
-            .chain(files)
-            .collect::<Vec<_>>()
-    };
+    let projectors = move || none_or(files(|card| card.projectors));
+    let adapters = move || none_or(files(|card| card.adapters));
     let drafter = page.watch(Drafter::of);
-    let drafters = move || {
-        card.read()
-            .as_ref()
-            .map(|card| Drafter::options(card, drafter.get()))
-            .unwrap_or_default()
+    let drafters = move || match &*card.read() {
+        Some(card) => Drafter::options(card, drafter.get()),
+        None => Vec::new(),
     };
     view! {
         <div class="fields">

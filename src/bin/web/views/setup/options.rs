@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use super::server::ServerFields;
 use crate::components::{Field, Menu, Switch};
 use crate::state::Page;
+use crate::views::named;
 
 const BATCHES: [(u32, u32, &str); 5] = [
     (512, 128, "Least memory"),
@@ -18,13 +19,6 @@ const BATCHES: [(u32, u32, &str); 5] = [
     (4096, 1024, "Faster prompts"),
     (4096, 2048, "Fastest prompts"),
 ];
-
-fn named<T>(options: impl IntoIterator<Item = (T, &'static str)>) -> Vec<(T, String)> {
-    options
-        .into_iter()
-        .map(|(value, name)| (value, name.into()))
-        .collect()
-}
 
 /// The listed values, and the current one if a link or a piece of advice has set another.
 fn with_current<T: PartialEq>(
@@ -42,40 +36,34 @@ fn with_current<T: PartialEq>(
 pub fn OptionsPanel() -> impl IntoView {
     view! {
         <h2>"Memory and speed"</h2>
-        <CacheFields />
+        <MemoryFields />
         <MemorySwitches />
         <details><summary>"The server: address, sampling and paths"</summary> <ServerFields /></details>
     }
 }
 
 #[component]
-fn CacheFields() -> impl IntoView {
+fn MemoryFields() -> impl IntoView {
     let page = Page::current();
     let launch = page.watch(|scenario| scenario.launch.clone());
     let planned = Memo::new(move |_| page.answers.fit.read().as_ref()?.model.cache);
     let cache_types = move |chosen: Option<CacheType>, planned: Option<CacheType>| {
         let engine = launch.read().engine;
-        let automatic = planned
-            .filter(|_| chosen.is_none())
-            .map_or("Automatic".into(), |kind| format!("Automatic ({kind})"));
-        let with_bits = |kind: CacheType| {
-            (
-                Some(kind),
-                format!("{kind} ({} bits)", kind.block(engine).bits_per_value()),
-            )
+        let mut options = match (chosen, planned) {
+            (None, Some(kind)) => vec![(None, format!("Automatic ({kind})"))],
+            _ => vec![(None, "Automatic".into())],
         };
-        [(None, automatic)]
-            .into_iter()
-            .chain(CacheType::of(engine).map(with_bits))
-            .collect()
+        for kind in CacheType::of(engine) {
+            let bits = kind.block(engine).bits_per_value();
+            options.push((Some(kind), format!("{kind} ({bits} bits)")));
+        }
+        options
     };
     let batches = move || {
         let mut options = vec![(None, "Automatic".into())];
         for (logical, physical, name) in BATCHES {
-            options.push((
-                Some(Batch { logical, physical }),
-                format!("{name} ({logical}/{physical})"),
-            ));
+            let batch = Batch { logical, physical };
+            options.push((Some(batch), format!("{name} ({batch})")));
         }
         let current = Batch::of(&launch.read());
         with_current(options, current, text_of(current))
@@ -86,11 +74,8 @@ fn CacheFields() -> impl IntoView {
             (LoadMode::Loaded, "Loaded into RAM"),
             (LoadMode::Locked, "Loaded and locked"),
         ];
-        with_current(
-            named(options),
-            launch.read().load_mode,
-            launch.read().load_mode.key().into(),
-        )
+        let current = launch.read().load_mode;
+        with_current(named(options), current, current.key().into())
     };
     view! {
         <div class="fields">
@@ -102,7 +87,7 @@ fn CacheFields() -> impl IntoView {
                 set=|scenario, goal| scenario.launch.goal = goal
             />
             <Menu
-                label="Engine"
+                label="llama.cpp build"
                 guide="building.html#engines"
                 options=|| named(Engine::ALL.map(|engine| (engine, engine.build().label)))
                 get=|scenario| scenario.launch.engine

@@ -9,6 +9,7 @@ use leptos::task::spawn_local;
 use crate::components::{CodeBlock, Labelled, Messages, labelled_as};
 use crate::io::storage;
 use crate::state::Page;
+use crate::views::edit_machine;
 
 const LABEL: &str = "Paste what it prints";
 
@@ -18,7 +19,7 @@ pub fn PasteBox() -> impl IntoView {
     let system = page.watch(|scenario| scenario.machine().system);
     let text = RwSignal::new(storage::paste());
     let report = RwSignal::new(None::<Result<PasteReport, Message>>);
-    // The last paste that was taken, and the place of its machine.
+    // The last paste that was taken, and the index of its machine.
     let taken = StoredValue::new(None::<(usize, PasteReport)>);
     let chosen = move || page.scenario().hardware.chosen_index();
 
@@ -30,12 +31,9 @@ pub fn PasteBox() -> impl IntoView {
             } else {
                 page.read_paste(text).await
             };
-            if let Some(Ok(new)) = outcome.as_ref().filter(|_| is_whole) {
-                let earlier = taken
-                    .get_value()
-                    .filter(|(index, _)| *index == chosen())
-                    .map(|(_, earlier)| earlier);
-                page.take_paste(new, earlier.as_ref());
+            if is_whole && let Some(Ok(new)) = &outcome {
+                let earlier = taken.get_value().filter(|(index, _)| *index == chosen());
+                page.take_paste(new, earlier.as_ref().map(|(_, report)| report));
                 taken.set_value(Some((chosen(), new.clone())));
             }
             report.set(outcome);
@@ -79,7 +77,7 @@ fn Findings(report: PasteReport) -> impl IntoView {
     let page = Page::current();
     let offer = |available| {
         view! {
-            <button type="button" on:click=move |_| page.edit(|scenario| scenario.hardware.edit_chosen(|machine| machine.ram = available))>
+            <button type="button" on:click=move |_| edit_machine(page, |machine| machine.ram = available)>
                 {format!("Plan with only the {available} of RAM that was available")}
             </button>
         }

@@ -5,18 +5,17 @@ use headroom::scenario::fields::{self, optional, text_of};
 use leptos::prelude::*;
 
 use crate::components::{Field, Menu, Switch};
+use crate::views::named;
+
+const PRIORITIES: [(Option<u32>, &str); 4] = [
+    (None, "Normal"),
+    (Some(1), "Medium"),
+    (Some(2), "High"),
+    (Some(3), "Real-time"),
+];
 
 #[component]
 pub fn ServerFields() -> impl IntoView {
-    view! {
-        <AddressFields />
-        <GenerationFields />
-        <p class="hint">"Paths stay in this browser, and are never part of a link."</p>
-    }
-}
-
-#[component]
-fn AddressFields() -> impl IntoView {
     view! {
         <div class="fields">
             <Field
@@ -57,7 +56,7 @@ fn AddressFields() -> impl IntoView {
             <Field
                 label="Timeout, in seconds"
                 guide="clients.html#launch-options"
-                placeholder="the engine's"
+                placeholder="llama.cpp's default"
                 get=|scenario| text_of(scenario.server.timeout.as_ref())
                 set=|scenario, text| optional(text, fields::timeout).map(|value| scenario.server.timeout = value)
             />
@@ -68,18 +67,6 @@ fn AddressFields() -> impl IntoView {
                 set=|scenario, is_on| scenario.server.serves_metrics = is_on
             />
         </div>
-    }
-}
-
-#[component]
-fn GenerationFields() -> impl IntoView {
-    let priorities = [
-        (None, "Normal"),
-        (Some(1), "Medium"),
-        (Some(2), "High"),
-        (Some(3), "Real-time"),
-    ];
-    view! {
         <div class="fields">
             <Field
                 label="Temperature"
@@ -112,7 +99,7 @@ fn GenerationFields() -> impl IntoView {
             <Menu
                 label="Priority"
                 guide="cpu.html#threads-and-pinning"
-                options=move || priorities.map(|(level, name)| (level, name.into())).into()
+                options=|| named(PRIORITIES)
                 get=|scenario| scenario.server.priority
                 set=|scenario, level| scenario.server.priority = level
             />
@@ -130,5 +117,6 @@ fn GenerationFields() -> impl IntoView {
                 set=|scenario, is_on| scenario.server.turns_thinking_off = is_on
             />
         </div>
+        <p class="hint">"Paths stay in this browser, and are never part of a link."</p>
     }
 }

@@ -89,7 +89,7 @@ pub fn RemoteForm() -> impl IntoView {
                 <div class="fields">
                     <Labelled label="Token" guide="quantizations.html#tokens-and-endpoints">
                         <input id="token" type="password" autocomplete="off" placeholder="hf_…" bind:value=page.token />
-                        <p class="hint">"Goes only to the hub. Never stored, never in a link."</p>
+                        <p class="hint">"It is sent only to Hugging Face or your mirror, and is never stored or put in a link."</p>
                     </Labelled>
                     <Field
                         label="Hub endpoint"
@@ -108,9 +108,7 @@ pub fn RemoteForm() -> impl IntoView {
 pub fn Examples() -> impl IntoView {
     let page = Page::current();
     let example = move |(label, names): (&'static str, &'static [&str])| {
-        view! {
-            <button type="button" on:click=move |_| page.read_examples(names)>{label}</button>
-        }
+        view! { <button type="button" on:click=move |_| page.read_examples(names)>{label}</button> }
     };
     view! { <p class="examples"><span class="hint">"No file at hand? Try an example:"</span> {EXAMPLES.map(example)}</p> }
 }
