@@ -202,7 +202,7 @@ fn what_an_override_keeps_in_ram_is_named() {
     assert!(placement("token_embd|output").contains("other weights in RAM"));
     assert_eq!(
         placement(r"blk\.[01]\.ffn_up"),
-        "feed-forward weights of 2 of 28 layers in RAM (2 in part)"
+        "28 of 28 layers on the GPU, some FFN weights in RAM"
     );
     assert_eq!(placement("nothing"), "all on the GPU");
 }

@@ -17,40 +17,30 @@ pub(super) fn lines(launch: &Launch, machine: &Machine) -> String {
         .iter()
         .map(|gpu| Some(gpu.card?.compute_capability))
         .collect();
-    let capabilities = capabilities.filter(|_| rules.architectures_option.is_some());
+    let capabilities = capabilities.unwrap_or_default();
     let (mut setup, mut options) = ("", String::new());
     if !machine.gpus.is_empty() {
         (setup, options) = (rules.build_setup, format!(" {}", rules.build_options));
         if let Some(option) = rules.architectures_option {
-            let names: Vec<String> = capabilities
-                .iter()
-                .flatten()
-                .map(|(major, minor)| format!("{major}{minor}"))
-                .collect();
+            let name = |(major, minor): &(u8, u8)| format!("{major}{minor}");
+            let names: Vec<String> = capabilities.iter().map(name).collect();
             let list = if names.is_empty() {
                 "native".into()
             } else {
                 super::quote(&names.join(";"))
             };
             options += &format!(" {option}={list}");
+            if capabilities.first().is_some_and(|oldest| *oldest < TURING) {
+                setup = "# This card needs a CUDA 12 toolkit.\n";
+            }
         }
-        options.extend(
-            (rules.kernel_option)(launch.cache, launch.engine).map(|option| format!(" {option}")),
-        );
+        if let Some(option) = (rules.kernel_option)(launch.cache, launch.engine) {
+            options += &format!(" {option}");
+        }
     }
-    let is_old = capabilities
-        .iter()
-        .flatten()
-        .any(|capability| *capability < TURING);
     format!(
-        "{}git clone {}\ncd {folder}\ngit checkout {}  # the commit that Headroom's figures are for\n\
+        "{setup}git clone {}\ncd {folder}\ngit checkout {}  # the commit that Headroom's figures are for\n\
          cmake -B build{options}\ncmake --build build --config Release --target llama-server -j\n",
-        if is_old {
-            "# This card needs a CUDA 12 toolkit.\n"
-        } else {
-            setup
-        },
-        build.repository,
-        build.commit,
+        build.repository, build.commit,
     )
 }

@@ -32,21 +32,16 @@ fn key(job: &Job) -> String {
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .from_reader(list.as_bytes());
-        let keys = reader
-            .records()
-            .next()
-            .and_then(Result::ok)
-            .unwrap_or_default();
+        let keys = reader.records().flatten().next().unwrap_or_default();
         if let Some(key) = keys.iter().find(|key| !key.is_empty()) {
             return key.to_owned();
         }
     }
-    let has_key_file = job.launch.has(Flag::ApiKeyFile);
-    String::from(if has_key_file {
-        "PUT-YOUR-KEY-HERE"
+    if job.launch.has(Flag::ApiKeyFile) {
+        "PUT-YOUR-KEY-HERE".into()
     } else {
-        "none"
-    })
+        "none".into()
+    }
 }
 
 fn output_tokens(job: &Job) -> u64 {

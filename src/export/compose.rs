@@ -1,5 +1,7 @@
 //! A Docker Compose file, with llama.cpp's own image (`.devops/cuda.Dockerfile`).
 
+use std::net::SocketAddr;
+
 use super::{Job, yaml};
 use crate::diagnostic::ExportProblem;
 use crate::engine::{Engine, Flag, Property};
@@ -24,11 +26,11 @@ struct Bind {
 #[derive(Default)]
 struct Binds(Vec<Bind>);
 
-fn target(place: usize) -> String {
-    if place == 0 {
+fn target(index: usize) -> String {
+    if index == 0 {
         "/models".into()
     } else {
-        format!("/mount-{place}")
+        format!("/mount-{index}")
     }
 }
 
@@ -50,15 +52,12 @@ impl Binds {
             source,
             is_read_only: !is_output,
         };
-        let place = self
-            .0
-            .iter()
-            .position(|other| *other == bind)
-            .unwrap_or_else(|| {
-                self.0.push(bind);
-                self.0.len() - 1
-            });
-        target(place) + &name
+        let known = self.0.iter().position(|other| *other == bind);
+        let index = known.unwrap_or(self.0.len());
+        if known.is_none() {
+            self.0.push(bind);
+        }
+        target(index) + &name
     }
 
     /// The flag with its files as the container sees them.
@@ -69,8 +68,10 @@ impl Binds {
         }
         let mut items = Vec::new();
         for item in flag.value().split(|c| c == ',' && is_list) {
-            let (path, scale) =
-                item.split_at(item.rfind(':').filter(|_| is_scaled).unwrap_or(item.len()));
+            let (path, scale) = match item.rfind(':') {
+                Some(colon) if is_scaled => item.split_at(colon),
+                _ => (item, ""),
+            };
             items.push(self.add(&flag, path) + scale);
         }
         flag.values = vec![items.join(",")];
@@ -101,10 +102,7 @@ fn image(job: &Job, machine: &Machine) -> Result<String, ExportProblem> {
 fn ports(job: &Job) -> Result<Vec<String>, ExportProblem> {
     let port = job.launch.port();
     let publish = |host: &str| match host.parse::<std::net::IpAddr>() {
-        Ok(address) => Ok(format!(
-            "{}:{port}",
-            std::net::SocketAddr::new(address, port)
-        )),
+        Ok(address) => Ok(format!("{}:{port}", SocketAddr::new(address, port))),
         Err(_) if host == "localhost" => Ok(format!("127.0.0.1:{port}:{port}")),
         Err(_) => Err(ExportProblem::HostIsName(host.into())),
     };
@@ -139,19 +137,13 @@ pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, ExportProblem
         lines.push(format!("  {},", words.join(", ")));
     }
     lines.push("  ]".into());
-    lines.push(format!(
-        "ports: {}",
-        yaml::list(ports(job)?.iter().map(String::as_str))
-    ));
+    lines.push(format!("ports: {}", yaml::list(ports(job)?)));
 
-    let downloads = job
-        .launch
-        .kept
-        .iter()
-        .any(|flag| flag.has(Property::Downloads));
+    let kept = &job.launch.kept;
+    let downloads = kept.iter().any(|flag| flag.has(Property::Downloads));
     lines.push("volumes:".into());
-    for (place, bind) in binds.0.iter().enumerate() {
-        let (source, target) = (yaml::string(&bind.source), target(place));
+    for (index, bind) in binds.0.iter().enumerate() {
+        let (source, target) = (yaml::string(&bind.source), target(index));
         lines.push(format!(
             "  - {{type: bind, source: {source}, target: {target}, read_only: {}}}",
             bind.is_read_only
@@ -161,37 +153,23 @@ pub(super) fn file(job: &Job, machine: &Machine) -> Result<String, ExportProblem
         lines.push("  - downloads:/root/.cache".into());
     }
     if !job.launch.environment.is_empty() {
-        let variables: Vec<String> = job
-            .launch
-            .environment
-            .iter()
-            .map(|entry| escaped(entry))
-            .collect();
-        lines.push(format!(
-            "environment: {}",
-            yaml::list(variables.iter().map(String::as_str))
-        ));
+        let variables = job.launch.environment.iter().map(|entry| escaped(entry));
+        lines.push(format!("environment: {}", yaml::list(variables)));
     }
-    lines.extend(
-        job.cpu_list
-            .as_ref()
-            .map(|list| format!("cpuset: {}", yaml::string(list))),
-    );
-    lines.extend(
-        job.lock_limit_kib
-            .map(|kib| format!("ulimits: {{memlock: {}}}", kib.saturating_mul(1024))),
-    );
+    if let Some(list) = &job.cpu_list {
+        lines.push(format!("cpuset: {}", yaml::string(list)));
+    }
+    if let Some(kib) = job.lock_limit_kib {
+        let bytes = kib.saturating_mul(1024);
+        lines.push(format!("ulimits: {{memlock: {bytes}}}"));
+    }
     if !machine.gpus.is_empty() {
         lines.push(machine.backend().rules().compose_devices.into());
     }
     lines.push("restart: unless-stopped".into());
-    let volumes = if downloads {
-        "volumes:\n  downloads:\n"
-    } else {
-        ""
-    };
-    Ok(format!(
-        "services:\n  llama-server:\n    {}\n{volumes}",
-        lines.join("\n    ")
-    ))
+    let mut text = format!("services:\n  llama-server:\n    {}\n", lines.join("\n    "));
+    if downloads {
+        text += "volumes:\n  downloads:\n";
+    }
+    Ok(text)
 }

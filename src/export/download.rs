@@ -5,7 +5,7 @@ use crate::diagnostic::ExportProblem;
 use crate::engine::Flag;
 use crate::gguf::ShardName;
 use crate::hub::{DEFAULT_ENDPOINT, RepositoryFile};
-use crate::launch::{Syntax, Word, powershell_literal};
+use crate::launch::{Word, powershell_literal};
 
 /// The files of a launch that are still on the hub.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,18 +36,11 @@ impl Downloads<'_> {
 
     /// Downloads just these files, with all their shards, into `folder`. Each repository has a line.
     pub fn command(&self, folder: &str, shell: Shell) -> String {
-        let (syntax, mirror) = match shell {
-            Shell::Posix => (
-                Syntax::Posix,
-                self.mirror()
-                    .map(|url| format!("HF_ENDPOINT={} ", Syntax::Posix.text(url))),
-            ),
-            Shell::PowerShell => (
-                Syntax::PowerShell,
-                self.mirror()
-                    .map(|url| format!("$env:HF_ENDPOINT = {}; ", powershell_literal(url))),
-            ),
-        };
+        let syntax = shell.syntax();
+        let mirror = self.mirror().map(|url| match shell {
+            Shell::Posix => format!("HF_ENDPOINT={} ", syntax.text(url)),
+            Shell::PowerShell => format!("$env:HF_ENDPOINT = {}; ", powershell_literal(url)),
+        });
         let mut files = self.files();
         let mut lines = Vec::new();
         while let Some(first) = files.first().copied() {
@@ -71,12 +64,9 @@ impl Downloads<'_> {
                 syntax.word(Word::path(if folder.is_empty() { "." } else { folder })),
             ]);
             // A name that starts with a dash must not be read as an option.
-            words.extend(
-                paths
-                    .iter()
-                    .any(|path| path.starts_with('-'))
-                    .then(|| "--".into()),
-            );
+            if paths.iter().any(|path| path.starts_with('-')) {
+                words.push("--".into());
+            }
             words.extend(paths.iter().map(|path| syntax.text(path)));
             lines.push(mirror.clone().unwrap_or_default() + &words.join(" "));
         }
@@ -99,15 +89,18 @@ impl Downloads<'_> {
                 flags.push(Flag::ModelUrl.with(url(model)));
             }
             // Left to itself, -hf adds a projector that the plan has not counted.
-            flags.extend(launch.projector.is_none().then(|| Flag::NoMmproj.switch()));
+            if launch.projector.is_none() {
+                flags.push(Flag::NoMmproj.switch());
+            }
         }
-        if let Some(projector) = self.projector.filter(|_| launch.projector.is_some()) {
+        if let Some(projector) = self.projector
+            && launch.projector.is_some()
+        {
             launch.projector = None;
             flags.push(Flag::MmprojUrl.with(url(projector)));
         }
-        if let Some(draft) = self
-            .draft
-            .filter(|_| launch.speculation.draft_model.is_some())
+        if let Some(draft) = self.draft
+            && launch.speculation.draft_model.is_some()
         {
             if draft.revision != RepositoryFile::MAIN {
                 return Err(ExportProblem::DraftOnOtherBranch);
@@ -116,7 +109,9 @@ impl Downloads<'_> {
             launch.speculation.draft_model = Some(draft.path.clone());
             flags.push(Flag::SpecDraftHf.with(&draft.repository));
         }
-        if let Some(mirror) = self.mirror().filter(|_| !flags.is_empty()) {
+        if let Some(mirror) = self.mirror()
+            && !flags.is_empty()
+        {
             launch.environment.push(format!("MODEL_ENDPOINT={mirror}/"));
         }
         launch.kept.splice(0..0, flags);

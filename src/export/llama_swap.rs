@@ -26,16 +26,11 @@ fn entry(job: &Job, id: &str, syntax: Syntax, is_alone: bool) -> String {
 
     let mut text = format!("  {}:\n    cmd: {cmd}\n", yaml::string(id));
     if !job.launch.environment.is_empty() {
-        text += &format!(
-            "    env: {}\n",
-            yaml::list(job.launch.environment.iter().map(String::as_str))
-        );
+        text += &format!("    env: {}\n", yaml::list(&job.launch.environment));
     }
     if let Some(prefix) = job.launch.value_of(Flag::ApiPrefix) {
-        text += &format!(
-            "    proxy: {}\n",
-            yaml::string(&format!("http://127.0.0.1:${{PORT}}{prefix}"))
-        );
+        let url = format!("http://127.0.0.1:${{PORT}}{prefix}");
+        text += &format!("    proxy: {}\n", yaml::string(&url));
     }
     // llama-swap refuses an alias that two models have.
     let aliases: Vec<&str> = job.launch.aliases().skip(1).collect();
@@ -61,12 +56,8 @@ pub fn llama_swap_fleet(jobs: &[Job], system: System) -> String {
         System::Windows => Syntax::LlamaSwapOnWindows,
         _ => Syntax::LlamaSwap,
     };
-    let largest_mib = jobs
-        .iter()
-        .map(|job| job.weights.whole_mib())
-        .max()
-        .unwrap_or(0);
-    let timeout = DEFAULT_TIMEOUT_S + largest_mib / SLOW_LOAD_MIB_PER_S;
+    let largest_mib = jobs.iter().map(|job| job.weights.whole_mib()).max();
+    let timeout = DEFAULT_TIMEOUT_S + largest_mib.unwrap_or(0) / SLOW_LOAD_MIB_PER_S;
     let mut text = format!(
         "healthCheckTimeout: {timeout}\nmodels:{}\n",
         if jobs.is_empty() { " {}" } else { "" }

@@ -97,13 +97,12 @@ impl Job {
 
     /// The program, behind `taskset` where there is a list for it.
     fn pinned_program_text(&self, syntax: Syntax) -> String {
-        match self.cpu_list.as_ref().filter(|_| !syntax.is_windows()) {
-            Some(list) => format!(
-                "taskset -c {} {}",
-                syntax.text(list),
-                self.program_text(syntax)
-            ),
-            None => self.program_text(syntax),
+        let program = self.program_text(syntax);
+        match &self.cpu_list {
+            Some(list) if !syntax.is_windows() => {
+                format!("taskset -c {} {program}", syntax.text(list))
+            }
+            _ => program,
         }
     }
 }
@@ -124,6 +123,13 @@ impl Shell {
         match system {
             System::Windows => Self::PowerShell,
             _ => Self::Posix,
+        }
+    }
+
+    pub(crate) fn syntax(self) -> Syntax {
+        match self {
+            Self::Posix => Syntax::Posix,
+            Self::PowerShell => Syntax::PowerShell,
         }
     }
 }

@@ -14,10 +14,7 @@ pub(super) fn lead(job: &Job, verb: &str) -> String {
         .variables()
         .map(|(name, value)| format!("{name}={} ", quote(value)))
         .collect();
-    format!(
-        "{variables}{verb}{}",
-        job.pinned_program_text(Syntax::Posix)
-    )
+    variables + verb + &job.pinned_program_text(Syntax::Posix)
 }
 
 fn parts(job: &Job, verb: &str) -> Vec<String> {
@@ -35,8 +32,6 @@ pub(super) fn script(job: &Job) -> String {
     let ulimit = job
         .lock_limit_kib
         .map_or(String::new(), |kib| format!("ulimit -l {kib}\n"));
-    format!(
-        "#!/bin/sh\n{ulimit}{}\n",
-        parts(job, "exec ").join(" \\\n  ")
-    )
+    let command = parts(job, "exec ").join(" \\\n  ");
+    format!("#!/bin/sh\n{ulimit}{command}\n")
 }

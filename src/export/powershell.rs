@@ -27,10 +27,8 @@ pub(super) fn script(job: &Job) -> Result<String, ExportProblem> {
     } else {
         ""
     };
-    Ok(format!(
-        "{BYTE_ORDER_MARK}{requirement}{}\n",
-        command(job, "\n", " `\n  ")?
-    ))
+    let command = command(job, "\n", " `\n  ")?;
+    Ok(format!("{BYTE_ORDER_MARK}{requirement}{command}\n"))
 }
 
 /// The variables and the program.
@@ -43,10 +41,8 @@ pub(super) fn lead(job: &Job, after_variable: &str) -> String {
         } else {
             value
         };
-        text += &format!(
-            "$env:{name} = {}{after_variable}",
-            powershell_literal(value)
-        );
+        let value = powershell_literal(value);
+        text += &format!("$env:{name} = {value}{after_variable}");
     }
     format!("{text}& {}", job.program_text(Syntax::PowerShell))
 }

@@ -3,19 +3,17 @@
 use super::{Job, Shell, posix, powershell, quoted_flags};
 use crate::diagnostic::ExportProblem;
 use crate::engine::{Flag, Property};
-use crate::launch::{Override, PresetEntry, Syntax, Word, WrittenFlag};
+use crate::launch::{Override, PresetEntry, Word, WrittenFlag};
 
 /// The router passes keys in the order of their names, so several overrides keep theirs only within one value.
 fn with_one_override(mut flags: Vec<WrittenFlag>, overrides: &[Override]) -> Vec<WrittenFlag> {
     let is_override = |flag: &WrittenFlag| flag.has(Property::OverridesTensors);
-    if let Some(place) = flags
-        .iter()
-        .position(is_override)
-        .filter(|_| overrides.len() > 1)
+    if let Some(index) = flags.iter().position(is_override)
+        && overrides.len() > 1
     {
         let patterns: Vec<String> = overrides.iter().map(Override::as_pattern).collect();
         flags.retain(|flag| !is_override(flag));
-        flags.insert(place, Flag::OverrideTensor.with(patterns.join(",")));
+        flags.insert(index, Flag::OverrideTensor.with(patterns.join(",")));
     }
     flags
 }
@@ -81,18 +79,13 @@ fn line(flag: &WrittenFlag) -> Result<String, ExportProblem> {
         return Err(ExportProblem::BadValue(flag.shown()));
     }
 
-    Ok(format!(
-        "{} = {value}\n",
-        flag.name().trim_start_matches('-')
-    ))
+    let key = flag.name().trim_start_matches('-');
+    Ok(format!("{key} = {value}\n"))
 }
 
 pub(super) fn file(job: &Job, shell: Shell) -> Result<String, ExportProblem> {
-    if ["", "*", "default"].contains(&job.name.as_str())
-        || job
-            .name
-            .contains(|c: char| c.is_control() || "[]:;#".contains(c))
-    {
+    let is_forbidden = |c: char| c.is_control() || "[]:;#".contains(c);
+    if ["", "*", "default"].contains(&job.name.as_str()) || job.name.contains(is_forbidden) {
         return Err(ExportProblem::BadSection(job.name.clone()));
     }
     // The section's name is the first alias.
@@ -107,12 +100,12 @@ pub(super) fn file(job: &Job, shell: Shell) -> Result<String, ExportProblem> {
         .into_iter()
         .partition(|flag| flag.has(Property::ForRouter));
 
-    let (lead, syntax) = match shell {
-        Shell::Posix => (posix::lead(job, ""), Syntax::Posix),
-        Shell::PowerShell => (powershell::lead(job, "; "), Syntax::PowerShell),
+    let lead = match shell {
+        Shell::Posix => posix::lead(job, ""),
+        Shell::PowerShell => powershell::lead(job, "; "),
     };
     let mut router = vec![lead, "--models-preset models.ini --models-max 1".into()];
-    router.extend(quoted_flags(&for_router, syntax));
+    router.extend(quoted_flags(&for_router, shell.syntax()));
     let router = router.join(" ").replace(char::is_control, " ");
     let start = if is_in_home {
         "Save this file in your home folder, and start the router with:\n;   cd ~; "

@@ -19,7 +19,7 @@ pub fn string(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
-pub fn list<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
-    let items: Vec<String> = items.into_iter().map(string).collect();
+pub fn list(items: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let items: Vec<String> = items.into_iter().map(|it| string(it.as_ref())).collect();
     format!("[{}]", items.join(", "))
 }

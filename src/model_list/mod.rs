@@ -12,7 +12,7 @@ use crate::link;
 use crate::scenario::{File, Item, Use};
 
 pub const BUILT_IN: &str = include_str!("models.txt");
-/// Stands in place of a quantization.
+/// What a projector's `Q` line has instead of a quantization.
 const PROJECTOR: &str = "projector";
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -53,11 +53,8 @@ pub struct ListedModel {
 impl ListedModel {
     fn read(text: &str) -> Option<Self> {
         let mut sections = text.split("\nQ ");
-        let title: Vec<&str> = sections
-            .next()?
-            .trim_start_matches("M ")
-            .split(' ')
-            .collect();
+        let title = sections.next()?.trim_start_matches("M ");
+        let title: Vec<&str> = title.split(' ').collect();
         let [repository, released, uses, name] = title[..] else {
             return None;
         };
@@ -70,14 +67,12 @@ impl ListedModel {
             });
         }
         let projector = files.pop_if(|file| file.quantization == PROJECTOR);
+        let uses = uses.split(',').map(|name| name.parse().ok());
         let listed = Self {
             name: percent_decode_str(name).decode_utf8_lossy().into_owned(),
             repository: repository.into(),
             released: released.into(),
-            uses: uses
-                .split(',')
-                .map(|name| name.parse().ok())
-                .collect::<Option<_>>()?,
+            uses: uses.collect::<Option<_>>()?,
             files,
             projector,
         };
@@ -99,14 +94,10 @@ pub struct ModelList {
 impl ModelList {
     pub fn read(text: &str) -> Result<Self, DamagedModelList> {
         // Git on Windows may have changed the ends of the lines.
-        let models: Option<_> = text
-            .replace('\r', "")
-            .split("\nM ")
-            .map(ListedModel::read)
-            .collect();
-        Ok(Self {
-            models: models.ok_or(DamagedModelList)?,
-        })
+        let text = text.replace('\r', "");
+        let models: Option<_> = text.split("\nM ").map(ListedModel::read).collect();
+        let models = models.ok_or(DamagedModelList)?;
+        Ok(Self { models })
     }
 
     pub fn find(&self, repository: &str) -> Option<&ListedModel> {

@@ -53,10 +53,10 @@ impl Question {
         listed: &ListedModel,
         file: &ListedFile,
     ) -> Result<Subject, DamagedModelList> {
-        let projector = listed
-            .projector
-            .as_ref()
-            .filter(|_| self.purpose == Use::Vision);
+        let projector = match self.purpose {
+            Use::Vision => listed.projector.as_ref(),
+            _ => None,
+        };
         let items = [file].into_iter().chain(projector).map(ListedFile::item);
         let library = Library::of(items.collect::<Result<_, _>>()?);
         let selection = Selection {
@@ -122,16 +122,12 @@ impl Suggesting {
     pub fn new(model_list: &ModelList, scenario: &Scenario) -> Result<Self, DamagedModelList> {
         let question = Question::of(scenario);
         let mut waiting = Vec::new();
-        for listed in model_list
-            .models
-            .iter()
-            .filter(|model| model.uses.contains(&question.purpose))
-        {
-            let summary = listed.files[0]
-                .item()?
-                .model()
-                .ok_or(DamagedModelList)?
-                .summary();
+        for listed in &model_list.models {
+            if !listed.uses.contains(&question.purpose) {
+                continue;
+            }
+            let item = listed.files[0].item()?;
+            let summary = item.model().ok_or(DamagedModelList)?.summary();
             let precedence = Precedence {
                 reach: summary.trained_context.min(question.demands.context),
                 size: (summary.parameters as f64).log2()

@@ -1,10 +1,10 @@
-//! The changes that would help a plan most. Each is planned in full, so it keeps its promise.
+//! The changes that would help a plan most. Each is planned in full, so the gain that it states is that of a real plan.
 
 use serde::{Deserialize, Serialize};
 
 use super::gpu_limit::limit_for;
 use super::largest::largest_in_tier;
-use super::{Plan, Tier, Verdict, Wishes, plan};
+use super::{Plan, Tier, Verdict, Wishes, plan, streams};
 use crate::engine::{CachePair, Engine};
 use crate::hardware::Machine;
 use crate::model::Model;
@@ -94,6 +94,21 @@ pub fn advise(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan)
     advice
 }
 
+/// The useful cache types of the engine and of upstream llama.cpp, and `current`. The most precise is first.
+pub(crate) fn cache_pairs(engine: Engine, current: CachePair) -> Vec<CachePair> {
+    let own = engine.build().useful_pairs;
+    let upstream = Engine::Current.build().useful_pairs;
+    let mut pairs = Vec::new();
+    for pair in [own, upstream, &[current]].concat() {
+        if !pairs.contains(&pair) {
+            pairs.push(pair);
+        }
+    }
+    let bits = |pair: &CachePair| pair.bits_per_value(engine);
+    pairs.sort_by(|a, b| bits(b).total_cmp(&bits(a)));
+    pairs
+}
+
 impl Adviser<'_> {
     /// The plan after a change, if it fits.
     fn after(&self, change: Change) -> Option<Plan> {
@@ -146,12 +161,7 @@ impl Adviser<'_> {
     /// The longest context that gets a better kind of placement, or else a quarter of this one.
     fn shorter_context(&self) -> Option<Tokens> {
         let launch = &self.current.launch;
-        let streams = if launch.unified {
-            1
-        } else {
-            launch.slots.into()
-        };
-        let useful = Tokens(SHORTEST_USEFUL_CHAT * streams)..launch.context;
+        let useful = Tokens(SHORTEST_USEFUL_CHAT * streams(launch))..launch.context;
         for tier in [Tier::WeightsInRam, Tier::AllOnGpu] {
             if tier < self.current.tier || !self.current.verdict.fits() {
                 let largest = largest_in_tier(self.model, self.machine, self.wishes, tier);
@@ -185,18 +195,12 @@ impl Adviser<'_> {
         if !matches!(self.current.verdict, Verdict::FromDisk | Verdict::OverRam) {
             return None;
         }
-        if let Some(card) = self
-            .machine
-            .gpus
-            .first()
-            .and_then(|gpu| gpu.card)
-            .filter(|card| card.shares_ram)
+        if let Some(card) = self.machine.gpus.first().and_then(|gpu| gpu.card)
+            && card.shares_ram
         {
             // Such a machine comes in a few sizes.
-            let sizes = card
-                .ram_sizes_gb
-                .iter()
-                .map(|gb| Bytes::mib(1024) * (*gb).into());
+            let gib = Bytes::mib(1024);
+            let sizes = card.ram_sizes_gb.iter().map(|gb| gib * (*gb).into());
             let mut larger = sizes.filter(|ram| *ram > self.machine.ram);
             return larger.find_map(|ram| self.if_it_helps(Change::Ram(ram)));
         }
@@ -263,26 +267,21 @@ impl Adviser<'_> {
             && self.current.verdict.fits()
             && !self.current.launch.speculation.is_on()
             && !self.wishes.forbids_mtp;
-        is_open.then(|| self.if_it_helps(Change::Mtp))?
+        if !is_open {
+            return None;
+        }
+        self.if_it_helps(Change::Mtp)
     }
 
     fn more_precise_cache(&self) -> Option<Advice> {
         let (engine, current) = (self.wishes.engine, self.current);
-        let has_cache = self
-            .model
-            .states(engine)
-            .iter()
-            .any(|state| state.attention.is_some());
+        let states = self.model.states(engine);
+        let has_cache = states.iter().any(|state| state.attention.is_some());
         if !has_cache || !current.verdict.fits() {
             return None;
         }
-        let mut pairs = [
-            engine.build().useful_pairs,
-            Engine::Current.build().useful_pairs,
-        ]
-        .concat();
+        let mut pairs = cache_pairs(engine, current.launch.cache);
         pairs.retain(|pair| self.bits(*pair) > self.bits(current.launch.cache));
-        pairs.sort_by(|a, b| self.bits(*b).total_cmp(&self.bits(*a)));
         pairs.into_iter().map(Change::Cache).find_map(|change| {
             let plan = self.after(change)?;
             let keeps_placement = plan.blocks == current.blocks

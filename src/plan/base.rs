@@ -13,24 +13,39 @@ use crate::units::Tokens;
 /// Longer drafts are rarely accepted, and each drafted token costs a copy of any recurrent state.
 const DRAFT_LENGTH: u32 = 3;
 
+/// The number of parts that the KV cache is split into: one for each slot, unless it is unified (`n_stream`).
+pub(crate) fn streams(launch: &Launch) -> u64 {
+    if launch.unified {
+        1
+    } else {
+        launch.slots.into()
+    }
+}
+
+/// The model without the projector and the draft model, unless the launch loads them.
+pub fn as_loaded_by(model: &Model, launch: &Launch) -> Model {
+    let mut loaded = model.clone();
+    if launch.projector.is_none() {
+        loaded.projector = None;
+    }
+    if launch.speculation.draft_model.is_none() {
+        loaded.draft = None;
+    }
+    loaded
+}
+
 pub fn launch_for(
     model: &Model,
     machine: &Machine,
     wishes: &Wishes,
 ) -> Result<(Launch, Vec<LaunchWarning>), Refusal> {
     let defaults = Launch::new(wishes.engine);
+    let has_gpu = !machine.gpus.is_empty();
     let mut launch = Launch {
         model: Some(model.path.clone()),
-        projector: model
-            .projector
-            .as_ref()
-            .map(|projector| projector.path.clone()),
+        projector: model.projector.as_ref().map(|file| file.path.clone()),
         context: wishes.context,
-        gpu_layers: Some(if machine.gpus.is_empty() {
-            0
-        } else {
-            ALL_LAYERS
-        }),
+        gpu_layers: Some(if has_gpu { ALL_LAYERS } else { 0 }),
         flash_attention: wishes.flash_attention.unwrap_or(FlashAttention::On),
         slots: wishes.slots,
         unified: wishes.slots > 1 && !wishes.splits_context,
@@ -73,11 +88,7 @@ pub fn launch_for(
         }
     }
     if !model.adapters.is_empty() && adapter_paths(&launch).is_empty() {
-        let paths: Vec<&str> = model
-            .adapters
-            .iter()
-            .map(|adapter| adapter.path.as_str())
-            .collect();
+        let paths: Vec<&str> = model.adapters.iter().map(|file| &*file.path).collect();
         launch.kept.push(Flag::Lora.with(paths.join(",")));
     }
     for repair in &model.repairs {
@@ -85,11 +96,8 @@ pub fn launch_for(
     }
     // Encoders and decoders alike state a pooling type only where they make embeddings. 0 is `none`.
     let has_no_cache = || {
-        let mut layers = model
-            .states(wishes.engine)
-            .iter()
-            .filter_map(|state| state.attention)
-            .peekable();
+        let states = model.states(wishes.engine);
+        let mut layers = states.iter().filter_map(|state| state.attention).peekable();
         layers.peek().is_some() && layers.all(|layer| layer.cache == Cache::None)
     };
     let makes_embeddings = model
@@ -108,26 +116,17 @@ fn override_metadata(launch: &mut Launch, entry: &str) {
     if launch.metadata_overrides().any(|given| given == entry) {
         return;
     }
-    match launch
-        .kept
-        .iter_mut()
-        .find(|flag| flag.is(Flag::OverrideKv))
-    {
+    let kept = &mut launch.kept;
+    match kept.iter_mut().find(|flag| flag.is(Flag::OverrideKv)) {
         Some(flag) => flag.values[0] += &format!(",{entry}"),
-        None => launch.kept.push(Flag::OverrideKv.with(entry)),
+        None => kept.push(Flag::OverrideKv.with(entry)),
     }
 }
 
 fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<LaunchWarning> {
-    let streams = if launch.unified {
-        1
-    } else {
-        launch.slots.into()
-    };
-    let (asked, trained) = (
-        launch.context.min(Tokens::MAX),
-        trained_context(model, launch),
-    );
+    let streams = streams(launch);
+    let asked = launch.context.min(Tokens::MAX);
+    let trained = trained_context(model, launch);
     let most = Tokens(trained.0 * streams).min(Tokens::MAX);
     launch.context = if asked.0 == 0 { trained } else { asked };
     if asked <= most {
@@ -147,10 +146,8 @@ fn set_context(model: &Model, wishes: &Wishes, launch: &mut Launch) -> Option<La
     launch.kept.push(Flag::RopeScaling.with("yarn"));
     launch.kept.push(Flag::RopeScale.with(scale));
     launch.kept.push(Flag::YarnOrigCtx.with(original));
-    override_metadata(
-        launch,
-        &format!("{}.context_length=int:{length}", model.architecture_name),
-    );
+    let entry = format!("{}.context_length=int:{length}", model.architecture_name);
+    override_metadata(launch, &entry);
     Some(LaunchWarning::ContextStretched(scale, trained))
 }
 

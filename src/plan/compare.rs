@@ -22,7 +22,7 @@ pub struct Row {
     /// The file's name without its part number and extension.
     pub name: String,
     pub summary: Summary,
-    /// Its download has not ended.
+    /// Its download is incomplete.
     pub is_incomplete: bool,
     pub cache: CachePair,
     pub plan: Result<Plan, Refusal>,
@@ -110,7 +110,7 @@ struct Precision {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Neighbours {
     pub faster: Option<usize>,
-    /// It has more bits per weight, and may be under the least speed.
+    /// It has more bits per weight, and may be under the minimum speed.
     pub better: Option<usize>,
 }
 
@@ -199,12 +199,8 @@ impl Demands {
             |row: &Row| row.counted_bits() >= pick.counted_bits() + NOTABLY_MORE_BITS;
         let next_bits = rows
             .iter()
-            .filter(|row| {
-                has_more_bits(row)
-                    && row
-                        .fitting_plan()
-                        .is_some_and(|plan| is_alternative(row, plan))
-            })
+            .filter(|row| has_more_bits(row))
+            .filter(|row| row.fitting_plan().is_some_and(|it| is_alternative(row, it)))
             .fold(ENOUGH_BITS, |least, row| least.min(row.counted_bits()));
         let at_any_speed = Self {
             least_speed: 0.0,

@@ -1,5 +1,6 @@
 //! The fewest changes that turn a user's own flags into the planner's placement.
 
+use super::base::as_loaded_by;
 use super::{Plan, Refusal, Wishes, check_launch, plan};
 use crate::engine::Flag;
 use crate::hardware::Machine;
@@ -12,7 +13,7 @@ const SAME_SPEED: f64 = 0.98;
 /// A plan always spells these out, and a command that lacks them has chosen the defaults.
 const NEVER_CHANGED: [Flag; 4] = [Flag::Alias, Flag::Host, Flag::Port, Flag::Model];
 
-/// Every use of one flag gives way to `flags`, which may be none.
+/// Every use of one flag is replaced with `flags`, which may be empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FlagChange {
     pub name: String,
@@ -28,11 +29,7 @@ pub struct Improvement {
 
 /// The same context, cache and options, placed by the planner.
 fn replanned(model: &Model, machine: &Machine, launch: &Launch) -> Result<Plan, Refusal> {
-    // The plan runs only the companions that the command does.
-    let mut used = model.clone();
-    used.projector.take_if(|_| launch.projector.is_none());
-    used.draft
-        .take_if(|_| launch.speculation.draft_model.is_none());
+    let mut used = as_loaded_by(model, launch);
     used.adapters.truncate(adapter_paths(launch).len());
     if let Some((projector, path)) = used.projector.as_mut().zip(launch.projector.as_ref()) {
         projector.path.clone_from(path);
@@ -48,11 +45,8 @@ fn replanned(model: &Model, machine: &Machine, launch: &Launch) -> Result<Plan, 
 
 fn differences(from: &[WrittenFlag], to: &[WrittenFlag]) -> Vec<FlagChange> {
     let named = |flags: &[WrittenFlag], name: &str| -> Vec<WrittenFlag> {
-        flags
-            .iter()
-            .filter(|flag| flag.name() == name)
-            .cloned()
-            .collect()
+        let uses = flags.iter().filter(|flag| flag.name() == name);
+        uses.cloned().collect()
     };
     let values = |flags: &[WrittenFlag]| -> Vec<Vec<String>> {
         flags.iter().map(|flag| flag.values.clone()).collect()
@@ -73,14 +67,14 @@ fn differences(from: &[WrittenFlag], to: &[WrittenFlag]) -> Vec<FlagChange> {
     changes
 }
 
-/// The changed flags stand where the old ones stood, as the order of overrides matters.
+/// The changed flags keep the positions of the old ones, as the order of overrides matters.
 fn changed(launch: &Launch, changes: &[FlagChange]) -> Launch {
     let mut flags = launch.flags();
     for change in changes {
-        let place = flags.iter().position(|flag| flag.name() == change.name);
+        let index = flags.iter().position(|flag| flag.name() == change.name);
         flags.retain(|flag| flag.name() != change.name);
-        let place = place.unwrap_or(flags.len());
-        flags.splice(place..place, change.flags.iter().cloned());
+        let index = index.unwrap_or(flags.len());
+        flags.splice(index..index, change.flags.iter().cloned());
     }
     let mut changed = Launch {
         environment: launch.environment.clone(),
@@ -93,11 +87,7 @@ fn changed(launch: &Launch, changes: &[FlagChange]) -> Launch {
 /// `None` where the planner cannot do better than `launch`.
 pub fn improve(model: &Model, machine: &Machine, launch: &Launch) -> Option<Improvement> {
     let best = replanned(model, machine, launch).ok()?;
-    let is_better = match check_launch(model, machine, launch) {
-        Ok(checked) => best.improves_on(&checked),
-        Err(_) => true,
-    };
-    if !is_better {
+    if check_launch(model, machine, launch).is_ok_and(|checked| !best.improves_on(&checked)) {
         return None;
     }
     let is_as_good = |plan: &Plan| {
@@ -106,12 +96,11 @@ pub fn improve(model: &Model, machine: &Machine, launch: &Launch) -> Option<Impr
     };
     let mut changes = differences(&launch.flags(), &best.launch.flags());
     let mut plan = check_launch(model, machine, &changed(launch, &changes)).ok()?;
-    for place in (0..changes.len()).rev() {
+    for index in (0..changes.len()).rev() {
         let mut fewer = changes.clone();
-        fewer.remove(place);
-        if let Some(trial) = check_launch(model, machine, &changed(launch, &fewer))
-            .ok()
-            .filter(is_as_good)
+        fewer.remove(index);
+        if let Ok(trial) = check_launch(model, machine, &changed(launch, &fewer))
+            && is_as_good(&trial)
         {
             (changes, plan) = (fewer, trial);
         }

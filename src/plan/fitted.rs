@@ -2,6 +2,7 @@
 
 mod layers;
 
+use super::base::{as_loaded_by, streams};
 use super::wishes::{is_placement, places_layers};
 use super::{Goal, Plan, Refusal, Wishes, plan};
 use crate::engine::{Flag, Property};
@@ -15,6 +16,7 @@ use crate::units::{Bytes, Tokens};
 const DEFAULT_MARGIN: Bytes = Bytes::mib(1024);
 /// `--fit-ctx`
 const DEFAULT_LEAST_CONTEXT: u64 = 4096;
+
 /// What `--fit` makes of a launch; `None` if it leaves it as it is.
 ///
 /// It shortens the context only if `is_context_open`.
@@ -35,18 +37,14 @@ pub fn fitted(
         launch: launch.clone(),
         cards: layout.main.placement.gpus.clone(),
     };
-    let longest = Tokens(trained_context(model, launch).0 * fit.streams()).min(Tokens::MAX);
+    let longest = Tokens(trained_context(model, launch).0 * streams(launch)).min(Tokens::MAX);
     if launch.context.0 == 0 {
         fit.launch.context = longest;
     }
     let whole = fit.footprint(&fit.launch);
     let targets = fit.targets(&whole);
-    if fit
-        .used(&whole)
-        .iter()
-        .zip(&targets)
-        .all(|(used, target)| used <= target)
-    {
+    let mut budgets = fit.used(&whole).into_iter().zip(targets);
+    if budgets.all(|(used, target)| used <= target) {
         return None;
     }
     let context_before = fit.launch.context;
@@ -77,10 +75,7 @@ pub fn tuned_instead_of(
     written: &[WrittenFlag],
     goal: Goal,
 ) -> Result<Plan, Refusal> {
-    let mut used = model.clone();
-    used.projector.take_if(|_| launch.projector.is_none());
-    used.draft
-        .take_if(|_| launch.speculation.draft_model.is_none());
+    let mut used = as_loaded_by(model, launch);
     used.path = launch.model.clone().unwrap_or(used.path);
 
     let (mut wishes, defaults) = (Wishes::behind(launch), Launch::new(launch.engine));
@@ -117,14 +112,6 @@ fn signed(size: Bytes) -> i64 {
 }
 
 impl Fit<'_> {
-    fn streams(&self) -> u64 {
-        if self.launch.unified {
-            1
-        } else {
-            self.launch.slots.into()
-        }
-    }
-
     fn footprint(&self, launch: &Launch) -> Footprint {
         Layout::new(self.model, launch, self.machine).footprint()
     }
@@ -146,7 +133,7 @@ impl Fit<'_> {
     fn targets(&self, unplaced: &Footprint) -> Vec<i64> {
         let counts_companions = self.launch.engine.quirks().fit_counts_companions;
         let mut targets = Vec::new();
-        for (place, card) in self.cards.iter().enumerate() {
+        for (index, card) in self.cards.iter().enumerate() {
             let gpu = &unplaced.gpus[*card];
             let companions = if counts_companions {
                 gpu.extra
@@ -154,7 +141,7 @@ impl Fit<'_> {
                 Bytes::ZERO
             };
             targets
-                .push(signed(gpu.capacity) - signed(gpu.reserve + companions + self.margin(place)));
+                .push(signed(gpu.capacity) - signed(gpu.reserve + companions + self.margin(index)));
         }
         if targets.is_empty() {
             targets.push(signed(self.machine.ram) - signed(self.margin(0)));
@@ -163,10 +150,10 @@ impl Fit<'_> {
     }
 
     /// One value of `--fit-target` holds for every card.
-    fn margin(&self, place: usize) -> Bytes {
+    fn margin(&self, index: usize) -> Bytes {
         let list = self.launch.value_of(Flag::FitTarget).unwrap_or_default();
         let values: Vec<&str> = list.split([',', '/']).collect();
-        let value = values.get(if values.len() == 1 { 0 } else { place });
+        let value = values.get(if values.len() == 1 { 0 } else { index });
         let mib = value.and_then(|value| value.trim().parse().ok());
         mib.map_or(DEFAULT_MARGIN, Bytes::mib)
     }
@@ -178,11 +165,10 @@ impl Fit<'_> {
 
     /// Step 2: interpolates between the least and the longest context. Returns whether that is all that `--fit` does.
     fn shorten_context(&mut self, whole: &Footprint) -> bool {
-        let least_each = self
-            .launch
-            .value_of(Flag::FitCtx)
-            .and_then(|value| value.parse::<u32>().ok());
-        let least = least_each.map_or(DEFAULT_LEAST_CONTEXT, u64::from).max(1) * self.streams();
+        let streams = streams(&self.launch);
+        let asked = self.launch.value_of(Flag::FitCtx);
+        let least_each = asked.and_then(|value| value.parse::<u32>().ok());
+        let least = least_each.map_or(DEFAULT_LEAST_CONTEXT, u64::from).max(1) * streams;
         let (longest, deficit) = (self.launch.context.0, -self.surplus(whole));
         if deficit <= 0 || longest <= least {
             return false;
@@ -195,8 +181,7 @@ impl Fit<'_> {
         }
         let share = to_spend as f64 / (surplus + deficit) as f64;
         let context = least + ((longest - least) as f64 * share) as u64;
-        self.launch.context =
-            Tokens((context - context % (CELL_PADDING * self.streams())).max(least));
+        self.launch.context = Tokens((context - context % (CELL_PADDING * streams)).max(least));
         self.cards.len() <= 1
     }
 
@@ -213,7 +198,7 @@ impl Fit<'_> {
         (self.cards.len() as i64 + 1) * (weights / i64::from(layers.max(1))) / pieces
     }
 
-    /// `hp_nsk`: MTP blocks that are not loaded, and still take a place in `-ngl`.
+    /// `hp_nsk`: MTP blocks that are not loaded, and still count toward `-ngl`.
     fn skipped_layers(&self) -> u32 {
         let is_loaded =
             self.launch.speculation.uses_mtp() || !self.launch.engine.quirks().loads_mtp_on_request;

@@ -80,14 +80,13 @@ fn vram_bound(search: &Search, tier: Tier, known: Option<Tokens>) -> Option<Toke
     if tier == Tier::WeightsInRam {
         // As many weights leave as RAM can take.
         let movable = search.movable_blocks();
-        let kept = least(0, movable, &mut |kept| {
+        let kept = least(0, movable, |kept| {
             let launch = search.launch(Choice {
                 blocks_out: movable - kept,
                 ..choice
             });
-            let host = Layout::new(search.model, &launch, search.machine)
-                .floor()
-                .host;
+            let layout = Layout::new(search.model, &launch, search.machine);
+            let host = layout.floor().host;
             (host.at_start() + ram_slack(&host) <= host.capacity).then_some(())
         });
         choice.blocks_out = movable - kept.map_or(0, |(kept, ())| kept);
@@ -119,7 +118,7 @@ fn largest_up_to(most: Tokens, holds: impl Fn(Tokens) -> bool) -> Option<Tokens>
     if steps <= 1 || !holds(Tokens(CELL_PADDING)) {
         return None;
     }
-    let without = &mut |dropped: u32| {
+    let without = |dropped: u32| {
         Some(Tokens(u64::from(steps - dropped) * CELL_PADDING)).filter(|it| holds(*it))
     };
     least(1, steps - 1, without).map(|(_, context)| context)

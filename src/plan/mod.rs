@@ -17,7 +17,9 @@ mod tune;
 mod verdict;
 mod wishes;
 
+pub(crate) use advice::cache_pairs;
 pub use advice::{Advice, Benefit, Change, advise};
+pub(crate) use base::streams;
 pub use compare::{Demands, Neighbours, Row, USABLE_DECODE, compare, leaves_ram, ram_for_system};
 pub use fewest_changes::{FlagChange, Improvement, improve};
 pub use fitted::{fitted, tuned_instead_of};
@@ -32,14 +34,14 @@ pub use wishes::{DEFAULT_CONTEXT, Wishes};
 use crate::diagnostic::{Diagnostic, LaunchError, LaunchWarning};
 use crate::engine::Engine;
 use crate::hardware::Machine;
-use crate::launch::{Launch, WrittenFlag};
+use crate::launch::Launch;
 use crate::memory::{Abort, Footprint, Layout, refusal};
 use crate::model::Model;
 use crate::speed::{self, Speed, Workload};
 use crate::units::{Bytes, Tokens};
 use places::Places;
 
-/// Flags that llama-server would refuse, or abort on, with the reason and the way round.
+/// Flags that llama-server would refuse, or abort on, with the reason and how to avoid it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(Diagnostic);
@@ -90,18 +92,16 @@ pub struct Plan {
 
 /// The fastest launch that fits the machine, or else the one that comes nearest.
 pub fn plan(model: &Model, machine: &Machine, wishes: &Wishes) -> Result<Plan, Refusal> {
-    let tune::Placed {
-        launch,
-        footprint,
-        notes,
-    } = tune::best(model, machine, wishes)?;
-    let layout = Layout::new(model, &launch, machine);
-    let mut plan = assess(&layout, Some(footprint), false)?;
+    let placed = tune::best(model, machine, wishes)?;
+    let layout = Layout::new(model, &placed.launch, machine);
+    let mut plan = assess(&layout, Some(placed.footprint), false)?;
     plan.goal = wishes.goal.unwrap_or_default();
-    let goal = wishes.goal.filter(|_| !launch.serves_embeddings());
-    let on_goal = goal.and_then(|goal| goal.note_on(plan.context));
-    plan.insert_notes(0, notes);
-    plan.insert_notes(plan.notes.len(), on_goal);
+    plan.insert_notes(0, placed.notes);
+    if let Some(goal) = wishes.goal
+        && !placed.launch.serves_embeddings()
+    {
+        plan.insert_notes(plan.notes.len(), goal.note_on(plan.context));
+    }
     Ok(plan)
 }
 
@@ -136,10 +136,7 @@ fn assess(
     }
     let verdict = Verdict::of(layout, &footprint);
     let context = notes::slot_context(layout);
-    let Places {
-        blocks,
-        other_weights_in_ram,
-    } = Places::of(layout);
+    let places = Places::of(layout);
     let workload = Workload::of(layout);
     let notes = notes::about(layout, &footprint, verdict, is_checked);
     Ok(Plan {
@@ -149,9 +146,9 @@ fn assess(
         notes,
         footprint,
         context,
-        tier: Tier::of(layout, &blocks),
-        blocks,
-        other_weights_in_ram,
+        tier: Tier::of(layout, &places.blocks),
+        blocks: places.blocks,
+        other_weights_in_ram: places.other_weights_in_ram,
         has_experts: layout.main.model.has_experts(),
         speeds: [Tokens(0), context].map(|depth| workload.speed(depth)),
         workload,
@@ -203,16 +200,15 @@ impl Plan {
     /// Whether its weights and caches follow rules that are checked against llama-server.
     pub fn is_verified(&self) -> bool {
         use LaunchWarning::*;
-        !self.notes.iter().any(|note| {
-            matches!(
-                note.cause(),
-                Diagnostic::Launch(
-                    UncheckedArchitecture(_)
-                        | UnmodelledArchitecture(_)
-                        | UnknownArchitecture(_)
-                        | UnverifiedBackend(..)
-                )
-            )
+        !self.notes.iter().any(|note| match note.cause() {
+            Diagnostic::Launch(warning) => matches!(
+                warning,
+                UncheckedArchitecture(_)
+                    | UnmodelledArchitecture(_)
+                    | UnknownArchitecture(_)
+                    | UnverifiedBackend(..)
+            ),
+            _ => false,
         })
     }
 
@@ -226,13 +222,6 @@ impl Plan {
             .iter()
             .filter(|block| block.attention.is_gpu())
             .count()
-    }
-
-    /// The flags that say where the parts go.
-    pub fn placement_flags(&self) -> Vec<WrittenFlag> {
-        let mut flags = self.launch.flags();
-        flags.retain(wishes::is_placement);
-        flags
     }
 
     pub fn is_ram_tight(&self) -> bool {

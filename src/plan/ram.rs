@@ -1,30 +1,24 @@
 //! Fits a placed launch into RAM: how the weights load, and how far the server's caches may grow.
 
 use super::Wishes;
+use super::tune::Placed;
 use super::verdict::ram_slack;
 use crate::diagnostic::LaunchWarning;
 use crate::engine::Flag;
 use crate::hardware::Machine;
-use crate::launch::{DEFAULT_CACHE_RAM_MIB, DEFAULT_CHECKPOINTS, Launch, LoadMode};
-use crate::memory::{Context, Footprint, HostUse, Layout};
+use crate::launch::{DEFAULT_CACHE_RAM_MIB, DEFAULT_CHECKPOINTS, LoadMode};
+use crate::memory::{Context, Layout};
 use crate::model::Model;
 
 /// A smaller prompt cache would hold next to nothing.
 const CACHE_STEP_MIB: u64 = 256;
 
-pub fn fit_into_ram(
-    model: &Model,
-    machine: &Machine,
-    wishes: &Wishes,
-    launch: &mut Launch,
-    mut footprint: Footprint,
-    notes: &mut Vec<LaunchWarning>,
-) -> Footprint {
-    let host = footprint.host.clone();
+pub fn fit_into_ram(model: &Model, machine: &Machine, wishes: &Wishes, placed: &mut Placed) {
+    let (launch, host) = (&mut placed.launch, &mut placed.footprint.host);
     if !host.holds_start() && machine.sharing().is_none() {
         if launch.load_mode != LoadMode::Mapped {
             let locks = launch.load_mode.locks();
-            notes.push(LaunchWarning::MappedInstead { locks });
+            placed.notes.push(LaunchWarning::MappedInstead { locks });
         }
         launch.load_mode = LoadMode::Mapped;
         launch.repack &= !machine.gpus.is_empty();
@@ -34,7 +28,7 @@ pub fn fit_into_ram(
     let context = Context::main(model, launch, machine);
     let spare = host
         .capacity
-        .saturating_sub(host.at_start() + ram_slack(&host));
+        .saturating_sub(host.at_start() + ram_slack(host));
     let one_for_each_slot = context.checkpoint_size() * context.slots;
     if !wishes.sets(Flag::CtxCheckpoints) {
         let affordable = (spare.0 / 2)
@@ -53,19 +47,9 @@ pub fn fit_into_ram(
     }
 
     // None of these flags changes a compute buffer, so the graph need not be replayed.
-    let HostUse {
-        prompt_cache,
-        checkpoints,
-        evictable,
-        locked,
-        ..
-    } = Layout::new(model, launch, machine).floor().host;
-    footprint.host = HostUse {
-        prompt_cache,
-        checkpoints,
-        evictable,
-        locked,
-        ..host
-    };
-    footprint
+    let changed = Layout::new(model, launch, machine).floor().host;
+    host.prompt_cache = changed.prompt_cache;
+    host.checkpoints = changed.checkpoints;
+    host.evictable = changed.evictable;
+    host.locked = changed.locked;
 }

@@ -109,12 +109,8 @@ impl Search<'_> {
 
     /// The most blocks whose weights can leave while their attention stays.
     pub fn movable_blocks(&self) -> u32 {
-        let has_dense = || {
-            self.model
-                .weights
-                .iter()
-                .any(|weight| weight.role.group() == Group::FeedForward)
-        };
+        let mut groups = self.model.weights.iter().map(|weight| weight.role.group());
+        let is_dense = |group| group == Group::FeedForward;
         let uses_mtp =
             self.base.speculation.uses_mtp() || !self.base.engine.quirks().loads_mtp_on_request;
         let blocks = if uses_mtp {
@@ -122,7 +118,9 @@ impl Search<'_> {
         } else {
             self.model.trunk_layers()
         };
-        if self.model.has_experts() || (self.base.engine.quirks().has_n_cpu_ffn && has_dense()) {
+        if self.model.has_experts()
+            || (self.base.engine.quirks().has_n_cpu_ffn && groups.any(is_dense))
+        {
             blocks as u32
         } else {
             0
@@ -133,8 +131,9 @@ impl Search<'_> {
         let weights_in_ram = self.fewest_blocks_out(all, 1, self.movable_blocks());
         // An expert is rarely read, so it is always the best thing to move. A dense model's weights are all read for
         // each token, while a cache that is mostly empty is not: moving that may be cheaper.
-        let Some(goal) = self.goal.filter(|_| !self.model.has_experts()) else {
-            return weights_in_ram.or_else(|| self.attention_in_ram(all));
+        let goal = match self.goal {
+            Some(goal) if !self.model.has_experts() => goal,
+            _ => return weights_in_ram.or_else(|| self.attention_in_ram(all)),
         };
         let others = self.better(self.attention_in_ram(all), self.whole_layers_out(all, goal));
         self.better(weights_in_ram, others)
@@ -142,13 +141,9 @@ impl Search<'_> {
 
     /// With a goal, what is left of the cards takes part of the last block whose weights are in RAM.
     fn with_part(&self, found: Found) -> Found {
-        let is_divisible = |choice: &Choice| choice.blocks_out > choice.layers_out;
-        let Some(choice) = found
-            .choice
-            .filter(is_divisible)
-            .filter(|_| self.goal.is_some())
-        else {
-            return found;
+        let choice = match found.choice {
+            Some(choice) if self.goal.is_some() && choice.blocks_out > choice.layers_out => choice,
+            _ => return found,
         };
         let headroom = |card: &usize| found.footprint.gpus[*card].headroom();
         let room: Bytes = self.cards.iter().map(headroom).sum();
@@ -161,7 +156,7 @@ impl Search<'_> {
     }
 
     fn fewest_blocks_out(&self, choice: Choice, low: u32, high: u32) -> Option<Found> {
-        self.fewest_out(low, high, &|blocks_out| Choice {
+        self.fewest_out(low, high, |blocks_out| Choice {
             blocks_out,
             ..choice
         })
@@ -173,9 +168,9 @@ impl Search<'_> {
         &self,
         low: u32,
         high: u32,
-        choice: &dyn Fn(u32) -> Choice,
+        choice: impl Fn(u32) -> Choice,
     ) -> Option<(u32, Found)> {
-        let attempt = &mut |count| self.attempt(choice(count));
+        let attempt = |count| self.attempt(choice(count));
         if self.cards.len() > 1 || self.is_optimistic || low >= high {
             return least(low, high, attempt);
         }
@@ -193,7 +188,7 @@ impl Search<'_> {
             .map_or(high, |it| it.0);
         let mut near = guess..=high.min(guess + 1);
         let nearby = near.find_map(|count| Some((count, attempt(count)?)));
-        let (mut count, mut found) = nearby.or_else(|| least(guess + 2, high, &mut *attempt))?;
+        let (mut count, mut found) = nearby.or_else(|| least(guess + 2, high, attempt))?;
         // The compute buffer holds a copy of the largest weight in RAM, so it differs at both ends of the range: at
         // the top that is the output, and at 0 there is none.
         while count <= guess
@@ -233,38 +228,26 @@ impl Search<'_> {
                 ..choice
             };
             let slots = self.model.layers.len() as u32 + 1;
-            let (layers_out, found) = self.fewest_out(0, slots, &|layers_out| Choice {
+            let with_layers_out = |layers_out| Choice {
                 layers_out,
                 ..choice
-            })?;
+            };
+            let (layers_out, found) = self.fewest_out(0, slots, with_layers_out)?;
             let fewer = choice.blocks_out.checked_sub(1);
             fewer
                 .and_then(|high| {
-                    self.fewest_blocks_out(
-                        Choice {
-                            layers_out,
-                            ..choice
-                        },
-                        layers_out,
-                        high,
-                    )
+                    self.fewest_blocks_out(with_layers_out(layers_out), layers_out, high)
                 })
                 .or_else(|| Some(self.with_part(found)))
         };
         // A fork without CPU kernels would silently keep a turbo cache in RAM as q8_0.
-        let changes_type = self
-            .base
-            .engine
-            .quirks()
-            .turbo
-            .is_some_and(|fork| !fork.has_cpu_kernels);
-        let allows_cache_in_ram = !(changes_type && self.base.cache.has_turbo());
-        self.better(
-            fewest_layers_out(choice.cache_on_gpu),
-            (choice.cache_on_gpu && allows_cache_in_ram)
-                .then(|| fewest_layers_out(false))
-                .flatten(),
-        )
+        let fork = self.base.engine.quirks().turbo;
+        let changes_type = fork.is_some_and(|fork| !fork.has_cpu_kernels);
+        let found = fewest_layers_out(choice.cache_on_gpu);
+        if !choice.cache_on_gpu || (changes_type && self.base.cache.has_turbo()) {
+            return found;
+        }
+        self.better(found, fewest_layers_out(false))
     }
 
     /// Whichever fits RAM and is faster, in the goal's turn or else with a full context; of equals, the first.
@@ -278,11 +261,7 @@ impl Search<'_> {
             (found.footprint.host.holds_start(), speed)
         };
         match (first, second) {
-            (Some(first), Some(second)) => Some(if rank(&second) > rank(&first) {
-                second
-            } else {
-                first
-            }),
+            (Some(first), Some(second)) if rank(&second) > rank(&first) => Some(second),
             (first, second) => first.or(second),
         }
     }
@@ -337,11 +316,8 @@ impl Search<'_> {
             all if all == gpus_in_use(self.base, self.machine) => {}
             [only] => (launch.single_gpu, launch.main_gpu) = (true, *only),
             some => {
-                launch.devices = Devices::Listed(
-                    some.iter()
-                        .map(|card| self.machine.device_name(*card))
-                        .collect(),
-                )
+                let names = some.iter().map(|card| self.machine.device_name(*card));
+                launch.devices = Devices::Listed(names.collect());
             }
         }
         launch

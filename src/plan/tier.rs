@@ -20,18 +20,15 @@ pub enum Tier {
 
 impl Tier {
     pub(super) fn of(layout: &Layout, blocks: &[BlockPlace]) -> Self {
+        let attends_on_gpu =
+            layout.launch.cache_on_gpu && blocks.iter().all(|block| block.attention.is_gpu());
         if layout.main.placement.gpus.is_empty() {
             Self::CpuOnly
-        } else if blocks
-            .iter()
-            .all(|block| block.attention.is_gpu() && block.feed_forward.is_gpu())
-            && layout.launch.cache_on_gpu
-        {
+        } else if attends_on_gpu && blocks.iter().all(|block| block.feed_forward.is_gpu()) {
             Self::AllOnGpu
         } else if !layout.launch.op_offload {
             Self::NoPromptOffload
-        } else if blocks.iter().all(|block| block.attention.is_gpu()) && layout.launch.cache_on_gpu
-        {
+        } else if attends_on_gpu {
             Self::WeightsInRam
         } else {
             Self::AttentionInRam

@@ -2,7 +2,8 @@
 //! cache types and MTP.
 //!
 //! Placing a candidate in full takes several replays of its graph. So each is first placed as if compute buffers
-//! took no memory, which is quick and flatters it, and only those that could still win are placed in full.
+//! took no memory, which is quick and gives an upper bound on its speed. Only those that could still win are
+//! placed in full.
 
 use super::search::{Found, Search, card_lists};
 use super::tier::tier_of;
@@ -17,7 +18,7 @@ use crate::units::Bytes;
 
 const SMALL_UBATCHES: [u32; 2] = [256, 128];
 const LARGE_UBATCHES: [u32; 4] = [1024, 2048, 4096, 8192];
-/// Each step away from the defaults has to save this share of the turn, as the estimate is no finer.
+/// Each step away from the defaults has to save this share of the turn, as the estimate is not more precise.
 const COST_OF_A_STEP: f64 = 0.002;
 /// Of two launches that are equally fast, the one with fewer cards wins.
 const COST_OF_A_CARD: f64 = 0.0001;
@@ -105,22 +106,17 @@ impl Tuner<'_> {
             steps: 0,
         };
         // An embedding server has no turns, and its ubatch must hold a whole input.
-        let goal = self
-            .wishes
-            .goal
-            .filter(|_| !defaults.base.serves_embeddings());
-        let Some(goal) = goal else {
-            return Ok(vec![defaults]);
+        let goal = match self.wishes.goal {
+            Some(goal) if !defaults.base.serves_embeddings() => goal,
+            _ => return Ok(vec![defaults]),
         };
-        let mut all = self.with_other_caches_and_mtp(defaults);
-        all = all
-            .iter()
-            .flat_map(|it| self.with_draft_lengths(it))
-            .collect();
-        Ok(all
-            .iter()
-            .flat_map(|it| self.with_ubatches(it, goal))
-            .collect())
+        let mut all = Vec::new();
+        for settings in self.with_other_caches_and_mtp(defaults) {
+            for settings in self.with_draft_lengths(&settings) {
+                all.extend(self.with_ubatches(&settings, goal));
+            }
+        }
+        Ok(all)
     }
 
     fn with_other_caches_and_mtp(&self, defaults: Settings) -> Vec<Settings> {
@@ -182,12 +178,14 @@ impl Tuner<'_> {
             return all;
         }
         // Some projectors need a whole image in one ubatch.
-        let small = SMALL_UBATCHES
-            .into_iter()
-            .filter(|_| base.projector.is_none());
+        let mut ubatches = Vec::new();
+        if base.projector.is_none() {
+            ubatches.extend(SMALL_UBATCHES);
+        }
         let is_filled =
             |ubatch: &u32| u64::from(ubatch / 2) < goal.prompt_tokens().min(base.context.0);
-        for ubatch in small.chain(LARGE_UBATCHES.into_iter().filter(is_filled)) {
+        ubatches.extend(LARGE_UBATCHES.into_iter().filter(is_filled));
+        for ubatch in ubatches {
             if ubatch > base.batch && self.wishes.batch.is_some() {
                 continue;
             }
@@ -201,11 +199,11 @@ impl Tuner<'_> {
     }
 
     fn best_of(&self, candidates: &[Candidate]) -> Placed {
-        let mut hopes = self.hopes(candidates);
-        hopes.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
+        let mut upper_bounds = self.upper_bounds(candidates);
+        upper_bounds.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal));
         let mut best: Option<(Rank, Placed)> = None;
-        for (hope, candidate) in hopes {
-            if best.as_ref().is_some_and(|(rank, _)| hope >= *rank) {
+        for (bound, candidate) in upper_bounds {
+            if best.as_ref().is_some_and(|(rank, _)| bound >= *rank) {
                 break;
             }
             let placed = self.place(candidate);
@@ -246,18 +244,15 @@ impl Tuner<'_> {
         search.best()
     }
 
-    /// For each candidate, the rank that it can hope for. The ubatch and a draft's length change little but the compute
+    /// For each candidate, the best rank that it can reach. The ubatch and a draft's length change little but the compute
     /// buffers, so candidates that differ only in those share one optimistic placement.
-    fn hopes<'a>(&self, candidates: &'a [Candidate<'a>]) -> Vec<(Rank, &'a Candidate<'a>)> {
+    fn upper_bounds<'a>(&self, candidates: &'a [Candidate<'a>]) -> Vec<(Rank, &'a Candidate<'a>)> {
         let kind = |it: &'a Candidate| {
-            (
-                it.cards,
-                it.settings.base.cache,
-                it.settings.base.speculation.uses_mtp(),
-            )
+            let base = &it.settings.base;
+            (it.cards, base.cache, base.speculation.uses_mtp())
         };
         let mut placed: Vec<(&Candidate, Found)> = Vec::new();
-        let mut hopes = Vec::new();
+        let mut upper_bounds = Vec::new();
         for candidate in candidates {
             let known = placed
                 .iter()
@@ -266,12 +261,8 @@ impl Tuner<'_> {
             if known.is_none() {
                 placed.push((candidate, self.search(candidate, true)));
             }
-            let (
-                base,
-                Found {
-                    launch, footprint, ..
-                },
-            ) = (&candidate.settings.base, &mut placed[index].1);
+            let (base, found) = (&candidate.settings.base, &mut placed[index].1);
+            let (launch, footprint) = (&mut found.launch, &mut found.footprint);
             (launch.batch, launch.ubatch) = (base.batch, base.ubatch);
             launch.speculation.length = base.speculation.length;
             // `fit_into_ram` may turn both off, and map the weights.
@@ -280,32 +271,21 @@ impl Tuner<'_> {
             if rank.verdict == Verdict::OverRam {
                 rank.verdict = Verdict::FromDisk;
             }
-            hopes.push((rank, candidate));
+            upper_bounds.push((rank, candidate));
         }
-        hopes
+        upper_bounds
     }
 
     fn place(&self, candidate: &Candidate) -> Placed {
-        let Found {
-            mut launch,
-            footprint,
-            ..
-        } = self.search(candidate, false);
-        let mut notes = candidate.settings.notes.clone();
-        let (model, machine) = (self.model, self.machine);
-        let footprint = ram::fit_into_ram(
-            model,
-            machine,
-            self.wishes,
-            &mut launch,
-            footprint,
-            &mut notes,
-        );
-        Placed {
-            launch,
-            footprint,
-            notes,
-        }
+        let (model, machine, wishes) = (self.model, self.machine, self.wishes);
+        let found = self.search(candidate, false);
+        let mut placed = Placed {
+            launch: found.launch,
+            footprint: found.footprint,
+            notes: candidate.settings.notes.clone(),
+        };
+        ram::fit_into_ram(model, machine, wishes, &mut placed);
+        placed
     }
 
     fn rank(&self, candidate: &Candidate, launch: &Launch, footprint: &Footprint) -> Rank {

@@ -45,7 +45,7 @@ pub struct Wishes {
     pub ubatch: Option<u32>,
     #[doc(hidden)]
     pub slots: u32,
-    /// Each slot gets its share of the context, in place of a unified KV cache.
+    /// Each slot gets its share of the context, instead of a unified KV cache.
     #[doc(hidden)]
     pub splits_context: bool,
     /// `--swa-full`
@@ -140,7 +140,7 @@ impl Wishes {
         }
     }
 
-    /// A cache type that the new engine lacks gives way to that engine's default.
+    /// A cache type that the new engine lacks is replaced with that engine's default.
     pub fn set_engine(&mut self, engine: Engine) {
         self.engine = engine;
         self.cache_type_k.take_if(|kind| !kind.exists_in(engine));

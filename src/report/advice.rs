@@ -30,9 +30,8 @@ pub fn suggestions(scenario: &Scenario, model: &Model, plan: &Plan) -> Vec<Sugge
 }
 
 fn in_words(advice: &Advice, machine: &Machine, current: &Plan) -> String {
-    let Outcome {
-        placement, context, ..
-    } = Outcome::of(&advice.plan);
+    let outcome = Outcome::of(&advice.plan);
+    let (placement, context) = (outcome.placement, outcome.context);
     let action = match (advice.change, advice.benefit) {
         (Change::Cache(pair), Benefit::MorePreciseCache) => {
             format!("There is room for a more precise {pair} cache")
@@ -54,7 +53,7 @@ fn in_words(advice: &Advice, machine: &Machine, current: &Plan) -> String {
             format!("Raise the GPU's limit to {limit} ({})", text_of(way))
         }
         (Change::Ram(ram), _) => {
-            return format!("With {ram} of RAM it fits. So may a smaller quantization.");
+            return format!("With {ram} of RAM it fits. A smaller quantization may also fit.");
         }
     };
     match advice.benefit {

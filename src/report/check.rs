@@ -62,20 +62,16 @@ pub struct CheckedOnEach {
 impl CheckedOnEach {
     /// From a report for each machine.
     pub fn of(reports: Vec<CheckReport>) -> Self {
-        let on_each = |index: usize| {
-            reports
-                .iter()
-                .map(|report| report.launches[index].clone())
-                .collect()
-        };
-        let launches: Vec<Vec<CheckedLaunch>> =
-            (0..reports[0].launches.len()).map(on_each).collect();
+        let mut launches = vec![Vec::new(); reports[0].launches.len()];
+        for report in reports {
+            for (on_each, launch) in launches.iter_mut().zip(report.launches) {
+                on_each.push(launch);
+            }
+        }
         let badness = |on_each: &Vec<CheckedLaunch>| {
             let all = || on_each.iter().map(CheckedLaunch::badness);
-            (
-                all().any(|(has_error, _)| has_error),
-                all().map(|(_, verdict)| verdict).min(),
-            )
+            let has_error = all().any(|(has_error, _)| has_error);
+            (has_error, all().map(|(_, verdict)| verdict).min())
         };
         Self {
             worst: first_worst(launches.iter().map(badness).collect()),
@@ -104,13 +100,8 @@ impl CheckReport {
             launches.push(launch);
             shares.extend(share);
         }
-        let together = (launches.len() > 1 && shares.len() > 1).then(|| {
-            Together::of(
-                &scenario.machine(),
-                &Vec::from_iter(&shares),
-                launches.len(),
-            )
-        });
+        let together =
+            (shares.len() > 1).then(|| Together::of(&scenario.machine(), &shares, launches.len()));
         Self {
             worst: first_worst(launches.iter().map(CheckedLaunch::badness).collect()),
             launches,
@@ -127,11 +118,8 @@ struct Sizer<'a> {
 impl Sizer<'_> {
     fn plan(&self, machine: &Machine, launch: &Launch) -> (Visible, Result<Plan, Refusal>) {
         let seen = machine.seen_with(&launch.environment);
-        let mut plan = check_launch(
-            &self.files.model,
-            &seen.machine,
-            &self.files.loaded_by(launch),
-        );
+        let loaded = self.files.loaded_by(launch);
+        let mut plan = check_launch(&self.files.model, &seen.machine, &loaded);
         if let Ok(plan) = &mut plan {
             plan.insert_notes(0, seen.warnings.clone());
         }
@@ -148,16 +136,17 @@ impl Sizer<'_> {
     fn expected(&self, machine: &Machine, parsed: &Parsed) -> Option<Plan> {
         let (seen, plan) = self.plan(machine, &parsed.launch);
         let plan = plan.ok()?;
-        let fitted = plan.verdict.fits().then(|| self.fitted(&seen, parsed));
-        fitted.flatten().or(Some(plan))
+        if !plan.verdict.fits() {
+            return Some(plan);
+        }
+        self.fitted(&seen, parsed).or(Some(plan))
     }
 
     /// Whether a launch that fits would not, with the cards in the order that CUDA gives them by itself.
     fn depends_on_order(&self, machine: &Machine, launch: &Launch) -> bool {
         let fits = |machine: &Machine| {
-            self.plan(machine, launch)
-                .1
-                .is_ok_and(|plan| plan.verdict.fits())
+            let (_, plan) = self.plan(machine, launch);
+            plan.is_ok_and(|plan| plan.verdict.fits())
         };
         is_order_open(machine, launch) && fits(machine) && !fits(&machine.fastest_first())
     }
@@ -170,12 +159,11 @@ fn is_order_open(machine: &Machine, launch: &Launch) -> bool {
 /// llama-server opens a split model only by its first part.
 fn parse(command: &Command, engine: Engine) -> Parsed {
     let mut parsed = command.parse(engine);
-    for setting in parsed
-        .settings
-        .iter_mut()
-        .filter(|setting| setting.fault.is_none() && setting.flag.is(Flag::Model))
-    {
-        if let Some(shard) = ShardName::parse(setting.flag.value()).filter(|shard| shard.number > 1)
+    for setting in &mut parsed.settings {
+        if setting.fault.is_none()
+            && setting.flag.is(Flag::Model)
+            && let Some(shard) = ShardName::parse(setting.flag.value())
+            && shard.number > 1
         {
             let first = setting.flag.with(shard.part(1));
             let fault = Fault::new(FlagProblem::LaterShard, Some(vec![first]));
@@ -208,13 +196,10 @@ impl CheckedLaunch {
         let mut checked = Self {
             name: name_of(command, &parsed.launch),
             faults: Message::all(&parsed.faults),
-            cautions: [
-                Message::all(&command.warnings),
-                Message::all(&parsed.warnings),
-            ]
-            .concat(),
+            cautions: Message::all(&command.warnings),
             ..Self::default()
         };
+        checked.cautions.extend(Message::all(&parsed.warnings));
         let mut fixing = Fixing {
             command,
             parsed: &parsed,
@@ -305,11 +290,9 @@ impl CheckedLaunch {
 
     /// A fault, or a file that is missing, is worse than any verdict.
     fn badness(&self) -> (bool, Verdict) {
-        (
-            !self.faults.is_empty() || self.launch.is_none(),
-            self.launch
-                .as_ref()
-                .map_or(Verdict::Unknown, |launch| launch.outcome.verdict),
-        )
+        match &self.launch {
+            Some(launch) => (!self.faults.is_empty(), launch.outcome.verdict),
+            None => (true, Verdict::Unknown),
+        }
     }
 }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Message;
 use crate::export::{Downloads, Format, Shell, command_line};
-
 use crate::plan::Plan;
 use crate::scenario::{Scenario, Subject};
 
@@ -31,14 +30,17 @@ impl Commands {
         let (job, shell) = (scenario.job(plan, None), scenario.shell());
         let downloads = Self::downloads(scenario, subject);
         let folder = scenario.local.folder.as_deref().unwrap_or_default();
-        let fetching = downloads
-            .fetching(&job)
-            .and_then(|job| command_line(&job, shell));
+        let (mut download, mut fetching) = (None, None);
+        if !downloads.is_empty() {
+            download = Some(downloads.command(folder, shell));
+            let job = downloads.fetching(&job);
+            fetching = job.and_then(|job| command_line(&job, shell)).ok();
+        }
         Self {
             plain: command_line(&job, shell).map_err(Message::of),
             pinned: pinned(scenario, plan),
-            download: (!downloads.is_empty()).then(|| downloads.command(folder, shell)),
-            fetching: fetching.ok().filter(|_| !downloads.is_empty()),
+            download,
+            fetching,
         }
     }
 
@@ -94,19 +96,14 @@ pub struct Export {
 impl Export {
     /// Until the user names a folder of models, a repository's files are on no disk, so llama-server fetches them.
     pub fn of(scenario: &Scenario, subject: &Subject, plan: &Plan) -> Self {
-        let (format, job) = (
-            scenario.export(),
-            scenario.job(plan, scenario.pinning().as_ref()),
-        );
+        let format = scenario.export();
+        let job = scenario.job(plan, scenario.pinning().as_ref());
         let job = match scenario.local.folder {
             None => Commands::downloads(scenario, subject).fetching(&job),
             Some(_) => Ok(job),
         };
-        Self {
-            format,
-            text: job
-                .and_then(|job| format.write(&job, &scenario.machine()))
-                .map_err(Message::of),
-        }
+        let text = job.and_then(|job| format.write(&job, &scenario.machine()));
+        let text = text.map_err(Message::of);
+        Self { format, text }
     }
 }

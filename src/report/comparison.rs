@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::pick::{depth_in_words, reason, trade_in_words};
+use super::pick::{depth_in_words, labelled, reason, trade_in_words};
 use super::speed::rounded;
 use super::{Grade, MachineLabel, Outcome};
 use crate::export::{DEFAULT_PROGRAM, Job, posix_line};
@@ -19,7 +19,7 @@ use crate::units::{Bytes, grouped};
 pub(super) struct ComparedFile {
     /// The files that it runs with.
     selection: Selection,
-    /// Its places among the rows.
+    /// Its indices among the rows.
     pub rows: Range<usize>,
 }
 
@@ -95,11 +95,10 @@ pub(super) fn distinct_names(names_and_paths: &[(&str, &str)]) -> Vec<String> {
     let mut names = Vec::new();
     for (index, (name, path)) in names_and_paths.iter().enumerate() {
         let (own, mut depth, mut number) = (folders(path), 0, 1);
-        for (other_index, (_, other)) in names_and_paths
-            .iter()
-            .enumerate()
-            .filter(|(_, (other, _))| other == name)
-        {
+        for (other_index, (other_name, other)) in names_and_paths.iter().enumerate() {
+            if other_name != name {
+                continue;
+            }
             let other = folders(other);
             if other != own {
                 depth = depth.max(1 + own.iter().zip(&other).take_while(|(a, b)| a == b).count());
@@ -107,38 +106,26 @@ pub(super) fn distinct_names(names_and_paths: &[(&str, &str)]) -> Vec<String> {
                 number += 1;
             }
         }
-        let place: String = own
-            .iter()
-            .take(depth)
-            .rev()
-            .map(|folder| format!("{folder}/"))
-            .collect();
-        names.push(if number > 1 {
-            format!("{place}{name} ({number})")
-        } else {
-            format!("{place}{name}")
-        });
+        let shown = own.iter().take(depth).rev();
+        let mut text = shown.map(|folder| format!("{folder}/")).collect::<String>() + name;
+        if number > 1 {
+            text += &format!(" ({number})");
+        }
+        names.push(text);
     }
     names
 }
 
 impl Comparison {
     pub fn new(scenario: &Scenario, library: &Library) -> Self {
+        let unread = || library.unread.iter();
         Self {
             machine: MachineLabel::of(scenario.hardware.chosen()),
             demands: scenario.demands(),
             rows: Vec::new(),
             files: Vec::new(),
-            skipped: library
-                .unread
-                .iter()
-                .map(|file| file.problem.to_string())
-                .collect(),
-            unread_names: library
-                .unread
-                .iter()
-                .map(|file| file_name(&file.path).into())
-                .collect(),
+            skipped: unread().map(|file| file.problem.to_string()).collect(),
+            unread_names: unread().map(|file| file_name(&file.path).into()).collect(),
             rest_of_repository: library.rest_of_repository(scenario.selection),
         }
     }
@@ -184,30 +171,24 @@ impl Comparison {
         Some(&self.rows[self.best()?])
     }
 
-    /// The row that stands for a file. `best` is the pick among all.
+    /// The row that is shown for a file. `best` is the pick among all.
     pub(super) fn best_of(&self, file: &ComparedFile, best: Option<usize>) -> usize {
-        let own = || {
-            file.rows.start
-                + self
-                    .demands
-                    .best_pick(&self.rows[file.rows.clone()])
-                    .unwrap_or(0)
-        };
-        best.filter(|best| file.rows.contains(best))
-            .unwrap_or_else(own)
+        if let Some(best) = best
+            && file.rows.contains(&best)
+        {
+            return best;
+        }
+        let own = self.demands.best_pick(&self.rows[file.rows.clone()]);
+        file.rows.start + own.unwrap_or(0)
     }
 
     /// One for each row.
     pub(super) fn names(&self) -> Vec<String> {
         let firsts = self.files.iter().map(|file| &self.rows[file.rows.start]);
-        let names = distinct_names(
-            &firsts
-                .map(|row| (&*row.name, &*row.path))
-                .collect::<Vec<_>>(),
-        );
+        let firsts: Vec<_> = firsts.map(|row| (&*row.name, &*row.path)).collect();
         self.files
             .iter()
-            .zip(names)
+            .zip(distinct_names(&firsts))
             .flat_map(|(file, name)| vec![name; file.rows.len()])
             .collect()
     }
@@ -223,14 +204,10 @@ impl Comparison {
         let index = self.best()?;
         let row = &self.rows[index];
         let better = self.demands.neighbours(&self.rows, row).better;
+        let better = better.map(|index| &self.rows[index]);
         Some(Pick {
             title: format!("Best pick: {} with {}.", self.names()[index], row.cache),
-            reason: reason(
-                row,
-                row.fitting_plan()?,
-                better.map(|index| &self.rows[index]),
-                &self.demands,
-            ),
+            reason: reason(row, row.fitting_plan()?, better, &self.demands),
             choice: self.choice(index),
         })
     }
@@ -248,55 +225,26 @@ impl Comparison {
                 choice: self.choice(index?),
             })
         };
-        [
-            ("Faster", neighbours.faster),
-            ("More precise", neighbours.better),
-        ]
-        .into_iter()
-        .filter_map(offer)
-        .collect()
+        labelled(neighbours).into_iter().filter_map(offer).collect()
     }
 
     pub(super) fn basis(&self) -> String {
-        format!(
-            "Speeds are estimates, {}.",
-            depth_in_words(self.demands.goal)
-        )
+        let depth = depth_in_words(self.demands.goal);
+        format!("Speeds are estimates, {depth}.")
     }
 
     /// The rows of each file. Files are in the order of their best rows; without a `sort`, as they were added.
     pub(super) fn order(&self, sort: Option<Sort>) -> Vec<Vec<usize>> {
-        let in_order = |a: usize, b: usize| {
-            let Some(Sort {
-                column,
-                is_descending,
-            }) = sort
-            else {
-                return Ordering::Equal;
-            };
-            let (a, b) = (&self.rows[a], &self.rows[b]);
-            let order = self.compare_by(column, a, b);
-            (if is_descending {
-                order.reverse()
-            } else {
-                order
-            })
-            .then(a.path.cmp(&b.path))
-        };
-        let best = self.best();
-        let mut leading: Vec<usize> = self
-            .files
-            .iter()
-            .map(|file| self.best_of(file, best))
-            .collect();
-        let sorted = |rows: &mut Vec<usize>| rows.sort_by(|a, b| in_order(*a, *b));
-        sorted(&mut leading);
-        let rows_of = |row: usize| {
-            let mut rows = self.file_of(row).rows.clone().collect();
-            sorted(&mut rows);
+        let sorted = |mut rows: Vec<usize>| {
+            if let Some(sort) = sort {
+                rows.sort_by(|a, b| self.compare(sort, &self.rows[*a], &self.rows[*b]));
+            }
             rows
         };
-        leading.into_iter().map(rows_of).collect()
+        let best = self.best();
+        let leading = self.files.iter().map(|file| self.best_of(file, best));
+        let rows_of = |row: usize| sorted(self.file_of(row).rows.clone().collect());
+        sorted(leading.collect()).into_iter().map(rows_of).collect()
     }
 
     pub(super) fn file_of(&self, row: usize) -> &ComparedFile {
@@ -307,12 +255,8 @@ impl Comparison {
         let (best, names) = (self.best(), self.names());
         let line = |index: usize| {
             let row = &self.rows[index];
-            let cell = |column: &Column| match column {
-                Column::Model => names[index].clone(),
-                _ => self.cell_text(row, *column),
-            };
             ComparisonLine {
-                cells: Column::VARIANTS.iter().map(cell).collect(),
+                cells: self.cells(index, &names[index]),
                 grade: row.plan.as_ref().ok().map(|plan| Outcome::of(plan).grade),
                 is_best: best == Some(index),
                 choice: self.choice(index),
@@ -337,13 +281,9 @@ impl Comparison {
                 is_best: best == Some(index),
             })
         };
+        let shown = self.order(sort).into_iter().take(most_files);
         ComparisonTable {
-            files: self
-                .order(sort)
-                .into_iter()
-                .take(most_files)
-                .map(file_lines)
-                .collect(),
+            files: shown.map(file_lines).collect(),
             file_count: self.files.len(),
             pick: self.pick(),
             neighbours: self.neighbours(),
@@ -352,6 +292,15 @@ impl Comparison {
             incomplete: self.incomplete(),
             rest_of_repository: self.rest_of_repository.clone(),
         }
+    }
+
+    /// A row's text for each [`Column`]. `name` is that of its file.
+    pub(super) fn cells(&self, index: usize, name: &str) -> Vec<String> {
+        let cell = |column: &Column| match column {
+            Column::Model => name.into(),
+            _ => self.cell_text(&self.rows[index], *column),
+        };
+        Column::VARIANTS.iter().map(cell).collect()
     }
 
     /// The cell as a number, in bytes for sizes.
@@ -380,10 +329,8 @@ impl Comparison {
         match (column, self.cell_number(row, column), &row.plan) {
             (Column::Model, ..) => row.name.clone(),
             (Column::Cache, ..) => row.cache.to_string(),
-            (Column::Verdict, _, plan) => plan
-                .as_ref()
-                .map_or("refused", |plan| plan.verdict.key())
-                .into(),
+            (Column::Verdict, _, Ok(plan)) => plan.verdict.key().into(),
+            (Column::Verdict, _, Err(_)) => "refused".into(),
             (Column::Flags | Column::Placement, _, Err(refusal)) => refusal.to_string(),
             (Column::Placement, _, Ok(plan)) if row.is_incomplete => {
                 format!("{}; still downloading", Outcome::of(plan).placement)
@@ -401,21 +348,24 @@ impl Comparison {
         }
     }
 
-    fn compare_by(&self, column: Column, a: &Row, b: &Row) -> Ordering {
-        let verdict = |row: &Row| {
-            row.plan
-                .as_ref()
-                .map(|plan| (plan.verdict, plan.tier))
-                .map_err(|_| ())
+    fn compare(&self, sort: Sort, a: &Row, b: &Row) -> Ordering {
+        let column = sort.column;
+        let verdict = |row: &Row| match &row.plan {
+            Ok(plan) => Ok((plan.verdict, plan.tier)),
+            Err(_) => Err(()),
         };
         let number = |row| self.cell_number(row, column).unwrap_or(-1.0);
-        match column {
+        let mut order = match column {
             Column::Verdict | Column::Placement => verdict(a).cmp(&verdict(b)),
             Column::Model | Column::Cache | Column::Flags => {
                 self.cell_text(a, column).cmp(&self.cell_text(b, column))
             }
             _ => number(a).total_cmp(&number(b)),
+        };
+        if sort.is_descending {
+            order = order.reverse();
         }
+        order.then(a.path.cmp(&b.path))
     }
 }
 

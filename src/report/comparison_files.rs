@@ -127,6 +127,10 @@ pub(super) fn markdown_line(cells: &[String]) -> String {
     format!("| {} |\n", cells.join(" | "))
 }
 
+pub(super) fn markdown_head(titles: &[String]) -> String {
+    markdown_line(titles) + &markdown_line(&vec!["---".into(); titles.len()])
+}
+
 /// A spreadsheet would run a cell that starts like a formula.
 fn spreadsheet_text(text: String) -> String {
     let is_formula = text
@@ -181,21 +185,13 @@ impl Comparison {
                 jobs.push(job);
             }
         }
-        let comments = [
-            Some(format!("For {}.", self.machine_in_words())),
-            self.incomplete(),
-        ];
         let comment = |text: String| {
-            format!(
-                "# {}\n",
-                text.replace(|c: char| c.is_whitespace() || c.is_control(), " ")
-            )
+            let line = text.replace(|c: char| c.is_whitespace() || c.is_control(), " ");
+            format!("# {line}\n")
         };
-        format!(
-            "{}{}",
-            String::from_iter(comments.into_iter().flatten().map(comment)),
-            llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
-        )
+        let mut text = comment(format!("For {}.", self.machine_in_words()));
+        text.extend(self.incomplete().map(comment));
+        text + &llama_swap_fleet(&jobs, scenario.hardware.chosen().system)
     }
 
     pub fn figures(&self, sort: Option<Sort>) -> impl Serialize {
@@ -222,29 +218,16 @@ impl Comparison {
     }
 
     fn markdown(&self, sort: Option<Sort>) -> String {
-        let line = |cell: &dyn Fn(Column) -> String| {
-            markdown_line(
-                &Column::VARIANTS
-                    .iter()
-                    .map(|column| cell(*column))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let (mut text, names) = (
-            line(&|column| column_title(column).into()) + &line(&|_| "---".into()),
-            self.names(),
-        );
+        let titles = Column::VARIANTS
+            .iter()
+            .map(|column| column_title(*column).into());
+        let mut text = markdown_head(&titles.collect::<Vec<_>>());
+        let names = self.names();
         for index in self.order(sort).concat() {
-            text += &line(&|column| match column {
-                Column::Model => names[index].clone(),
-                _ => self.cell_text(&self.rows[index], column),
-            });
+            text += &markdown_line(&self.cells(index, &names[index]));
         }
-        text += &format!(
-            "\nOn {}. {}",
-            markdown_text(&self.machine_in_words()),
-            self.basis()
-        );
+        let machine = markdown_text(&self.machine_in_words());
+        text += &format!("\nOn {machine}. {}", self.basis());
         for pick in self.pick().into_iter().chain(self.neighbours()) {
             text += &format!(" {} {}", markdown_text(&pick.title), pick.reason);
         }
@@ -274,14 +257,11 @@ impl Comparison {
     fn csv(&self, sort: Option<Sort>) -> Result<String, Box<dyn std::error::Error>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         let title = |column: &Column| {
-            format!(
-                "{}{}",
-                column_title(*column),
-                if is_size(*column) { " (MiB)" } else { "" }
-            )
+            let unit = if is_size(*column) { " (MiB)" } else { "" };
+            format!("{}{unit}", column_title(*column))
         };
         let mut titles: Vec<String> = Column::VARIANTS.iter().map(title).collect();
-        // Placement is the newest column, and goes after those that a spreadsheet may know by their places.
+        // Placement is the newest column, and goes after those that a spreadsheet may know by their positions.
         let best_column = Column::Placement as usize;
         titles.insert(best_column, "Best pick".into());
         titles.push("Machine".into());
@@ -292,10 +272,8 @@ impl Comparison {
         for index in self.order(sort).concat() {
             let cell = |column: &Column| self.csv_cell(&self.rows[index], &names[index], *column);
             let mut cells: Vec<String> = Column::VARIANTS.iter().map(cell).collect();
-            cells.insert(
-                best_column,
-                if best == Some(index) { "yes" } else { "" }.into(),
-            );
+            let mark = if best == Some(index) { "yes" } else { "" };
+            cells.insert(best_column, mark.into());
             cells.push(spreadsheet_text(self.machine_in_words()));
             cells.extend(incomplete.clone());
             writer.write_record(cells)?;

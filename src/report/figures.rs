@@ -116,7 +116,10 @@ impl Figures {
         });
         let turn = plan.knows_speed.then(|| plan.turn());
         let to_thousandths = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
-        let mtp = plan.workload.mtp.as_ref().filter(|_| plan.knows_speed);
+        let (mut when_busy, mut mtp) = (None, None);
+        if plan.knows_speed {
+            (when_busy, mtp) = (plan.busy_decode(), plan.workload.mtp.as_ref());
+        }
         Self {
             fits: plan.verdict.fits(),
             verdict: plan.verdict,
@@ -128,10 +131,7 @@ impl Figures {
             turn_seconds: turn.map(|turn| to_thousandths(turn.seconds())),
             first_token_seconds: turn.map(|turn| to_thousandths(turn.reading.seconds())),
             limit: turn.map(|turn| (turn.reading + turn.writing).limit()),
-            decode_when_busy: plan
-                .busy_decode()
-                .filter(|_| plan.knows_speed)
-                .map(to_hundredths),
+            decode_when_busy: when_busy.map(to_hundredths),
             draft_acceptance: mtp.map(|mtp| to_hundredths(mtp.accepted_share())),
             warnings: plan.warnings().map(Into::into).collect(),
         }

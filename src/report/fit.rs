@@ -28,11 +28,9 @@ impl RowFigures {
         let (launch, host) = (&plan.launch, &plan.footprint.host);
         let largest_context = agreeing_with(plan, largest_context);
         let is_split = launch.slots > 1 && !launch.unified;
-        let for_each_chat = |whole: Tokens| {
-            format!(
-                "{} for each chat",
-                Tokens(whole.0 / u64::from(launch.slots))
-            )
+        let largest_chat = match largest_context {
+            Some(whole) if is_split => Some(Tokens(whole.0 / u64::from(launch.slots))),
+            _ => None,
         };
         Self {
             outcome: Outcome::of(plan),
@@ -42,7 +40,7 @@ impl RowFigures {
                 .then(|| format!("up to {} in a long chat", host.needed())),
             speed: SpeedReport::of(plan),
             largest_context,
-            largest_chat: largest_context.filter(|_| is_split).map(for_each_chat),
+            largest_chat: largest_chat.map(|tokens| format!("{tokens} for each chat")),
         }
     }
 }

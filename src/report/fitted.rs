@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::plan::{Plan, Verdict, check_launch, fitted, tuned_instead_of};
 use crate::scenario::{MachineChoice, Scenario};
 
-/// A smaller difference between two estimates is no reason to change a command.
+/// A smaller difference between two estimates is not a reason to change a command.
 const NOTABLE_GAIN: f64 = 1.05;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,14 +35,11 @@ impl FittedReport {
         theirs.goal = goal;
         let ours = tuned_instead_of(model, machine, &theirs.launch, written, goal).ok();
         let ours = ours.filter(|ours| ours.verdict.fits());
+        let title = "What --fit arrives at (estimated)";
         Self {
             lead: lead(&theirs),
             ours: ours.map(|ours| Proposal::of(comparison(&ours, &theirs), scenario, &ours)),
-            launch: Proposal::of(
-                "What --fit arrives at (estimated)".into(),
-                scenario,
-                &theirs,
-            ),
+            launch: Proposal::of(title.into(), scenario, &theirs),
         }
     }
 }
@@ -64,10 +61,9 @@ impl FitRow {
     /// The row of the plan that `--fit` arrives at.
     pub(super) fn fitted(choice: &MachineChoice, plan: &Plan) -> Self {
         let mut figures = RowFigures::of(plan, None);
-        let Outcome {
-            placement, context, ..
-        } = &mut figures.outcome;
-        *placement = format!("after --fit (estimated): {context}; {placement}");
+        let outcome = &mut figures.outcome;
+        let (context, placement) = (&outcome.context, &outcome.placement);
+        outcome.placement = format!("after --fit (estimated): {context}; {placement}");
         Self {
             machine: MachineLabel::of(choice),
             figures: Ok(figures),
@@ -87,15 +83,11 @@ fn lead(plan: &Plan) -> String {
         balance,
         ..
     } = Outcome::of(plan);
-    let speed = match plan.speeds {
-        [empty, _] if plan.knows_speed => {
-            format!(
-                ", and generates about {} tokens per second",
-                rounded(empty.decode)
-            )
-        }
-        _ => String::new(),
-    };
+    let mut speed = String::new();
+    if plan.knows_speed {
+        let decode = rounded(plan.speeds[0].decode);
+        speed = format!(", and generates about {decode} tokens per second");
+    }
     let ending = match plan.verdict {
         verdict if verdict.fits() => format!(" It starts{speed}."),
         Verdict::FromDisk => " It starts, but reads weights from disk.".into(),

@@ -20,7 +20,7 @@ pub struct Fixed {
     pub outcome: Option<Outcome>,
 }
 
-/// A setting, and the flags that are to stand in its place.
+/// A setting, and the flags that are to replace it.
 struct Slot<'a> {
     setting: &'a Setting,
     flags: Vec<WrittenFlag>,
@@ -28,19 +28,14 @@ struct Slot<'a> {
 }
 
 fn reason(change: &FlagChange) -> String {
-    let added = change
-        .flags
-        .first()
-        .map(|flag| reason_for(flag).map(|(text, _)| text));
-    let text = match added {
-        Some(Some(text)) => text,
-        Some(None) => "The plan needs it.",
+    let text = match change.flags.first() {
+        Some(flag) => reason_for(flag).map_or("The plan needs it.", |(text, _)| text),
         None => "The plan does better without it.",
     };
     text.to_owned()
 }
 
-/// Puts the new flags in the place of the last old one, in its spelling. Returns those that have no such place.
+/// Replaces the last old flag with the new ones, in its spelling. Returns them if there is no old flag.
 fn apply(slots: &mut [Slot], change: &FlagChange) -> Vec<WrittenFlag> {
     let mut new = change.flags.clone();
     let negated = Flag::find(&change.name).and_then(|flag| flag.spec().negates);
@@ -64,19 +59,18 @@ fn apply(slots: &mut [Slot], change: &FlagChange) -> Vec<WrittenFlag> {
 }
 
 fn edits(parsed: &Parsed, changes: &[FlagChange]) -> Vec<Edit> {
-    let mut slots: Vec<Slot> = parsed
-        .settings
-        .iter()
-        .map(|setting| Slot {
+    let mut slots = Vec::new();
+    for setting in &parsed.settings {
+        let problem = setting
+            .fault
+            .as_ref()
+            .map(|fault| fault.problem.to_string());
+        slots.push(Slot {
             setting,
             flags: setting.meant().to_vec(),
-            reasons: setting
-                .fault
-                .iter()
-                .map(|fault| fault.problem.to_string())
-                .collect(),
-        })
-        .collect();
+            reasons: Vec::from_iter(problem),
+        });
+    }
     let mut additions = Vec::new();
     for change in changes {
         for flag in apply(&mut slots, change) {

@@ -66,17 +66,18 @@ impl PasteReport {
         }
         if let Some(pinning) = &found.pinning {
             let name = found.cpu_name.as_deref().unwrap_or("CPU");
-            let list = pinning
-                .cpu_list()
-                .map_or("no list for taskset".into(), |list| {
-                    format!("taskset -c {list}")
-                });
+            let list = match pinning.cpu_list() {
+                Some(list) => format!("taskset -c {list}"),
+                None => "no list for taskset".into(),
+            };
             findings.push(format!("{name}: --threads {}, {list}", pinning.threads));
         }
         if !found.extensions.is_empty() {
             findings.push(format!("Extensions: {}", found.extensions.join(", ")));
         }
         findings.extend(found.ram_total.map(|total| format!("RAM: {total}")));
+        let in_whole_mib = |size: Bytes| Bytes::mib(size.whole_mib());
+        let shares_ram = !found.gpus.is_empty() && found.gpus.iter().all(|gpu| gpu.is_integrated);
         Self {
             findings,
             notes: Message::all(&found.notes),
@@ -84,36 +85,31 @@ impl PasteReport {
             backend: found.backend(),
             system: found.system,
             cpu: CpuChoice::of_paste(found),
-            ram: found.ram_total.map(|total| Bytes::mib(total.whole_mib())),
+            ram: found.ram_total.map(in_whole_mib),
             // With shared RAM, the field is what is installed.
-            ram_available: found
-                .ram_available
-                .filter(|_| {
-                    found.gpus.iter().any(|gpu| !gpu.is_integrated) || found.gpus.is_empty()
-                })
-                .map(|available| Bytes::mib(available.whole_mib())),
+            ram_available: if shares_ram {
+                None
+            } else {
+                found.ram_available.map(in_whole_mib)
+            },
         }
     }
 
     /// Sets what differs from the paste before it. What the user has changed by hand since then, such as a card
     /// that they added, stays.
     pub fn apply(&self, earlier: Option<&Self>, machine: &mut MachineChoice) {
-        if let Some(system) = self
-            .system
-            .filter(|_| earlier.is_none_or(|it| it.system != self.system))
+        if let Some(system) = self.system
+            && earlier.is_none_or(|it| it.system != self.system)
         {
             machine.set_system(system);
         }
-        if let Some(ram) = self
-            .ram
-            .filter(|_| earlier.is_none_or(|it| it.ram != self.ram))
+        if let Some(ram) = self.ram
+            && earlier.is_none_or(|it| it.ram != self.ram)
         {
             machine.ram = ram;
         }
-        if let Some(cpu) = self
-            .cpu
-            .as_ref()
-            .filter(|_| earlier.is_none_or(|it| it.cpu != self.cpu))
+        if let Some(cpu) = &self.cpu
+            && earlier.is_none_or(|it| it.cpu != self.cpu)
         {
             machine.cpu = cpu.clone();
         }
@@ -134,16 +130,12 @@ impl PasteReport {
                 added.remove(index);
             }
         }
-        let new = machine.with_gpus([self.gpus.clone(), added].concat());
-        *machine = MachineChoice {
-            ram: if self.ram.is_some() {
-                machine.ram
-            } else {
-                new.ram
-            },
-            backend: self.backend.or(new.backend),
-            ..new
-        };
+        let mut new = machine.with_gpus([self.gpus.clone(), added].concat());
+        if self.ram.is_some() {
+            new.ram = machine.ram;
+        }
+        new.backend = self.backend.or(new.backend);
+        *machine = new;
     }
 }
 
@@ -194,46 +186,36 @@ impl HardwareFigures {
     }
 }
 
-/// The cards that WebGL's name for the renderer may stand for: one, or the sizes that it is sold in.
+/// The text before the first of these endings.
+fn up_to<'a>(text: &'a str, endings: &[&str]) -> &'a str {
+    let end = endings.iter().filter_map(|ending| text.find(ending)).min();
+    &text[..end.unwrap_or(text.len())]
+}
+
+/// The cards that WebGL's name for the renderer may mean: one, or the sizes that it is sold in.
 pub fn card_in_browser(renderer: &str) -> Vec<&'static Card> {
     // Firefox names one old card for a whole generation.
-    if let Some(start) = ["Apple M", "AMD Radeon", "Intel(R) Arc"]
-        .iter()
-        .find_map(|maker| renderer.find(maker))
-    {
-        let name = renderer[start..]
-            .split([',', '/'])
-            .next()
-            .unwrap_or_default();
-        let card =
-            Card::named_by_driver(name.split(" Direct3D").next().unwrap_or(name), None, false);
-        return Vec::from_iter(
-            card.filter(|card| card.bandwidth_gb_s > 0 && !renderer.contains("or similar")),
-        );
+    if renderer.contains("or similar") {
+        return Vec::new();
     }
-    let Some((_, name)) = renderer
-        .rsplit_once("NVIDIA ")
-        .filter(|_| !renderer.contains("or similar"))
-    else {
+    let makers = ["Apple M", "AMD Radeon", "Intel(R) Arc"];
+    if let Some(start) = makers.iter().find_map(|maker| renderer.find(maker)) {
+        let name = up_to(&renderer[start..], &[" Direct3D", "/", ","]);
+        let card = Card::named_by_driver(name, None, false);
+        return Vec::from_iter(card.filter(|card| card.bandwidth_gb_s > 0));
+    }
+    let Some((_, name)) = renderer.rsplit_once("NVIDIA ") else {
         return Vec::new();
     };
-    let end = [" Direct3D", " (0x", "/", ",", ")"]
-        .iter()
-        .filter_map(|end| name.find(end))
-        .min();
-    let name = &name[..end.unwrap_or(name.len())];
-    let chip = name
+    let chip = up_to(name, &[" Direct3D", " (0x", "/", ",", ")"])
         .trim_start_matches("GeForce ")
         .replace(" Laptop GPU", " Laptop")
         .to_ascii_lowercase();
     let is_size = |word: &str| word.trim_end_matches("gb").parse::<u8>().is_ok();
     let is_it = |card: &&Card| {
         let name = card.name.to_ascii_lowercase();
-        name == chip
-            || name
-                .split(' ')
-                .filter(|word| !is_size(word))
-                .eq(chip.split(' '))
+        let words = name.split(' ').filter(|word| !is_size(word));
+        name == chip || words.eq(chip.split(' '))
     };
     Card::all().iter().filter(is_it).collect()
 }

@@ -4,12 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, MeasurementProblem};
 use crate::engine::{Engine, Flag};
-use crate::export::Shell;
 use crate::hardware::{Card, Correction, Machine};
-use crate::launch::{Devices, FlashAttention, Launch, Override, Parsed, Syntax, Word};
+use crate::launch::{Devices, FlashAttention, Launch, Override, Parsed, Word};
 use crate::memory::Layout;
 use crate::model::Model;
-use crate::pasted::{BenchSetup, MeasuredRun, Measurement, Test};
+use crate::pasted::{BenchSetup, Measurement, Test};
 use crate::plan::{Plan, fitted};
 use crate::scenario::{LaunchFiles, Scenario};
 use crate::speed::{Sample, Workload, correction_for};
@@ -68,8 +67,17 @@ impl Calibration {
         require_same_cards(&measurement, machine)?;
         let (mut samples, mut refusal) = (Vec::new(), None);
         for run in &measurement.runs {
-            match sample(run, model, machine, engine, served) {
-                Ok(sample) => samples.push(sample),
+            let workload = match &run.bench {
+                Some(setup) => benched(setup, model, machine, engine),
+                None => Ok(served.clone()),
+            };
+            match workload {
+                Ok(workload) => samples.push(Sample {
+                    workload,
+                    test: run.test,
+                    depth: run.depth,
+                    tokens_per_second: run.tokens_per_second,
+                }),
                 Err(why) => refusal = Some(why),
             }
         }
@@ -117,35 +125,14 @@ fn require_same_cards(
     }
 }
 
-fn sample(
-    run: &MeasuredRun,
-    model: &Model,
-    machine: &Machine,
-    engine: Engine,
-    served: &Workload,
-) -> Result<Sample, MeasurementProblem> {
-    Ok(Sample {
-        workload: match &run.bench {
-            Some(setup) => benched(setup, model, machine, engine)?,
-            None => served.clone(),
-        },
-        test: run.test,
-        depth: run.depth,
-        tokens_per_second: run.tokens_per_second,
-    })
-}
-
 fn benched(
     setup: &BenchSetup,
     model: &Model,
     machine: &Machine,
     engine: Engine,
 ) -> Result<Workload, MeasurementProblem> {
-    let parameters: f64 = model
-        .weights
-        .iter()
-        .map(|weight| weight.values() as f64)
-        .sum();
+    let counts = model.weights.iter().map(|weight| weight.values() as f64);
+    let parameters: f64 = counts.sum();
     let measured_parameters = setup.parameters.unwrap_or(parameters);
     if (measured_parameters / parameters - 1.0).abs() > SAME_PARAMETERS {
         return Err(MeasurementProblem::OtherModel(
@@ -164,10 +151,9 @@ fn benched(
     Diagnostic::require_none(launch.apply(setup.flags.clone()))
         .map_err(|faults| MeasurementProblem::BadSetting(faults.into()))?;
     let uses_gpu = launch.gpu_layers != Some(0) && launch.devices != Devices::Listed(Vec::new());
-    if let Some(backend) = setup
-        .backend
-        .as_ref()
-        .filter(|_| uses_gpu && machine.gpus.is_empty())
+    if let Some(backend) = &setup.backend
+        && uses_gpu
+        && machine.gpus.is_empty()
     {
         return Err(MeasurementProblem::NoGpu(backend.clone()));
     }
@@ -201,79 +187,68 @@ fn comparison(samples: &[Sample]) -> String {
 
 /// The `llama-bench` command that measures a plan. That program has no MTP and no slots.
 pub fn bench_line(scenario: &Scenario, plan: &Plan) -> String {
-    let syntax = match scenario.shell() {
-        Shell::Posix => Syntax::Posix,
-        Shell::PowerShell => Syntax::PowerShell,
-    };
+    let syntax = scenario.shell().syntax();
     let launch = &plan.launch;
     let path = syntax.word(Word::path(launch.model.as_deref().unwrap_or_default()));
-    let mut line = format!("llama-bench -m {path}");
-    let mut put = |flag: &str, value: &dyn ToString| {
-        line += &format!(" {flag} {}", syntax.text(&value.to_string()))
-    };
-    put_placement(launch, &mut put);
-    put("-ctk", &launch.cache.k);
-    put("-ctv", &launch.cache.v);
-    // Every build takes these two spellings.
-    put(
-        "-fa",
-        &u8::from(launch.flash_attention != FlashAttention::Off),
-    );
-    put("-b", &launch.batch);
-    put("-ub", &launch.ubatch);
+    let mut flags = placement_flags(launch);
+    let uses_flash_attention = launch.flash_attention != FlashAttention::Off;
+    flags.extend([
+        ("-ctk", launch.cache.k.to_string()),
+        ("-ctv", launch.cache.v.to_string()),
+        // Every build takes 0 and 1.
+        ("-fa", u8::from(uses_flash_attention).to_string()),
+        ("-b", launch.batch.to_string()),
+        ("-ub", launch.ubatch.to_string()),
+    ]);
     if let Some(pinning) = scenario.pinning() {
-        put("-t", &pinning.threads);
+        flags.push(("-t", pinning.threads.to_string()));
     }
     // llama-bench sizes its context for the test, which must not outgrow the plan's.
     let depth = plan.goal.depth(plan.context).min(DEEPEST_BENCH).0;
-    put(
-        "-p",
-        &u64::from(launch.ubatch.max(BENCH_PROMPT)).min(plan.context.0 - depth),
-    );
-    put("-n", &BENCH_ANSWER);
-    put("-d", &format!("0,{depth}"));
-    line
+    let prompt = u64::from(launch.ubatch.max(BENCH_PROMPT)).min(plan.context.0 - depth);
+    flags.push(("-p", prompt.to_string()));
+    flags.push(("-n", BENCH_ANSWER.to_string()));
+    flags.push(("-d", format!("0,{depth}")));
+    let written = |(flag, value): (&str, String)| format!(" {flag} {}", syntax.text(&value));
+    let flags: String = flags.into_iter().map(written).collect();
+    format!("llama-bench -m {path}{flags}")
 }
 
 /// In llama-bench a comma separates runs, so lists have other separators.
-fn put_placement(launch: &Launch, put: &mut dyn FnMut(&str, &dyn ToString)) {
+fn placement_flags(launch: &Launch) -> Vec<(&'static str, String)> {
+    let (mut flags, mut patterns) = (Vec::new(), Vec::new());
     if let Some(layers) = launch.gpu_layers {
-        put("-ngl", &layers);
+        flags.push(("-ngl", layers.to_string()));
     }
-    let mut patterns = Vec::new();
     for rule in &launch.overrides {
         match rule {
-            Override::Experts(blocks) => put("-ncmoe", blocks),
+            Override::Experts(blocks) => flags.push(("-ncmoe", blocks.to_string())),
             other => patterns.push(other.as_pattern()),
         }
     }
     if !patterns.is_empty() {
-        put("-ot", &patterns.join(";"));
+        flags.push(("-ot", patterns.join(";")));
     }
     if let Devices::Listed(gpus) = &launch.devices {
-        let names: Vec<String> = gpus.iter().map(ToString::to_string).collect();
-        put(
-            "-dev",
-            &if gpus.is_empty() {
-                "none".into()
-            } else {
-                names.join("/")
-            },
-        );
+        let mut names: Vec<String> = gpus.iter().map(ToString::to_string).collect();
+        if names.is_empty() {
+            names.push("none".into());
+        }
+        flags.push(("-dev", names.join("/")));
     }
     if launch.single_gpu {
-        put("-sm", &"none");
-        put("-mg", &launch.main_gpu);
+        flags.extend([("-sm", "none".into()), ("-mg", launch.main_gpu.to_string())]);
     } else if let Some(mode) = launch.value_of(Flag::SplitMode) {
-        put("-sm", &mode);
+        flags.push(("-sm", mode.into()));
     }
     if !launch.tensor_split.is_empty() {
-        put("-ts", &launch.tensor_split.join("/"));
+        flags.push(("-ts", launch.tensor_split.join("/")));
     }
     if !launch.cache_on_gpu {
-        put("-nkvo", &1);
+        flags.push(("-nkvo", "1".into()));
     }
     if !launch.op_offload {
-        put("-nopo", &1);
+        flags.push(("-nopo", "1".into()));
     }
+    flags
 }

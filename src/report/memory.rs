@@ -70,96 +70,57 @@ pub struct Breakdown {
     pub lines: Vec<BreakdownLine>,
 }
 
+/// What a line of the breakdown takes of each GPU, and of RAM.
+struct Size(fn(&GpuUse) -> Bytes, Bytes);
+
 impl Breakdown {
     pub fn of(plan: &Plan) -> Self {
         let (gpus, host) = (&plan.footprint.gpus, &plan.footprint.host);
         let mut lines = Vec::new();
-        let mut add =
-            |label: &str, basis: Option<&str>, on_gpu: fn(&GpuUse) -> Bytes, in_ram: Bytes| {
-                let sizes: Vec<Bytes> = gpus.iter().map(on_gpu).chain([in_ram]).collect();
-                if sizes.iter().any(|size| !size.is_zero()) {
-                    lines.push(BreakdownLine {
-                        label: label.into(),
-                        basis: basis.map(Into::into),
-                        sizes,
-                    });
-                }
-            };
-        let none = |_: &GpuUse| Bytes::ZERO;
-        let (exact, estimated) = (Some("exact"), Some("estimated"));
-        let cache_basis = if plan.is_verified() {
-            exact
-        } else {
-            Some("unverified")
+        let mut add = |label: &str, basis: Option<&str>, size: Size| {
+            let sizes: Vec<Bytes> = gpus.iter().map(size.0).chain([size.1]).collect();
+            if sizes.iter().any(|size| !size.is_zero()) {
+                lines.push(BreakdownLine {
+                    label: label.into(),
+                    basis: basis.map(Into::into),
+                    sizes,
+                });
+            }
         };
-        add("Weights", exact, |gpu| gpu.model, host.model);
-        add(
-            "Other locked pages of the file",
-            exact,
-            none,
-            host.locked.saturating_sub(host.model),
-        );
-        add(
-            "KV cache and state",
-            cache_basis,
-            |gpu| gpu.context,
-            host.context,
-        );
-        add(
-            "Compute buffer",
-            if plan.is_verified() {
-                estimated
-            } else {
-                cache_basis
-            },
-            |gpu| gpu.compute,
-            host.compute,
-        );
-        add(
-            "Projector, draft or MTP",
-            estimated,
-            |gpu| gpu.extra,
-            host.extra,
-        );
-        add("Margin", Some("allowance"), |gpu| gpu.margin, host.margin);
-        add(
-            "Scratch while it works",
-            estimated,
-            |gpu| gpu.scratch,
-            Bytes::ZERO,
-        );
-        add(
-            "Driver, desktop and process",
-            estimated,
-            |gpu| gpu.reserve,
-            host.reserve,
-        );
-        add("The GPU's part of the RAM", None, none, host.shared);
-        add("Needed to run", None, GpuUse::needed, host.at_start());
+        let (exact, estimated) = (Some("exact"), Some("estimated"));
+        let (cache_basis, compute_basis) = if plan.is_verified() {
+            (exact, estimated)
+        } else {
+            (Some("unverified"), Some("unverified"))
+        };
+        let in_ram = |size| Size(|_| Bytes::ZERO, size);
+        let locked = in_ram(host.locked.saturating_sub(host.model));
+        let cache = Size(|gpu| gpu.context, host.context);
+        let compute = Size(|gpu| gpu.compute, host.compute);
+        let extra = Size(|gpu| gpu.extra, host.extra);
+        let margin = Size(|gpu| gpu.margin, host.margin);
+        let scratch = Size(|gpu| gpu.scratch, Bytes::ZERO);
+        let reserve = Size(|gpu| gpu.reserve, host.reserve);
+        add("Weights", exact, Size(|gpu| gpu.model, host.model));
+        add("Other locked pages of the file", exact, locked);
+        add("KV cache and state", cache_basis, cache);
+        add("Compute buffer", compute_basis, compute);
+        add("Projector, draft or MTP", estimated, extra);
+        add("Margin", Some("allowance"), margin);
+        add("Scratch while it works", estimated, scratch);
+        add("Driver, desktop and process", estimated, reserve);
+        add("The GPU's part of the RAM", None, in_ram(host.shared));
+        add("Needed to run", None, Size(GpuUse::needed, host.at_start()));
         if host.needed() > host.at_start() {
-            add("Prompt cache", Some("upper limit"), none, host.prompt_cache);
-            add(
-                "Context checkpoints",
-                Some("upper limit"),
-                none,
-                host.checkpoints,
-            );
-            add(
-                "After a long chat, at most",
-                None,
-                GpuUse::needed,
-                host.needed(),
-            );
+            let (limit, at_most) = (Some("upper limit"), Size(GpuUse::needed, host.needed()));
+            add("Prompt cache", limit, in_ram(host.prompt_cache));
+            add("Context checkpoints", limit, in_ram(host.checkpoints));
+            add("After a long chat, at most", None, at_most);
         }
-        add("Available", None, |gpu| gpu.capacity, host.capacity);
-        Self {
-            devices: gpus
-                .iter()
-                .map(|gpu| gpu.name.to_string())
-                .chain(["RAM".into()])
-                .collect(),
-            lines,
-        }
+        add("Available", None, Size(|gpu| gpu.capacity, host.capacity));
+        let names = gpus.iter().map(|gpu| gpu.name.to_string());
+        let devices = names.chain(["RAM".into()]).collect();
+        Self { devices, lines }
     }
 }
 
@@ -186,16 +147,10 @@ impl Lane {
                 blocks: plan.blocks.len(),
             }
         };
+        let feed_forward = if plan.has_experts { "Experts" } else { "FFN" };
         vec![
             lane("Attention", |block| Some(block.attention)),
-            lane(
-                if plan.has_experts {
-                    "Experts"
-                } else {
-                    "Feed-forward"
-                },
-                |block| Some(block.feed_forward),
-            ),
+            lane(feed_forward, |block| Some(block.feed_forward)),
             lane("KV cache and state", |block| block.state),
         ]
     }

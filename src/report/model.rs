@@ -20,7 +20,7 @@ pub struct FileOption {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelCard {
-    /// Its place in the library.
+    /// Its index in the library.
     pub index: usize,
     pub name: String,
     pub file_name: String,
@@ -47,16 +47,13 @@ impl ModelCard {
     ) -> Self {
         let (selection, engine) = (scenario.selection, scenario.launch.engine);
         let summary = model.summary();
-        let mut facts: Vec<_> = summary
-            .facts()
-            .into_iter()
-            .map(|(label, fact)| (label.into(), fact))
-            .collect();
+        let mut facts = Vec::new();
+        for (label, fact) in summary.facts() {
+            facts.push((label.into(), fact));
+        }
         if let Some(pair) = cache {
-            facts.push((
-                "KV cache per token".into(),
-                format!("{} in {pair}", bytes_per_token(model, engine, pair)),
-            ));
+            let size = bytes_per_token(model, engine, pair);
+            facts.push(("KV cache per token".into(), format!("{size} in {pair}")));
         }
         let companions = [
             model.projector.is_some().then_some("projector"),

@@ -1,7 +1,7 @@
 //! A Markdown table of files by machines, for a repository's model card.
 
 use super::comparison::distinct_names;
-use super::comparison_files::markdown_line;
+use super::comparison_files::{markdown_head, markdown_line};
 use super::pick::{depth_in_words, speed_in_words};
 use super::{MachineLabel, Outcome};
 use crate::model::Model;
@@ -33,25 +33,18 @@ pub fn files_by_machines(scenario: &Scenario, models: &[Model]) -> String {
     let demands = scenario.demands();
     let mut models: Vec<&Model> = models.iter().collect();
     models.sort_by_key(|model| model.weight_bytes());
-    let names = distinct_names(
-        &models
-            .iter()
-            .map(|model| (model.stem(), &*model.path))
-            .collect::<Vec<_>>(),
-    );
+    let files: Vec<_> = models.iter().map(|it| (it.stem(), &*it.path)).collect();
+    let names = distinct_names(&files);
 
     let mut titles = vec!["File".to_string(), "Size".into()];
     let machines = scenario.hardware.machines().iter().map(MachineLabel::of);
     titles.extend(machines.map(|label| format!("{}, {}", label.name, label.rest)));
-    let mut text = markdown_line(&titles) + &markdown_line(&vec!["---".into(); titles.len()]);
+    let mut text = markdown_head(&titles);
     for (model, name) in models.into_iter().zip(names) {
         let mut cells = vec![name, model.weight_bytes().to_string()];
-        cells.extend(
-            scenario
-                .plans(model)
-                .iter()
-                .map(|plan| cell(plan, &demands)),
-        );
+        for plan in scenario.plans(model).iter() {
+            cells.push(cell(plan, &demands));
+        }
         text += &markdown_line(&cells);
     }
     let context = if demands.context.0 == 0 {

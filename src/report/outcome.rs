@@ -12,7 +12,7 @@ const FAST_DECODE: f64 = 20.0;
 /// Below this, an answer of 500 tokens takes about three minutes.
 const SLOW_DECODE: f64 = 3.0;
 
-/// A verdict says whether a launch fits; a grade also says whether it is a pleasure to use.
+/// A verdict says whether a launch fits; a grade also says how fast it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Grade {
@@ -92,58 +92,53 @@ pub(super) fn tier_in_words(tier: Tier) -> &'static str {
     }
 }
 
+/// Of the `layers` on the GPU, `whole` have all of their experts or FFN weights in RAM, and `divided` have some.
+fn feed_forward_in_ram(plan: &Plan, whole: usize, divided: usize, layers: usize) -> String {
+    match (plan.has_experts, whole, divided) {
+        (true, _, 0) => format!("experts of {whole} of {layers} layers in RAM"),
+        (true, 0, _) => format!("part of the experts of {divided} of {layers} layers in RAM"),
+        (true, ..) => {
+            format!("experts of {whole} of {layers} layers in RAM, and part of {divided} more")
+        }
+        _ if whole == layers => "all FFN weights in RAM".into(),
+        _ if 2 * whole + divided > layers => "most FFN weights in RAM".into(),
+        _ => "some FFN weights in RAM".into(),
+    }
+}
+
 fn placement(plan: &Plan) -> String {
     let count = |is_counted: fn(&BlockPlace) -> bool| {
         plan.blocks.iter().filter(|block| is_counted(block)).count()
     };
     let (on_gpu, all) = (count(|block| block.layer.is_gpu()), plan.blocks.len());
+    let attention = count(|block| block.layer.is_gpu() && !block.attention.is_gpu());
+    let moved = count(|block| block.layer.is_gpu() && !block.feed_forward.is_gpu());
+    let divided = count(|block| block.is_divided && !block.feed_forward.is_gpu());
     let mut parts = Vec::new();
     if on_gpu == 0 {
         parts.push("all layers in RAM".to_string());
-    } else if on_gpu < all {
+    } else if on_gpu < all || (moved > 0 && !plan.has_experts) {
         parts.push(format!("{on_gpu} of {all} layers on the GPU"));
     }
-    let feed_forward = if plan.has_experts {
-        "experts"
-    } else {
-        "feed-forward weights"
-    };
-    for (weights, moved) in [
-        (
-            "attention weights",
-            count(|block| block.layer.is_gpu() && !block.attention.is_gpu()),
-        ),
-        (
-            feed_forward,
-            count(|block| block.layer.is_gpu() && !block.feed_forward.is_gpu()),
-        ),
-    ] {
-        if moved > 0 {
-            parts.push(format!("{weights} of {moved} of {on_gpu} layers in RAM"));
-        }
+    if attention > 0 {
+        parts.push(format!(
+            "attention weights of {attention} of {on_gpu} layers in RAM"
+        ));
     }
-    let divided = count(|block| block.is_divided && !block.feed_forward.is_gpu());
-    if let Some(moved) = parts.last_mut().filter(|_| divided > 0) {
-        *moved += &format!(" ({divided} in part)");
+    if moved > 0 {
+        parts.push(feed_forward_in_ram(plan, moved - divided, divided, on_gpu));
     }
     if plan.other_weights_in_ram.whole_mib() > 0 {
-        parts.push(format!(
-            "{} of other weights in RAM",
-            plan.other_weights_in_ram
-        ));
+        let size = plan.other_weights_in_ram;
+        parts.push(format!("{size} of other weights in RAM"));
     }
     if on_gpu > 0 && !plan.launch.cache_on_gpu {
         parts.push("KV cache in RAM".into());
     }
     if parts.is_empty() {
+        let gpus = &plan.footprint.gpus;
         parts.push(
-            match plan
-                .footprint
-                .gpus
-                .iter()
-                .filter(|gpu| !gpu.model.is_zero())
-                .count()
-            {
+            match gpus.iter().filter(|gpu| !gpu.model.is_zero()).count() {
                 ..=1 => "all on the GPU".into(),
                 cards => format!("all on {cards} GPUs"),
             },

@@ -21,11 +21,11 @@ pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
             Offloading,
         ),
         Flag::NCpuMoe => (
-            "Keeps the experts of so many layers in RAM: the fewest that fit.",
+            "Keeps the experts of this many layers in RAM: the fewest that fit.",
             Offloading,
         ),
         Flag::NCpuFfn => (
-            "Keeps the feed-forward weights of so many layers in RAM: the fewest that fit.",
+            "Keeps the FFN weights of this many layers in RAM: the fewest that fit.",
             Offloading,
         ),
         Flag::NoKvOffload => (
@@ -33,10 +33,10 @@ pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
             Offloading,
         ),
         Flag::NoOpOffload => (
-            "Reads prompts on the CPU, as the GPU has no room to stage weights.",
+            "Reads prompts on the CPU, as the GPU has no room for a copy of the weights.",
             Offloading,
         ),
-        Flag::Device | Flag::SpecDraftDevice => ("The GPUs that take part.", SeveralGpus),
+        Flag::Device | Flag::SpecDraftDevice => ("The GPUs to use.", SeveralGpus),
         Flag::SplitMode | Flag::MainGpu => {
             ("One card holds it all, and that is fastest.", SeveralGpus)
         }
@@ -51,7 +51,7 @@ pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
             Memory,
         ),
         Flag::SwaFull => (
-            "Gives sliding layers a cache for the whole context.",
+            "Gives sliding-window layers a cache for the whole context.",
             Context,
         ),
         Flag::Parallel => (
@@ -62,9 +62,9 @@ pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
             "The slots share one cache, so any of them can use all of it.",
             Batch,
         ),
-        Flag::BatchSize => ("The most prompt tokens taken in one go.", Batch),
+        Flag::BatchSize => ("The most prompt tokens in one batch.", Batch),
         Flag::UbatchSize => (
-            "The tokens computed at once. The compute buffer follows it.",
+            "The tokens computed at once. The compute buffer grows with it.",
             Batch,
         ),
         Flag::SpecType | Flag::ModelDraft | Flag::NGpuLayersDraft => {
@@ -83,13 +83,13 @@ pub fn reason_for(flag: &WrittenFlag) -> Option<(&'static str, Topic)> {
             "The MiB of RAM for earlier prompts, set so that a long chat cannot exhaust it.",
             Ram,
         ),
-        Flag::CtxCheckpoints => ("The saved states for each slot, limited likewise.", Ram),
+        Flag::CtxCheckpoints => ("The most checkpoints per slot, set to fit in RAM.", Ram),
         Flag::Fit => ("Stops llama.cpp from changing any of this.", Memory),
         Flag::RopeScaling | Flag::RopeScale | Flag::YarnOrigCtx => {
-            ("Stretches positions beyond the trained context.", Context)
+            ("Extends the context beyond the trained length.", Context)
         }
         Flag::OverrideKv => (
-            "Changes a key of the header, as the server goes by it.",
+            "Overrides a GGUF metadata key that the server reads.",
             Context,
         ),
         Flag::Embedding => ("This model makes embeddings, not text.", Memory),

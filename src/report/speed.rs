@@ -18,10 +18,8 @@ pub struct SpeedRange {
 
 impl SpeedRange {
     fn of(speed: Speed, plan: &Plan) -> Self {
-        let (low, high) = plan
-            .workload
-            .evidence
-            .widen(speed.range(plan.workload.mtp.is_some()));
+        let usual = speed.range(plan.workload.mtp.is_some());
+        let (low, high) = plan.workload.evidence.widen(usual);
         Self {
             decode: range(low.decode, high.decode),
             prefill: range(low.prefill, high.prefill),
@@ -129,10 +127,8 @@ fn limit(time: Time) -> String {
         Limit::Attention => "attention over the context",
         Limit::Overhead => "the fixed cost of each layer",
     };
-    format!(
-        "{name} ({:.0}% of its time)",
-        time.share(time.limit()) * 100.0
-    )
+    let percent = time.share(time.limit()) * 100.0;
+    format!("{name} ({percent:.0}% of its time)")
 }
 
 pub(super) fn seconds(seconds: f64) -> String {

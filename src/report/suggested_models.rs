@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::comparison_files::RowFigures;
-use super::pick::{depth_in_words, reason, speed_in_words, trade_in_words};
+use super::pick::{depth_in_words, labelled, reason, speed_in_words, trade_in_words};
 use super::{Commands, MachineLabel, Outcome};
 use crate::model_list::{HALF_LIFE_MONTHS, Suggested};
 use crate::plan::ram_for_system;
@@ -43,12 +43,7 @@ pub struct Offer {
 
 impl Offer {
     fn of(scenario: &Scenario, suggested: &Suggested) -> Option<Self> {
-        let Suggested {
-            listed,
-            rows,
-            subject,
-            ..
-        } = suggested;
+        let (listed, rows, subject) = (&suggested.listed, &suggested.rows, &suggested.subject);
         let (row, demands) = (&rows[suggested.best], scenario.demands());
         let (plan, neighbours) = (row.fitting_plan()?, demands.neighbours(rows, row));
         let choice = |index: usize| SuggestedFile {
@@ -63,10 +58,7 @@ impl Offer {
                 choice: choice(index?),
             })
         };
-        let others = [
-            ("Faster", neighbours.faster),
-            ("More precise", neighbours.better),
-        ];
+        let better = neighbours.better.map(|index| &rows[index]);
         Some(Self {
             name: listed.name.clone(),
             released: listed.released.clone(),
@@ -74,15 +66,10 @@ impl Offer {
             size: row.summary.size,
             outcome: Outcome::of(plan),
             speed: speed_in_words(plan, &demands),
-            reason: reason(
-                row,
-                plan,
-                neighbours.better.map(|index| &rows[index]),
-                &demands,
-            ),
+            reason: reason(row, plan, better, &demands),
             is_approximate: subject.model.header.is_approximate(),
             commands: Commands::of(scenario, subject, plan),
-            others: others.into_iter().filter_map(other).collect(),
+            others: labelled(neighbours).into_iter().filter_map(other).collect(),
         })
     }
 }
@@ -121,10 +108,8 @@ struct OfferFigures<'a> {
 
 impl SuggestedModels {
     pub fn of(scenario: &Scenario, found: &[Suggested]) -> Self {
-        let (demands, machine) = (
-            scenario.demands(),
-            MachineLabel::of(scenario.hardware.chosen()),
-        );
+        let demands = scenario.demands();
+        let machine = MachineLabel::of(scenario.hardware.chosen());
         let offers: Vec<Offer> = found
             .iter()
             .filter_map(|suggested| Offer::of(scenario, suggested))

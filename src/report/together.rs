@@ -25,14 +25,14 @@ pub struct Together {
 /// One server's memory.
 pub(super) struct Share {
     pub footprint: Footprint,
-    /// For each GPU that it sees, the place among the machine's.
+    /// For each GPU that it sees, its index among the machine's.
     pub places: Vec<usize>,
     pub is_certain: bool,
 }
 
 impl Together {
     /// `launches` counts those that could not be sized too.
-    pub(super) fn of(machine: &Machine, shares: &[&Share], launches: usize) -> Self {
+    pub(super) fn of(machine: &Machine, shares: &[Share], launches: usize) -> Self {
         let empty = |card: &crate::hardware::Gpu| Budget {
             needed: Bytes::ZERO,
             capacity: card.total,
@@ -44,39 +44,28 @@ impl Together {
         };
         for share in shares {
             host.needed += share.footprint.host.needed();
-            for (used, place) in share
-                .footprint
-                .gpus
-                .iter()
-                .zip(&share.places)
-                .filter(|(used, _)| !used.total().is_zero())
-            {
+            for (used, index) in share.footprint.gpus.iter().zip(&share.places) {
+                if used.total().is_zero() {
+                    continue;
+                }
                 // The desktop is paid for once, but each server has a context of its own.
-                let context = machine.gpus[*place].context();
-                let reserve = if gpus[*place].needed.is_zero() {
+                let context = machine.gpus[*index].context();
+                let reserve = if gpus[*index].needed.is_zero() {
                     used.reserve
                 } else {
                     used.reserve.min(context)
                 };
-                gpus[*place].needed += used.needed().saturating_sub(used.reserve) + reserve;
+                gpus[*index].needed += used.needed().saturating_sub(used.reserve) + reserve;
             }
         }
 
-        let mut needs: Vec<String> = gpus
-            .iter()
-            .zip(&machine.gpus)
-            .map(|(budget, card)| {
-                format!(
-                    "{} of the {} on the {}",
-                    budget.needed, budget.capacity, card.name
-                )
-            })
-            .collect();
+        let mut needs = Vec::new();
+        for (Budget { needed, capacity }, card) in gpus.iter().zip(&machine.gpus) {
+            needs.push(format!("{needed} of the {capacity} on the {}", card.name));
+        }
         needs.push(format!("{} of the {} of RAM", host.needed, host.capacity));
-        let has_room = gpus
-            .iter()
-            .chain([&host])
-            .all(|budget| budget.needed <= budget.capacity);
+        let holds = |budget: &Budget| budget.needed <= budget.capacity;
+        let has_room = gpus.iter().all(holds) && holds(&host);
         let is_certain = shares.len() == launches && shares.iter().all(|share| share.is_certain);
         let conclusion = match (has_room, is_certain) {
             (true, true) => "They fit together.",
@@ -84,11 +73,9 @@ impl Together {
             (false, _) => "They do not fit together, so load fewer at a time.",
         };
         let mut devices = BTreeMap::from([("Host".to_owned(), host)]);
-        devices.extend(
-            gpus.into_iter()
-                .enumerate()
-                .map(|(place, budget)| (machine.device_name(place).to_string(), budget)),
-        );
+        for (index, budget) in gpus.into_iter().enumerate() {
+            devices.insert(machine.device_name(index).to_string(), budget);
+        }
         Self {
             text: format!(
                 "Loaded together, these {} launches need {}. {conclusion}",

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::outcome::tier_in_words;
 use super::speed::rounded;
 use super::{Grade, Outcome};
-use crate::engine::{CachePair, Engine, QUALITY_SOURCE};
+use crate::engine::{CachePair, QUALITY_SOURCE};
 use crate::hardware::Machine;
 use crate::launch::{ALL_LAYERS, Devices, Launch};
 use crate::memory::Layout;
 use crate::model::Model;
-use crate::plan::{Plan, Wishes, plan};
+use crate::plan::{Plan, Wishes, cache_pairs, plan, streams};
 use crate::units::{Bytes, Tokens};
 
 const GRID_COLUMNS: usize = 6;
@@ -72,23 +72,14 @@ impl TradeOffs {
     /// `current` is the plan for these wishes. Its context and cache types are always in the grid.
     pub fn of(model: &Model, machine: &Machine, wishes: &Wishes, current: &Plan) -> Self {
         let launch = &current.launch;
-        let streams = if launch.unified {
-            1
-        } else {
-            launch.slots.into()
-        };
-        let longest = Tokens(model.trained_context().0 * streams).min(Tokens::MAX);
+        let longest = Tokens(model.trained_context().0 * streams(launch)).min(Tokens::MAX);
         let mut contexts = doublings(longest, GRID_COLUMNS);
-        if let Err(place) = contexts.binary_search(&launch.context) {
-            contexts.insert(place, launch.context);
+        if let Err(index) = contexts.binary_search(&launch.context) {
+            contexts.insert(index, launch.context);
         }
         let cell = |pair, context| {
-            let plan = plan(
-                model,
-                machine,
-                &wishes.with_cache(pair).with_context(context),
-            )
-            .ok()?;
+            let wishes = wishes.with_cache(pair).with_context(context);
+            let plan = plan(model, machine, &wishes).ok()?;
             Some(GridCell {
                 context,
                 grade: Outcome::of(&plan).grade,
@@ -106,22 +97,17 @@ impl TradeOffs {
                 pair.bits_per_value(wishes.engine),
                 pair.quality()
             ),
-            cells: contexts
-                .iter()
-                .map(|context| cell(pair, *context))
-                .collect(),
+            cells: contexts.iter().map(|it| cell(pair, *it)).collect(),
         };
         let at_context = |context| plan(model, machine, &wishes.with_context(context)).ok();
         let plans: Vec<Plan> = doublings(longest, CHART_POINTS)
             .into_iter()
             .filter_map(at_context)
             .collect();
+        let pairs = cache_pairs(wishes.engine, launch.cache);
         Self {
             contexts: contexts.iter().map(|context| context.in_short()).collect(),
-            grid: pairs(wishes.engine, launch.cache)
-                .into_iter()
-                .map(row)
-                .collect(),
+            grid: pairs.into_iter().map(row).collect(),
             quality_source: QUALITY_SOURCE.into(),
             charts: charts(model, machine, &plans),
         }
@@ -138,27 +124,6 @@ fn doublings(longest: Tokens, count: usize) -> Vec<Tokens> {
     contexts.split_off(contexts.len().saturating_sub(count))
 }
 
-/// The engine's useful pairs, upstream's and the current one, the most precise first.
-fn pairs(engine: Engine, current: CachePair) -> Vec<CachePair> {
-    let mut pairs = Vec::new();
-    for pair in [
-        engine.build().useful_pairs,
-        Engine::Current.build().useful_pairs,
-        &[current],
-    ]
-    .concat()
-    {
-        if !pairs.contains(&pair) {
-            pairs.push(pair);
-        }
-    }
-    pairs.sort_by(|a, b| {
-        b.bits_per_value(engine)
-            .total_cmp(&a.bits_per_value(engine))
-    });
-    pairs
-}
-
 fn vram_without_offloading(model: &Model, machine: &Machine, plan: &Plan) -> Bytes {
     let launch = Launch {
         gpu_layers: Some(ALL_LAYERS),
@@ -173,10 +138,10 @@ fn vram_without_offloading(model: &Model, machine: &Machine, plan: &Plan) -> Byt
 }
 
 fn charts(model: &Model, machine: &Machine, plans: &[Plan]) -> Vec<Chart> {
-    let series = |kind, label: &str, value: &dyn Fn(&Plan) -> f64| Series {
+    let series = |kind, label: &str, values| Series {
         kind,
         label: label.into(),
-        values: plans.iter().map(value).collect(),
+        values,
     };
     let changed = (1..plans.len()).filter(|index| plans[*index].tier != plans[index - 1].tier);
     let chart = |title: &str, series| Chart {
@@ -197,25 +162,24 @@ fn charts(model: &Model, machine: &Machine, plans: &[Plan]) -> Vec<Chart> {
     }
     if !machine.gpus.is_empty() {
         let limit: Bytes = machine.gpus.iter().map(|gpu| gpu.total).sum();
+        let whole = |plan| vram_without_offloading(model, machine, plan).gib();
+        let planned = |plan: &Plan| plan.footprint.vram_needed().gib();
+        let limit = vec![limit.gib(); plans.len()];
+        let whole = plans.iter().map(whole).collect();
+        let planned = plans.iter().map(planned).collect();
         let all = vec![
-            series(SeriesKind::Limit, "The card's limit", &|_| limit.gib()),
-            series(SeriesKind::Other, "With everything on the GPU", &|plan| {
-                vram_without_offloading(model, machine, plan).gib()
-            }),
-            series(SeriesKind::Plan, "The plan", &|plan| {
-                plan.footprint.vram_needed().gib()
-            }),
+            series(SeriesKind::Limit, "The card's limit", limit),
+            series(SeriesKind::Other, "With everything on the GPU", whole),
+            series(SeriesKind::Plan, "The plan", planned),
         ];
         charts.push(chart("VRAM, in GiB", all));
     }
     if plans.iter().all(|plan| plan.speed().is_some()) {
+        let empty = plans.iter().map(|plan| plan.speeds[0].decode).collect();
+        let full = plans.iter().map(|plan| plan.speeds[1].decode).collect();
         let all = vec![
-            series(SeriesKind::Other, "Empty context", &|plan| {
-                plan.speeds[0].decode
-            }),
-            series(SeriesKind::Plan, "Full context", &|plan| {
-                plan.speeds[1].decode
-            }),
+            series(SeriesKind::Other, "Empty context", empty),
+            series(SeriesKind::Plan, "Full context", full),
         ];
         charts.push(chart("Tokens per second, estimated", all));
     }

@@ -6,6 +6,7 @@ use super::pick::{depth_in_words, speed_in_words};
 use super::{MachineLabel, Outcome};
 use crate::model::Model;
 use crate::plan::{Demands, Plan, leaves_ram};
+use crate::scenario::fields::text_of;
 use crate::scenario::{MachineChoice, Scenario, Upgrade, UpgradeKind};
 
 /// Without a target, an upgrade should make the model this much faster, to the next multiple of five.
@@ -34,29 +35,19 @@ pub struct UpgradeReport {
 }
 
 fn change_in_words(Upgrade { kind, machine, .. }: &Upgrade, present: &MachineChoice) -> String {
-    let (gpus, ram) = (
-        machine.machine().gpus,
-        machine.ram.to_string().replace(".0 ", " "),
-    );
+    let gpus = machine.machine().gpus;
+    let ram = machine.ram.to_string().replace(".0 ", " ");
     let card = gpus.last().map_or("", |gpu| &gpu.name);
     let change = match kind {
         UpgradeKind::MoreRam => return format!("More RAM: {ram}"),
         UpgradeKind::SharedMemory => return format!("A shared-memory machine: {card} with {ram}"),
         UpgradeKind::FasterRam => {
-            let name = machine
-                .ram_kind
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
-            let board = if machine.ram_channels > 2 {
-                " (a workstation or a server)"
-            } else {
-                ""
-            };
-            format!(
-                "Faster RAM: {name} in {} channels{board}",
-                machine.ram_channels
-            )
+            let (name, channels) = (text_of(machine.ram_kind.as_ref()), machine.ram_channels);
+            let mut text = format!("Faster RAM: {name} in {channels} channels");
+            if channels > 2 {
+                text += " (a workstation or a server)";
+            }
+            text
         }
         UpgradeKind::SecondCard => format!("One more card: {card}"),
         UpgradeKind::OtherCard if present.gpus.is_empty() => format!("A card: {card}"),
@@ -72,10 +63,8 @@ fn change_in_words(Upgrade { kind, machine, .. }: &Upgrade, present: &MachineCho
 impl UpgradeReport {
     /// Without rows, which [`Self::look_for`] adds. `plan` is the model's on the chosen machine.
     pub fn new(scenario: &Scenario, model: &Model, plan: &Plan) -> Self {
-        let (demands, machine) = (
-            scenario.demands(),
-            MachineLabel::of(scenario.hardware.chosen()).name,
-        );
+        let demands = scenario.demands();
+        let machine = MachineLabel::of(scenario.hardware.chosen()).name;
         let usual = if demands.are_met_by(plan) {
             (WORTHWHILE_GAIN * demands.speed(plan) / 5.0).ceil() * 5.0
         } else {
@@ -88,18 +77,13 @@ impl UpgradeReport {
         }
         .are_met_by(plan);
         let (name, depth) = (model.stem(), depth_in_words(demands.goal));
+        let speed = speed_in_words(plan, &demands);
         let now = if !plan.verdict.fits() {
             format!("{name} does not fit on {machine}.")
+        } else if leaves_ram(plan) {
+            format!("On {machine}, {name} gives {speed} {depth}.")
         } else {
-            let ram = if leaves_ram(plan) {
-                ""
-            } else {
-                ", and leaves the system little RAM"
-            };
-            format!(
-                "On {machine}, {name} gives {} {depth}{ram}.",
-                speed_in_words(plan, &demands)
-            )
+            format!("On {machine}, {name} gives {speed} {depth}, and leaves the system little RAM.")
         };
         let aim = if is_reached {
             format!("That reaches {target} tokens/s already.")

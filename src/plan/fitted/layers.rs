@@ -97,12 +97,12 @@ impl Placer<'_> {
             if share.fraction != Fraction::AllButExperts
                 && let Some(first) = partial.next()
             {
-                let next = fit.cards.get(card + 1).filter(|_| share.overflows_to_next);
-                launch.overrides.extend(rule(
-                    &[first],
-                    share.fraction,
-                    next.map(|card| fit.machine.device_name(*card)),
-                ));
+                let next = match fit.cards.get(card + 1) {
+                    Some(next) if share.overflows_to_next => Some(fit.machine.device_name(*next)),
+                    _ => None,
+                };
+                let overflow = rule(&[first], share.fraction, next);
+                launch.overrides.extend(overflow);
             }
             without_experts.extend(partial);
         }

@@ -25,12 +25,9 @@ pub fn add(
     if let Some(sharing) = machine.sharing() {
         add_shared_ram(notes, machine, sharing, footprint, verdict);
     }
+    let weights = &main.model.weights;
     if let Some(largest) = main.rules().largest_tensor
-        && main
-            .model
-            .weights
-            .iter()
-            .any(|weight| weight.size > largest)
+        && weights.iter().any(|weight| weight.size > largest)
     {
         notes.push(LargeTensors(backend, largest));
     }

@@ -48,23 +48,15 @@ fn changed_types(context: &Context) -> Option<LaunchWarning> {
 
 /// An MTP context has one layer's cache, and flash attention keeps an f16 copy of a quantized layer.
 fn costly_draft_cache(layout: &Layout, footprint: &Footprint) -> Option<LaunchWarning> {
-    let (pair, f16) = (
-        layout.launch.speculation.cache,
-        CachePair::both(CacheType::F16),
-    );
+    let pair = layout.launch.speculation.cache;
     if layout.drafts.is_empty() || !(pair.k.is_quantized() || pair.v.is_quantized()) {
         return None;
     }
     let mut launch = layout.launch.clone();
-    launch.speculation.cache = f16;
+    launch.speculation.cache = CachePair::both(CacheType::F16);
     let in_f16 = Layout::new(layout.main.model, &launch, layout.machine).footprint();
-    let vram = |footprint: &Footprint| -> Bytes {
-        footprint
-            .gpus
-            .iter()
-            .map(|gpu: &GpuUse| gpu.total() + gpu.scratch)
-            .sum()
-    };
+    let used = |gpu: &GpuUse| gpu.total() + gpu.scratch;
+    let vram = |footprint: &Footprint| footprint.gpus.iter().map(used).sum::<Bytes>();
     let cost = vram(footprint).saturating_sub(vram(&in_f16));
     (cost.whole_mib() > 0).then_some(CostlyDraftCache(pair, cost))
 }

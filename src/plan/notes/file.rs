@@ -14,12 +14,9 @@ pub fn file_warnings(model: &Model, engine: Engine) -> Vec<LaunchWarning> {
         Some(Support::Unmodelled) => notes.push(LaunchWarning::UnmodelledArchitecture(name)),
         None => notes.push(LaunchWarning::UnknownArchitecture(name)),
     }
-    if let Some(weight) = model
-        .weights
-        .iter()
-        .find(|weight| weight.kind.is_none_or(|kind| !kind.loads_in(engine)))
-    {
-        notes.push(match weight.kind {
+    let mut kinds = model.weights.iter().map(|weight| weight.kind);
+    if let Some(kind) = kinds.find(|kind| kind.is_none_or(|kind| !kind.loads_in(engine))) {
+        notes.push(match kind {
             Some(kind) => LaunchWarning::ForeignTensorType(kind.name, engine),
             None => LaunchWarning::UnknownTensorType,
         });
@@ -27,10 +24,8 @@ pub fn file_warnings(model: &Model, engine: Engine) -> Vec<LaunchWarning> {
     if !model.repairs.is_empty() {
         notes.push(LaunchWarning::LostMtpKey);
     }
-    if let Some(projector) = model
-        .projector
-        .as_ref()
-        .filter(|projector| !projector.is_checked())
+    if let Some(projector) = &model.projector
+        && !projector.is_checked()
     {
         notes.push(LaunchWarning::UncheckedProjector(projector.kind.clone()));
     }

@@ -12,21 +12,18 @@ const MAX_VOCABULARY_DIFFERENCE: u64 = 128;
 
 /// The tokens that one slot can hold (`n_ctx_slot` in `server-context.cpp`).
 pub fn slot_context(layout: &Layout) -> Tokens {
-    let cells = Tokens(layout.main.stream_cells);
-    let cap = if layout.launch.engine.quirks().caps_slots {
+    let launch = layout.launch;
+    let cap = if launch.engine.quirks().caps_slots {
         slot_cap(layout)
     } else {
         Tokens::MAX
     };
-    let per_slot = layout
-        .launch
-        .value_of(Flag::KvUnifiedPerSlot)
-        .and_then(|tokens| tokens.parse().ok());
-    cells.min(cap).min(
-        per_slot
-            .filter(|tokens| *tokens > 0)
-            .map_or(Tokens::MAX, Tokens),
-    )
+    let context = Tokens(layout.main.stream_cells).min(cap);
+    let per_slot = launch.value_of(Flag::KvUnifiedPerSlot);
+    match per_slot.map(str::parse::<u64>) {
+        Some(Ok(tokens @ 1..)) => context.min(Tokens(tokens)),
+        _ => context.min(Tokens::MAX),
+    }
 }
 
 fn slot_cap(layout: &Layout) -> Tokens {
@@ -38,10 +35,10 @@ fn slot_cap(layout: &Layout) -> Tokens {
     let original = number(Flag::YarnOrigCtx)
         .filter(|length| *length > 0.0)
         .unwrap_or(trained.0 as f64);
-    let scaled = number(Flag::RopeScale)
-        .filter(|_| is_lifted)
-        .map(|scale| Tokens((original * scale) as u64));
-    scaled.unwrap_or(trained).max(trained)
+    match number(Flag::RopeScale) {
+        Some(scale) if is_lifted => Tokens((original * scale) as u64).max(trained),
+        _ => trained,
+    }
 }
 
 fn is_loopback(host: &str) -> bool {
@@ -59,17 +56,12 @@ pub fn add(notes: &mut Vec<LaunchWarning>, layout: &Layout, is_placed_by_hand: b
     let (launch, model) = (layout.launch, layout.main.model);
     notes.extend(unsized_parts(layout).map(Unsized));
     let blocks = model.layers.len();
+    let names = || model.header.tensors.iter().map(|tensor| &tensor.name);
     for rule in &launch.overrides {
         notes.push(match rule {
             Override::Experts(_) | Override::AllExperts if !model.has_experts() => NoExperts,
             Override::Experts(count) if *count as usize > blocks => CountsExperts(*count, blocks),
-            Override::Pattern(pattern)
-                if !model
-                    .header
-                    .tensors
-                    .iter()
-                    .any(|tensor| pattern.matches(&tensor.name)) =>
-            {
+            Override::Pattern(pattern) if !names().any(|name| pattern.matches(name)) => {
                 UnmatchedPattern(pattern.to_string())
             }
             _ => continue,
@@ -94,11 +86,8 @@ pub fn add(notes: &mut Vec<LaunchWarning>, layout: &Layout, is_placed_by_hand: b
     if launch.speculation.draft_model.is_some() && speculation_kinds(model, launch).is_empty() {
         notes.push(UnusedDraft);
     }
-    if layout
-        .drafts
-        .iter()
-        .any(|draft| draft.model.vocabulary.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE)
-    {
+    let mut vocabularies = layout.drafts.iter().map(|draft| draft.model.vocabulary);
+    if vocabularies.any(|size| size.abs_diff(model.vocabulary) > MAX_VOCABULARY_DIFFERENCE) {
         notes.push(DraftVocabulary);
     }
     if launch.has(Flag::HfRepo) && launch.projector.is_none() && !launch.has(Flag::NoMmproj) {
@@ -115,10 +104,7 @@ pub fn add(notes: &mut Vec<LaunchWarning>, layout: &Layout, is_placed_by_hand: b
     if launch.has(Flag::ApiKey) {
         notes.push(VisibleKey);
     }
-    if launch
-        .value_of(Flag::Prio)
-        .is_some_and(|priority| matches!(priority, "1" | "2" | "3"))
-    {
+    if matches!(launch.value_of(Flag::Prio), Some("1" | "2" | "3")) {
         notes.push(RaisedPriority);
     }
 }

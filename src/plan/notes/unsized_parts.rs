@@ -48,18 +48,16 @@ pub fn moving_parts(layout: &Layout) -> Vec<UnsizedPart> {
 
 fn is_split_mode_sized(layout: &Layout) -> bool {
     let main = &layout.main;
+    let mode = layout.launch.value_of(Flag::SplitMode);
     if !main.rules().knows_rare_options {
-        !matches!(
-            layout.launch.value_of(Flag::SplitMode),
-            Some("tensor" | "row")
-        )
+        !matches!(mode, Some("tensor" | "row"))
     } else if main.placement.splits_tensors() {
         main.quirks().has_known_tensor_split
             && layout
                 .contexts()
                 .all(|context| context.has_plain_tensor_split())
     } else {
-        layout.launch.value_of(Flag::SplitMode) != Some("row") || main.placement.gpus.is_empty()
+        mode != Some("row") || main.placement.gpus.is_empty()
     }
 }
 

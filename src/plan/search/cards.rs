@@ -39,18 +39,16 @@ fn worthwhile_lists(machine: &Machine, can_spread: bool) -> Vec<Vec<usize>> {
             continue;
         }
         let mut best_link = 0;
-        for (place, card) in set.iter().enumerate() {
+        for (index, card) in set.iter().enumerate() {
             if rates[*card].link > rates[set[best_link]].link {
-                best_link = place;
+                best_link = index;
             }
         }
         let mut reordered = set.clone();
         reordered[..=best_link].rotate_right(1);
         for list in [set, reordered] {
-            if !lists
-                .iter()
-                .any(|other: &Vec<usize>| are_alike(machine, other, &list))
-            {
+            let is_alike = |other: &Vec<usize>| are_alike(machine, other, &list);
+            if !lists.iter().any(is_alike) {
                 lists.push(list);
             }
         }
@@ -62,20 +60,17 @@ fn worthwhile_lists(machine: &Machine, can_spread: bool) -> Vec<Vec<usize>> {
 /// Every set, or else each card alone, the fastest few, and all but one.
 fn sets_of(cards: &[usize]) -> Vec<Vec<usize>> {
     let count = cards.len();
-    let those = |is_in: &dyn Fn(usize) -> bool| -> Vec<usize> {
-        let places = (0..count).filter(|place| is_in(*place));
-        places.map(|place| cards[place]).collect()
-    };
     let mut sets = Vec::new();
     if count <= MOST_CARDS_FOR_ALL_SETS {
         for members in 1..1usize << count {
-            sets.push(those(&|place| members >> place & 1 == 1));
+            let indices = (0..count).filter(|index| members >> index & 1 == 1);
+            sets.push(indices.map(|index| cards[index]).collect());
         }
     } else {
         for one in 0..count {
-            sets.push(those(&|place| place <= one));
-            sets.push(those(&|place| place == one));
-            sets.push(those(&|place| place != one));
+            sets.push(cards[..=one].to_vec());
+            sets.push(vec![cards[one]]);
+            sets.push([&cards[..one], &cards[one + 1..]].concat());
         }
     }
     sets

@@ -17,7 +17,7 @@ impl Search<'_> {
             ..choice
         };
         let slots = self.model.layers.len() as u32 + 1;
-        let (count, plain) = self.fewest_out(1, slots, &with_layers_out)?;
+        let (count, plain) = self.fewest_out(1, slots, with_layers_out)?;
         let mixed = match self.cards {
             [card] if !self.is_optimistic => {
                 let mixes = self.mixes(with_layers_out(count), plain.footprint.gpus[*card].clone());
@@ -71,10 +71,8 @@ impl Search<'_> {
     fn fastest_of(&self, mixes: Vec<Choice>, goal: Goal) -> Option<Found> {
         let timed = mixes.into_iter().map(|mix| {
             let launch = self.launch(mix);
-            (
-                goal.seconds(&Layout::new(self.model, &launch, self.machine)),
-                mix,
-            )
+            let layout = Layout::new(self.model, &launch, self.machine);
+            (goal.seconds(&layout), mix)
         });
         let mut timed: Vec<_> = timed.collect();
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,4 +1,4 @@
-//! LayerPart of a layer in RAM, by `--override-tensor`, so that less than a layer's worth of VRAM is left unused.
+//! Part of a layer in RAM, by `--override-tensor`, so that less than a layer's worth of VRAM is left unused.
 
 use crate::launch::{Override, TensorPattern};
 use crate::model::{Group, Model, Role};

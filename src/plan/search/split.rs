@@ -36,12 +36,8 @@ impl Search<'_> {
         for round in 0..ROUNDS {
             let layout = Layout::new(self.model, launch, self.machine);
             let floor = layout.floor();
-            let needed: Bytes = self
-                .cards
-                .iter()
-                .map(|card| floor.gpus[*card].needed())
-                .sum();
-            if needed > gpus().map(|gpu| gpu.total).sum() {
+            let needed = self.cards.iter().map(|card| floor.gpus[*card].needed());
+            if needed.sum::<Bytes>() > gpus().map(|gpu| gpu.total).sum() {
                 return None;
             }
             let footprint = self.complete(&layout, floor);
@@ -80,10 +76,7 @@ fn share_out(sizes: &[Bytes], rooms: &[Room]) -> Option<Vec<usize>> {
         for room in rooms {
             let mut held = if room.is_slowest { spare } else { Bytes::ZERO };
             let mut count = 0;
-            while rest
-                .get(count)
-                .is_some_and(|size| held + *size <= room.size)
-            {
+            while count < rest.len() && held + rest[count] <= room.size {
                 held += rest[count];
                 count += 1;
             }

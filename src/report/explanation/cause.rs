@@ -15,16 +15,12 @@ pub(super) fn shortfall(log: &Log, failure: &Failure) -> Option<Bytes> {
     }
     let device = failure.device.as_ref()?;
     let free = log.gpus.iter().find(|gpu| gpu.device == *device)?.free?;
-    let held = log
-        .buffers
-        .get(device)
-        .map_or(Bytes::ZERO, |buffers| buffers.total);
+    let held = log.buffers.get(device).map_or(Bytes::ZERO, |it| it.total);
     let counted = (held + failure.size?).saturating_sub(free);
     let projected = log.settings.projected.zip(log.settings.projected_free);
     let foreseen = projected.map(|(needed, free)| needed.saturating_sub(free));
-    Some(counted)
-        .filter(|size| !size.is_zero())
-        .or(foreseen.filter(|size| !size.is_zero()))
+    let mut sizes = [counted].into_iter().chain(foreseen);
+    sizes.find(|size| !size.is_zero())
 }
 
 /// The cause, and advice.
@@ -32,8 +28,8 @@ pub(super) fn in_words(log: &Log) -> (String, Vec<String>) {
     let Some(failure) = &log.failure else {
         return (without_failure(log), Vec::new());
     };
-    let (cause, advice): (String, &[&str]) = match &failure.fault {
-        Fault::OutOfMemory => (out_of_memory(log, failure), ways_to_save(log, failure)),
+    let (cause, advice) = match &failure.fault {
+        Fault::OutOfMemory => (out_of_memory(log, failure), how_to_save(log, failure)),
         Fault::BufferLimit => (
             format!(
                 "One buffer{} is over the driver's limit for a single allocation. It is not a lack of memory.",
@@ -41,66 +37,58 @@ pub(super) fn in_words(log: &Log) -> (String, Vec<String>) {
                     .size
                     .map_or(String::new(), |size| format!(" of {}", in_mib(size))),
             ),
-            &["Make that buffer smaller: turn flash attention on (-fa on), or lower -ub or -c."],
+            "Make that buffer smaller: turn flash attention on (-fa on), or lower -ub or -c.",
         ),
         Fault::Killed => (
             "The system killed the server, which nearly always means that RAM ran out, not VRAM."
                 .into(),
-            &[
-                "Let the weights be mapped and not locked, lower --cache-ram and --ctx-checkpoints, or raise the container's memory limit.",
-            ],
+            "Let the weights be mapped and not locked, lower --cache-ram and --ctx-checkpoints, or raise the container's memory limit.",
         ),
         Fault::UnknownArchitecture(name) => (
             format!(
                 "This build of llama.cpp does not know the architecture {name}. It is not a lack of memory."
             ),
-            &[
-                "Update llama.cpp. If the newest build says the same, the model's card names the fork that it needs.",
-            ],
+            "Update llama.cpp. If the newest build says the same, the model's card names the fork that it needs.",
         ),
         Fault::UnknownFlag(flag) => (
             format!(
                 "This build of llama.cpp does not know the flag {flag}, and stopped before it loaded anything."
             ),
-            &[
-                "Flags change between builds. Check the command itself with Headroom, which names the spelling for each.",
-            ],
+            "Flags change between builds. Check the command itself with Headroom, which names the spelling for each.",
         ),
         Fault::BadValue(text) => (
             format!("llama-server refused the flag {text}"),
-            &["Check the command itself with Headroom, which says what the flag takes."],
+            "Check the command itself with Headroom, which says what the flag takes.",
         ),
         Fault::MissingFile => (
             "The server could not open the model's file.".into(),
-            &["Check the path after -m. In a container, it is the path inside the container."],
+            "Check the path after -m. In a container, it is the path inside the container.",
         ),
         Fault::IncompleteFile => (
             "The model's file is incomplete or damaged.".into(),
-            &["Download it again, or let the download finish."],
+            "Download it again, or let the download finish.",
         ),
         Fault::PortInUse => (
-            "The server could not take its port.".into(),
-            &["Stop the server that has it, or choose another with --port."],
+            "The server could not bind to its port.".into(),
+            "Stop the server that has it, or choose another with --port.",
         ),
         Fault::NeedsFlashAttention => (
             "A quantized V cache, like --split-mode tensor, needs flash attention, which is off."
                 .into(),
-            &["Add -fa on, or use -ctv f16."],
+            "Add -fa on, or use -ctv f16.",
         ),
         Fault::NoKernelImage => (
             "This build has no CUDA code for the card. It is not a lack of memory.".into(),
-            &[
-                "Build llama.cpp on this machine, or take a release whose CUDA version supports the card.",
-            ],
+            "Build llama.cpp on this machine, or take a release whose CUDA version supports the card.",
         ),
         Fault::Other(words) => (
             format!(
                 "The server failed with \"{words}\". Headroom does not know this error, and the log shows no lack of memory."
             ),
-            &["Try the newest llama.cpp, and search its issues for those words."],
+            "Try the newest llama.cpp, and search its issues for those words.",
         ),
     };
-    (cause, advice.iter().map(ToString::to_string).collect())
+    (cause, vec![advice.into()])
 }
 
 fn without_failure(log: &Log) -> String {
@@ -145,32 +133,32 @@ fn out_of_memory(log: &Log, failure: &Failure) -> String {
     text
 }
 
-fn ways_to_save(log: &Log, failure: &Failure) -> &'static [&'static str] {
+fn how_to_save(log: &Log, failure: &Failure) -> &'static str {
     let device = failure.device.as_deref().unwrap_or_default();
     match failure.stage {
-        _ if device == HOST => &[
-            "Let the weights be mapped, shorten the context (-c), or take a smaller quantization.",
-        ],
-        _ if !failure.is_stage_shown => &[
-            "Give the lines that follow, which name the buffer. A shorter context (-c), a lower -ub and more weights in RAM all make room.",
-        ],
-        Stage::Run if device == "Metal" || device.starts_with("MTL") => &[
-            "Metal allocates beyond its limit, and fails only when it computes. Shorten the context (-c), quantize the cache (-ctk q8_0 -ctv q8_0), or raise the limit with sysctl iogpu.wired_limit_mb.",
-        ],
-        Stage::Model => &[
-            "Keep part of the weights in RAM: --n-cpu-moe for a model with experts, or else a lower -ngl. Or take a smaller quantization.",
-        ],
-        Stage::Kv => &[
-            "Shorten the context (-c), or quantize the cache (-ctk q8_0 -ctv q8_0). Or make room by keeping weights in RAM, with --n-cpu-moe or a lower -ngl.",
-        ],
-        Stage::Compute if log.settings.flash_attention == Some(false) => &[
-            "Turn flash attention on (-fa on): without it, this buffer grows fast with the context. Or lower -ub.",
-        ],
-        Stage::Compute => {
-            &["Lower the ubatch (-ub) or the context (-c), or keep more weights in RAM."]
+        _ if device == HOST => {
+            "Let the weights be mapped, shorten the context (-c), or take a smaller quantization."
         }
-        Stage::Run => &[
-            "Leave more of the card free: a shorter context (-c), a lower -ub, more weights in RAM, or a larger --fit-target.",
-        ],
+        _ if !failure.is_stage_shown => {
+            "Include the lines that follow, which name the buffer. A shorter context (-c), a lower -ub and more weights in RAM all make room."
+        }
+        Stage::Run if device == "Metal" || device.starts_with("MTL") => {
+            "Metal allocates beyond its limit, and fails only when it computes. Shorten the context (-c), quantize the cache (-ctk q8_0 -ctv q8_0), or raise the limit with sysctl iogpu.wired_limit_mb."
+        }
+        Stage::Model => {
+            "Keep part of the weights in RAM: --n-cpu-moe for a model with experts, or else a lower -ngl. Or take a smaller quantization."
+        }
+        Stage::Kv => {
+            "Shorten the context (-c), or quantize the cache (-ctk q8_0 -ctv q8_0). Or make room by keeping weights in RAM, with --n-cpu-moe or a lower -ngl."
+        }
+        Stage::Compute if log.settings.flash_attention == Some(false) => {
+            "Turn flash attention on (-fa on): without it, this buffer grows fast with the context. Or lower -ub."
+        }
+        Stage::Compute => {
+            "Lower the ubatch (-ub) or the context (-c), or keep more weights in RAM."
+        }
+        Stage::Run => {
+            "Leave more of the card free: a shorter context (-c), a lower -ub, more weights in RAM, or a larger --fit-target."
+        }
     }
 }

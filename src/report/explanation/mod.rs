@@ -1,8 +1,8 @@
-//! A server's log: how it ended, why, and the way out.
+//! A server's log: how it ended, why, and what to run instead.
 
 mod cause;
+mod proposal;
 mod signs;
-mod way_out;
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Proposal;
 use super::figures::to_hundredths;
-use crate::engine::{CachePair, CacheType};
+use crate::engine::CachePair;
 use crate::gguf::file_name;
 use crate::model::Model;
 use crate::pasted::{Buffers, Fault, Log, Stage};
@@ -65,13 +65,13 @@ impl Explanation {
                 "This log has no buffer sizes. To print them, start the server with -lv 4.".into(),
             );
         }
-        let mut way_out = None;
+        let mut proposed = None;
         match (logged, model) {
             _ if !is_about_memory => {}
             (Some(scenario), Some(model)) => {
-                advice.extend(way_out::assumptions(log, scenario, model));
-                match way_out::proposal(log, scenario, model) {
-                    Ok(proposal) => way_out = Some(proposal),
+                advice.extend(proposal::assumptions(log, scenario, model));
+                match proposal::from_log(log, scenario, model) {
+                    Ok(proposal) => proposed = Some(proposal),
                     Err(why) => advice.push(why.to_string()),
                 }
             }
@@ -104,7 +104,7 @@ impl Explanation {
             advice,
             facts: facts(log),
             has_settings: cards_in(log, &[]).is_some() || log.settings.whole_context().is_some(),
-            way_out,
+            way_out: proposed,
         }
     }
 }
@@ -117,13 +117,8 @@ fn facts(log: &Log) -> Vec<LoggedFact> {
             value,
         }));
     };
-    add(
-        "Model",
-        settings
-            .model_path
-            .as_deref()
-            .map(|path| file_name(path).into()),
-    );
+    let model = settings.model_path.as_deref().map(file_name);
+    add("Model", model.map(Into::into));
     for gpu in &log.gpus {
         let free = gpu.free.map_or(String::new(), |free| {
             format!(", {} MiB free", free.whole_mib())
@@ -131,29 +126,17 @@ fn facts(log: &Log) -> Vec<LoggedFact> {
         add(&gpu.device, Some(format!("{}{free}", gpu.name)));
     }
     add("RAM", log.ram.map(|ram| ram.to_string()));
-    let layers = settings.gpu_layers.zip(settings.layers);
-    add(
-        "Layers on GPUs",
-        layers.map(|(on_gpu, all)| format!("{on_gpu} of {all}")),
-    );
-    add(
-        "Context",
-        settings
-            .whole_context()
-            .map(|tokens| Tokens(tokens.into()).in_words()),
-    );
+    if let Some((on_gpu, all)) = settings.gpu_layers.zip(settings.layers) {
+        add("Layers on GPUs", Some(format!("{on_gpu} of {all}")));
+    }
+    let context = settings.whole_context().map(|tokens| Tokens(tokens.into()));
+    add("Context", context.map(|context| context.in_words()));
     add("Slots", settings.slots.map(|slots| slots.to_string()));
     add("Ubatch", settings.ubatch.map(|tokens| tokens.to_string()));
-    let pair = |(k, v): (CacheType, CacheType)| CachePair { k, v }.to_string();
-    add(
-        "KV cache",
-        settings.cache_type_k.zip(settings.cache_type_v).map(pair),
-    );
-    add(
-        "Flash attention",
-        settings
-            .flash_attention
-            .map(|is_on| if is_on { "on" } else { "off" }.into()),
-    );
+    if let Some((k, v)) = settings.cache_type_k.zip(settings.cache_type_v) {
+        add("KV cache", Some(CachePair { k, v }.to_string()));
+    }
+    let on_or_off = |is_on| if is_on { "on" } else { "off" }.into();
+    add("Flash attention", settings.flash_attention.map(on_or_off));
     facts
 }

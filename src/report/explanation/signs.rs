@@ -39,7 +39,7 @@ pub(super) fn in_words(sign: &Sign) -> String {
         Sign::CacheInRam => "The KV cache is in RAM (--no-kv-offload), so each token gets slower as the context fills.".into(),
         Sign::AttentionOnCpu => "This build has no flash attention for these cache types, so attention runs on the CPU. Use -ctk q8_0 -ctv q8_0, or f16 for both.".into(),
         Sign::Spill { device, size } => format!(
-            "The buffers on {device} are {size} larger than its free memory. The driver keeps the rest in RAM, which crawls. Keep more weights in RAM yourself, or shorten the context.",
+            "The buffers on {device} are {size} larger than its free memory. The driver keeps the rest in RAM, which is very slow. Keep more weights in RAM yourself, or shorten the context.",
         ),
     }
 }

@@ -13,7 +13,7 @@ use crate::units::Bytes;
 const RESERVE_AFTER_LATE_FAILURE: Bytes = Bytes::mib(512);
 
 /// `scenario` has taken the log.
-pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, Refusal> {
+pub(super) fn from_log(log: &Log, scenario: &Scenario, model: &Model) -> Result<Proposal, Refusal> {
     let (mut machine, mut wishes) = (scenario.machine(), scenario.wishes());
     let is_late = log.has_started
         && log.failure.as_ref().is_some_and(|failure| {
@@ -33,7 +33,7 @@ pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<
     let plan = plan(model, &machine, &wishes)?;
     let kind = match &log.failure {
         _ if !plan.verdict.fits() => "The nearest launch",
-        Some(_) => "The way out",
+        Some(_) => "A launch that fits",
         None => "Headroom's plan",
     };
     let MachineChoice { gpus, reserve, .. } = scenario.hardware.chosen();
@@ -52,22 +52,17 @@ pub(super) fn proposal(log: &Log, scenario: &Scenario, model: &Model) -> Result<
 }
 
 pub(super) fn assumptions(log: &Log, scenario: &Scenario, model: &Model) -> Vec<String> {
-    let from_command = log.settings.has_command.then(|| {
-        "Of the command above the log, the plan takes the context, the slots, the batch and the cache types.".into()
-    });
-    let all = [
-        other_file(log, model),
-        guessed_card(log, scenario),
-        from_command,
-    ];
-    all.into_iter().flatten().collect()
+    let mut assumptions = Vec::from_iter(other_file(log, model));
+    assumptions.extend(guessed_card(log, scenario));
+    if log.settings.has_command {
+        assumptions.push("The plan takes the context, the slots, the batch and the cache types from the command above the log.".into());
+    }
+    assumptions
 }
 
 fn other_file(log: &Log, model: &Model) -> Option<String> {
-    let (logged, given) = (
-        file_name(log.settings.model_path.as_deref()?),
-        file_name(&model.path),
-    );
+    let logged = file_name(log.settings.model_path.as_deref()?);
+    let given = file_name(&model.path);
     (logged != given).then(|| format!("The log is of {logged}. The plan below is for {given}."))
 }
 
