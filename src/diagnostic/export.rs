@@ -27,7 +27,7 @@ pub enum ExportProblem {
     TlsBehindLlamaSwap,
 
     #[error(
-        "A preset cannot hold \"{0}\": it is given twice, and a key counts once. Change that, or use another export."
+        "A preset cannot hold \"{0}\": it is given twice, and a preset keeps only the last value of a key. Change that, or use another export."
     )]
     RepeatedKey(String),
     #[error("A preset cannot hold \"{0}\" beside a path in the home folder. Write it in full.")]

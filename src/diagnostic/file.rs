@@ -21,12 +21,12 @@ pub enum FileProblem {
     UnreadInLink,
     #[error("The files that were open stay open, as {0} of the new ones could not be read.")]
     KeptOpenFiles(usize),
-    #[error("Check takes one text at a time, so this one was not opened.")]
+    #[error("Only one command or log can be checked at a time, so this one was not opened.")]
     SecondText,
 
-    #[error("this projector is made for another model than {0}.")]
+    #[error("this projector was made for another model, not for {0}.")]
     ProjectorOfOtherModel(String),
-    #[error("this LoRA adapter is made for another model than {0}.")]
+    #[error("this LoRA adapter was made for another model, not for {0}.")]
     AdapterOfOtherModel(String),
     #[error("a model cannot be its own draft.")]
     OwnDraft,

@@ -16,7 +16,7 @@ pub enum LaunchWarning {
     )]
     OutgrowsRam(Bytes, Bytes),
     #[error(
-        "Never lock weights that do not fit in RAM: it can freeze the machine. Use mmap alone."
+        "Never lock weights that do not fit in RAM: it can freeze the machine. Use mmap without mlock."
     )]
     LocksTooMuch,
     #[error("Locking {0} needs `ulimit -l {1}` or more in the shell that starts the server.")]
@@ -36,19 +36,19 @@ pub enum LaunchWarning {
     CountsExperts(u32, usize),
     #[error("--override-tensor {0} matches no tensor of this model.")]
     UnmatchedPattern(String),
-    #[error("-ngl {0} leaves the first layer in RAM, as the output counts too. To offload all of this model, use -ngl {all}.", all = .0 + 1)]
+    #[error("-ngl {0} leaves the first layer in RAM, because the output layer counts too. To offload all of this model, use -ngl {all}.", all = .0 + 1)]
     OneLayerShort(usize),
 
-    #[error("{} aborts on many placements of this model, when a split of its graph has too many inputs. All on one GPU is safe.", .0.name())]
+    #[error("{} aborts on many placements of this model, when a split of its graph has too many inputs. Keeping all layers on one GPU avoids that.", .0.name())]
     MayAbort(Engine),
     #[error("--tensor-split has {0} shares, and the launch uses {1} of this machine's GPUs.")]
     ShareCount(usize, usize),
-    #[error("The command takes CUDA's order of the cards to be {}. Check that with `llama-server --list-devices`: CUDA puts the fastest first, unlike nvidia-smi.", .0.join(", "))]
+    #[error("The command assumes that CUDA numbers the cards in this order: {}. Check that with `llama-server --list-devices`: CUDA puts the fastest first, unlike nvidia-smi.", .0.join(", "))]
     AssumedCudaOrder(Vec<String>),
-    #[error("The command takes {}. Check that with `llama-server --list-devices`.", joined(.0.iter().map(|(device, gpu)| format!("{device} to be the {gpu}")), ", and "))]
+    #[error("The command assumes that {}. Check that with `llama-server --list-devices`.", joined(.0.iter().map(|(device, gpu)| format!("{device} is the {gpu}")), ", and "))]
     AssumedDevices(Vec<(DeviceName, String)>),
     #[error(
-        "It fits only with the cards in this order. CUDA takes them as {0} unless CUDA_DEVICE_ORDER is set, and then it does not."
+        "It fits only with the cards in this order. Unless CUDA_DEVICE_ORDER is set, CUDA orders them as {0}, and in that order it does not fit."
     )]
     DependsOnOrder(String),
     #[error(
@@ -98,10 +98,10 @@ pub enum LaunchWarning {
     )]
     NoKernelForHeads(Backend),
     #[error(
-        "A default build converts a {0} KV cache to f16 as it goes, which is slower. Build with {1} to avoid that."
+        "A default build converts a {0} KV cache to f16 on the fly, which is slower. Build with {1} to avoid that."
     )]
     ConvertedCache(CachePair, String),
-    #[error("{build} silently stores the KV cache of {1} of {2} layers as {3}, not {4}. The figures count that.", build = .0.name())]
+    #[error("{build} silently stores the KV cache of {1} of {2} layers as {3}, not {4}. The figures include that.", build = .0.name())]
     ChangedCacheTypes(Engine, usize, usize, CachePair, CachePair),
     #[error(
         "The draft's {0} KV cache takes {1} more VRAM than f16 would, as flash attention works on an f16 copy of it. Leave out -ctkd and -ctvd."
@@ -115,15 +115,15 @@ pub enum LaunchWarning {
     #[error("The context is cut to {0} tokens, the trained length.")]
     ContextCut(Tokens),
     #[error(
-        "The context is stretched {0} times with YaRN, beyond the trained {1} tokens. That costs quality, in short chats too, and the KV cache grows in step. Use it only if the model's card allows it."
+        "The context is stretched {0} times with YaRN, beyond the trained {1} tokens. That costs quality, in short chats too, and the KV cache grows with the context. Use it only if the model card allows it."
     )]
     ContextStretched(f64, Tokens),
     #[error(
-        "The KV cache has {0} tokens for a slot, and the model was trained on {1}. A chat is still cut to that, and the rest of the cache is wasted."
+        "The KV cache has {0} tokens for a slot, and the model was trained on {1}. A chat is still limited to the trained length, and the rest of the cache is wasted."
     )]
     WastedContext(Tokens, Tokens),
     #[error(
-        "The KV cache has {0} tokens for a slot, and the model was trained on {1}. Quality falls beyond it."
+        "The KV cache has {0} tokens for a slot, and the model was trained on {1}. Quality falls beyond the trained length."
     )]
     UntrainedContext(Tokens, Tokens),
     #[error("A typical {0} turn takes {turn}, and a chat here holds {2}. The server refuses a prompt that does not fit.", turn = .1.in_words())]
@@ -134,7 +134,7 @@ pub enum LaunchWarning {
     )]
     UncheckedArchitecture(String),
     #[error(
-        "Headroom does not model the cache of the {0} architecture. The weights are exact; the rest is not to be relied on."
+        "Headroom does not model the cache of the {0} architecture. The weights are exact; do not rely on the other figures."
     )]
     UnmodelledArchitecture(String),
     #[error(
@@ -152,7 +152,7 @@ pub enum LaunchWarning {
     )]
     ApproximateHeader,
     #[error(
-        "{0} is incomplete: it has {1} of its {2}. It is sized as the whole file, and llama-server starts only once it is all there."
+        "{0} is incomplete: it has {1} of its {2}. It is sized as the whole file, and llama-server starts only once the download is complete."
     )]
     IncompleteFile(String, Bytes, Bytes),
 
@@ -165,7 +165,7 @@ pub enum LaunchWarning {
     )]
     UnusedDraft,
     #[error(
-        "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Take a draft from the model's own family."
+        "The draft model has another vocabulary. llama-server loads it, and then runs without speculation. Use a draft model from the same family."
     )]
     DraftVocabulary,
     #[error("The compute buffer of this {0} projector is unverified, so it has a wide margin.")]

@@ -13,7 +13,7 @@ pub enum MeasurementProblem {
     )]
     TooShort(u32, u32),
     #[error(
-        "This was measured on {0}, and the machine is {1}. A measurement holds only for its own machine."
+        "This was measured on {0}, and the machine is {1}. A measurement is only valid for the machine that it was made on."
     )]
     OtherMachine(&'static str, String),
     #[error("This measures {0}, not {1}. Choose the model that was measured, or measure this one.")]
@@ -22,7 +22,7 @@ pub enum MeasurementProblem {
         "With --fit-target, llama-bench does not say where it put the model. Measure without it."
     )]
     PlacedByFit,
-    #[error("Headroom cannot follow a setting of the measurement: {0}")]
+    #[error("Headroom cannot model a setting of the measurement: {0}")]
     BadSetting(Box<super::Diagnostic>),
     #[error("This was measured with {0}, and the machine has no GPU. Measure with --device none.")]
     NoGpu(String),

@@ -7,10 +7,10 @@ use crate::units::Bytes;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LaunchError {
-    #[error("The {0} does not run llama.cpp's {1} build. It takes {builds}.", builds = joined(*.2, " or "))]
+    #[error("The {0} does not run llama.cpp's {1} build. Use {builds}.", builds = joined(*.2, " or "))]
     UnsupportedBackend(&'static str, Backend, &'static [Backend]),
     #[error(
-        "llama.cpp uses a GPU that shares the machine's RAM only by itself. Take the others out."
+        "llama.cpp uses a GPU that shares the machine's RAM only if it is the only GPU. Remove the others."
     )]
     SharedGpuAmongOthers,
     #[error("On macOS, Headroom plans for Apple's chips and Metal, not for the {0} on {1}.")]
@@ -73,7 +73,7 @@ pub enum LaunchError {
     NoMtpBlockInDraft(Engine),
     #[error("This file has no MTP block that {} can use. Turn MTP off.", .0.name())]
     NoMtpBlock(Engine),
-    #[error("{} takes this file's MTP block for a layer, and fails to load it. Use a file without MTP blocks, or another build.", .0.name())]
+    #[error("{} mistakes this file's MTP block for a regular layer, and fails to load it. Use a file without MTP blocks, or another build.", .0.name())]
     MtpBlockTakenForLayer(Engine),
 
     #[error("{build} does not know the {1} architecture. Use {newest}.", build = .0.name(), newest = Engine::Current.name())]
@@ -83,10 +83,10 @@ pub enum LaunchError {
     #[error("{} fails to load Mamba-2 models. Use {}.", .0.name(), Engine::Current.name())]
     NoMamba2(Engine),
     #[error(
-        "llama.cpp aborts on this model unless the slots divide the ubatch. Change -np, or add --kv-unified."
+        "llama.cpp aborts on this model unless the ubatch size is a multiple of the number of slots. Change -np, or add --kv-unified."
     )]
     IndivisibleUbatch,
-    #[error("{} takes at most {} experts.", .0.name(), .0.build().max_experts)]
+    #[error("{} supports at most {} experts.", .0.name(), .0.build().max_experts)]
     TooManyExperts(Engine),
 
     #[error("{build} has no {1} KV cache. Choose another type, or another build.", build = .0.name())]

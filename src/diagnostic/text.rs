@@ -41,9 +41,9 @@ pub enum TextWarning {
         "Line {0} {1}, so the command is cut short and ends there: llama-server never gets {2} or what follows."
     )]
     CutShort(usize, BreakKind, String),
-    #[error("The figures are those of what is left of the command.")]
+    #[error("The figures are for the part of the command that llama-server gets.")]
     SizedAsCut,
-    #[error("The figures are those of the whole command, as it was meant.")]
+    #[error("The figures are for the whole command, as if it were not cut short.")]
     SizedAsMeant,
     #[error("The shell would misread {0}. Write {1}.")]
     Misread(String, String),

@@ -1,4 +1,4 @@
-//! The places in the guide.
+//! Links into the guide.
 
 /// Where the guide explains a message or a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -33,7 +33,7 @@ pub enum Topic {
 }
 
 impl Topic {
-    /// The place in the guide: a page of `docs/`, and maybe a heading.
+    /// A page of `docs/`, and maybe a heading.
     pub fn place(self) -> &'static str {
         match self {
             Self::Accuracy => "accuracy.html",

@@ -16,6 +16,7 @@ use super::{Block, Engine};
     Eq,
     Serialize,
     Deserialize,
+    strum::Display,
     strum::IntoStaticStr,
     strum::VariantArray,
 )]
@@ -75,10 +76,8 @@ impl CacheType {
 
     fn turbo_block(self, engine: Engine) -> Option<Block> {
         let types = engine.quirks().turbo?.types;
-        types
-            .iter()
-            .find(|(kind, _)| *kind == self)
-            .map(|(_, block)| *block)
+        let (_, block) = types.iter().find(|(kind, _)| *kind == self)?;
+        Some(*block)
     }
 
     pub fn exists_in(self, engine: Engine) -> bool {
@@ -90,10 +89,8 @@ impl CacheType {
     }
 
     pub fn of(engine: Engine) -> impl Iterator<Item = Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .filter(move |kind| kind.exists_in(engine))
+        let kinds = Self::ALL.iter().copied();
+        kinds.filter(move |kind| kind.exists_in(engine))
     }
 
     pub fn is_quantized(self) -> bool {
@@ -105,28 +102,14 @@ impl CacheType {
     }
 }
 
-impl fmt::Display for CacheType {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
 impl FromStr for CacheType {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::ALL
-            .iter()
-            .copied()
-            .find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
+        let mut kinds = Self::ALL.iter().copied();
+        let found = kinds.find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
         found.ok_or_else(|| {
-            format!(
-                "\"{text}\" is not a cache type: use {}",
-                Self::ALL
-                    .iter()
-                    .map(|kind| kind.name())
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let names = Vec::from_iter(Self::ALL.iter().map(|kind| kind.name())).join(", ");
+            format!("\"{text}\" is not a cache type: use {names}")
         })
     }
 }
@@ -176,14 +159,10 @@ impl CachePair {
     pub fn kernel(self, engine: Engine) -> Kernel {
         let either = |kinds: &[CacheType]| kinds.contains(&self.k) || kinds.contains(&self.v);
         let Self { k, v } = self.as_attention_reads();
+        let turbo = engine.quirks().turbo;
         if either(&[Iq4Nl]) {
             Kernel::Missing
-        } else if self.has_turbo()
-            && engine
-                .quirks()
-                .turbo
-                .is_some_and(|turbo| turbo.compiles_mixed_pairs)
-        {
+        } else if self.has_turbo() && turbo.is_some_and(|turbo| turbo.compiles_mixed_pairs) {
             match (k, v) {
                 (_, F16 | Bf16) | (Bf16, _) => Kernel::Broken,
                 _ if either(&[Q4_0, Q4_1, Q5_0, Q5_1]) => Kernel::Optional,

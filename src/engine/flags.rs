@@ -169,22 +169,18 @@ impl Flag {
     }
 
     pub fn all(engine: Engine) -> impl Iterator<Item = Self> {
-        Self::VARIANTS
-            .iter()
-            .copied()
-            .filter(move |flag| flag.exists_in(engine))
+        let flags = Self::VARIANTS.iter().copied();
+        flags.filter(move |flag| flag.exists_in(engine))
     }
 
     /// In any build.
     pub fn find(spelling: &str) -> Option<Self> {
         static BY_SPELLING: LazyLock<BTreeMap<&str, Flag>> = LazyLock::new(|| {
-            let spellings = |flag: &'static Flag| {
-                flag.spec()
-                    .spellings
-                    .iter()
-                    .map(|spelling| (*spelling, *flag))
-            };
-            Flag::VARIANTS.iter().flat_map(spellings).collect()
+            let mut flags = BTreeMap::new();
+            for &flag in Flag::VARIANTS {
+                flags.extend(flag.spec().spellings.iter().map(|&name| (name, flag)));
+            }
+            flags
         });
         BY_SPELLING.get(spelling).copied()
     }
@@ -210,10 +206,8 @@ impl Flag {
 
     /// For `--x`, its `--no-x`.
     pub fn negation(self) -> Option<Self> {
-        Self::VARIANTS
-            .iter()
-            .copied()
-            .find(|other| other.spec().negates == Some(self))
+        let mut flags = Self::VARIANTS.iter().copied();
+        flags.find(|other| other.spec().negates == Some(self))
     }
 
     /// `--x`, for both `--x` and `--no-x`.
@@ -221,16 +215,16 @@ impl Flag {
         self.spec().negates.unwrap_or(self)
     }
 
-    /// The flag that `spelling` is probably a slip for: other dashes, another letter case, or one wrong letter.
+    /// The flag that `spelling` is probably a typo for: other dashes, another letter case, or one wrong letter.
     pub fn nearest(spelling: &str, engine: Engine) -> Option<&'static str> {
         /// In a shorter name, one letter is the difference between two flags.
-        const LEAST_LETTERS_TO_GUESS: usize = 6;
+        const MIN_LETTERS_TO_GUESS: usize = 6;
         let letters = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
         let typed = letters(spelling);
         let known = || Self::all(engine).flat_map(|flag| flag.spec().spellings.iter().copied());
         let is_near = |other: &&str| {
-            typed.len() >= LEAST_LETTERS_TO_GUESS
-                && typed.len().abs_diff(other.len()) < LEAST_LETTERS_TO_GUESS
+            typed.len() >= MIN_LETTERS_TO_GUESS
+                && typed.len().abs_diff(other.len()) < MIN_LETTERS_TO_GUESS
                 && strsim::osa_distance(&typed, &letters(other)) == 1
         };
         known()

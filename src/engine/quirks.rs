@@ -160,7 +160,7 @@ pub struct TurboQuirks {
     pub gqa_ratio_for_q8_keys: Option<u64>,
     /// A turbo2 V becomes q8_0 in the first two and the last two blocks.
     pub protects_edge_values: bool,
-    /// A head that is no multiple of 128 is padded everywhere. Otherwise `llama_init_from_model` refuses it, or
+    /// A head that is not a multiple of 128 is padded everywhere. Otherwise `llama_init_from_model` refuses it, or
     /// `build_attn` aborts on it.
     pub pads_heads: bool,
     /// A default build has flash attention for mixes of turbo types and q8_0 (`fattn.cu`).

@@ -76,7 +76,7 @@ const fn fork(id: u16, name: &'static str, values: u16, bytes: u16, row_extra: u
     }
 }
 
-/// Forks reuse ids, so an id may stand here twice. Upstream's meaning comes first.
+/// Forks reuse ids, so an id may be listed twice. Upstream's meaning comes first.
 static TYPES: &[TensorType] = &[
     upstream(0, "F32", 1, 4),
     upstream(1, "F16", 1, 2),
@@ -170,15 +170,12 @@ impl TensorType {
         TYPES.iter().find(|kind| kind.name == name)
     }
 
-    /// The size of a tensor, or `None` if its rows are no whole number of blocks.
+    /// The size of a tensor, or `None` if its rows are not a whole number of blocks.
     pub fn size(&self, row: u64, rows: u64) -> Option<u64> {
-        let row_bytes = self
-            .block
-            .row_bytes(row)
-            .saturating_add(self.row_extra.into());
-        self.block
-            .divides(row)
-            .then(|| row_bytes.saturating_mul(rows))
+        let extra = u64::from(self.row_extra);
+        let row_bytes = self.block.row_bytes(row).saturating_add(extra);
+        let size = row_bytes.saturating_mul(rows);
+        self.block.divides(row).then_some(size)
     }
 
     pub fn loads_in(&self, engine: Engine) -> bool {

@@ -54,9 +54,8 @@ impl Card {
 
     /// NVIDIA's cards with memory of their own.
     pub fn nvidia_cards() -> impl Iterator<Item = &'static Self> {
-        CARDS
-            .iter()
-            .filter(|card| card.family == Family::Nvidia && !card.shares_ram)
+        let is_discrete = |card: &&Self| card.family == Family::Nvidia && !card.shares_ram;
+        CARDS.iter().filter(is_discrete)
     }
 
     /// The card with exactly this id.

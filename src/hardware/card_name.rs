@@ -86,19 +86,14 @@ impl Name {
     }
 
     fn new(text: &str) -> Self {
-        let mut text = text
-            .to_ascii_lowercase()
-            .replace("(r)", "")
-            .replace("(tm)", "");
+        let text = text.to_ascii_lowercase();
+        let mut text = text.replace("(r)", "").replace("(tm)", "");
         let memory_gb = take_count(&mut text, "gb");
         let cores = take_count(&mut text, "cores").or_else(|| take_count(&mut text, "core"));
         text.retain(char::is_alphanumeric);
         let says_desktop = text.contains("desktop");
-        let model = FILLER
-            .iter()
-            .fold(text.replace("mobile", "laptop"), |model, word| {
-                model.replace(word, "")
-            });
+        let text = text.replace("mobile", "laptop");
+        let model = FILLER.iter().fold(text, |it, word| it.replace(word, ""));
         Self {
             model,
             memory_gb,
@@ -180,13 +175,9 @@ impl Name {
 fn take_count(text: &mut String, unit: &str) -> Option<u32> {
     let end = text.rfind(unit)?;
     let through_number = text[..end].trim_end_matches([' ', '-']);
-    let start = through_number
-        .trim_end_matches(|c: char| c.is_ascii_digit())
-        .len();
-    let count = through_number[start..]
-        .parse()
-        .ok()
-        .filter(|count| *count < 1000)?;
+    let before = through_number.trim_end_matches(|c: char| c.is_ascii_digit());
+    let start = before.len();
+    let count = through_number[start..].parse().ok().filter(|n| *n < 1000)?;
     text.replace_range(start..end + unit.len(), "");
     Some(count)
 }
@@ -197,11 +188,8 @@ pub(super) fn named_gb(text: &str) -> Option<u32> {
 }
 
 fn names(cards: &[&'static Card]) -> Vec<&'static str> {
-    cards
-        .iter()
-        .take(MAX_SUGGESTIONS)
-        .map(|card| card.name)
-        .collect()
+    let first = cards.iter().take(MAX_SUGGESTIONS);
+    first.map(|card| card.name).collect()
 }
 
 impl Card {
@@ -209,11 +197,8 @@ impl Card {
     pub fn find(query: &str) -> Result<&'static Self, CardError> {
         let name = Name::new(query);
         let by_name = || Self::all().iter().find(|card| card.name == query.trim());
-        if let Some(card) = name
-            .usual_meaning()
-            .or(Self::by_id(query.trim()))
-            .or_else(by_name)
-        {
+        let by_id = Self::by_id(query.trim());
+        if let Some(card) = name.usual_meaning().or(by_id).or_else(by_name) {
             return Ok(card);
         }
         let mut cards = name.exact_cards();
@@ -246,11 +231,8 @@ impl Card {
         let text_decides = is_filler && Self::all().iter().any(by_text);
         let matches = |card: &&Self| by_text(card) || (!text_decides && by_model.contains(card));
         let mut cards = Vec::from_iter(name.usual_meaning());
-        for card in name
-            .exact_cards()
-            .into_iter()
-            .chain(Self::all().iter().filter(matches))
-        {
+        let partial = Self::all().iter().filter(matches);
+        for card in name.exact_cards().into_iter().chain(partial) {
             if !cards.contains(&card) {
                 cards.push(card);
             }

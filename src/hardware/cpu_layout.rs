@@ -1,5 +1,7 @@
 //! The regular ways in which Linux numbers a chip's CPUs, and common chips that follow them.
 
+use strum::VariantArray;
+
 use super::{Core, MAX_CPUS, Pinning};
 
 /// How logical CPUs map to cores. Chips that follow none of these need `lscpu -e`.
@@ -13,7 +15,7 @@ use super::{Core, MAX_CPUS, Pinning};
     serde::Deserialize,
     strum::EnumString,
     strum::IntoStaticStr,
-    strum::VariantArray,
+    VariantArray,
 )]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum CpuLayout {
@@ -28,9 +30,7 @@ pub enum CpuLayout {
 
 impl CpuLayout {
     /// Every layout, in the order of a menu.
-    pub const ALL: [Self; 3] = *<Self as strum::VariantArray>::VARIANTS
-        .first_chunk()
-        .unwrap();
+    pub const ALL: [Self; 3] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// The stable name used in links and options.
     pub fn key(self) -> &'static str {
@@ -64,25 +64,19 @@ impl CpuLayout {
         } else {
             2 * fast_cores
         };
-        let fast = (0..fast_cores).map(|core| {
-            let cpus = match self {
-                Self::HybridSmt => vec![2 * core, 2 * core + 1],
-                Self::Uniform => vec![core, core + fast_cores],
-                Self::HybridNoSmt => vec![core],
-            };
-            Core {
-                cpus,
-                fast: true,
-                node: 0,
-            }
-        });
-        let efficient = (fast_cpus..MAX_CPUS).map(|cpu| Core {
-            cpus: vec![cpu],
-            fast: false,
+        let core = |cpus, fast| Core {
+            cpus,
+            fast,
             node: 0,
+        };
+        let fast = (0..fast_cores).map(|index| match self {
+            Self::HybridSmt => core(vec![2 * index, 2 * index + 1], true),
+            Self::Uniform => core(vec![index, index + fast_cores], true),
+            Self::HybridNoSmt => core(vec![index], true),
         });
-        fast.chain(efficient.take(efficiency_cores as usize))
-            .collect()
+        let efficient_cpus = (fast_cpus..MAX_CPUS).take(efficiency_cores as usize);
+        let efficient = efficient_cpus.map(|cpu| core(vec![cpu], false));
+        fast.chain(efficient).collect()
     }
 }
 

@@ -30,12 +30,8 @@ pub struct Gpu {
 impl Gpu {
     /// An unknown card, with the reserve of the largest chip that is sold with so much memory.
     pub fn of_size(total: Bytes, system: System) -> Self {
-        Self::new(
-            format!("{} MiB GPU", total.whole_mib()),
-            total,
-            None,
-            system,
-        )
+        let name = format!("{} MiB GPU", total.whole_mib());
+        Self::new(name, total, None, system)
     }
 
     pub(crate) fn new(
@@ -82,11 +78,8 @@ impl Gpu {
     pub fn sharing(&self) -> Option<Sharing> {
         match self.card {
             Some(card) => card.sharing(),
-            None => self
-                .backend
-                .rules()
-                .always_shares_ram
-                .then_some(Sharing::WorkingSet),
+            None if self.backend.rules().always_shares_ram => Some(Sharing::WorkingSet),
+            None => None,
         }
     }
 
@@ -97,19 +90,15 @@ impl Gpu {
             Some(card) => card.multiprocessors(),
             None => most_multiprocessors(self.total.whole_mib()),
         };
-        Bytes::mib(
-            rules.context_mib + rules.context_mib_per_multiprocessor * u64::from(multiprocessors),
-        )
+        let for_multiprocessors = rules.context_mib_per_multiprocessor * u64::from(multiprocessors);
+        Bytes::mib(rules.context_mib + for_multiprocessors)
     }
 
     /// The same GPU while other programs hold `in_use` of it.
-    pub(crate) fn with_in_use(self, in_use: Bytes) -> Self {
-        let context = self.context();
-        Self {
-            // The desktop is both in the usual reserve and in what is in use, so they do not add.
-            reserve: self.reserve.max(in_use + context),
-            ..self
-        }
+    pub(crate) fn with_in_use(mut self, in_use: Bytes) -> Self {
+        // The desktop is both in the usual reserve and in what is in use, so they do not add.
+        self.reserve = self.reserve.max(in_use + self.context());
+        self
     }
 
     /// What is left for llama.cpp's buffers.

@@ -57,11 +57,8 @@ impl GpuSpec {
         let gib = |size: &u32| Bytes::mib(1024) * (*size).into();
         let usual = gib(&card.memory_gb);
         // A limit that is given has to lie within the RAM.
-        let holding_limit = card
-            .ram_sizes_gb
-            .iter()
-            .map(gib)
-            .find(|ram| Some(*ram) > self.total && *ram >= usual);
+        let mut sizes = card.ram_sizes_gb.iter().map(gib);
+        let holding_limit = sizes.find(|ram| Some(*ram) > self.total && *ram >= usual);
         self.named_ram.or(holding_limit).or(Some(usual))
     }
 
@@ -153,10 +150,8 @@ impl GpuSpec {
         if !(1..=MAX_GPUS).contains(&count) {
             return Vec::new();
         }
-        let mut found: Vec<Self> = Card::search(name)
-            .into_iter()
-            .map(|card| Self::named(card, name))
-            .collect();
+        let cards = Card::search(name).into_iter();
+        let mut found: Vec<Self> = cards.map(|card| Self::named(card, name)).collect();
         match Self::parse_size(name) {
             Ok((sized, None)) if !unit_of(name).is_empty() => found.insert(0, sized),
             // A bare number is a size only if it does not look like a card's model number.

@@ -75,11 +75,8 @@ impl Machine {
         let has_card = self.gpus.iter().any(|gpu| gpu.sharing().is_none());
         let is_unused =
             |gpu: &Gpu| has_card && gpu.sharing().is_some_and(|it| it != Sharing::WorkingSet);
-        let unused = self
-            .gpus
-            .iter()
-            .position(is_unused)
-            .map(|index| (index, self.gpus.remove(index)));
+        let unused = self.gpus.iter().position(is_unused);
+        let unused = unused.map(|index| (index, self.gpus.remove(index)));
 
         let runs_on_all = |backend: &Backend| self.gpus.iter().all(|gpu| gpu.runs(*backend));
         let known = self.gpus.iter().find_map(|gpu| gpu.card);
@@ -164,13 +161,9 @@ impl Machine {
     #[doc(hidden)]
     pub fn conflict(&self) -> Option<LaunchError> {
         let backend = self.backend();
-        let unsupported = self
-            .gpus
-            .iter()
-            .filter(|gpu| !gpu.runs(backend))
-            .find_map(|gpu| gpu.card);
+        let mut unsupported = self.gpus.iter().filter(|gpu| !gpu.runs(backend));
         let is_apple = self.sharing() == Some(Sharing::WorkingSet);
-        if let Some(card) = unsupported {
+        if let Some(card) = unsupported.find_map(|gpu| gpu.card) {
             let builds = card.family.backends();
             Some(LaunchError::UnsupportedBackend(card.name, backend, builds))
         } else if self.gpus.len() > 1 && self.gpus.iter().any(|gpu| gpu.sharing().is_some()) {
@@ -188,13 +181,11 @@ impl Machine {
         if self.gpus.is_empty() {
             return "No GPU".to_owned();
         }
-        let runs = self
-            .gpus
-            .chunk_by(|a, b| a.name == b.name)
-            .map(|run| match run.len() {
-                1 => run[0].name.clone(),
-                count => format!("{count} × {}", run[0].name),
-            });
-        runs.collect::<Vec<_>>().join(" + ")
+        let runs = self.gpus.chunk_by(|a, b| a.name == b.name);
+        let names = runs.map(|run| match run.len() {
+            1 => run[0].name.clone(),
+            count => format!("{count} × {}", run[0].name),
+        });
+        names.collect::<Vec<_>>().join(" + ")
     }
 }

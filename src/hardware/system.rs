@@ -1,5 +1,7 @@
 //! The operating system, as far as it changes how much of a card is usable.
 
+use strum::VariantArray;
+
 /// What else holds memory on the GPU.
 #[derive(
     Clone,
@@ -12,7 +14,7 @@
     serde::Deserialize,
     strum::EnumString,
     strum::IntoStaticStr,
-    strum::VariantArray,
+    VariantArray,
 )]
 #[strum(ascii_case_insensitive)]
 pub enum System {
@@ -35,9 +37,7 @@ pub enum System {
 
 impl System {
     /// Every system, in the order of a menu.
-    pub const ALL: [Self; 5] = *<Self as strum::VariantArray>::VARIANTS
-        .first_chunk()
-        .unwrap();
+    pub const ALL: [Self; 5] = *Self::VARIANTS.first_chunk().unwrap();
 
     /// The stable name used in links and options.
     pub fn key(self) -> &'static str {

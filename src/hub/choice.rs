@@ -7,7 +7,7 @@ use crate::gguf::{ShardName, file_name};
 /// What `-hf` tries when no quantization is named.
 const USUAL_QUANTIZATIONS: [&str; 2] = ["Q4_K_M", "Q8_0"];
 /// A file with one of these in its name is never taken for the model (`gguf_filename_is_model`).
-const NO_MODELS: [&str; 6] = ["mmproj", "mtp-", "dflash-", "eagle3-", "dspark-", "imatrix"];
+const SIDECAR_KEYWORDS: [&str; 6] = ["mmproj", "mtp-", "dflash-", "eagle3-", "dspark-", "imatrix"];
 
 /// A file that llama.cpp fetches beside the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,9 +17,10 @@ pub enum Sidecar {
 }
 
 pub fn is_sidecar_name(path: &str) -> bool {
-    NO_MODELS
+    let name = file_name(path);
+    SIDECAR_KEYWORDS
         .iter()
-        .any(|keyword| file_name(path).contains(keyword))
+        .any(|keyword| name.contains(keyword))
 }
 
 /// The tag is a whole token, so F16 is not in BF16.
@@ -34,21 +35,14 @@ pub(super) fn has_tag(path: &str, tag: &str) -> bool {
 
 /// The first match in the order of the hub's listing. Follows `find_best_model`.
 pub fn best_model<'a>(paths: &[&'a str], tag: Option<&str>) -> Option<&'a str> {
-    let is_first_part = |path: &&str| ShardName::parse(path).is_none_or(|shard| shard.number == 1);
-    let models = || {
-        paths
-            .iter()
-            .copied()
-            .filter(|path| !is_sidecar_name(path))
-            .filter(is_first_part)
-    };
-    let with_tag = |tag: &str| models().find(|path| has_tag(path, tag));
+    let is_first_part = |path: &str| ShardName::parse(path).is_none_or(|shard| shard.number == 1);
+    let mut models = paths.to_vec();
+    models.retain(|path| !is_sidecar_name(path) && is_first_part(path));
+    let with_tag = |tag: &str| models.iter().copied().find(|path| has_tag(path, tag));
+    let usual = || USUAL_QUANTIZATIONS.into_iter().find_map(with_tag);
     match tag {
         Some(tag) => with_tag(tag),
-        None => USUAL_QUANTIZATIONS
-            .into_iter()
-            .find_map(with_tag)
-            .or_else(|| models().next()),
+        None => usual().or(models.first().copied()),
     }
 }
 
@@ -80,21 +74,13 @@ pub fn best_sidecar<'a>(
     };
     let bits = tag.map_or_else(|| bits_of_file(model), bits_of_tag);
     let folder = |path: &'a str| &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-    let is_exact = |path: &str| {
-        tag.is_some_and(|tag| {
-            path.to_ascii_uppercase()
-                .contains(&format!("-{}.", tag.to_ascii_uppercase()))
-        })
-    };
-    let candidates = paths
-        .iter()
-        .copied()
-        .filter(|path| path.contains(keyword) && model.starts_with(folder(path)));
+    let exact = tag.map(|tag| format!("-{}.", tag.to_ascii_uppercase()));
+    let is_candidate = |path: &&'a str| path.contains(keyword) && model.starts_with(folder(path));
+    let candidates = paths.iter().copied().filter(is_candidate);
     candidates.min_by_key(|path| {
-        (
-            Reverse(folder(path).len()),
-            !is_exact(path),
-            bits_of_file(path).abs_diff(bits),
-        )
+        let upper = path.to_ascii_uppercase();
+        let is_exact = exact.as_ref().is_some_and(|tag| upper.contains(tag));
+        let distance = bits_of_file(path).abs_diff(bits);
+        (Reverse(folder(path).len()), !is_exact, distance)
     })
 }

@@ -4,17 +4,17 @@ use crate::gguf::GgufError;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum HubError {
     #[error(
-        "this is no repository or link. Give a model's name, owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file."
+        "this is not a repository or a link. Give a model's name, owner/repo, owner/repo:Q4_K_M, or the URL of a GGUF file."
     )]
     NotASource,
-    #[error("the hub's endpoint \"{0}\" is no http or https URL.")]
+    #[error("the hub's endpoint \"{0}\" is not an http or https URL.")]
     BadEndpoint(String),
     #[error(
-        "the repository is gated. Accept its terms on its page, then give a token of that account."
+        "the repository is gated. Accept its terms on its page, then give an access token of that account."
     )]
     Gated,
     #[error(
-        "the repository is private, or does not exist: the hub does not say which. Check the name, or give a token."
+        "the repository is private, or does not exist: Hugging Face does not say which. Check the name, or give a token."
     )]
     Private,
     #[error("the token is not valid. Copy it again, or leave it out.")]
@@ -32,19 +32,19 @@ pub enum HubError {
     )]
     NothingFound,
     #[error(
-        "the server cannot be reached: you are offline, or it is down ({0}). A local file works without it."
+        "the server cannot be reached: you are offline, or it is down ({0}). You can still open a local file."
     )]
     Offline(String),
     /// A browser tells a page nothing of why a request has failed.
     #[error(
-        "the connection broke, or the server is failing. Try again. If it keeps happening, the server may not let web pages read its files: download the file, or use the headroom tool."
+        "the connection failed, or the server returned an error. Try again. If it keeps happening, the server may not let web pages read its files: download the file, or use the headroom tool."
     )]
     HiddenByBrowser,
     #[error("the connection dropped before the answer was complete. Try again.")]
     Dropped,
     #[error("the server answered with status {0}. Try again later.")]
     Status(u16),
-    #[error("the server's answer makes no sense: {0}.")]
+    #[error("the server's answer cannot be used: {0}.")]
     BadReply(&'static str),
     #[error("there is no GGUF model here. Look for a repository whose name ends in -GGUF.")]
     NoModels,
@@ -61,7 +61,7 @@ fn wait_in_words(seconds: Option<u32>) -> String {
 }
 
 impl HubError {
-    /// Whether every other file would fail alike, so that it is said once and nothing more is asked.
+    /// Whether every other file would fail alike, so that it is reported once and no more requests are sent.
     pub fn ends_reading(&self) -> bool {
         use HubError::*;
         matches!(
@@ -79,20 +79,17 @@ impl HubError {
             | Self::Dropped
             | Self::Status(_)
             | Self::HiddenByBrowser => Some(0),
-            // These take a token.
+            // These can succeed once a token is given.
             Self::Gated | Self::Private | Self::BadToken | Self::Forbidden => Some(0),
             _ => None,
         }
     }
 
     pub(super) fn of_status(reply: &Reply, sent_token: bool) -> Self {
+        let says_invalid = reply.error_message.to_ascii_lowercase().contains("invalid");
         match (reply.status, reply.error_code.as_str()) {
             (401 | 403, "GatedRepo") => Self::Gated,
-            (401, _)
-                if sent_token && reply.error_message.to_ascii_lowercase().contains("invalid") =>
-            {
-                Self::BadToken
-            }
+            (401, _) if sent_token && says_invalid => Self::BadToken,
             (401, _) => Self::Private,
             (403, _) => Self::Forbidden,
             (404, "RepoNotFound") => Self::Missing("repository"),

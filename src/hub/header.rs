@@ -12,11 +12,9 @@ const FIRST_RANGE_BYTES: u64 = 2 << 20;
 /// The first byte and the file's length, from `bytes 0-99/5000`. CORS may hide the header.
 fn content_range(reply: &Reply) -> (Option<u64>, Option<u64>) {
     let range = reply.content_range.trim_start_matches("bytes").trim();
-    let number = |text: Option<&str>| text?.parse().ok();
-    (
-        number(range.split('-').next()),
-        number(range.split('/').nth(1)),
-    )
+    let first_byte = range.split('-').next().and_then(|first| first.parse().ok());
+    let length = range.split('/').nth(1).and_then(|it| it.parse().ok());
+    (first_byte, length)
 }
 
 /// Every range is asked of the file's own URL. Hugging Face redirects to an address that is signed for one range, and
@@ -34,10 +32,8 @@ pub async fn read_header(
             return Err(reader.cut_short().into());
         }
         let end = 2 * start + FIRST_RANGE_BYTES - 1;
-        let outcome = match hub
-            .get(http, url, Some(format!("bytes={start}-{end}")))
-            .await
-        {
+        let range = format!("bytes={start}-{end}");
+        let outcome = match hub.get(http, url, Some(range)).await {
             Ok((reply, _)) if reply.status >= 500 => Err(HubError::Status(reply.status)),
             Ok((reply, body)) => {
                 let (first_byte, stated_length) = match reply.status {
@@ -50,9 +46,7 @@ pub async fn read_header(
                     length = length.or(stated_length);
                     reader = HeaderReader::new(length);
                 } else if first_byte.is_some_and(|first| first != start) {
-                    return Err(HubError::BadReply(
-                        "it sent another range than was asked for",
-                    ));
+                    return Err(HubError::BadReply("it sent the wrong byte range"));
                 }
                 match feed(&mut reader, body).await {
                     Ok(None) if reply.status == 200 => return Err(reader.cut_short().into()),

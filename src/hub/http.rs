@@ -1,4 +1,4 @@
-//! The little of HTTP that the tool and the page each supply.
+//! The HTTP client, which the tool and the page each implement.
 
 use url::Url;
 
@@ -24,12 +24,12 @@ pub struct Reply {
 
 /// The 55 of `"api";r=0;t=55`. Follows `parse_ratelimit_headers` of `huggingface_hub`.
 fn reset_of_limit(header: &str) -> Option<u32> {
-    let number = |name| {
-        header
-            .split(';')
-            .find_map(|part| part.trim().strip_prefix(name)?.parse().ok())
-    };
-    number("t=").filter(|_| number("r=") == Some(0))
+    let parts = || header.split(';').map(str::trim);
+    let number = |name| parts().find_map(|part| part.strip_prefix(name)?.parse().ok());
+    match number("r=") {
+        Some(0) => number("t="),
+        _ => None,
+    }
 }
 
 impl Reply {
@@ -73,9 +73,7 @@ pub(super) fn http_url(text: &str) -> Option<Url> {
 
 /// Whether two URLs have the same scheme, host and port.
 pub fn is_same_origin(a: &str, b: &str) -> bool {
-    http_url(a)
-        .zip(http_url(b))
-        .is_some_and(|(a, b)| a.origin() == b.origin())
+    matches!((http_url(a), http_url(b)), (Some(a), Some(b)) if a.origin() == b.origin())
 }
 
 /// Where the `Location` or `Link` of a reply to `base` leads. It may be relative.
@@ -83,5 +81,5 @@ pub fn resolve(base: &str, reference: &str) -> Result<String, HubError> {
     let target = http_url(base).and_then(|base| http_url(base.join(reference).ok()?.as_str()));
     target
         .map(String::from)
-        .ok_or(HubError::BadReply("it points to no http or https URL"))
+        .ok_or(HubError::BadReply("its link is not an http or https URL"))
 }

@@ -40,10 +40,10 @@ impl RemoteFile {
         }
     }
 
-    fn in_repository(hub: &Hub, place: &RepositoryFile, path: String, size: Option<u64>) -> Self {
+    fn in_repository(hub: &Hub, base: &RepositoryFile, path: String, size: Option<u64>) -> Self {
         let origin = RepositoryFile {
             path: path.clone(),
-            ..place.clone()
+            ..base.clone()
         };
         Self {
             path,
@@ -60,10 +60,8 @@ pub fn is_projector_name(path: &str) -> bool {
 
 fn stem(path: &str) -> &str {
     let name = file_name(path);
-    ShardName::parse(name).map_or(
-        name.rsplit_once('.').map_or(name, |(stem, _)| stem),
-        |shard| shard.prefix,
-    )
+    let without_extension = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    ShardName::parse(name).map_or(without_extension, |shard| shard.prefix)
 }
 
 /// The GGUF files that a source stands for, with every shard. A repository's come with its projectors and with the
@@ -75,17 +73,14 @@ pub async fn list(
 ) -> Result<Vec<RemoteFile>, HubError> {
     match source {
         Source::File(file) => {
-            let parts = ShardName::siblings(&file.path).into_iter();
-            Ok(parts
-                .map(|path| RemoteFile::in_repository(hub, file, path, None))
-                .collect())
+            let part = |path| RemoteFile::in_repository(hub, file, path, None);
+            let paths = ShardName::siblings(&file.path);
+            Ok(paths.into_iter().map(part).collect())
         }
         Source::Url(url) => {
             let (address, query) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
-            let parts = ShardName::siblings(address).into_iter();
-            Ok(parts
-                .map(|part| RemoteFile::at_url(&(part + query)))
-                .collect())
+            let part = |address: String| RemoteFile::at_url(&(address + query));
+            Ok(ShardName::siblings(address).into_iter().map(part).collect())
         }
         Source::Folder {
             folder,
@@ -138,16 +133,11 @@ pub async fn list_folder(
     let mut pages = Pages::starting_at(folder.listing_url(&hub.endpoint));
     while let Some(page) = pages.next(http, hub).await? {
         let entries: Vec<TreeEntry> = serde_json::from_slice(&page)
-            .map_err(|_| HubError::BadReply("it is no list of files"))?;
-        for entry in entries {
-            let is_file = entry.kind.as_deref() != Some("directory");
-            if is_file
-                && is_model_file_name(&entry.path)
-                && !entry.path.split('/').any(|part| part == "..")
-            {
-                files.push(RemoteFile::in_repository(
-                    hub, folder, entry.path, entry.size,
-                ));
+            .map_err(|_| HubError::BadReply("it is not a list of files"))?;
+        for TreeEntry { kind, path, size } in entries {
+            let is_file = kind.as_deref() != Some("directory");
+            if is_file && is_model_file_name(&path) && !path.split('/').any(|part| part == "..") {
+                files.push(RemoteFile::in_repository(hub, folder, path, size));
             }
         }
     }
@@ -156,13 +146,10 @@ pub async fn list_folder(
 
 /// The error that lists the models to choose from.
 pub fn which_model(files: &[RemoteFile]) -> HubError {
-    const MOST_NAMED: usize = 40;
+    const MAX_NAMED: usize = 40;
     let groups = group_shards(&model_paths(files));
-    let names: Vec<&str> = groups
-        .iter()
-        .take(MOST_NAMED)
-        .map(|group| stem(&group.path))
-        .collect();
+    let named = groups.iter().take(MAX_NAMED);
+    let names: Vec<&str> = named.map(|group| stem(&group.path)).collect();
     if names.is_empty() {
         return HubError::NoModels;
     }

@@ -33,7 +33,7 @@ pub struct Hub {
 }
 
 impl Hub {
-    /// Empty text stands for the default endpoint, and for no token.
+    /// An empty endpoint is the default one, and an empty token is none.
     pub fn new(endpoint: &str, token: &str) -> Result<Self, HubError> {
         let endpoint = Some(endpoint.trim().trim_end_matches('/')).filter(|url| !url.is_empty());
         let endpoint = endpoint.unwrap_or(DEFAULT_ENDPOINT).to_string();
@@ -77,11 +77,10 @@ impl Hub {
 
     /// The one place that attaches the token.
     pub fn request(&self, url: &str, range: Option<String>) -> Request {
-        let authorization = self
-            .token
-            .as_ref()
-            .filter(|_| is_same_origin(url, &self.endpoint))
-            .map(|token| format!("Bearer {token}"));
+        let authorization = match &self.token {
+            Some(token) if is_same_origin(url, &self.endpoint) => Some(format!("Bearer {token}")),
+            _ => None,
+        };
         Request {
             url: url.into(),
             range,

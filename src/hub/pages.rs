@@ -37,16 +37,15 @@ impl Pages {
                 return Err(HubError::BadReply("a page of the list is over 8 MiB"));
             }
         }
-        self.url = next_page(&reply.link)
-            .map(|next| resolve(&url, next))
-            .transpose()?;
+        if let Some(next) = next_page(&reply.link) {
+            self.url = Some(resolve(&url, next)?);
+        }
         Ok(Some(page))
     }
 }
 
 fn next_page(link: &str) -> Option<&str> {
     let mut links = link.split('<').filter_map(|entry| entry.split_once('>'));
-    links
-        .find(|(_, relation)| relation.contains("next"))
-        .map(|(url, _)| url)
+    let (url, _) = links.find(|(_, relation)| relation.contains("next"))?;
+    Some(url)
 }

@@ -7,7 +7,7 @@ use super::pages::Pages;
 use super::{Http, Hub, HubError, RepositoryFile};
 use crate::gguf::is_model_file_name;
 
-const MOST_FOUND: usize = 12;
+const MAX_RESULTS: usize = 12;
 const LONGEST_NAME: usize = 96;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,12 +28,8 @@ pub fn search_words(text: &str) -> Option<String> {
         && !text.starts_with("hf_")
         && text.chars().all(|c| c.is_alphanumeric() || c.is_whitespace() || "-_.:".contains(c));
     // Ollama writes `gpt-oss:120b`.
-    is_name.then(|| {
-        text.replace(':', " ")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    })
+    let spaced = text.replace(':', " ");
+    is_name.then(|| Vec::from_iter(spaced.split_whitespace()).join(" "))
 }
 
 /// The most downloaded first.
@@ -44,21 +40,19 @@ pub async fn search(
 ) -> Result<Vec<FoundRepository>, HubError> {
     let query = utf8_percent_encode(words, NON_ALPHANUMERIC);
     let mut pages = Pages::starting_at(format!(
-        "{}/api/models?filter=gguf&search={query}&sort=downloads&limit={MOST_FOUND}",
+        "{}/api/models?filter=gguf&search={query}&sort=downloads&limit={MAX_RESULTS}",
         hub.endpoint()
     ));
     let mut found: Vec<FoundRepository> = Vec::new();
-    while found.len() < MOST_FOUND
+    while found.len() < MAX_RESULTS
         && let Some(page) = pages.next(http, hub).await?
     {
         let page: Vec<FoundRepository> = serde_json::from_slice(&page)
-            .map_err(|_| HubError::BadReply("it is no list of repositories"))?;
-        found.extend(
-            page.into_iter()
-                .filter(|entry| RepositoryFile::is_repository_name(&entry.id)),
-        );
+            .map_err(|_| HubError::BadReply("it is not a list of repositories"))?;
+        found.extend(page);
+        found.retain(|entry| RepositoryFile::is_repository_name(&entry.id));
     }
-    found.truncate(MOST_FOUND);
+    found.truncate(MAX_RESULTS);
     if found.is_empty() {
         Err(HubError::NothingFound)
     } else {

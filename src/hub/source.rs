@@ -1,6 +1,9 @@
 //! The ways in which people name a remote model.
 
+use std::sync::LazyLock;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
 
 use super::http::http_url;
 use super::{Hub, HubError};
@@ -38,51 +41,34 @@ impl RepositoryFile {
     pub const MAIN: &str = "main";
 
     fn revision_and_path(&self) -> String {
-        let both = format!(
-            "{}/{}",
-            utf8_percent_encode(&self.revision, SEGMENT),
-            utf8_percent_encode(&self.path, PATH)
-        );
-        both.trim_end_matches('/').into()
+        let revision = utf8_percent_encode(&self.revision, SEGMENT);
+        let path = utf8_percent_encode(&self.path, PATH);
+        format!("{revision}/{path}").trim_end_matches('/').into()
     }
 
     pub fn url(&self, endpoint: &str) -> String {
-        format!(
-            "{endpoint}/{}/resolve/{}",
-            self.repository,
-            self.revision_and_path()
-        )
+        let (repository, path) = (&self.repository, self.revision_and_path());
+        format!("{endpoint}/{repository}/resolve/{path}")
     }
 
     pub(super) fn listing_url(&self, endpoint: &str) -> String {
-        format!(
-            "{endpoint}/api/models/{}/tree/{}?recursive=true",
-            self.repository,
-            self.revision_and_path()
-        )
+        let (repository, path) = (&self.repository, self.revision_and_path());
+        format!("{endpoint}/api/models/{repository}/tree/{path}?recursive=true")
     }
 
     /// The whole repository at this revision, as [`Source::parse`] reads it.
     pub fn repository_at_revision(&self) -> String {
+        let revision = utf8_percent_encode(&self.revision, SEGMENT);
         match self.revision.as_str() {
             Self::MAIN => self.repository.clone(),
-            revision => format!(
-                "{}@{}",
-                self.repository,
-                utf8_percent_encode(revision, SEGMENT)
-            ),
+            _ => format!("{}@{revision}", self.repository),
         }
     }
 
     pub fn is_repository_name(text: &str) -> bool {
-        let is_name = |name: &str| {
-            name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-                && name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-        };
-        text.split_once('/')
-            .is_some_and(|(owner, name)| is_name(owner) && is_name(name))
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)^\w[\w.-]*/\w[\w.-]*$").unwrap());
+        NAME.is_match(text)
     }
 }
 
@@ -108,9 +94,9 @@ impl Source {
             .trim_matches(['"', '\'', '<', '>', '`'])
             .trim_start_matches("-hf ")
             .trim();
-        let text = Some(text)
-            .filter(|text| text.len() <= MAX_SOURCE_BYTES)
-            .ok_or(HubError::NotASource)?;
+        if text.len() > MAX_SOURCE_BYTES {
+            return Err(HubError::NotASource);
+        }
         let after = |prefix: &str, text| -> Option<&str> {
             let (start, rest) = str::split_at_checked(text, prefix.len())?;
             start.eq_ignore_ascii_case(prefix).then_some(rest)
@@ -129,27 +115,25 @@ impl Source {
     }
 
     fn at_url(text: &str) -> Option<Self> {
-        http_url(text)
-            .filter(|_| is_gguf(text.split('?').next().unwrap_or(text)))
-            .map(|_| Self::Url(text.into()))
+        let is_file = http_url(text).is_some() && is_gguf(text.split('?').next()?);
+        is_file.then(|| Self::Url(text.into()))
     }
 
     /// `owner/repo@revision/path`, as in `parse_hf_uri` of `huggingface_hub`. An `@` further on is part of a name.
     fn at_revision(text: &str) -> Option<Self> {
         let (repository, rest) = text.split_once('@')?;
-        let (rest, tag) = rest
-            .split_once(':')
-            .map_or((rest, String::new()), |(rest, tag)| {
-                (rest, format!(":{tag}"))
-            });
+        let (rest, tag) = rest.split_at(rest.find(':').unwrap_or(rest.len()));
+        if rest.is_empty() || rest.starts_with('/') {
+            return None;
+        }
         Self::on_hub(&format!("{repository}{tag}/tree/{rest}"))
-            .filter(|_| !rest.is_empty() && !rest.starts_with('/'))
     }
 
     fn on_hub(text: &str) -> Option<Self> {
-        if text.split_once('@').is_some_and(|(before, _)| {
-            before.matches('/').count() == 1 && !before.contains(['?', '#'])
-        }) {
+        if let Some((before, _)) = text.split_once('@')
+            && before.matches('/').count() == 1
+            && !before.contains(['?', '#'])
+        {
             return Self::at_revision(text);
         }
         let text = text.split('#').next()?;
@@ -157,57 +141,39 @@ impl Source {
         let mut parts = path.trim_end_matches('/').splitn(4, '/');
         let owner = parts.next().filter(|owner| !NO_OWNERS.contains(owner))?;
         let name = parts.next()?.trim_end_matches(".git");
-        let (name, quantization) = name
-            .split_once(':')
-            .map_or((name, None), |(name, tag)| (name, Some(tag.trim())));
-        let repository = Some(format!("{owner}/{}", name.trim()))
-            .filter(|name| RepositoryFile::is_repository_name(name))?;
-
-        let (revision, mut path) = match (parts.next(), parts.next()) {
-            (Some("tree" | "blob" | "resolve" | "raw"), Some(rest)) => {
-                // A pull request's revision is the one that has slashes.
-                let length = if rest.starts_with("refs/") { 3 } else { 1 };
-                let end = rest
-                    .match_indices('/')
-                    .nth(length - 1)
-                    .map_or(rest.len(), |(index, _)| index);
-                (
-                    decoded(&rest[..end]),
-                    decoded(rest[end..].trim_start_matches('/')),
-                )
-            }
-            (Some(first), rest) if is_gguf(rest.unwrap_or(first)) => (
-                RepositoryFile::MAIN.into(),
-                decoded(
-                    &[first]
-                        .into_iter()
-                        .chain(rest)
-                        .collect::<Vec<_>>()
-                        .join("/"),
-                ),
-            ),
-            _ => (RepositoryFile::MAIN.into(), String::new()),
-        };
-        if let Some(shown) = query
-            .split('&')
-            .find_map(|pair| pair.strip_prefix("show_file_info="))
-        {
-            path = decoded(shown);
+        let (name, tag) = name.split_once(':').unwrap_or((name, ""));
+        let repository = format!("{owner}/{}", name.trim());
+        if !RepositoryFile::is_repository_name(&repository) || is_gguf(name) {
+            return None;
         }
+
+        let (revision, path) = match (parts.next(), parts.next()) {
+            (Some("tree" | "blob" | "resolve" | "raw"), Some(rest)) => {
+                // A pull request's revision, `refs/pr/1`, is the only one that has slashes.
+                let inner_slashes = if rest.starts_with("refs/") { 2 } else { 0 };
+                let end = rest.match_indices('/').nth(inner_slashes);
+                let (revision, path) = rest.split_at(end.map_or(rest.len(), |(index, _)| index));
+                (revision, path.trim_start_matches('/').to_owned())
+            }
+            (Some(name), None) if is_gguf(name) => (RepositoryFile::MAIN, name.to_owned()),
+            (Some(folder), Some(rest)) if is_gguf(rest) => {
+                (RepositoryFile::MAIN, format!("{folder}/{rest}"))
+            }
+            _ => (RepositoryFile::MAIN, String::new()),
+        };
+        let mut parameters = query.split('&');
+        let shown = parameters.find_map(|pair| pair.strip_prefix("show_file_info="));
         let file = RepositoryFile {
             repository,
-            revision,
-            path,
+            revision: decoded(revision),
+            path: decoded(shown.unwrap_or(&path)),
         };
-        let quantization = quantization.filter(|tag| !tag.is_empty()).map(Into::into);
-        Some(if is_gguf(&file.path) {
-            Self::File(file)
-        } else {
-            Self::Folder {
-                folder: file,
-                quantization,
-            }
+        if is_gguf(&file.path) {
+            return Some(Self::File(file));
+        }
+        Some(Self::Folder {
+            folder: file,
+            quantization: Some(tag.trim().to_owned()).filter(|tag| !tag.is_empty()),
         })
-        .filter(|_| !is_gguf(name))
     }
 }

@@ -1,7 +1,7 @@
 //! For each kind of fault, its message and the flags that were meant.
 
-use super::values::truth;
-use super::{Fault, Launch, LoadMode, Setting, WrittenFlag};
+use super::values::{comma_separated, truth};
+use super::{Fault, Launch, LoadMode, Override, Setting, WrittenFlag};
 use crate::backend::DeviceName;
 use crate::diagnostic::{FlagProblem, ValueProblem};
 use crate::engine::flags::{other_program, successor};
@@ -102,19 +102,15 @@ fn equivalent(flag: &WrittenFlag) -> Option<Vec<WrittenFlag>> {
             Some(switches.iter().copied().map(Flag::switch).collect())
         }
         Flag::NCpuFfn => {
-            let rule = super::Override::FeedForward(
-                flag.value()
-                    .parse()
-                    .ok()
-                    .filter(|blocks| (1..=512).contains(blocks))?,
-            );
+            let blocks = flag.value().parse().ok();
+            let rule = Override::FeedForward(blocks.filter(|blocks| (1..=512).contains(blocks))?);
             Some(vec![Flag::OverrideTensor.with(rule.as_pattern())])
         }
         _ => None,
     }
 }
 
-/// `--no-mmap --mlock` is one `--load-mode`, which takes the place of the first.
+/// `--no-mmap --mlock` is one `--load-mode`, which replaces the first of them.
 pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
     if !engine.quirks().has_load_mode {
         return;
@@ -122,14 +118,9 @@ pub(super) fn load_switches(engine: Engine, settings: &mut [Setting]) {
     let is_old = |setting: &Setting| {
         setting.flag.has(Property::SetsLoadMode) && !setting.flag.is(Flag::LoadMode)
     };
-    let mut mode = LoadMode::Mapped;
-    for switch in settings
-        .iter()
-        .filter(|setting| is_old(setting))
-        .flat_map(|setting| setting.flag.known)
-    {
-        mode = mode.after(switch);
-    }
+    let old = settings.iter().filter(|setting| is_old(setting));
+    let switches = old.filter_map(|setting| setting.flag.known);
+    let mode = switches.fold(LoadMode::Mapped, LoadMode::after);
     let replacement = Flag::LoadMode.with(mode.key());
     let mut fixed = vec![replacement.clone()];
     for setting in settings.iter_mut().filter(|setting| is_old(setting)) {
@@ -188,7 +179,7 @@ fn with_valid_value(engine: Engine, flag: &WrittenFlag) -> Option<WrittenFlag> {
             String::from(if loose_truth(text)? { "on" } else { "off" })
         }
         Flag::TensorSplit => text.replace([':', ';', ' '], ","),
-        Flag::OverrideTensor => devices_in_own_case(text)?,
+        Flag::OverrideTensor => with_device_names_fixed(text)?,
         Flag::LoadMode => LoadMode::from_key(text)?.key().to_owned(),
         Flag::SpecType if lower == "mtp" => super::Speculation::MTP.to_owned(),
         Flag::CacheTypeK | Flag::CacheTypeV | Flag::CacheTypeKDraft | Flag::CacheTypeVDraft => {
@@ -208,13 +199,10 @@ fn cache_type_name(text: &str) -> String {
     }
 }
 
-fn devices_in_own_case(rules: &str) -> Option<String> {
+/// llama.cpp minds the letter case of a device: `cuda0` has to be `CUDA0`.
+fn with_device_names_fixed(rules: &str) -> Option<String> {
     let mut fixed = Vec::new();
-    for rule in rules
-        .split(',')
-        .map(str::trim)
-        .filter(|rule| !rule.is_empty())
-    {
+    for rule in comma_separated(rules) {
         let (pattern, device) = rule.split_once('=')?;
         let mut device = device.trim().to_ascii_uppercase();
         if device != "CPU" {

@@ -94,9 +94,6 @@ impl WrittenFlag {
 /// Nothing is quoted.
 impl Display for WrittenFlag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.spelling)?;
-        self.values
-            .iter()
-            .try_for_each(|value| write!(f, " {value}"))
+        f.write_str(&Vec::from_iter(self.words().map(String::as_str)).join(" "))
     }
 }

@@ -20,9 +20,13 @@ pub use setting::{Fault, Origin, Setting, is_flag};
 pub use values::cache_type;
 pub use variables::{Variables, changes_memory, variable};
 
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
 use crate::backend::DeviceName;
 use crate::engine::{CachePair, CacheType, Engine, Flag};
 use crate::units::Tokens;
+use values::comma_separated;
 
 /// The `-ngl` that Headroom prints for every layer.
 pub const ALL_LAYERS: u32 = 999;
@@ -32,17 +36,7 @@ pub const DEFAULT_CACHE_RAM_MIB: u32 = 8192;
 pub const DEFAULT_CHECKPOINTS: u32 = 32;
 
 /// The values of `--flash-attn`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::EnumString,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum FlashAttention {
     On,
@@ -52,16 +46,7 @@ pub enum FlashAttention {
 
 /// How the weights get into RAM: the values of `--load-mode`.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::IntoStaticStr,
-    strum::VariantArray,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray,
 )]
 pub enum LoadMode {
     #[default]
@@ -79,9 +64,7 @@ pub enum LoadMode {
 }
 
 impl LoadMode {
-    pub const ALL: [Self; 5] = *<Self as strum::VariantArray>::VARIANTS
-        .first_chunk()
-        .unwrap();
+    pub const ALL: [Self; 5] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn key(self) -> &'static str {
         self.into()
@@ -178,7 +161,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// What the engine does when it is given no flag.
+    /// The defaults of this build of llama-server.
     pub fn new(engine: Engine) -> Self {
         let f16 = CachePair::both(CacheType::F16);
         Self {
@@ -234,22 +217,18 @@ impl Launch {
 
     /// The values of every use of a flag without a field.
     pub fn values_of(&self, flag: Flag) -> impl Iterator<Item = &str> {
-        self.kept
-            .iter()
-            .filter(move |kept| kept.is(flag))
-            .map(WrittenFlag::value)
+        let uses = self.kept.iter().filter(move |kept| kept.is(flag));
+        uses.map(WrittenFlag::value)
     }
 
     /// The names in `--alias`, which takes a list.
     pub fn aliases(&self) -> impl Iterator<Item = &str> {
-        let names = self.values_of(Flag::Alias).flat_map(|list| list.split(','));
-        names.map(str::trim).filter(|name| !name.is_empty())
+        self.values_of(Flag::Alias).flat_map(comma_separated)
     }
 
     /// The addresses in `--host`, which takes a list.
     pub fn hosts(&self) -> impl Iterator<Item = &str> {
-        let names = self.value_of(Flag::Host).unwrap_or_default().split(',');
-        names.map(str::trim).filter(|name| !name.is_empty())
+        comma_separated(self.value_of(Flag::Host).unwrap_or_default())
     }
 
     pub fn uses_tls(&self) -> bool {
@@ -258,10 +237,8 @@ impl Launch {
 
     /// Whether `-hf` also fetches the repository's projector (`common_models_handler_init`).
     pub fn fetches_projector(&self) -> bool {
-        let choice = self
-            .kept
-            .iter()
-            .rfind(|flag| flag.is(Flag::NoMmproj) || flag.is(Flag::MmprojAuto));
+        let is_choice = |flag: &&WrittenFlag| flag.is(Flag::NoMmproj) || flag.is(Flag::MmprojAuto);
+        let choice = self.kept.iter().rfind(is_choice);
         self.has(Flag::HfRepo)
             && self.projector.is_none()
             && !self.has(Flag::MmprojUrl)
@@ -284,7 +261,7 @@ impl Launch {
         self.speculation.draft_devices.as_ref().unwrap_or(default)
     }
 
-    /// With `--split-mode none`, the place in the list of devices of the one that is used.
+    /// With `--split-mode none`, the index of the one device that is used.
     pub fn only_gpu(&self) -> Option<usize> {
         self.single_gpu.then_some(self.main_gpu)
     }
@@ -292,16 +269,16 @@ impl Launch {
     /// The same for a draft model, which may ignore the split mode once it has one device of its own.
     pub fn only_draft_gpu(&self) -> Option<usize> {
         let is_pinned = matches!(&self.speculation.draft_devices, Some(Devices::Listed(gpus)) if gpus.len() == 1);
+        if is_pinned && self.engine.quirks().draft_follows_main_devices {
+            return None;
+        }
         self.only_gpu()
-            .filter(|_| !(is_pinned && self.engine.quirks().draft_follows_main_devices))
     }
 
     /// Whether `--embedding`, `--rerank` or a pooling type is on. The server then keeps an output for every token.
     pub fn serves_embeddings(&self) -> bool {
-        let pools = self
-            .value_of(Flag::Pooling)
-            .is_some_and(|kind| kind != "none");
-        pools || (self.has(Flag::Embedding) || self.has(Flag::Rerank))
+        let pools = self.value_of(Flag::Pooling).unwrap_or("none") != "none";
+        pools || self.has(Flag::Embedding) || self.has(Flag::Rerank)
     }
 
     pub fn port(&self) -> u16 {

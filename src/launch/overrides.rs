@@ -169,14 +169,9 @@ fn ways_to_match(pattern: &str) -> u64 {
                 ways.push(1);
             }
             '[' => {
-                while chars
-                    .next_if(|(at, next)| {
-                        *next != ']'
-                            || pattern[..*at].ends_with('\\') && !pattern[..*at].ends_with(r"\\")
-                    })
-                    .is_some()
-                {}
-                chars.next();
+                let is_escaped =
+                    |at| pattern[..at].ends_with('\\') && !pattern[..at].ends_with(r"\\");
+                chars.find(|&(at, next)| next == ']' && !is_escaped(at));
                 ways.push(1);
             }
             _ => ways.push(1),

@@ -12,6 +12,7 @@ use crate::units::Tokens;
 const MAX_BATCH: u32 = 1 << 20;
 const MAX_DRAFT_LENGTH: u32 = 1024;
 const MAX_OVERRIDES: usize = 128;
+const SPLIT_MODES: [&str; 4] = ["none", "layer", "row", "tensor"];
 
 /// A launch as its writer meant it, and why llama-server would refuse it as written.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +21,7 @@ pub struct Parsed {
     pub faults: Vec<Diagnostic>,
     /// About settings that do nothing.
     pub warnings: Vec<Diagnostic>,
-    /// Whether every fault has one reading. Otherwise `launch` lacks a flag.
+    /// Whether every fault has exactly one fix. Otherwise `launch` lacks a flag.
     pub is_understood: bool,
     /// The variables, and then the flags.
     pub settings: Vec<Setting>,
@@ -70,11 +71,8 @@ impl Launch {
     /// Sets these flags on top of the launch, and returns the faults.
     pub fn apply(&mut self, flags: Vec<WrittenFlag>) -> Vec<Diagnostic> {
         let flags = WrittenFlag::without_presets(self.engine, flags);
-        let last = |option: Flag| {
-            flags
-                .iter()
-                .rfind(|flag| flag.known.map(Flag::positive) == Some(option))
-        };
+        let option_of = |flag: &WrittenFlag| flag.known.map(Flag::positive);
+        let last = |option| flags.iter().rfind(|flag| option_of(flag) == Some(option));
         let mut faults = Vec::new();
         for flag in &flags {
             if let Err(why) = self.set(flag) {
@@ -88,10 +86,10 @@ impl Launch {
             self.unified = asks_unified || slots.value().starts_with('-');
         }
         // With no -c at all, the server sizes the cache from the limit for each slot (`ctx_pool_auto_sized`).
-        let per_slot =
-            last(Flag::KvUnifiedPerSlot).and_then(|flag| flag.value().parse::<u32>().ok());
-        if let Some(tokens) =
-            per_slot.filter(|_| self.context.0 == 0 && last(Flag::CtxSize).is_none())
+        if let Some(per_slot) = last(Flag::KvUnifiedPerSlot)
+            && let Ok(tokens) = per_slot.value().parse::<u32>()
+            && self.context.0 == 0
+            && last(Flag::CtxSize).is_none()
         {
             self.context = Tokens(u64::from(tokens) * u64::from(self.slots)).min(Tokens::MAX);
         }
@@ -103,7 +101,7 @@ impl Launch {
     }
 
     pub(super) fn set(&mut self, flag: &WrittenFlag) -> Result<(), ValueProblem> {
-        let (engine, value) = (self.engine, flag.value());
+        let (engine, value, draft) = (self.engine, flag.value(), &mut self.speculation);
         let Some(known) = flag.known else {
             self.kept.push(flag.clone());
             return Ok(());
@@ -121,14 +119,11 @@ impl Launch {
                 }
             }
             Flag::Device => self.devices = devices(value)?,
-            Flag::SplitMode if matches!(value, "none" | "layer") => {
-                self.single_gpu = value == "none"
-            }
-            Flag::SplitMode if !matches!(value, "row" | "tensor") => {
-                Err(ValueProblem::NotOneOf(vec![
-                    "none", "layer", "row", "tensor",
-                ]))?
-            }
+            Flag::SplitMode => match value {
+                "none" | "layer" => self.single_gpu = value == "none",
+                "row" | "tensor" => self.kept.push(flag.clone()),
+                _ => return Err(ValueProblem::NotOneOf(SPLIT_MODES.to_vec())),
+            },
             Flag::MainGpu => self.main_gpu = count(value, 0, MAX_GPUS as u32)? as usize,
             Flag::TensorSplit => self.tensor_split = shares(value)?,
             Flag::CacheTypeK => self.cache.k = cache_type(value, engine)?,
@@ -140,22 +135,16 @@ impl Launch {
             Flag::FlashAttn => self.flash_attention = FlashAttention::Off,
             Flag::KvOffload | Flag::NoKvOffload => self.cache_on_gpu = flag.is(Flag::KvOffload),
             Flag::SwaFull => self.full_window_cache = true,
-            Flag::Parallel => {
-                self.slots = if value == "-1" {
-                    4
-                } else {
-                    count(value, 1, MAX_SLOTS)?
-                }
-            }
+            Flag::Parallel if value == "-1" => self.slots = 4,
+            Flag::Parallel => self.slots = count(value, 1, MAX_SLOTS)?,
             Flag::KvUnified | Flag::NoKvUnified => {}
             Flag::BatchSize => self.batch = count(value, 1, MAX_BATCH)?,
             Flag::UbatchSize => self.ubatch = count(value, 0, MAX_BATCH)?.max(1),
             Flag::OpOffload | Flag::NoOpOffload => self.op_offload = flag.is(Flag::OpOffload),
             Flag::Repack | Flag::NoRepack => self.repack = flag.is(Flag::Repack),
             Flag::LoadMode => {
-                let mode = LoadMode::ALL
-                    .into_iter()
-                    .find(|mode| mode.key() == value.replace("auto", "mmap"));
+                let key = value.replace("auto", "mmap");
+                let mode = LoadMode::ALL.into_iter().find(|mode| mode.key() == key);
                 let known = vec!["auto", "mmap", "none", "mlock", "mmap+mlock", "dio"];
                 self.load_mode = mode.ok_or(ValueProblem::NotOneOf(known))?;
             }
@@ -165,20 +154,15 @@ impl Launch {
                 self.projector_on_gpu = flag.is(Flag::MmprojOffload)
             }
             Flag::ImageMaxTokens => self.image_max_tokens = Some(count(value, 1, 1 << 20)?),
-            Flag::SpecType => self
-                .speculation
-                .kinds
-                .extend(speculation_kinds(value, engine)?),
-            Flag::ModelDraft => self.speculation.draft_model = Some(value.into()),
-            Flag::NGpuLayersDraft => {
-                self.speculation.draft_gpu_layers = layers(value)?.unwrap_or(ALL_LAYERS)
-            }
-            Flag::SpecDraftDevice => self.speculation.draft_devices = Some(devices(value)?),
-            Flag::SpecDraftNMax => self.speculation.length = count(value, 0, MAX_DRAFT_LENGTH)?,
-            Flag::CacheTypeKDraft => self.speculation.cache.k = cache_type(value, engine)?,
-            Flag::CacheTypeVDraft => self.speculation.cache.v = cache_type(value, engine)?,
+            Flag::SpecType => draft.kinds.extend(speculation_kinds(value, engine)?),
+            Flag::ModelDraft => draft.draft_model = Some(value.into()),
+            Flag::NGpuLayersDraft => draft.draft_gpu_layers = layers(value)?.unwrap_or(ALL_LAYERS),
+            Flag::SpecDraftDevice => draft.draft_devices = Some(devices(value)?),
+            Flag::SpecDraftNMax => draft.length = count(value, 0, MAX_DRAFT_LENGTH)?,
+            Flag::CacheTypeKDraft => draft.cache.k = cache_type(value, engine)?,
+            Flag::CacheTypeVDraft => draft.cache.v = cache_type(value, engine)?,
             Flag::SpecDraftNUbatch => {
-                self.speculation.ubatch = Some(count(value, 0, MAX_BATCH)?).filter(|n| *n > 0)
+                draft.ubatch = Some(count(value, 0, MAX_BATCH)?).filter(|n| *n > 0)
             }
             Flag::CacheRam if value == "-1" => self.cache_ram_mib = None,
             Flag::CacheRam => self.cache_ram_mib = Some(count(value, 0, i32::MAX as u32)?),

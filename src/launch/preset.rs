@@ -78,13 +78,10 @@ impl PresetSection {
 impl PresetEntry {
     /// The entry for a flag with at most one value.
     pub fn of_flag(flag: &WrittenFlag) -> Self {
+        let value = flag.values.first().map_or("true", String::as_str);
         Self {
             key: flag.spelling.trim_start_matches('-').to_owned(),
-            value: flag
-                .values
-                .first()
-                .map_or("true", String::as_str)
-                .to_owned(),
+            value: value.to_owned(),
         }
     }
 
@@ -116,17 +113,15 @@ impl PresetEntry {
             self.clone()
         };
         for quote in ['"', '\''] {
-            if let Some(inner) = self
-                .value
-                .strip_prefix(quote)
-                .and_then(|rest| rest.strip_suffix(quote))
-            {
+            let opened = self.value.strip_prefix(quote);
+            if let Some(inner) = opened.and_then(|rest| rest.strip_suffix(quote)) {
                 meant.value = inner.to_owned();
             }
         }
         let is_switch = meant.option().is_some_and(|flag| flag.spec().values == 0);
-        if let Some(is_on) =
-            loose_truth(&meant.value).filter(|_| is_switch && truth(&meant.value).is_err())
+        if is_switch
+            && truth(&meant.value).is_err()
+            && let Some(is_on) = loose_truth(&meant.value)
         {
             meant.value = is_on.to_string();
         }
@@ -144,11 +139,7 @@ impl PresetEntry {
         if self.is_for_router() {
             return Vec::new();
         }
-        let Some(WrittenFlag {
-            known: Some(flag),
-            spelling,
-            ..
-        }) = self.flag()
+        let Some((flag, spelling)) = self.flag().and_then(|it| Some((it.known?, it.spelling)))
         else {
             return vec![format!("--{}", self.key.trim_start_matches('-')), value];
         };
@@ -156,9 +147,7 @@ impl PresetEntry {
             _ if flag.spec().values > 0 => vec![spelling, value],
             (Some(_), Ok(true)) => vec![spelling],
             (Some(positive), _) => vec![positive.to_string()],
-            (None, Ok(false)) => {
-                Vec::from_iter(flag.negation().map(|negation| negation.to_string()))
-            }
+            (None, Ok(false)) => Vec::from_iter(flag.negation().map(|no| no.to_string())),
             (None, _) => vec![spelling],
         }
     }
@@ -181,15 +170,15 @@ impl PresetEntry {
     }
 }
 
-/// The arguments that a `config.ini` stands for. Follows `common_params_apply_system_config`, which passes over
+/// The arguments that a `config.ini` stands for. Follows `common_params_apply_system_config`, which skips
 /// keys that it does not know, and applies a switch that has no `no-` form whatever its value.
 pub fn config_file_words(engine: Engine, text: &str) -> Result<Vec<String>, TextProblem> {
     let sections = PresetSection::read_all(text)?;
     let mut words = Vec::new();
     for name in [SHARED_SECTION, DEFAULT_SECTION] {
         for section in sections.iter().filter(|section| section.name == name) {
-            for place in PresetEntry::in_effect(&section.entries) {
-                let entry = &section.entries[place];
+            for index in PresetEntry::in_effect(&section.entries) {
+                let entry = &section.entries[index];
                 match entry.option().filter(|flag| flag.exists_in(engine)) {
                     Some(flag) if flag.spec().values > 0 || flag.negation().is_some() => {
                         words.extend(entry.words())

@@ -43,11 +43,8 @@ impl LoadMode {
 impl Launch {
     /// The arguments, without the program's name.
     pub fn argv(&self) -> Vec<String> {
-        self.flags()
-            .iter()
-            .flat_map(WrittenFlag::words)
-            .cloned()
-            .collect()
+        let flags = self.flags();
+        flags.iter().flat_map(WrittenFlag::words).cloned().collect()
     }
 
     pub fn flags(&self) -> Vec<WrittenFlag> {
@@ -115,12 +112,8 @@ impl Launch {
         if let Some(path) = &speculation.draft_model {
             flags.push(Flag::ModelDraft.with(path));
             flags.push(Flag::NGpuLayersDraft.with(speculation.draft_gpu_layers));
-            flags.extend(
-                speculation
-                    .draft_devices
-                    .iter()
-                    .flat_map(|devices| devices.as_flag(Flag::SpecDraftDevice)),
-            );
+            let devices = speculation.draft_devices.as_ref();
+            flags.extend(devices.and_then(|devices| devices.as_flag(Flag::SpecDraftDevice)));
         }
         flags.push(Flag::SpecDraftNMax.with(speculation.length));
         flags.push(Flag::CacheTypeKDraft.with(speculation.cache.k));

@@ -88,11 +88,8 @@ impl Syntax {
             Self::Posix => b"-_./,:+@",
             _ => b"-_./,:+",
         };
-        if !text.is_empty()
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || harmless.contains(&byte))
-        {
+        let is_harmless = |byte: u8| byte.is_ascii_alphanumeric() || harmless.contains(&byte);
+        if !text.is_empty() && text.bytes().all(is_harmless) {
             return text.to_owned();
         }
         match self {
@@ -110,10 +107,9 @@ impl Syntax {
     }
 
     fn in_home(self, rest: &str) -> String {
-        let quoted = if rest.is_empty() {
-            String::new()
-        } else {
-            self.text(rest)
+        let quoted = match rest {
+            "" => String::new(),
+            _ => self.text(rest),
         };
         match self {
             Self::Posix if rest.len() <= 1 => "~/".to_owned(),
@@ -180,7 +176,7 @@ fn windows(text: &str) -> String {
     quoted + &"\\".repeat(backslashes) + "\""
 }
 
-/// The brace of a `${` stands outside the quotes.
+/// The brace of a `${` goes outside the quotes, so that llama-swap sees no macro.
 fn windows_without_macros(text: &str) -> String {
     let mut pieces = Vec::new();
     let mut rest = text;

@@ -16,7 +16,7 @@ pub struct Setting {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// Its place among the arguments.
+    /// The indices of its arguments.
     Words(Range<usize>),
     /// The name of an environment variable.
     Variable(String),
@@ -26,7 +26,7 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     pub problem: FlagProblem,
-    /// The flags to write in its place. `None` where only its writer can tell.
+    /// The flags to write instead. `None` if Headroom cannot tell what was meant.
     pub fixed: Option<Vec<WrittenFlag>>,
 }
 
@@ -69,10 +69,8 @@ impl WrittenFlag {
 
 /// `-x` or `--x`, as opposed to `-1`.
 pub fn is_flag(word: &str) -> bool {
-    word.starts_with('-')
-        && word
-            .trim_start_matches('-')
-            .starts_with(|c: char| c.is_ascii_alphabetic())
+    let name = word.trim_start_matches('-');
+    word.starts_with('-') && name.starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
 /// A long flag may be written with underscores.
@@ -93,14 +91,12 @@ fn first_flag(engine: Engine, words: &[String]) -> (WrittenFlag, usize, Option<F
     }
     let spelling = spelling_of(word);
     let known = Flag::find_in(&spelling, engine);
-    let joined = word
-        .split_once(['=', ' '])
-        .map(|(_, value)| value.trim().to_owned());
+    let joined = word.split_once(['=', ' ']).map(|(_, value)| value.trim());
 
     // A value may start with a dash, unless it is a flag itself. Any further words belong to the flag too.
     let mut rest = &words[1..];
     let mut flag = WrittenFlag::spelled(&spelling);
-    flag.values.extend(joined.clone());
+    flag.values.extend(joined.map(String::from));
     while let [next, later @ ..] = rest {
         let needs_value = known.is_some_and(|known| flag.values.len() < known.spec().values);
         let is_known_flag = Flag::find(&spelling_of(next)).is_some();

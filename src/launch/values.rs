@@ -23,13 +23,17 @@ const BLOCK_DRAFTERS: [&str; 4] = [
 ];
 
 /// `std::stoi` stops at the first other character, so `32k` would silently be 32.
-pub(super) fn count(text: &str, least: u32, most: u32) -> Result<u32, ValueProblem> {
-    let number = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number| (least..=most).contains(number));
-    number.ok_or(ValueProblem::NotDigits(least, most))
+pub(super) fn count(text: &str, min: u32, max: u32) -> Result<u32, ValueProblem> {
+    match text.trim().parse() {
+        Ok(number) if (min..=max).contains(&number) => Ok(number),
+        _ => Err(ValueProblem::NotDigits(min, max)),
+    }
+}
+
+/// The items of a list, trimmed, and without the empty ones.
+pub(super) fn comma_separated(list: &str) -> impl Iterator<Item = &str> {
+    let items = list.split(',').map(str::trim);
+    items.filter(|item| !item.is_empty())
 }
 
 pub(super) fn layers(text: &str) -> Result<Option<u32>, ValueProblem> {
@@ -63,32 +67,22 @@ pub fn cache_type(text: &str, engine: Engine) -> Result<CacheType, ValueProblem>
 }
 
 pub(super) fn devices(text: &str) -> Result<Devices, ValueProblem> {
-    let gpus = text
-        .split(',')
-        .filter(|_| text != "none")
-        .take(MAX_GPUS)
-        .map(DeviceName::parse)
-        .collect::<Option<_>>();
+    if text == "none" {
+        return Ok(Devices::Listed(Vec::new()));
+    }
+    let names = text.split(',').take(MAX_GPUS);
+    let gpus: Option<_> = names.map(DeviceName::parse).collect();
     gpus.map(Devices::Listed).ok_or(ValueProblem::NotDevices)
 }
 
 pub(super) fn shares(text: &str) -> Result<Vec<String>, ValueProblem> {
-    let shares: Vec<String> = text
-        .split([',', '/'])
-        .filter(|share| !share.is_empty())
-        .map(Into::into)
-        .collect();
-    let is_share = |share: &String| {
-        share
-            .parse::<f32>()
-            .is_ok_and(|share| (0.0..1e9).contains(&share))
-    };
-    let is_valid = (1..=MAX_GPUS).contains(&shares.len()) && shares.iter().all(is_share);
-    if is_valid {
-        Ok(shares)
-    } else {
-        Err(ValueProblem::NotShares)
+    let mut shares: Vec<String> = text.split([',', '/']).map(Into::into).collect();
+    shares.retain(|share| !share.is_empty());
+    let is_share = |share: &String| matches!(share.parse::<f32>(), Ok(0.0..1e9));
+    if !(1..=MAX_GPUS).contains(&shares.len()) || !shares.iter().all(is_share) {
+        return Err(ValueProblem::NotShares);
     }
+    Ok(shares)
 }
 
 pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String>, ValueProblem> {
@@ -96,14 +90,9 @@ pub(super) fn speculation_kinds(text: &str, engine: Engine) -> Result<Vec<String
     if engine.quirks().has_block_drafters {
         known.extend(BLOCK_DRAFTERS);
     }
-    let kinds: Vec<String> = text
-        .split(',')
-        .filter(|kind| *kind != "none")
-        .map(Into::into)
-        .collect();
-    let is_valid =
-        engine.build().is_fork || kinds.iter().all(|kind| known.contains(&kind.as_str()));
-    if is_valid {
+    let mut kinds: Vec<String> = text.split(',').map(Into::into).collect();
+    kinds.retain(|kind| kind != "none");
+    if engine.build().is_fork || kinds.iter().all(|kind| known.contains(&kind.as_str())) {
         Ok(kinds)
     } else {
         Err(ValueProblem::NotOneOf([vec!["none"], known].concat()))

@@ -51,7 +51,10 @@ impl Variables {
     pub fn read(engine: Engine, environment: &[String]) -> Self {
         let mut found = Self::default();
         let mut known = Vec::new();
-        for flag in Flag::all(engine).filter(|_| !environment.is_empty()) {
+        if environment.is_empty() {
+            return found;
+        }
+        for flag in Flag::all(engine) {
             let Some(name) = flag.variable(engine) else {
                 continue;
             };
@@ -133,12 +136,8 @@ fn ignored(engine: Engine, name: &str) -> VariableWarning {
     }
     let as_flag = name.trim_start_matches(PREFIX);
     let meant = Flag::nearest(as_flag, engine).and_then(|flag| Flag::find_in(flag, engine));
-    match meant {
-        Some(flag) => VariableWarning::Misspelt(
-            name.into(),
-            engine,
-            flag.variable(engine).unwrap_or(flag.name()),
-        ),
+    match meant.map(|flag| flag.variable(engine).unwrap_or(flag.name())) {
+        Some(meant) => VariableWarning::Misspelt(name.into(), engine, meant),
         None => VariableWarning::Ignored(name.into(), engine),
     }
 }

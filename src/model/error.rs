@@ -10,13 +10,15 @@ pub enum ModelError {
         "this is a vision or audio projector (mmproj), not a model. Add it together with its model."
     )]
     Projector,
-    #[error("this is no projector. Choose the repository's mmproj file.")]
+    #[error("this is not a projector. Choose the repository's mmproj file.")]
     NotProjector,
     #[error("this is a LoRA adapter, not a model. Choose the base model that it adapts.")]
     Adapter,
-    #[error("this is no LoRA adapter. Choose a file made by convert_lora_to_gguf.py.")]
+    #[error("this is not a LoRA adapter. Choose a file made by convert_lora_to_gguf.py.")]
     NotAdapter,
-    #[error("this is an importance matrix, which serves only to quantize. Choose a model's file.")]
+    #[error(
+        "this is an importance matrix, which is only used for quantizing. Choose a model's file."
+    )]
     ImportanceMatrix,
     #[error("this file holds only a vocabulary, and no weights. Choose a model's file.")]
     Vocabulary,
@@ -52,6 +54,8 @@ pub fn require_model(header: &Header) -> Result<(), ModelError> {
     let metadata = &header.metadata;
     let is_partial = metadata.int("split.count") > Some(1)
         && metadata.int("split.tensors.count") > Some(header.tensors.len() as u64);
+    let mut names = header.tensors.iter().map(|tensor| &tensor.name);
+    let has_split_experts = names.any(|name| name.ends_with(".ffn_up.0.weight"));
     Err(match metadata.text("general.type") {
         _ if Projector::is_one(header) => ModelError::Projector,
         Some("adapter") => ModelError::Adapter,
@@ -60,14 +64,7 @@ pub fn require_model(header: &Header) -> Result<(), ModelError> {
         _ if metadata.text("general.architecture").is_none() => {
             ModelError::MissingKey("general.architecture".into())
         }
-        _ if header.tensors.is_empty() => ModelError::Vocabulary,
-        _ if header
-            .tensors
-            .iter()
-            .any(|tensor| tensor.name.ends_with(".ffn_up.0.weight")) =>
-        {
-            ModelError::SplitExperts
-        }
+        _ if has_split_experts => ModelError::SplitExperts,
         _ => return Ok(()),
     })
 }

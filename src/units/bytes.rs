@@ -89,13 +89,8 @@ impl Bytes {
             "t" | "tb" | "tib" => Some(TIB),
             _ => None,
         };
-        parse_scaled(
-            text,
-            unit,
-            "a size such as 24000, 24000 MiB or 24 GiB",
-            (1024 * TIB, "1024 TiB"),
-        )
-        .map(Self)
+        let expected = "a size such as 24000, 24000 MiB or 24 GiB";
+        parse_scaled(text, unit, expected, (1024 * TIB, "1024 TiB")).map(Self)
     }
 }
 

@@ -32,16 +32,10 @@ pub(super) fn parse_scaled(
         text: shown(),
         expected,
     };
-    let clean: String = text
-        .chars()
-        .filter(|c| !c.is_whitespace() && !"_'".contains(*c))
-        .collect();
-    let clean = clean.to_ascii_lowercase();
-    let (digits, suffix) = clean.split_at(
-        clean
-            .find(|c| !"0123456789.,".contains(c))
-            .unwrap_or(clean.len()),
-    );
+    let mut clean = text.to_ascii_lowercase();
+    clean.retain(|c| !c.is_whitespace() && !"_'".contains(c));
+    let suffix = clean.trim_start_matches(|c| "0123456789.,".contains(c));
+    let digits = &clean[..clean.len() - suffix.len()];
     if !digits.contains(|c: char| c.is_ascii_digit()) {
         return Err(unreadable());
     }
@@ -74,13 +68,8 @@ pub(super) fn parse_scaled(
 /// A whole number.
 pub fn parse_count(text: &str) -> Result<u32, NumberError> {
     let unit = |suffix: &str| suffix.is_empty().then_some(1);
-    parse_scaled(
-        text,
-        unit,
-        "a whole number",
-        (i32::MAX as u64, "2,147,483,647"),
-    )
-    .map(|count| count as u32)
+    let limit = (i32::MAX as u64, "2,147,483,647");
+    parse_scaled(text, unit, "a whole number", limit).map(|count| count as u32)
 }
 
 /// A small quantity with a decimal point or comma, such as a temperature or a bandwidth.

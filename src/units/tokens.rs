@@ -46,12 +46,7 @@ impl FromStr for Tokens {
             "m" => Some(1 << 20),
             _ => None,
         };
-        parse_scaled(
-            text,
-            unit,
-            "a number of tokens such as 32768 or 32k",
-            (Self::MAX.0, "16M tokens"),
-        )
-        .map(Self)
+        let expected = "a number of tokens such as 32768 or 32k";
+        parse_scaled(text, unit, expected, (Self::MAX.0, "16M tokens")).map(Self)
     }
 }

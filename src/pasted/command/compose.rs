@@ -23,9 +23,7 @@ fn interpolated(text: &str) -> String {
 fn words(node: &Yaml) -> Result<Vec<Token>, TextProblem> {
     if let Yaml::String(line) = node {
         let statement = Lexer::new(line, Syntax::Compose, 1).next_statement(&Scope::default())?;
-        return Ok(statement
-            .map(|statement| statement.words)
-            .unwrap_or_default());
+        return Ok(statement.unwrap_or_default().words);
     }
     let token = |text: String| Token::new(&interpolated(&text), &text);
     Ok(yaml::scalars(node).into_iter().map(token).collect())
@@ -45,11 +43,8 @@ fn container(service: &Yaml) -> Container {
                 container: text(&volume["target"])?,
             })
         };
-        container.mounts.extend(
-            text(volume)
-                .and_then(|short| Mount::of_volume(&short))
-                .or_else(long_form),
-        );
+        let short_form = text(volume).and_then(|short| Mount::of_volume(&short));
+        container.mounts.extend(short_form.or_else(long_form));
     }
     let cdi_devices = yaml::scalars(&service["devices"]).concat();
     if !service["gpus"].is_badvalue()
@@ -77,18 +72,15 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, TextProblem> {
     let service = &entry.node;
     let container = container(service);
     let variables = yaml::variables(&service["environment"]);
-    let environment: Vec<String> = variables
-        .iter()
-        .map(|it| interpolated(it))
-        .filter(|it| assignment(it).is_some())
-        .collect();
+    let mut environment: Vec<String> = variables.iter().map(|it| interpolated(it)).collect();
+    environment.retain(|entry| assignment(entry).is_some());
     let (entrypoint, arguments) = (words(&service["entrypoint"])?, words(&service["command"])?);
     let mut all = [entrypoint.as_slice(), &arguments].concat();
 
     // `sh -c SCRIPT`
-    if let Some(script) = all
-        .last()
-        .filter(|word| word.value.contains(' ') && mentions_server(&word.value))
+    if let Some(script) = all.last()
+        && script.value.contains(' ')
+        && mentions_server(&script.value)
     {
         let shell = Script::in_environment(environment.iter());
         let mut command = shell.read(&script.value, 1)?.pop();
@@ -105,18 +97,15 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, TextProblem> {
         .or_else(|| all.iter().position(|word| is_flag(&word.value)))
         .unwrap_or(all.len());
     let argv = values(&all[start..]);
-    let is_named = all[..start]
-        .iter()
-        .any(|word| word.value.contains("llama") && !word.value.contains("ollama"));
-    let runs_gguf = names_model(&argv)
-        && argv
-            .iter()
-            .any(|word| word.ends_with(".gguf") || word == "-hf");
+    let is_llama = |word: &Token| word.value.contains("llama") && !word.value.contains("ollama");
+    let is_named = all[..start].iter().any(is_llama);
+    let is_gguf = |word: &String| word.ends_with(".gguf") || word == "-hf";
+    let runs_gguf = names_model(&argv) && argv.iter().any(is_gguf);
     if !(is_llama_image(&container.image) || has_settings(&environment) || is_named || runs_gguf) {
         return Ok(None);
     }
 
-    // Flags that stood in the entrypoint move to the command, where the others are.
+    // Flags that were in the entrypoint move to the command, where the others are.
     let mut node = service.clone();
     let is_word_list = service["command"].as_str().is_none() || start < entrypoint.len();
     for (index, word) in all.iter_mut().enumerate() {
@@ -133,13 +122,9 @@ pub fn read(entry: &Entry) -> Result<Option<Command>, TextProblem> {
     if let Some(keys) = node.as_mut_hash()
         && start < entrypoint.len()
     {
-        let program = all[..start]
-            .iter()
-            .map(|word| Yaml::String(word.text.clone()));
-        keys.replace(
-            Yaml::String("entrypoint".into()),
-            Yaml::Array(program.collect()),
-        );
+        let program = all[..start].iter().map(|it| Yaml::String(it.text.clone()));
+        let key = Yaml::String("entrypoint".into());
+        keys.replace(key, Yaml::Array(program.collect()));
     }
     let mut written = Written::new(Syntax::Compose);
     let lead = &all[entrypoint.len().min(start)..start];

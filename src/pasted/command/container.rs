@@ -52,9 +52,8 @@ impl Mount {
     fn of_mount(text: &str) -> Option<Self> {
         let field = |names: &[&str]| {
             let mut fields = text.split(',').filter_map(|field| field.split_once('='));
-            fields
-                .find(|(name, _)| names.contains(name))
-                .map(|(_, value)| value.to_owned())
+            let (_, value) = fields.find(|(name, _)| names.contains(name))?;
+            Some(value.to_owned())
         };
         Some(Self {
             host: field(&["source", "src"])?,
@@ -94,22 +93,19 @@ impl Container {
 
 /// The number of words through the `run` of `docker run`.
 pub fn run_command(words: &[Token]) -> Option<usize> {
-    let program = words
-        .iter()
-        .position(|word| matches!(program_name(&word.value).as_str(), "docker" | "podman"))?;
-    let verb = words[program..]
-        .iter()
-        .take(3)
-        .position(|word| word.value == "run")?;
+    let is_docker = |word: &Token| matches!(&*program_name(&word.value), "docker" | "podman");
+    let program = words.iter().position(is_docker)?;
+    let mut next = words[program..].iter().take(3);
+    let verb = next.position(|word| word.value == "run")?;
     Some(program + verb + 1)
 }
 
 /// The `full` image starts the server by this option.
 pub fn server_words(words: &[Token]) -> Option<usize> {
-    let is_option = words
-        .first()
-        .is_some_and(|word| matches!(word.value.as_str(), "--server" | "serve"));
-    program_length(words).or(is_option.then_some(1))
+    match words.first()?.value.as_str() {
+        "--server" | "serve" => Some(1),
+        _ => program_length(words),
+    }
 }
 
 /// Extends a lead that ends in `docker run` by the options, the image and the program.
@@ -130,15 +126,12 @@ pub fn read_options(lead: &mut Lead, words: &[Token], gap: &dyn Fn(&Token) -> St
             (None, Some(value)) if !is_switch => (option.value.as_str(), value.value.as_str(), 2),
             (None, _) => (option.value.as_str(), "", 1),
         };
-        let text: Vec<&str> = rest[..length]
-            .iter()
-            .map(|word| word.text.as_str())
-            .collect();
-        let mut piece = Piece::Text(text.join(" "));
+        let text = Vec::from_iter(rest[..length].iter().map(|word| word.text.as_str())).join(" ");
+        let mut piece = Piece::Text(text.clone());
         match (name, assignment(value)) {
             ("-e" | "--env", Some((variable, _))) => {
                 lead.environment.push(value.to_owned());
-                piece = Piece::variable(variable, &text.join(" "), Style::Docker);
+                piece = Piece::variable(variable, &text, Style::Docker);
             }
             ("-e" | "--env", None) => {
                 let set_in_front = crate::launch::variable(&outer, value);
@@ -167,11 +160,9 @@ pub fn read_options(lead: &mut Lead, words: &[Token], gap: &dyn Fn(&Token) -> St
         ]);
         let program = server_words(arguments);
         let (program_words, arguments) = arguments.split_at(program.unwrap_or(0));
-        lead.pieces.extend(
-            program_words
-                .iter()
-                .map(|word| Piece::Text(gap(word) + &word.text)),
-        );
+        for word in program_words {
+            lead.pieces.push(Piece::Text(gap(word) + &word.text));
+        }
         let argv = values(arguments);
         let runs_gguf = names_model(&argv) && argv.iter().any(|word| word.ends_with(".gguf"));
         lead.starts_server = is_llama_image(&container.image)

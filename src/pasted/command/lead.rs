@@ -1,4 +1,4 @@
-//! What stands before llama-server's own arguments: variables, wrappers such as `taskset`, or `docker run`.
+//! What comes before llama-server's own arguments: variables, wrappers such as `taskset`, or `docker run`.
 
 use super::container::{self, Container};
 use super::lexer::Token;
@@ -37,10 +37,8 @@ pub struct Lead {
 }
 
 pub fn program_name(word: &str) -> String {
-    file_name(word)
-        .to_ascii_lowercase()
-        .trim_end_matches(".exe")
-        .to_owned()
+    let name = file_name(word).to_ascii_lowercase();
+    name.trim_end_matches(".exe").to_owned()
 }
 
 /// The program by any path, or its container image.
@@ -73,9 +71,7 @@ pub fn names_model(argv: &[String]) -> bool {
 }
 
 pub fn has_settings(environment: &[String]) -> bool {
-    environment
-        .iter()
-        .any(|entry| entry.starts_with("LLAMA_ARG_"))
+    environment.iter().any(|it| it.starts_with("LLAMA_ARG_"))
 }
 
 /// The left side of `NAME=value` or `--flag=value`.

@@ -101,9 +101,8 @@ fn after_line(text: &str) -> &str {
 fn without_indent(line: &str) -> &str {
     let is_blank = |c: char| (c.is_whitespace() && c != '\n') || is_invisible(c);
     let line = line.trim_start_matches(is_blank);
-    let after_prompt = line.strip_prefix(">> ").or(line
-        .strip_prefix("> ")
-        .filter(|rest| starts_with_flag(rest)));
+    let before_flag = line.strip_prefix("> ").filter(|it| starts_with_flag(it));
+    let after_prompt = line.strip_prefix(">> ").or(before_flag);
     after_prompt.unwrap_or(line).trim_start_matches(is_blank)
 }
 
@@ -112,10 +111,8 @@ static REDIRECTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"^[12*&]*>[>&]*\s*("[^"]*"?|'[^']*'?|[^\s;|&]*)"#).unwrap());
 
 fn starts_with_flag(text: &str) -> bool {
-    first_line(text)
-        .split_whitespace()
-        .next()
-        .is_some_and(|word| is_flag(&with_plain_dashes(word)))
+    let first_word = first_line(text).split_whitespace().next();
+    first_word.is_some_and(|word| is_flag(&with_plain_dashes(word)))
 }
 
 impl<'a> Lexer<'a> {
@@ -135,10 +132,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn is_comment(&self, line: &str) -> bool {
-        let is_remark = line.starts_with("::")
-            || line
-                .get(..4)
-                .is_some_and(|start| start.eq_ignore_ascii_case("rem "));
+        let start = line.get(..4).unwrap_or_default();
+        let is_remark = line.starts_with("::") || start.eq_ignore_ascii_case("rem ");
         line.starts_with('#')
             || (self.syntax == Syntax::Systemd && line.starts_with(';'))
             || (self.syntax == Syntax::Cmd && is_remark)
@@ -146,9 +141,8 @@ impl<'a> Lexer<'a> {
 
     pub fn next_statement(&mut self, scope: &Scope) -> Result<Option<Statement>, TextProblem> {
         loop {
-            self.rest = self
-                .rest
-                .trim_start_matches(|c: char| c.is_whitespace() || is_invisible(c));
+            let is_blank = |c: char| c.is_whitespace() || is_invisible(c);
+            self.rest = self.rest.trim_start_matches(is_blank);
             if self.rest.is_empty() {
                 return Ok(None);
             }
@@ -220,9 +214,8 @@ impl<'a> Lexer<'a> {
                     return Ok(true);
                 }
                 starts_line = true;
-            } else if let Some((comment, _)) = line
-                .strip_prefix("`#")
-                .and_then(|rest| rest.split_once('`'))
+            } else if let Some(rest) = line.strip_prefix("`#")
+                && let Some((comment, _)) = rest.split_once('`')
             {
                 statement.comments.push(format!("#{comment}"));
                 self.rest = &self.rest[comment.len() + "`#`".len()..];
@@ -243,20 +236,16 @@ impl<'a> Lexer<'a> {
                 let Some(read) = word::read(self.rest, self.syntax, scope, is_array) else {
                     return Ok(false);
                 };
-                let length = read
-                    .length
-                    .max(line.chars().next().map_or(0, char::len_utf8));
-                let (text, rest) = self.rest.split_at(length);
+                let min_length = line.chars().next().map_or(0, char::len_utf8);
+                let (text, rest) = self.rest.split_at(read.length.max(min_length));
                 self.rest = rest;
                 let first = statement.words.len();
                 self.add_word(statement, text, read, scope);
                 if let Some(word) = statement.words.get_mut(first) {
                     word.starts_line = std::mem::take(&mut starts_line);
                 }
-                size += statement.words[first..]
-                    .iter()
-                    .map(|word| word.value.len() + 1)
-                    .sum::<usize>();
+                let added = statement.words[first..].iter();
+                size += added.map(|word| word.value.len() + 1).sum::<usize>();
                 if size > MAX_COMMAND_BYTES {
                     return Err(TextProblem::LongCommand(MAX_COMMAND_BYTES));
                 }
@@ -274,11 +263,9 @@ impl<'a> Lexer<'a> {
         if let Some(words) = scope.array(text) {
             statement.words.extend_from_slice(words);
         } else if is_one_variable && splits && read.value.split_whitespace().count() != 1 {
-            statement.words.extend(
-                read.value
-                    .split_whitespace()
-                    .map(|word| Token::of_value(word, self.syntax)),
-            );
+            for word in read.value.split_whitespace() {
+                statement.words.push(Token::of_value(word, self.syntax));
+            }
         } else if read.is_damaged {
             let fixed = self.syntax.word(Word::path(&read.value));
             statement.fixes.push([text.to_owned(), fixed.clone()]);
@@ -290,10 +277,8 @@ impl<'a> Lexer<'a> {
 
     /// Takes `;`, `&&` or `||`, or else a pipe or an `&` with the rest of its line.
     fn ends_at_operator(&mut self, statement: &mut Statement) -> bool {
-        if let Some(rest) = ["&&", "||", ";"]
-            .iter()
-            .find_map(|operator| self.rest.strip_prefix(operator))
-        {
+        let mut operators = ["&&", "||", ";"].iter();
+        if let Some(rest) = operators.find_map(|operator| self.rest.strip_prefix(operator)) {
             self.rest = rest.trim_start_matches([' ', '\\']);
             return true;
         }
@@ -304,9 +289,8 @@ impl<'a> Lexer<'a> {
         // Another command may follow one that is sent to the background.
         let length = line.find(" & ").map_or(line.len(), |at| at + 2);
         let length = if line.starts_with("& ") { 1 } else { length };
-        statement
-            .tail
-            .push(line[..length].trim_end_matches([' ', '\\']).to_owned());
+        let tail = line[..length].trim_end_matches([' ', '\\']);
+        statement.tail.push(tail.to_owned());
         self.rest = &self.rest[length..];
         true
     }
@@ -350,17 +334,13 @@ impl<'a> Lexer<'a> {
             _ if ignores_line_ends => None,
             _ if !is_continued => Some((BreakKind::NoContinuation(sign), 0)),
             _ if ending.len() > 1 => Some((BreakKind::SpaceAfterContinuation(sign), 0)),
-            // systemd passes over comments within a continued line.
+            // systemd skips comments within a continued line.
             Some(BreakKind::Comment) if self.syntax == Syntax::Systemd => None,
             skipped => skipped.map(|kind| (kind, 1)),
         };
         if let Some((kind, lines_on)) = found {
-            let line = self.line() + lines_on;
-            statement.breaks.push(Break {
-                kind,
-                line,
-                words: statement.words.len(),
-            });
+            let (line, words) = (self.line() + lines_on, statement.words.len());
+            statement.breaks.push(Break { kind, line, words });
         }
         statement
             .comments

@@ -36,10 +36,8 @@ fn with_macros(
         .checked_sub(text.len())
         .ok_or(TextProblem::LongCommand(MAX_COMMAND_BYTES))?;
     for piece in pieces {
-        match piece
-            .split_once('}')
-            .and_then(|(name, rest)| Some((definition(name)?, rest)))
-        {
+        let reference = piece.split_once('}');
+        match reference.and_then(|(name, rest)| Some((definition(name)?, rest))) {
             Some((value, rest)) => {
                 expanded += with_macros(&value, root, entry, depth + 1, budget)?.trim_end();
                 expanded += rest;
@@ -63,9 +61,8 @@ pub fn read(root: &Yaml, entry: &Entry) -> Result<Option<Command>, TextProblem> 
     let variables = yaml::variables(&entry.node["env"]);
     let mut script = Script::new(syntax);
     for variable in &variables {
-        if let Some((name, value)) =
-            assignment(&with_macros(variable, root, entry, 0, &mut budget)?)
-        {
+        let variable = with_macros(variable, root, entry, 0, &mut budget)?;
+        if let Some((name, value)) = assignment(&variable) {
             script.export(name, value);
         }
     }

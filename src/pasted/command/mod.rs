@@ -120,16 +120,16 @@ impl Command {
             None => Token::of_value(word, Syntax::Posix),
         };
         let found = Script::new(Syntax::Posix).read_words(words.iter().map(token).collect());
-        found.unwrap_or_else(|| Self {
-            argv: words.to_vec(),
-            written: Written {
-                words: words
-                    .iter()
-                    .map(|word| Token::of_value(word, Syntax::Posix))
-                    .collect(),
-                ..Written::default()
-            },
-            ..Self::default()
+        found.unwrap_or_else(|| {
+            let mut command = Self::default();
+            for word in words {
+                command.argv.push(word.clone());
+                command
+                    .written
+                    .words
+                    .push(Token::of_value(word, Syntax::Posix));
+            }
+            command
         })
     }
 
@@ -171,9 +171,9 @@ impl Command {
         const GPUS: &str = "NVIDIA_VISIBLE_DEVICES";
         let Some(container) = container else { return };
         self.warnings.extend(container.warnings());
-        if let Some(list) = container
-            .gpus
-            .filter(|list| list != "all" && variable(&self.environment, GPUS) != Some(list))
+        if let Some(list) = container.gpus
+            && list != "all"
+            && variable(&self.environment, GPUS) != Some(&list)
         {
             self.environment.push(format!("{GPUS}={list}"));
         }

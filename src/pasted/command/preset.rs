@@ -7,11 +7,11 @@ use regex::Regex;
 use super::lead::names_model;
 use super::lexer::Token;
 use super::shell::{Script, syntax_of};
-use super::written::{Change, Frame, PresetFrame, Source, Written};
+use super::written::{Frame, PresetFrame, Source};
 use super::{Command, MAX_LAUNCHES};
 use crate::diagnostic::{TextProblem, TextWarning};
 use crate::engine::{Engine, Flag, Property};
-use crate::launch::{PresetEntry, PresetSection, SHARED_SECTION, Syntax, WrittenFlag};
+use crate::launch::{PresetEntry, PresetSection, SHARED_SECTION, WrittenFlag};
 
 const MAX_KEYS: usize = 256;
 
@@ -60,13 +60,10 @@ struct Router {
 
 impl Router {
     fn in_comment(text: &str) -> Option<Self> {
-        let line = text
-            .lines()
-            .find(|line| line.starts_with(';') && line.contains("--models-preset"))?;
-        let command = Script::new(syntax_of(line[1..].trim_start()))
-            .read(&line[1..], 1)
-            .ok()?
-            .pop()?;
+        let mut comments = text.lines().filter(|line| line.starts_with(';'));
+        let line = comments.find(|line| line.contains("--models-preset"))?;
+        let script = Script::new(syntax_of(line[1..].trim_start()));
+        let command = script.read(&line[1..], 1).ok()?.pop()?;
         Some(Self {
             comment: format!("{line}\n"),
             command,
@@ -78,9 +75,8 @@ impl Router {
         if let [flag, path] = &mut words[..]
             && WrittenFlag::spelled(flag).has(Property::Path)
             && self.comment.contains("cd ~;")
-            && let Some(rest) = path
-                .strip_prefix('.')
-                .filter(|rest| rest.starts_with(['/', '\\']))
+            && let Some(rest) = path.strip_prefix('.')
+            && rest.starts_with(['/', '\\'])
         {
             *path = format!("~{rest}");
         }
@@ -97,23 +93,14 @@ pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
     if sections.len() > MAX_LAUNCHES + 2 {
         return Err(TextProblem::TooManyLaunches(MAX_LAUNCHES));
     }
-    if sections
-        .iter()
-        .any(|section| section.entries.len() > MAX_KEYS)
-    {
+    if sections.iter().any(|it| it.entries.len() > MAX_KEYS) {
         return Err(TextProblem::TooManyKeys(MAX_KEYS));
     }
-    let shared = sections
-        .iter()
-        .find(|section| section.name == SHARED_SECTION);
-    let shared = shared
-        .map(|section| section.entries.as_slice())
-        .unwrap_or_default();
+    let shared = sections.iter().find(|it| it.name == SHARED_SECTION);
+    let shared = shared.map_or(&[][..], |section| &section.entries);
     let router = Router::in_comment(text).unwrap_or_default();
     let models = sections.iter().filter(|section| section.is_model());
-    let mut commands: Vec<Command> = models
-        .map(|section| launch(shared, section, &router))
-        .collect();
+    let mut commands = Vec::from_iter(models.map(|section| launch(shared, section, &router)));
     static INDENTED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^[ \t]+[\p{Alphabetic}\[]").unwrap());
     if let Some(index) = body.lines().position(|line| INDENTED.is_match(line)) {
@@ -136,12 +123,12 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
         name: section.name.clone(),
         ..PresetFrame::default()
     };
-    let mut written = Written::new(Syntax::Posix);
+
     let mut add = |words: Vec<String>, line: &str, source: Source| {
         for (index, value) in words.into_iter().enumerate() {
             let mut word = Token::new(&value, if index == 0 { line } else { "" });
             word.starts_line = true;
-            written.words.push(word);
+            command.written.words.push(word);
             frame.sources.push(source);
             command.argv.push(value);
         }
@@ -165,17 +152,11 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
     // A section that names no file is a model in the router's cache, and its name is the repository.
     let name = &section.name;
     if !has_model && name.contains('/') {
-        add(
-            vec![Flag::HfRepo.switch().spelling, name.clone()],
-            "",
-            Source::Router,
-        );
+        let repository = vec![Flag::HfRepo.switch().spelling, name.clone()];
+        add(repository, "", Source::Router);
     }
-    add(
-        vec![Flag::Alias.to_string(), name.clone()],
-        "",
-        Source::Router,
-    );
+    let alias = vec![Flag::Alias.to_string(), name.clone()];
+    add(alias, "", Source::Router);
     for flag in WrittenFlag::split(Engine::default(), &router.command.argv).0 {
         if flag.has(Property::ForRouter) && !flag.name().starts_with("--models-") {
             add(flag.words().cloned().collect(), "", Source::Router);
@@ -188,15 +169,12 @@ fn launch(shared: &[PresetEntry], section: &PresetSection, router: &Router) -> C
         } else if !passed.contains(&index) {
             frame.other_own_lines.push(line(after));
         }
-        if before == after {
-            continue;
+        if before != after {
+            let warning = TextWarning::MisreadKey(before.key.clone());
+            command.warn_and_fix(&line(before), &line(after), warning);
         }
-        let warning = TextWarning::MisreadKey(before.key.clone());
-        let fix = Change::new(&line(before), &line(after), &warning.to_string());
-        written.fixes.push(fix);
-        command.warnings.push(warning);
     }
-    written.tail.clone_from(&router.comment);
-    written.frame = Frame::Preset(frame);
-    Command { written, ..command }
+    command.written.tail.clone_from(&router.comment);
+    command.written.frame = Frame::Preset(frame);
+    command
 }

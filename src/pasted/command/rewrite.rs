@@ -1,5 +1,7 @@
 //! Writes a command again in its own form, with some of its settings changed.
 
+use std::ops::Range;
+
 use yaml_rust2::yaml::Hash;
 use yaml_rust2::{Yaml, YamlEmitter};
 
@@ -56,14 +58,10 @@ impl Command {
         let mut changes = self.written.fixes.clone();
         for edit in edits {
             let [removed, added] = match &edit.kind {
-                EditKind::Replace {
-                    origin: Origin::Words(range),
-                    flags,
-                } => draft.replace_words(range.clone(), flags),
-                EditKind::Replace {
-                    origin: Origin::Variable(name),
-                    flags,
-                } => draft.replace_variable(name, flags),
+                EditKind::Replace { origin, flags } => match origin {
+                    Origin::Words(range) => draft.replace_words(range.clone(), flags),
+                    Origin::Variable(name) => draft.replace_variable(name, flags),
+                },
                 EditKind::AddFlag(flag) => {
                     [String::new(), draft.add_flags(std::slice::from_ref(flag))]
                 }
@@ -109,12 +107,11 @@ impl Draft {
                 continue;
             }
             for (index, (value, word)) in flag.words().zip(Word::all_of(flag)).enumerate() {
-                let text =
-                    self.as_written(value, old)
-                        .unwrap_or_else(|| match &self.written.frame {
-                            Frame::Yaml(frame) if frame.is_word_list => value.replace('$', "$$"),
-                            _ => self.written.syntax.word(word),
-                        });
+                let text = match (self.as_written(value, old), &self.written.frame) {
+                    (Some(text), _) => text,
+                    (None, Frame::Yaml(frame)) if frame.is_word_list => value.replace('$', "$$"),
+                    (None, _) => self.written.syntax.word(word),
+                };
                 tokens.push(Token {
                     value: value.clone(),
                     text,
@@ -138,11 +135,7 @@ impl Draft {
         })
     }
 
-    fn replace_words(
-        &mut self,
-        range: std::ops::Range<usize>,
-        flags: &[WrittenFlag],
-    ) -> [String; 2] {
+    fn replace_words(&mut self, range: Range<usize>, flags: &[WrittenFlag]) -> [String; 2] {
         let old = self.written.words[range.clone()].to_vec();
         let new = self.tokens(flags, &old, old[0].starts_line);
         let difference = [joined(&old), joined(&new)];
@@ -209,9 +202,8 @@ impl Draft {
         match (slot, &mut self.written.frame) {
             (Some((index, style)), _) => {
                 let text = style.write(name, value, self.written.syntax);
-                self.written
-                    .head
-                    .insert(index, Piece::Text(format!("{text}{}", style.separator())));
+                let piece = Piece::Text(format!("{text}{}", style.separator()));
+                self.written.head.insert(index, piece);
                 text
             }
             (None, Frame::Yaml(frame)) => {
@@ -263,11 +255,8 @@ impl Draft {
         let mut entry = frame.entry.clone().into_hash().unwrap_or_default();
         let command = if frame.is_word_list {
             let lead = self.head_texts().filter(|text| !text.trim().is_empty());
-            Yaml::Array(
-                lead.chain(self.words().map(|word| word.text.as_str()))
-                    .map(string)
-                    .collect(),
-            )
+            let words = self.words().map(|word| word.text.as_str());
+            Yaml::Array(lead.chain(words).map(string).collect())
         } else {
             string(&(self.command_text() + "\n"))
         };
@@ -276,13 +265,11 @@ impl Draft {
         }
         if self.has_new_variables {
             let variables = frame.variables.iter().filter(|entry| !entry.is_empty());
+            let pair = |entry: &String| {
+                assignment(entry).map(|(name, value)| (string(name), string(value)))
+            };
             let node = match &frame.entry[frame.variables_key] {
-                Yaml::Hash(_) => Yaml::Hash(
-                    variables
-                        .filter_map(|it| assignment(it))
-                        .map(|(name, value)| (string(name), string(value)))
-                        .collect(),
-                ),
+                Yaml::Hash(_) => Yaml::Hash(variables.filter_map(pair).collect()),
                 _ => Yaml::Array(variables.map(|entry| string(entry)).collect()),
             };
             entry.replace(string(frame.variables_key), node);
@@ -302,30 +289,19 @@ impl Draft {
 
     fn preset_text(&self, frame: &PresetFrame) -> String {
         let lines = |wanted: Source, others: &[String], added: &[Token]| {
-            let slots = self
-                .slots
-                .iter()
-                .zip(&frame.sources)
-                .filter(|(_, source)| **source == wanted);
+            let slots = self.slots.iter().zip(&frame.sources);
+            let slots = slots.filter(|(_, source)| **source == wanted);
             let words = slots.flat_map(|(slot, _)| slot).chain(added);
-            let lines = others
-                .iter()
-                .chain(words.map(|word| &word.text))
-                .filter(|line| !line.is_empty());
+            let lines = others.iter().chain(words.map(|word| &word.text));
+            let lines = lines.filter(|line| !line.is_empty());
             lines.map(|line| format!("{line}\n")).collect::<String>()
         };
         let shared = lines(Source::Shared, &frame.other_shared_lines, &[]);
         let own = lines(Source::Own, &frame.other_own_lines, &self.added);
-        let shared = if shared.is_empty() {
-            shared
-        } else {
-            format!("[*]\n{shared}\n")
-        };
-        format!(
-            "{}{shared}[{}]\n{}",
-            self.written.tail,
-            frame.name,
-            own.trim_end()
-        )
+        let mut text = self.written.tail.clone();
+        if !shared.is_empty() {
+            text += &format!("[*]\n{shared}\n");
+        }
+        format!("{text}[{}]\n{}", frame.name, own.trim_end())
     }
 }

@@ -121,10 +121,8 @@ impl Scope {
             (Syntax::Cmd, _) => None,
             (_, [b'$', b'{', ..]) => {
                 let length = 1 + bracketed_length(&text[1..], '{', '}')?;
-                found(
-                    self.braced(&text[2..length - 1], syntax, depth).as_deref(),
-                    length,
-                )
+                let inside = &text[2..length - 1];
+                found(self.braced(inside, syntax, depth).as_deref(), length)
             }
             (Syntax::LlamaSwap | Syntax::LlamaSwapOnWindows, _) => None,
             (_, [b'$', b'(', ..]) => {

@@ -89,20 +89,16 @@ impl Script {
 
     /// The launches of `text`, whose first line has the number `first_line`.
     pub fn read(mut self, text: &str, first_line: usize) -> Result<Vec<Command>, TextProblem> {
-        let opening = text
-            .lines()
-            .next()
-            .filter(|line| line.starts_with("#!") || line.starts_with("@echo"));
-        self.preamble
-            .extend(opening.map(|line| Piece::Text(format!("{line}\n"))));
+        if let Some(line) = text.lines().next()
+            && (line.starts_with("#!") || line.starts_with("@echo"))
+        {
+            self.preamble.push(Piece::Text(format!("{line}\n")));
+        }
         let mut lexer = Lexer::new(text, self.syntax, first_line);
         let (mut candidates, mut size) = (Vec::new(), 0);
         while let Some(statement) = lexer.next_statement(&self.scope)? {
-            size += statement
-                .words
-                .iter()
-                .map(|word| word.value.len())
-                .sum::<usize>();
+            let lengths = statement.words.iter().map(|word| word.value.len());
+            size += lengths.sum::<usize>();
             if size > 2 * MAX_TEXT_BYTES {
                 return Err(TextProblem::LongCommand(MAX_COMMAND_BYTES));
             }
@@ -119,27 +115,23 @@ impl Script {
             }
         }
         // A file of variables is a launch by itself.
-        let names_it = |name| {
-            variable(&self.exported, name)
-                .or(self.scope.get(name))
-                .is_some()
-        };
-        if candidates.is_empty() && (names_it("LLAMA_ARG_MODEL") || names_it("LLAMA_ARG_HF_REPO")) {
+        let value = |name| variable(&self.exported, name).or(self.scope.get(name));
+        let model = value("LLAMA_ARG_MODEL").or(value("LLAMA_ARG_HF_REPO"));
+        if candidates.is_empty() && model.is_some() {
             self.unexported.clear();
             let words = vec![Token::of_value("llama-server", self.syntax)];
             candidates.extend(self.candidate(Statement::of(words)));
         }
         let mut commands = launches_among(candidates);
         let is_counted = |name: &str| {
-            commands
-                .iter()
-                .any(|command| variable(&command.environment, name).is_some())
+            let mut environments = commands.iter().map(|command| &command.environment);
+            environments.any(|environment| variable(environment, name).is_some())
         };
         if let Some(name) = mentioned_variables(text).find(|name| !is_counted(name)) {
             let warning = TextWarning::UncountedVariable(name.into());
-            commands
-                .iter_mut()
-                .for_each(|command| command.warnings.push(warning.clone()));
+            for command in &mut commands {
+                command.warnings.push(warning.clone());
+            }
         }
         Ok(commands)
     }
@@ -151,13 +143,11 @@ impl Script {
 
     /// The script of `sh -c '...'`, in the environment of what leads it.
     fn read_inner(&self, statement: &Statement, text: &str) -> Result<Vec<Candidate>, TextProblem> {
-        let lead = Lead::of(&statement.words[..statement.words.len() - 1], &|_| {
-            " ".into()
-        });
-        let outer = if lead.container.is_none() {
-            &self.exported[..]
-        } else {
-            &[]
+        let before_script = &statement.words[..statement.words.len() - 1];
+        let lead = Lead::of(before_script, &|_| " ".into());
+        let outer = match lead.container {
+            None => &self.exported[..],
+            Some(_) => &[],
         };
         let script = Self::in_environment(outer.iter().chain(&lead.environment));
         let found = script.read(text, 1)?.into_iter().map(|mut command| {
@@ -193,10 +183,8 @@ impl Script {
             words.iter().map(part).collect::<Vec<_>>().join(" ")
         };
         let text = joined(words, |word| &word.text);
-        let verb = words
-            .first()
-            .map(|word| word.value.to_ascii_lowercase())
-            .unwrap_or_default();
+        let verb = words.first().map_or("", |word| &word.value);
+        let verb = verb.to_ascii_lowercase();
         match &statement.target {
             Some(Target::Array { name, appends }) => {
                 let array = self.scope.array_mut(name);
@@ -221,15 +209,12 @@ impl Script {
             }
             None if verb == "export" => words[1..].iter().for_each(|word| self.export_word(word)),
             None if ["declare", "typeset", "local", "readonly"].contains(&verb.as_str()) => {
-                let exports = words
-                    .iter()
-                    .any(|word| word.value.starts_with('-') && word.value.contains('x'));
-                for word in &words[1..] {
-                    if exports {
-                        self.export_word(word)
-                    } else {
-                        self.assign(word)
-                    }
+                let is_export =
+                    |word: &Token| word.value.starts_with('-') && word.value.contains('x');
+                if words.iter().any(is_export) {
+                    words[1..].iter().for_each(|word| self.export_word(word));
+                } else {
+                    words[1..].iter().for_each(|word| self.assign(word));
                 }
             }
             None if words.iter().all(|word| assignment(&word.value).is_some()) => {
@@ -293,19 +278,13 @@ impl Script {
             && Flag::find(&arguments[0].value).is_some_and(|flag| flag.has(Property::Exits));
         let has_no_lead =
             lead.length == 0 && arguments.first().is_some_and(|word| is_flag(&word.value));
-        if is_query
-            || !(lead.starts_server
-                || has_no_lead
-                || (lead.container.is_none() && arguments.iter().any(is_known)))
-        {
+        let has_known_flag = lead.container.is_none() && arguments.iter().any(is_known);
+        if is_query || !(lead.starts_server || has_no_lead || has_known_flag) {
             return None;
         }
 
         let is_passed_on = |entry: &&String| match &lead.container {
-            Some(container) => container
-                .inherited
-                .iter()
-                .any(|name| name == name_of(entry)),
+            Some(container) => container.inherited.iter().any(|it| it == name_of(entry)),
             None => true,
         };
         let exported = self.exported.iter().filter(is_passed_on);
@@ -335,11 +314,8 @@ impl Script {
             }
         }
         for [before, after] in &statement.fixes {
-            command.warn_and_fix(
-                before,
-                after,
-                TextWarning::Misread(before.clone(), after.clone()),
-            );
+            let warning = TextWarning::Misread(before.clone(), after.clone());
+            command.warn_and_fix(before, after, warning);
         }
         // Flags without a program are a list, not a script.
         if let Some(first) = statement.breaks.first()
@@ -348,13 +324,11 @@ impl Script {
             let lost = statement.words.get(first.words).map_or("", |it| &it.value);
             let warning = TextWarning::CutShort(first.line, first.kind, lost.into());
             command.warn_and_fix("", "", warning);
+            let arguments = first.words.saturating_sub(lead.length);
             command.cut_at = Some(match first.kind {
                 // After an escaped space, llama-server gets an argument that it refuses.
                 BreakKind::SpaceAfterContinuation(_) => 0,
-                _ => first
-                    .words
-                    .saturating_sub(lead.length)
-                    .min(command.argv.len()),
+                _ => arguments.min(command.argv.len()),
             });
         }
         command.run_in(lead.container);
@@ -389,11 +363,9 @@ fn launches_among(mut candidates: Vec<Candidate>) -> Vec<Command> {
     let has_model = |Candidate { command, .. }: &Candidate| {
         names_model(&command.argv) || has_settings(&command.environment)
     };
-    if candidates
-        .iter()
-        .any(|found| found.starts_server && has_model(found))
-    {
-        candidates.retain(|found| found.starts_server && has_model(found));
+    let is_real = |found: &Candidate| found.starts_server && has_model(found);
+    if candidates.iter().any(is_real) {
+        candidates.retain(is_real);
     } else if candidates.iter().any(has_model) {
         candidates.retain(has_model);
     } else {

@@ -27,10 +27,8 @@ pub fn is_preparation(first_word: &str) -> bool {
 
 /// With Unix line ends, and only what is within fences if there are any. Every line keeps its number.
 pub fn plain_text(text: &str) -> String {
-    let text = text
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let text = text.trim_start_matches('\u{feff}');
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let is_fence = |line: &str| line.trim_start().starts_with("```");
     let mut is_kept = text.lines().filter(|line| is_fence(line)).count() < 2;
     let has_fences = !is_kept;
@@ -56,10 +54,8 @@ pub fn plain_text(text: &str) -> String {
 }
 
 pub fn mentions_server(line: &str) -> bool {
-    line.contains("llama serve")
-        || line
-            .split([' ', '\t', '"', '\'', '=', '>'])
-            .any(names_server)
+    let mut words = line.split([' ', '\t', '"', '\'', '=', '>']);
+    line.contains("llama serve") || words.any(names_server)
 }
 
 /// `text` after a prompt such as `me@box:~$ `, `[root@box ~]# `, `PS C:\> ` or `C:\llama>`.

@@ -23,11 +23,7 @@ impl Directive {
     /// `None` for a section's header, a comment, or a key without a value.
     fn setting(&self) -> Option<(&str, &str)> {
         let (key, value) = self.text.split_once('=')?;
-        if value.trim().is_empty() {
-            None
-        } else {
-            Some((key.trim(), value))
-        }
+        (!value.trim().is_empty()).then_some((key.trim(), value))
     }
 }
 
@@ -84,7 +80,7 @@ pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
                 warnings.push(TextWarning::UnseenFile(file.trim().into()))
             }
             Some(("ExecStart", line)) => starts.push((lines.len(), line, directive.line)),
-            // What stands above the first section is the prompt that printed the unit.
+            // What is above the first section is the prompt that printed the unit.
             None if directive.text.starts_with('[')
                 && directive.text.trim_end().ends_with(']')
                 && !has_section
@@ -104,10 +100,8 @@ pub fn read(text: &str) -> Result<Vec<Command>, TextProblem> {
             if command.written.syntax == Syntax::Systemd {
                 let mut head = vec![Piece::Text(lines[..index].concat())];
                 head.extend(variables.iter().cloned());
-                head.extend([
-                    Piece::NewVariables(Style::Systemd),
-                    Piece::Text("ExecStart=".into()),
-                ]);
+                head.push(Piece::NewVariables(Style::Systemd));
+                head.push(Piece::Text("ExecStart=".into()));
                 command.written.head.splice(0..0, head);
                 command.written.tail += format!("\n{}", lines[index + 1..].concat()).trim_end();
             }

@@ -159,17 +159,13 @@ impl Written {
 
     /// Only a POSIX shell takes a variable in front of the program. Flags alone get a program, so that they run.
     pub fn set_lead(&mut self, mut lead: Vec<Piece>) {
-        let has_program = lead
-            .iter()
-            .any(|piece| matches!(piece, Piece::NewVariables(_)));
+        let has_program = lead.iter().any(|it| matches!(it, Piece::NewVariables(_)));
         if is_shell(self.syntax) && !has_program {
             if !lead.is_empty() {
                 lead.push(Piece::Text(" ".into()));
             }
-            lead.extend([
-                Piece::NewVariables(Style::Prefix),
-                Piece::Text("llama-server".into()),
-            ]);
+            lead.push(Piece::NewVariables(Style::Prefix));
+            lead.push(Piece::Text("llama-server".into()));
         }
         let prefix = Piece::NewVariables(Style::Prefix);
         if self.syntax != Syntax::Posix && lead.contains(&prefix) {

@@ -49,11 +49,8 @@ fn unreadable(error: ScanError) -> TextProblem {
     TextProblem::BadYaml(error.marker().line(), error.info().into())
 }
 
+/// A pass of its own: `YamlLoader` has no limits, and reports its errors only when it drives the parser itself.
 fn check_limits(text: &str) -> Result<(), TextProblem> {
-    struct Open {
-        anchor: usize,
-        size_before: usize,
-    }
     let mut parser = Parser::new_from_str(text);
     let mut anchored = std::collections::BTreeMap::new();
     let (mut open, mut size) = (Vec::new(), 0);
@@ -61,17 +58,11 @@ fn check_limits(text: &str) -> Result<(), TextProblem> {
         match parser.next_token().map_err(unreadable)?.0 {
             Event::StreamEnd => return Ok(()),
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
-                open.push(Open {
-                    anchor,
-                    size_before: size,
-                });
+                open.push((anchor, size));
                 size += size_of::<Yaml>();
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                anchored.extend(
-                    open.pop()
-                        .map(|node| (node.anchor, size - node.size_before)),
-                );
+                anchored.extend(open.pop().map(|(anchor, before)| (anchor, size - before)));
             }
             Event::Scalar(text, _, anchor, _) => {
                 anchored.insert(anchor, text.len() + size_of::<Yaml>());
@@ -89,7 +80,7 @@ fn check_limits(text: &str) -> Result<(), TextProblem> {
     }
 }
 
-/// A number or a truth value is text too, to a command.
+/// To a command, a number or a boolean is text too.
 pub fn scalar(node: &Yaml) -> Option<String> {
     match node {
         Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
@@ -128,11 +119,8 @@ pub fn merged(node: &Yaml) -> Yaml {
         Some(Yaml::Array(bases)) => bases,
         base => base.into_iter().collect(),
     };
-    for (key, value) in bases
-        .iter()
-        .filter_map(|base| merged(base).into_hash())
-        .flatten()
-    {
+    let bases = bases.iter().filter_map(|base| merged(base).into_hash());
+    for (key, value) in bases.flatten() {
         if !all.contains_key(&key) {
             all.insert(key, value);
         }
@@ -148,14 +136,10 @@ pub struct Entry {
 
 /// People paste a whole file, its list of entries, or the inside of one entry.
 fn entries(root: &Yaml) -> Vec<Entry> {
-    let is_entry = |node: &Yaml| {
-        ["cmd", "command", "image", "entrypoint", "build"]
-            .iter()
-            .any(|key| !node[*key].is_badvalue())
-    };
-    let list = [&root["models"], &root["services"]]
-        .into_iter()
-        .rfind(|list| list.as_hash().is_some());
+    let keys = ["cmd", "command", "image", "entrypoint", "build"];
+    let is_entry = |node: &Yaml| keys.iter().any(|key| !node[*key].is_badvalue());
+    let lists = [&root["services"], &root["models"]];
+    let list = lists.into_iter().find(|list| list.is_hash());
     if list.is_none() && is_entry(root) {
         return vec![Entry {
             name: None,

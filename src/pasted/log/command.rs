@@ -10,10 +10,8 @@ const MAX_LINES: usize = 100;
 impl LoggedSettings {
     /// The log wins, as it shows what `--fit` and the server made of the command.
     pub(super) fn fill_in_from_command(&mut self, text: &str) -> Option<()> {
-        let head = text
-            .lines()
-            .take(MAX_LINES)
-            .take_while(|line| !is_log(line));
+        let first_lines = text.lines().take(MAX_LINES);
+        let head = first_lines.take_while(|line| !is_log(line));
         let command = Command::read(&Vec::from_iter(head).join("\n")).ok()?;
         let mut readings = Engine::ALL.into_iter().map(|engine| command.parse(engine));
         let launch = readings.find(|parsed| parsed.faults.is_empty())?.launch;

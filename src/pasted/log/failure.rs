@@ -229,20 +229,17 @@ impl Log {
         {
             return Some(device.into());
         }
-        let known = || {
-            self.buffers
-                .keys()
-                .chain(self.gpus.iter().map(|gpu| &gpu.device))
-        };
-        if let Some(number) =
-            count_after(line, "on device ").or_else(|| count_after(line, "current device: "))
-        {
+        let named = self.gpus.iter().map(|gpu| &gpu.device);
+        let mut known = self.buffers.keys().chain(named);
+        let number =
+            count_after(line, "on device ").or_else(|| count_after(line, "current device: "));
+        if let Some(number) = number {
             // ROCm shares CUDA's code, and its messages.
-            let is_rocm = known().any(|device| device.starts_with("ROCm"))
+            let is_rocm = known.any(|device| device.starts_with("ROCm"))
                 || (self.failure.is_some() && line.contains("hip"));
             Some(format!("{}{number}", if is_rocm { "ROCm" } else { "CUDA" }))
         } else if line.contains("kIOGPU") || line.contains("ggml_metal") {
-            let device = known().find(|device| *device != HOST);
+            let device = known.find(|device| *device != HOST);
             Some(device.map_or("Metal", String::as_str).into())
         } else {
             let markers = ["ggml_backend_cpu", "ggml_aligned_malloc", "std::bad_alloc"];

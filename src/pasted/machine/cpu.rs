@@ -35,9 +35,8 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<FoundMachine, Pa
     let topology = topology.filter(|topology| is_complete(topology, summary.as_ref(), notes));
 
     // Azure has the same hypervisor, on server chips.
-    let is_hyper_v = lines
-        .iter()
-        .any(|line| line.field().is_some_and(|(_, v)| v == "microsoft"));
+    let mut fields = lines.iter().filter_map(Line::field);
+    let is_hyper_v = fields.any(|(_, value)| value == "microsoft");
     let is_wsl = is_hyper_v && !contains_any(&lower_name, &SERVER_CHIPS);
     let mut cores = topology.as_ref().map(Topology::cores).unwrap_or_default();
     let mut pinning = count.map(Pinning::of_count);
@@ -58,12 +57,7 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<FoundMachine, Pa
         && let Some(chip) = CpuPreset::named_in(&lower_name)
         && let Some(summary) = &summary
         && summary.online == summary.cpus
-        && summary.cpus as usize
-            == chip
-                .cores()
-                .iter()
-                .map(|core| core.cpus.len())
-                .sum::<usize>()
+        && summary.cpus as usize == chip.cores().iter().flat_map(|core| &core.cpus).count()
     {
         pinning = Some(Pinning::of_count(chip.fast_cores));
         if !is_windows {

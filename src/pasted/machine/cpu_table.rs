@@ -38,10 +38,8 @@ pub(super) fn read(lines: &[Line], notes: &mut Notes) -> Result<Option<Topology>
         let Some(table) = read_rows(&header, &lines[index + 1..], notes)? else {
             continue;
         };
-        if best
-            .as_ref()
-            .is_none_or(|best| table.has_clocks() && !best.has_clocks())
-        {
+        let is_better_than = |best: &Topology| table.has_clocks() && !best.has_clocks();
+        if best.as_ref().is_none_or(is_better_than) {
             best = Some(table);
         }
     }
@@ -125,18 +123,15 @@ impl<'a> Header<'a> {
             return Ok(Some(Row::Damaged));
         };
         let whole_mhz = cell("maxmhz").and_then(|mhz| mhz.split(['.', ',']).next());
+        let max_mhz = whole_mhz.and_then(integer);
         Ok(Some(Row::Online(Cpu {
             id: id as u32,
             core,
             socket: number("socket"),
-            node: number("node")
-                .and_then(|node| node.try_into().ok())
-                .unwrap_or(0),
+            node: number("node").unwrap_or(0).try_into().unwrap_or(0),
             l1: self.cache(&cells, "l1d"),
             l2: self.cache(&cells, "l2"),
-            max_mhz: whole_mhz
-                .and_then(integer)
-                .filter(|mhz| (1..MAX_MHZ).contains(mhz)),
+            max_mhz: max_mhz.filter(|mhz| (1..MAX_MHZ).contains(mhz)),
         })))
     }
 

@@ -86,18 +86,19 @@ impl FoundGpu {
         self.is_total_printed && (is_from_llama || !self.card.is_some_and(|card| card.shares_ram))
     }
 
+    pub(super) fn name_or<'a>(&'a self, fallback: &'a str) -> &'a str {
+        match self.name.as_str() {
+            "" => fallback,
+            name => name,
+        }
+    }
+
     /// Such as "RTX 3090, 24576 MiB, 20 MiB in use".
     pub fn in_words(&self) -> String {
-        let name = if self.name.is_empty() {
-            "unnamed"
-        } else {
-            &self.name
-        };
-        let mut parts = vec![name.to_owned()];
-        parts.extend(
-            self.is_total_printed
-                .then(|| format!("{} MiB", self.total_mib)),
-        );
+        let mut parts = vec![self.name_or("unnamed").to_owned()];
+        if self.is_total_printed {
+            parts.push(format!("{} MiB", self.total_mib));
+        }
         parts.extend(self.used_mib.map(|used| format!("{used} MiB in use")));
         parts.extend(self.is_integrated.then(|| "integrated".into()));
         parts.extend(self.device.map(|device| device.to_string()));
@@ -119,10 +120,8 @@ impl FoundGpu {
     pub(crate) fn spec(&self, system: System) -> GpuSpec {
         let total_mib = self.total_mib_on(system);
         // A limit on shared RAM is not a property of the card.
-        let usual_mib = self
-            .card
-            .filter(|card| !card.shares_ram)
-            .map(|card| card.total_mib_on(system));
+        let discrete = self.card.filter(|card| !card.shares_ram);
+        let usual_mib = discrete.map(|card| card.total_mib_on(system));
         GpuSpec {
             card: self.card.map(|card| card.id.to_owned()),
             total: (usual_mib != Some(total_mib) && self.has_whole_total())
@@ -157,10 +156,8 @@ impl FoundGpu {
         }
         // Old drivers print a total that is already net of their own share. A total outside
         // that range has ECC set the other way.
-        let usual = self
-            .card
-            .map(|card| card.total_mib_on(system)..=card.smi_total_mib.into());
-        match usual {
+        let usual = |card: &Card| card.total_mib_on(system)..=card.smi_total_mib.into();
+        match self.card.map(usual) {
             Some(usual) if usual.contains(&self.total_mib) => *usual.start(),
             _ => reserve::estimated_cuda_total_mib(self.total_mib, system),
         }
@@ -168,12 +165,9 @@ impl FoundGpu {
 
     /// Whether another tool's output could be describing this same card.
     pub(super) fn could_be(&self, other: &Self) -> bool {
-        let same_model = self
-            .card
-            .zip(other.card)
-            .is_none_or(|(own, others)| own.id == others.id);
-        same_model
-            && (!other.is_total_printed
-                || self.total_mib.abs_diff(other.total_mib) <= self.total_mib / 10)
+        let cards = self.card.zip(other.card);
+        let same_model = cards.is_none_or(|(own, others)| own.id == others.id);
+        let same_size = self.total_mib.abs_diff(other.total_mib) <= self.total_mib / 10;
+        same_model && (same_size || !other.is_total_printed)
     }
 }

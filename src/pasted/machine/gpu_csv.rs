@@ -63,10 +63,8 @@ fn header(line: &Line) -> Option<Vec<&str>> {
         None if line.text.contains("memory.") || line.text.starts_with("name,") => &line.text,
         None => return None,
     };
-    let without_units = cells(names)
-        .into_iter()
-        .filter_map(|name| name.split(' ').next());
-    Some(without_units.collect())
+    let names = cells(names).into_iter();
+    Some(names.filter_map(|name| name.split(' ').next()).collect())
 }
 
 struct Row<'a> {
@@ -88,10 +86,7 @@ impl Row<'_> {
 
     fn by_columns(&self, notes: &mut Notes) -> Option<FoundGpu> {
         let name = self.cell("name").or_else(|| self.cell("gpu_name"));
-        let name = name.map_or_else(
-            || "NVIDIA GPU".to_owned(),
-            |name| self.line.as_printed(name),
-        );
+        let name = name.map_or("NVIDIA GPU".into(), |name| self.line.as_printed(name));
         let mib = |column| self.cell(column).and_then(gpu_mib);
         let Some(total_mib) = mib("memory.total").filter(|total| *total > 0) else {
             let integrated = FoundGpu::integrated_from_smi(&name);
@@ -127,16 +122,11 @@ impl Row<'_> {
         }
         sizes.remove(sizes.iter().position(|size| *size == total_mib)?);
         let is_memory = has_units || sizes.len() == 1;
-        let used_mib = sizes
-            .first()
-            .copied()
-            .filter(|used| is_memory && *used < total_mib / 2);
+        let is_used = |size: &u64| is_memory && *size < total_mib / 2;
+        let used_mib = sizes.first().copied().filter(is_used);
         notes.add(MachineWarning::NoCsvHeader);
-        Some(FoundGpu::from_smi(
-            self.line.as_printed(self.cells[name_index]),
-            total_mib,
-            used_mib,
-        ))
+        let name = self.line.as_printed(self.cells[name_index]);
+        Some(FoundGpu::from_smi(name, total_mib, used_mib))
     }
 
     /// Only Windows has a driver model.

@@ -69,10 +69,8 @@ impl<'a> LlamaDevices<'a> {
                 return notes.add(MachineWarning::NoVram(device.name.clone()));
             };
             let total_mib = card.total_mib_on(System::LinuxHeadless);
-            found.push((
-                device.index,
-                FoundGpu::from_llama_cpp(&device.name, total_mib, None),
-            ));
+            let gpu = FoundGpu::from_llama_cpp(&device.name, total_mib, None);
+            found.push((device.index, gpu));
         }
         for (index, gpu) in found {
             listings.add_numbered(index, gpu);
@@ -103,10 +101,8 @@ impl<'a> LlamaDevices<'a> {
     }
 
     fn rocm_chip(&self, number: u8) -> Option<&str> {
-        self.rocm
-            .iter()
-            .find(|device| device.index == u64::from(number))?
-            .chip
+        let index = u64::from(number);
+        self.rocm.iter().find(|device| device.index == index)?.chip
     }
 }
 

@@ -39,11 +39,8 @@ pub(super) fn read(lines: &[Line]) -> Result<Option<Summary>, PasteError> {
         return Err(PasteError::TooManyCpus(MAX_CPUS));
     }
     let rest = &lines[index + 1..];
-    let online = rest
-        .first()
-        .and_then(online_count)
-        .filter(|count| *count <= cpus)
-        .unwrap_or(cpus);
+    let online = rest.first().and_then(online_count);
+    let online = online.map_or(cpus, |count| count.min(cpus));
     let cores = labelled_cores(lines, online).or_else(|| cores_by_order(rest, cpus));
     let cores = cores.filter(|cores| (1..=cpus).contains(cores));
     Ok(Some(Summary {
@@ -56,12 +53,9 @@ pub(super) fn read(lines: &[Line]) -> Result<Option<Summary>, PasteError> {
 /// The number of NUMA nodes. Translations keep the word "NUMA".
 pub(super) fn numa_nodes(lines: &[Line]) -> Option<u64> {
     let mut fields = lines.iter().filter_map(Line::field);
-    fields
-        .find(|(label, _)| label.contains("numa") && !has_digit(label))
-        .and_then(|(_, value)| {
-            // Newer versions head the section with a bare "NUMA:".
-            integer(value).or_else(|| integer(fields.next()?.1))
-        })
+    let (_, value) = fields.find(|(label, _)| label.contains("numa") && !has_digit(label))?;
+    // Newer versions head the section with a bare "NUMA:".
+    integer(value).or_else(|| integer(fields.next()?.1))
 }
 
 /// The model name, here or in `/proc/cpuinfo`.
@@ -108,9 +102,8 @@ fn labelled_cores(lines: &[Line], online: u64) -> Option<u64> {
     if is_arm && all("thread(s) per core").all(|threads| threads == 1) {
         return Some(online);
     }
-    all("core(s) per socket")
-        .next()?
-        .checked_mul(all("socket(s)").next()?)
+    let per_socket = all("core(s) per socket").next()?;
+    per_socket.checked_mul(all("socket(s)").next()?)
 }
 
 /// Threads, cores and sockets are three numbers in a row that account for the CPUs. The family

@@ -103,13 +103,9 @@ fn memory_row(lines: &[Line], index: usize) -> Option<Vec<&str>> {
     let is_header = |line: &Line| !has_digit(&line.text) && line.text.split(' ').count() >= 5;
     let is_labelled = label == "mem" || (index > 0 && is_header(&lines[index - 1]));
     let cells: Vec<&str> = value.split(' ').take(8).collect();
-    let are_sizes = || {
-        cells
-            .iter()
-            .all(|cell| size(cell, Unit::binary(0)).is_some())
-    };
-    (is_labelled && !has_digit(label) && (5..=7).contains(&cells.len()) && are_sizes())
-        .then_some(cells)
+    let is_size = |cell: &&str| size(cell, Unit::binary(0)).is_some();
+    let is_row = is_labelled && !has_digit(label) && (5..=7).contains(&cells.len());
+    (is_row && cells.iter().all(is_size)).then_some(cells)
 }
 
 /// The unit of a command line such as "$ free -m".

@@ -55,10 +55,8 @@ pub fn paste_command(system: System) -> &'static str {
 
 /// The part of that line which reads the CPU and the RAM.
 pub fn host_command(system: System) -> &'static str {
-    paste_command(system)
-        .split("; nvidia-smi")
-        .next()
-        .unwrap_or_default()
+    let mut parts = paste_command(system).split("; nvidia-smi");
+    parts.next().unwrap_or_default()
 }
 
 /// The longest text that is read. `/proc/cpuinfo` for 768 CPUs is just within it.

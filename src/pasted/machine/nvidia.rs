@@ -30,11 +30,8 @@ impl Listings {
 
     /// An index that does not rise starts another output.
     pub fn add_numbered(&mut self, index: u64, gpu: FoundGpu) {
-        let starts_output = self
-            .last_index
-            .replace(index)
-            .is_none_or(|last| index <= last);
-        self.add(starts_output, gpu);
+        let last_index = self.last_index.replace(index);
+        self.add(last_index.is_none_or(|last| index <= last), gpu);
     }
 
     pub fn end_output(&mut self) {
@@ -86,10 +83,8 @@ fn merge(gpus: &mut Vec<FoundGpu>, output: Vec<FoundGpu>) {
     for mut gpu in output {
         gpu.card = Card::identify(&gpu.name, gpu.total_mib);
         gpu.is_integrated = gpu.card.is_some_and(|card| card.shares_ram);
-        match unmatched
-            .iter()
-            .position(|known| gpus[*known].could_be(&gpu))
-        {
+        let is_same = |known: &usize| gpus[*known].could_be(&gpu);
+        match unmatched.iter().position(is_same) {
             Some(index) => {
                 let known = &mut gpus[unmatched.remove(index)];
                 known.card = known.card.or(gpu.card);
@@ -122,10 +117,8 @@ fn note_gpu(index: usize, gpu: &FoundGpu, system: System, notes: &mut Notes) {
         Some(card) if card.shares_ram => notes.add(MachineWarning::SharesRam(name.clone())),
         Some(_) => {}
     }
-    let beyond_reserve = gpu
-        .gpu_now(system)
-        .reserve
-        .saturating_sub(gpu.gpu(system).reserve);
+    let usual_reserve = gpu.gpu(system).reserve;
+    let beyond_reserve = gpu.gpu_now(system).reserve.saturating_sub(usual_reserve);
     if let Some(used) = gpu.used_mib
         && beyond_reserve.whole_mib() >= NOTABLE_MIB
     {

@@ -110,19 +110,12 @@ impl Topology {
         let with_smt = cores.iter().filter(|core| core.ids.len() > 1);
         let slowest_with_smt = with_smt.filter_map(|core| core.first.max_mhz).min();
         let threads_decide = !self.has_clocks() && !self.has_l2() && !self.has_offline();
-        let is_slow = |core: &Siblings| {
-            threads_decide
-                || shares_l2(core, cores)
-                || is_below(
-                    core.first.max_mhz,
-                    slowest_with_smt,
-                    BELOW_SMT_CORES_PERCENT,
-                )
+        let is_fast = |core: &Siblings| {
+            let mhz = core.first.max_mhz;
+            let is_slower = is_below(mhz, slowest_with_smt, BELOW_SMT_CORES_PERCENT);
+            core.ids.len() > 1 || !(threads_decide || is_slower || shares_l2(core, cores))
         };
-        cores
-            .iter()
-            .map(|core| core.ids.len() > 1 || !is_slow(core))
-            .collect()
+        cores.iter().map(is_fast).collect()
     }
 
     fn fast_without_smt(&self, cores: &[Siblings]) -> Vec<bool> {
@@ -133,19 +126,15 @@ impl Topology {
             return own_l2;
         }
         let floor = slowest_fast_clock(cores);
-        cores
-            .iter()
-            .map(|core| core.first.max_mhz.is_none_or(|mhz| mhz >= floor))
-            .collect()
+        let is_fast = |core: &Siblings| core.first.max_mhz.is_none_or(|mhz| mhz >= floor);
+        cores.iter().map(is_fast).collect()
     }
 }
 
 fn fast_with_smt(cores: &[Siblings]) -> Vec<bool> {
     let top = cores.iter().filter_map(|core| core.first.max_mhz).max();
-    cores
-        .iter()
-        .map(|core| !is_below(core.first.max_mhz, top, COMPACT_CORE_PERCENT))
-        .collect()
+    let is_fast = |core: &Siblings| !is_below(core.first.max_mhz, top, COMPACT_CORE_PERCENT);
+    cores.iter().map(is_fast).collect()
 }
 
 /// The lowest clock above the first large gap. A single fastest core is grouped with the next fastest.
@@ -164,10 +153,8 @@ fn slowest_fast_clock(cores: &[Siblings]) -> u64 {
 
 fn shares_l2(core: &Siblings, cores: &[Siblings]) -> bool {
     let Cpu { id, l2, .. } = core.first;
-    l2.is_some()
-        && cores
-            .iter()
-            .any(|other| other.first.l2 == l2 && other.first.id != id)
+    let is_neighbour = |other: &Siblings| other.first.l2 == l2 && other.first.id != id;
+    l2.is_some() && cores.iter().any(is_neighbour)
 }
 
 fn is_below(mhz: Option<u64>, reference: Option<u64>, percent: u64) -> bool {

@@ -39,11 +39,9 @@ pub(super) fn read(lines: &[String]) -> (Vec<MeasuredRun>, Vec<String>) {
     rows.extend(csv_rows(lines));
     rows.extend(json_rows(lines));
     let cards = rows.last().and_then(|row| row.get(&["gpu_info"]));
-    let cards = cards
-        .into_iter()
-        .flat_map(|names| names.split(", "))
-        .map(Into::into);
-    (rows.iter().filter_map(Row::run).collect(), cards.collect())
+    let cards = cards.into_iter().flat_map(|names| names.split(", "));
+    let runs = rows.iter().filter_map(Row::run);
+    (runs.collect(), cards.map(Into::into).collect())
 }
 
 fn table_rows(lines: &[String]) -> Vec<Row> {
@@ -51,14 +49,9 @@ fn table_rows(lines: &[String]) -> Vec<Row> {
     for line in lines {
         // A container's prefix may have a bar of its own, so cells are counted from the right.
         let mut cells: Vec<&str> = line.trim_end_matches('|').split('|').collect();
-        if cells
-            .last()
-            .is_some_and(|cell| cell.trim().eq_ignore_ascii_case("t/s"))
-        {
-            titles = cells
-                .iter()
-                .map(|title| title.trim().to_ascii_lowercase())
-                .collect();
+        let title = |cell: &&str| cell.trim().to_ascii_lowercase();
+        if cells.last().is_some_and(|cell| title(cell) == "t/s") {
+            titles = cells.iter().map(title).collect();
             continue;
         }
         // The bars of an `-ot` pattern are not escaped.
@@ -86,14 +79,10 @@ fn csv_rows(lines: &[String]) -> Vec<Row> {
         return Vec::new();
     };
     // A spreadsheet may have saved it with semicolons.
-    let delimiter = if lines[start].contains(';') {
-        b';'
-    } else {
-        b','
-    };
+    let has_semicolons = lines[start].contains(';');
     let text = lines[start..].join("\n");
     let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
+        .delimiter(if has_semicolons { b';' } else { b',' })
         .flexible(true)
         .from_reader(text.as_bytes());
     let titles = reader.headers().cloned().unwrap_or_default();
@@ -135,10 +124,8 @@ impl Row {
     /// A count from its own field, or from a test's name such as `pp512 @ d4096`.
     fn count(&self, field: &str, letters: &str) -> u64 {
         let in_name = || number_after(&self.get(&["test"])?.to_ascii_lowercase(), letters);
-        self.number(&[field])
-            .or_else(in_name)
-            .map_or(0, |count| count as u32)
-            .into()
+        let count = self.number(&[field]).or_else(in_name);
+        count.map_or(0, |count| count as u32).into()
     }
 
     /// A `-pg` test is skipped, as it has one speed for the prompt and the generation together.
@@ -159,28 +146,24 @@ impl Row {
 
     fn setup(&self) -> BenchSetup {
         let with_unit = |name: &str, large_unit: &str, step: f64| {
-            let is_large = self
-                .get(&[name])?
-                .to_ascii_uppercase()
-                .ends_with(large_unit);
-            Some(self.number(&[name])? * if is_large { step } else { 1.0 })
+            let text = self.get(&[name])?.to_ascii_uppercase();
+            let factor = if text.ends_with(large_unit) {
+                step
+            } else {
+                1.0
+            };
+            Some(self.number(&[name])? * factor)
         };
-        let weights = self
-            .number(&["model_size"])
-            .map(|bytes| Bytes(bytes as u64));
+        let weights = self.number(&["model_size"]).map(|size| Bytes(size as u64));
         let text = |names| self.get(names).map(shortened);
-        let millions = with_unit("params", "B", 1000.0);
+        let rounded = with_unit("params", "B", 1000.0).map(|millions| millions * 1e6);
         BenchSetup {
             model: text(&["model_type", "model"]).unwrap_or("a model".into()),
             backend: text(&["backends", "backend"]),
             weights: weights.or(with_unit("size", "GIB", 1024.0).map(mib)),
-            parameters: self
-                .number(&["model_n_params"])
-                .or(millions.map(|count| count * 1e6)),
+            parameters: self.number(&["model_n_params"]).or(rounded),
             flags: self.flags(),
-            is_placed_by_fit: self
-                .number(&["fit_target", "fitt"])
-                .is_some_and(|mib| mib > 0.0),
+            is_placed_by_fit: self.number(&["fit_target", "fitt"]) > Some(0.0),
         }
     }
 

@@ -6,8 +6,8 @@ use crate::pasted::fields::{after, count_after, number, number_after};
 use crate::units::Tokens;
 
 /// Fewer tokens than these measure the start of a request, and not the machine.
-const SHORTEST_PROMPT: u32 = 128;
-const SHORTEST_ANSWER: u32 = 16;
+const MIN_PROMPT: u32 = 128;
+const MIN_ANSWER: u32 = 16;
 
 #[derive(Clone, Copy, Default)]
 struct Timing {
@@ -28,10 +28,7 @@ pub(super) fn read(lines: &[String]) -> Result<Vec<MeasuredRun>, MeasurementProb
     requests.extend(in_response(&lines.join("")));
     let runs: Vec<MeasuredRun> = requests.iter().flat_map(Request::runs).collect();
     if runs.is_empty() && !requests.is_empty() {
-        return Err(MeasurementProblem::TooShort(
-            SHORTEST_PROMPT,
-            SHORTEST_ANSWER,
-        ));
+        return Err(MeasurementProblem::TooShort(MIN_PROMPT, MIN_ANSWER));
     }
     Ok(runs)
 }
@@ -86,10 +83,8 @@ impl Request {
         let (prompt, cached) = (u64::from(self.prompt.tokens), u64::from(self.cached));
         // The context grows while it generates, so the average depth is halfway through the answer.
         let depth = cached + prompt + u64::from(self.answer.tokens) / 2;
-        let prefill = self
-            .prompt
-            .run(SHORTEST_PROMPT, Test::Prefill(prompt), cached);
-        let decode = self.answer.run(SHORTEST_ANSWER, Test::Decode(1), depth);
+        let prefill = self.prompt.run(MIN_PROMPT, Test::Prefill(prompt), cached);
+        let decode = self.answer.run(MIN_ANSWER, Test::Decode(1), depth);
         prefill.into_iter().chain(decode).collect()
     }
 }

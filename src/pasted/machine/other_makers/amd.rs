@@ -106,11 +106,8 @@ fn amd_smi_row(first: &Line, second: &Line) -> Option<FoundGpu> {
     static MEMORY: Pattern = Pattern::new(" mb |", r"([^ /]*)/(\S*) mb \|$");
     let [used, total] = MEMORY.captures(&second.text)?;
     let [name] = ADDRESS_AND_NAME.captures(&first.text)?;
-    Some(FoundGpu::from_other_tool(
-        first.as_printed(name),
-        gpu_mib(total),
-        gpu_mib(used),
-    ))
+    let (name, total, used) = (first.as_printed(name), gpu_mib(total), gpu_mib(used));
+    Some(FoundGpu::from_other_tool(name, total, used))
 }
 
 /// What `rocminfo` calls an agent is a CPU or a GPU. All its pools describe the same memory.

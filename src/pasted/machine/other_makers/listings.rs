@@ -23,11 +23,8 @@ pub fn xpu_smi(lines: &[Line]) -> Vec<FoundGpu> {
             && let Some((used, total)) = second.split_once('/')
             && let Some(name) = name.take()
         {
-            gpus.push(FoundGpu::from_other_tool(
-                name,
-                gpu_mib(total),
-                gpu_mib(used),
-            ));
+            let (total, used) = (gpu_mib(total), gpu_mib(used));
+            gpus.push(FoundGpu::from_other_tool(name, total, used));
         } else if second.is_empty()
             && !first.is_empty()
             && let Some(name) = &mut name
@@ -75,11 +72,8 @@ pub fn windows(lines: &[Line]) -> Vec<FoundGpu> {
             _ if index >= 2 && lines[index - 2].text == "adapterram" => adapter_mib(&line.text),
             _ => continue,
         };
-        gpus.push(FoundGpu::from_other_tool(
-            std::mem::take(&mut name),
-            total_mib,
-            None,
-        ));
+        let name = std::mem::take(&mut name);
+        gpus.push(FoundGpu::from_other_tool(name, total_mib, None));
     }
     gpus
 }

@@ -73,13 +73,11 @@ impl Mac {
 
     pub(super) fn card(&self) -> Option<&'static Card> {
         let chip = self.chip.as_ref()?;
-        let variant = self
-            .gpu_cores
-            .and_then(|cores| Card::find(&format!("{chip} {cores}-core")).ok());
-        let by_ram = self
-            .ram
-            .and_then(|ram| Card::find(&format!("{chip} {}GB", ram.whole_mib() / 1024)).ok());
-        variant.or(by_ram).or(Card::find(chip).ok())
+        let find = |variant: String| Card::find(&format!("{chip} {variant}")).ok();
+        let by_cores = self.gpu_cores.and_then(|n| find(format!("{n}-core")));
+        let gb = self.ram.map(|ram| ram.whole_mib() / 1024);
+        let by_ram = gb.and_then(|gb| find(format!("{gb}GB")));
+        by_cores.or(by_ram).or(Card::find(chip).ok())
     }
 
     pub(super) fn gpu(&self) -> Option<FoundGpu> {

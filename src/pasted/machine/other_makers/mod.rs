@@ -89,11 +89,7 @@ fn fill_in(gpus: &mut [FoundGpu], mut others: Vec<FoundGpu>) {
 pub(super) fn add_notes(gpus: &[FoundGpu], notes: &mut Notes) {
     let has_card = gpus.iter().any(|gpu| !gpu.is_integrated);
     for gpu in gpus {
-        let name = if gpu.name.is_empty() {
-            "a GPU"
-        } else {
-            &gpu.name
-        };
+        let name = gpu.name_or("a GPU");
         if gpu.is_integrated && has_card {
             notes.add(MachineWarning::UnusedIntegratedGpu(name.into()));
         } else if gpu.is_integrated {
