@@ -167,7 +167,7 @@ fn every_suggestion_fits_and_meets_the_floor() {
         ] {
             let mut scenario = scenario(cards, ram_gib, 16_384);
             scenario.set_use(purpose);
-            scenario.comparison.least_speed = Some(floor);
+            scenario.comparison.min_speed = Some(floor);
             let found = Calculator::default().suggestions(&scenario);
             assert!(!found.is_empty(), "{cards} {purpose}");
             assert_eq!(
@@ -194,7 +194,7 @@ fn every_suggestion_fits_and_meets_the_floor() {
 #[test]
 fn a_floor_out_of_reach_gives_no_suggestion_and_says_why() {
     let mut scenario = scenario("", 8, 8192);
-    scenario.comparison.least_speed = Some(5000.0);
+    scenario.comparison.min_speed = Some(5000.0);
     let found = Calculator::default().suggestions(&scenario);
     assert!(
         SuggestedModels::of(&scenario, &found)
@@ -248,11 +248,11 @@ fn the_pick_counts_nothing_beyond_q8_0_and_no_unfinished_download() {
 fn the_pick_moves_with_the_floor_and_leaves_the_system_its_ram() {
     let models = files_of("bartowski/Qwen_Qwen3.6-35B-A3B-GGUF");
     let mut comparison = compared(&scenario("3060 12GB", 28, 32_768), &models);
-    comparison.demands.least_speed = 0.0;
+    comparison.demands.min_speed = 0.0;
     let unhurried = comparison.best_row().unwrap().clone();
     assert!(leaves_ram(unhurried.plan.as_ref().unwrap()) && !unhurried.name.ends_with("Q8_0"));
 
-    comparison.demands.least_speed =
+    comparison.demands.min_speed =
         1.01 * comparison.demands.speed(unhurried.plan.as_ref().unwrap());
     let hurried = comparison.best_row().unwrap();
     assert!(
@@ -348,7 +348,7 @@ fn a_link_to_a_repository_carries_the_chosen_file_and_the_choices() {
     let mut scenario = Scenario::default();
     scenario.set_use(Use::Coding);
     (
-        scenario.comparison.least_speed,
+        scenario.comparison.min_speed,
         scenario.comparison.target_speed,
     ) = (Some(12.5), Some(80.0));
     let cache = CachePair {

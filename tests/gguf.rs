@@ -258,10 +258,13 @@ fn what_llama_cpp_calls_damaged_is_refused() {
         (Gguf::empty().int("", 1), "without a name"),
         (Gguf::empty().array("key", ARRAY, 1, &[]), "array of arrays"),
         (Gguf::empty().value("key", 13, &[]), "unknown type 13"),
-        (Gguf::empty().int("general.alignment", 0), "no power of two"),
+        (
+            Gguf::empty().int("general.alignment", 0),
+            "not a power of two",
+        ),
         (
             Gguf::empty().int("general.alignment", 48),
-            "no power of two",
+            "not a power of two",
         ),
         (Gguf::empty().tensor("a", &[33], 2, 18), "broken rows"),
         (

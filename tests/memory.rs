@@ -288,7 +288,7 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
             MTP,
             Turboquant,
             "",
-            "takes this file's MTP block for a layer",
+            "mistakes this file's MTP block for a regular layer",
         ),
         (
             "gpt-oss-20b-MXFP4_MOE.gguf",
@@ -374,7 +374,7 @@ fn what_llama_server_refuses_or_aborts_on_is_refused() {
             "Kimi-Linear-48B-A3B-Q4_K_M.gguf",
             Current,
             "-np 3",
-            "slots divide the ubatch",
+            "the ubatch size is a multiple of the number of slots",
         ),
     ];
     for (name, engine, flags, reason) in cases {

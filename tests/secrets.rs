@@ -254,3 +254,17 @@ proptest! {
         assert_is_private(&String::from_iter(text));
     }
 }
+
+#[test]
+fn a_message_does_not_repeat_a_key_whose_flag_has_run_into_another_word() {
+    for flags in [
+        "--port 8080--api-key SEKRET",
+        "--api-keySEKRET",
+        "--jinja on--api-key=SEKRET",
+        "api_key=SEKRET",
+    ] {
+        let faults = Launch::parse(Engine::Current, &common::words(flags)).faults;
+        let text = String::from_iter(faults.iter().map(ToString::to_string));
+        assert!(!text.is_empty() && !text.contains("SEKRET"), "{text}");
+    }
+}

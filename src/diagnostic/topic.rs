@@ -34,7 +34,7 @@ pub enum Topic {
 
 impl Topic {
     /// A page of `docs/`, and maybe a heading.
-    pub fn place(self) -> &'static str {
+    pub fn address(self) -> &'static str {
         match self {
             Self::Accuracy => "accuracy.html",
             Self::Architectures => "accuracy.html#architectures",

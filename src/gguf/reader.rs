@@ -187,7 +187,7 @@ impl HeaderReader {
             Some(&Value::Int(value @ 1..=0x8000_0000)) if value.count_ones() == 1 => value as u64,
             Some(_) => {
                 return Err(GgufError::Damaged(
-                    "general.alignment is no power of two".into(),
+                    "general.alignment is not a power of two".into(),
                 ));
             }
         };

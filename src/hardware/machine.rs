@@ -153,7 +153,7 @@ impl Machine {
     }
 
     #[doc(hidden)]
-    pub fn place_of(&self, name: DeviceName) -> Option<usize> {
+    pub fn index_of(&self, name: DeviceName) -> Option<usize> {
         (0..self.gpus.len()).find(|index| self.device_name(*index) == name)
     }
 

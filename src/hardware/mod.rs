@@ -28,4 +28,4 @@ pub use pinning::{Core, MAX_CPUS, Pinning};
 pub use ram::{RAM_KINDS, RamKind, expected_read_gb_s};
 pub use shared_ram::Sharing;
 pub use system::System;
-pub use visible::{BUS_ORDER, Visible, visible_places};
+pub use visible::{BUS_ORDER, Visible, visible_indices};

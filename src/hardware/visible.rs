@@ -12,13 +12,13 @@ pub const BUS_ORDER: &str = "CUDA_DEVICE_ORDER=PCI_BUS_ID";
 pub struct Visible {
     pub machine: Machine,
     /// For each of its cards, the index among the whole machine's.
-    pub places: Vec<usize>,
+    pub indices: Vec<usize>,
     pub warnings: Vec<Diagnostic>,
 }
 
 /// The indices of the cards that a `CUDA_VISIBLE_DEVICES` names, given each card's UUID in lower case.
 /// Like CUDA, it takes the start of a UUID, stops at the first entry that names no card, and gives none for a repeat.
-pub fn visible_places(list: &str, uuids: &[Option<&str>]) -> Vec<usize> {
+pub fn visible_indices(list: &str, uuids: &[Option<&str>]) -> Vec<usize> {
     let mut indices = Vec::new();
     for entry in list.split(',') {
         let entry = entry.trim().to_ascii_lowercase();
@@ -73,7 +73,7 @@ impl Machine {
     pub fn seen_with(&self, environment: &[String]) -> Visible {
         let mut seen = Visible {
             machine: self.clone(),
-            places: (0..self.gpus.len()).collect(),
+            indices: (0..self.gpus.len()).collect(),
             warnings: Vec::new(),
         };
         if let Some(list) =
@@ -129,7 +129,7 @@ impl Visible {
                 self.warnings.push(warning.into());
                 vec![smallest; named.min(present)]
             }
-            Some(_) => visible_places(list, &vec![None; present]),
+            Some(_) => visible_indices(list, &vec![None; present]),
         };
         if present > 0 && kept.len() < named {
             let (entry, machine) = (format!("{name}={list}"), self.machine.name());
@@ -139,6 +139,6 @@ impl Visible {
             });
         }
         self.machine.gpus = kept.iter().map(|index| gpus[*index].clone()).collect();
-        self.places = kept.iter().map(|index| self.places[*index]).collect();
+        self.indices = kept.iter().map(|index| self.indices[*index]).collect();
     }
 }

@@ -1,5 +1,6 @@
 //! For each kind of fault, its message and the flags that were meant.
 
+use super::flag::without_key;
 use super::values::{comma_separated, truth};
 use super::{Fault, Launch, LoadMode, Override, Setting, WrittenFlag};
 use crate::backend::DeviceName;
@@ -26,7 +27,7 @@ impl Fault {
 pub(super) fn stray_word(word: &str) -> Fault {
     let is_model = word.to_ascii_lowercase().ends_with(".gguf");
     let fixed = is_model.then(|| vec![Flag::Model.with(word)]);
-    Fault::new(FlagProblem::StrayWord(word.into()), fixed)
+    Fault::new(FlagProblem::StrayWord(without_key(word)), fixed)
 }
 
 /// `--ctx-size=8192`, or `-c 8192` as one item of a list.
@@ -37,7 +38,7 @@ pub(super) fn joined_value(engine: Engine, known: Flag, flag: &WrittenFlag) -> F
 
 pub(super) fn value_count(engine: Engine, known: Flag, flag: &WrittenFlag) -> Fault {
     let cause = match known.spec().values {
-        0 => FlagProblem::UnwantedValue(flag.spelling.clone(), flag.value().into()),
+        0 => FlagProblem::UnwantedValue(flag.spelling.clone(), without_key(flag.value())),
         wanted if flag.values.len() < wanted => FlagProblem::MissingValue(flag.spelling.clone()),
         _ => FlagProblem::TooManyValues(flag.shown()),
     };
@@ -78,7 +79,7 @@ pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> 
         let cause = FlagProblem::OfOtherProgram(spelling.into(), engine, program);
         return Some(Fault::new(cause, Some(Vec::new())));
     }
-    let cause = FlagProblem::Unknown(spelling.into(), engine);
+    let cause = FlagProblem::Unknown(without_key(spelling), engine);
     match successor(spelling).or_else(|| Flag::nearest(spelling, engine)) {
         Some(meant) => Some(Fault {
             problem: FlagProblem::WithFix(cause.into(), meant.into()),
@@ -87,7 +88,7 @@ pub(super) fn unknown_flag(engine: Engine, flag: &WrittenFlag) -> Option<Fault> 
         None if engine.build().is_fork => None,
         // Leaving out what may be a key would open the server.
         None if flag.holds_secret() => {
-            let cause = FlagProblem::UnknownWithKey(spelling.into(), engine);
+            let cause = FlagProblem::UnknownWithKey(without_key(spelling), engine);
             Some(Fault::new(cause, None))
         }
         None => Some(Fault::new(cause, Some(Vec::new()))),

@@ -2,6 +2,9 @@
 
 use crate::engine::{Flag, Property};
 use std::fmt::{self, Display};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// A flag as a command has it: in one of its spellings, and with its values.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,9 +71,9 @@ impl WrittenFlag {
     /// For a message, which shows no key.
     pub fn shown(&self) -> String {
         if self.holds_secret() && !self.values.is_empty() {
-            return format!("{} …", self.spelling);
+            return format!("{} …", without_key(&self.spelling));
         }
-        self.to_string()
+        without_key(&self.to_string())
     }
 
     /// Whether its value is a key or a token, going by its name, however that is misspelt.
@@ -88,6 +91,16 @@ impl WrittenFlag {
         !name.ends_with("tokens")
             && !self.has(Property::Path)
             && SIGNS.iter().any(|sign| name.contains(sign))
+    }
+}
+
+/// Ends the text where the name of a key's flag has run into other words, as in `--port 8080--api-key KEY`.
+pub(super) fn without_key(text: &str) -> String {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?is)api[-_]?key(-file.*)?|hf[-_]?token").unwrap());
+    match NAME.find(text) {
+        Some(name) if name.end() < text.len() => format!("{}…", &text[..name.end()]),
+        _ => text.into(),
     }
 }
 

@@ -48,7 +48,7 @@ fn used_gpus(devices: &Devices, main_gpu: Option<usize>, machine: &Machine) -> V
         Devices::All => (0..count).collect(),
         Devices::Listed(listed) => listed
             .iter()
-            .filter_map(|name| machine.place_of(*name))
+            .filter_map(|name| machine.index_of(*name))
             .collect(),
     };
     if let Some(main_gpu) = main_gpu {
@@ -239,7 +239,7 @@ fn overridden(model: &Model, machine: &Machine, rules: &[Override]) -> Vec<(usiz
             Override::Pattern(pattern) => {
                 let target = pattern
                     .gpu
-                    .and_then(|name| machine.place_of(name))
+                    .and_then(|name| machine.index_of(name))
                     .map_or(Device::Host, |gpu| Device::Gpu(gpu as u8));
                 let matching =
                     model.tensors_matching(pattern.to_string(), |name| pattern.matches(name));

@@ -22,7 +22,7 @@ pub fn device(layout: &Layout) -> Option<Device> {
         }
         (None, _) => Some(layout.machine.device_name(0)),
     };
-    let gpu = gpu.and_then(|name| layout.machine.place_of(name));
+    let gpu = gpu.and_then(|name| layout.machine.index_of(name));
     Some(gpu.map_or(Device::Host, |gpu| Device::Gpu(gpu as u8)))
 }
 

@@ -55,7 +55,7 @@ fn device_refusal(layout: &Layout) -> Option<LaunchError> {
         .chain(targets)
         .chain(main_gpu)
         .chain(projector::named_gpu(launch))
-        .find(|name| machine.place_of(*name).is_none())?;
+        .find(|name| machine.index_of(*name).is_none())?;
     Some(
         if absent.backend != machine.backend() && !machine.gpus.is_empty() {
             DeviceOfOtherBackend(absent, machine.device_name(0))

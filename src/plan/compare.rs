@@ -80,7 +80,7 @@ pub struct Demands {
     pub context: Tokens,
     pub goal: Goal,
     /// Tokens per second.
-    pub least_speed: f64,
+    pub min_speed: f64,
 }
 
 /// How good a pick is. The fields are compared in this order.
@@ -126,7 +126,7 @@ impl Demands {
     }
 
     pub fn are_met_by(&self, plan: &Plan) -> bool {
-        plan.verdict.fits() && leaves_ram(plan) && self.speed(plan) >= self.least_speed
+        plan.verdict.fits() && leaves_ram(plan) && self.speed(plan) >= self.min_speed
     }
 
     /// `fastest` is the speed of the same model's fastest good file.
@@ -147,7 +147,7 @@ impl Demands {
                 cache_bits.min(ENOUGH_BITS)
             },
         };
-        let is_fast_enough = speed >= self.least_speed;
+        let is_fast_enough = speed >= self.min_speed;
         Some(Rank {
             is_complete: !row.is_incomplete,
             leaves_ram: leaves_ram(plan),
@@ -203,7 +203,7 @@ impl Demands {
             .filter(|row| row.fitting_plan().is_some_and(|it| is_alternative(row, it)))
             .fold(ENOUGH_BITS, |least, row| least.min(row.counted_bits()));
         let at_any_speed = Self {
-            least_speed: 0.0,
+            min_speed: 0.0,
             ..*self
         };
         Neighbours {

@@ -259,7 +259,7 @@ impl CheckedLaunch {
                 Some(Share {
                     is_certain: plan.verdict != Verdict::Unknown,
                     footprint: plan.footprint,
-                    places: seen.places,
+                    indices: seen.indices,
                 })
             }
             Err(refusal) => {

@@ -40,7 +40,7 @@ pub(super) fn trade_in_words(row: &Row, demands: &Demands) -> String {
 }
 
 fn why_not_more_bits(pick: &Row, better: Option<&Row>, demands: &Demands) -> String {
-    let floor = demands.least_speed;
+    let floor = demands.min_speed;
     let has_coarser_cache = |plan: &Plan| {
         let engine = plan.launch.engine;
         plan.launch.cache.bits_per_value(engine) < pick.cache.bits_per_value(engine)
@@ -62,7 +62,7 @@ fn why_not_more_bits(pick: &Row, better: Option<&Row>, demands: &Demands) -> Str
 
 /// `better` is the neighbour with more bits, if there is one.
 pub(super) fn reason(pick: &Row, plan: &Plan, better: Option<&Row>, demands: &Demands) -> String {
-    let (floor, context) = (demands.least_speed, plan.context.in_words());
+    let (floor, context) = (demands.min_speed, plan.context.in_words());
     let (speed, depth) = (speed_in_words(plan, demands), depth_in_words(demands.goal));
     let mut text = if demands.speed(plan) < floor {
         format!(

@@ -136,7 +136,7 @@ impl SuggestedModels {
                     "No model in the model list fits, leaves the system {} of RAM and reaches {} tokens/s {}. Try a shorter \
                      context or a lower speed.",
                     ram_for_system(scenario.machine().ram),
-                    demands.least_speed,
+                    demands.min_speed,
                     depth_in_words(demands.goal)
                 )
             }),

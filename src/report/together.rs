@@ -26,7 +26,7 @@ pub struct Together {
 pub(super) struct Share {
     pub footprint: Footprint,
     /// For each GPU that it sees, its index among the machine's.
-    pub places: Vec<usize>,
+    pub indices: Vec<usize>,
     pub is_certain: bool,
 }
 
@@ -44,7 +44,7 @@ impl Together {
         };
         for share in shares {
             host.needed += share.footprint.host.needed();
-            for (used, index) in share.footprint.gpus.iter().zip(&share.places) {
+            for (used, index) in share.footprint.gpus.iter().zip(&share.indices) {
                 if used.total().is_zero() {
                     continue;
                 }

@@ -68,11 +68,11 @@ impl UpgradeReport {
         let usual = if demands.are_met_by(plan) {
             (WORTHWHILE_GAIN * demands.speed(plan) / 5.0).ceil() * 5.0
         } else {
-            demands.least_speed
+            demands.min_speed
         };
         let target = scenario.comparison.target_speed.unwrap_or(usual);
         let is_reached = Demands {
-            least_speed: target,
+            min_speed: target,
             ..demands
         }
         .are_met_by(plan);
@@ -103,7 +103,7 @@ impl UpgradeReport {
             return;
         }
         let demands = Demands {
-            least_speed: self.target,
+            min_speed: self.target,
             ..scenario.demands()
         };
         let present = scenario.hardware.chosen();

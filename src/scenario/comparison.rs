@@ -54,7 +54,7 @@ pub struct ComparisonChoices {
     pub sort: Sort,
     pub purpose: Use,
     /// The tokens per second that a pick must reach. `None` is [`USABLE_DECODE`].
-    pub least_speed: Option<f64>,
+    pub min_speed: Option<f64>,
     /// The same for an upgrade. `None` is the minimum speed or, if that is reached, 1.5 times the present one.
     pub target_speed: Option<f64>,
     /// The row of the comparison that last set the files and the cache types.
@@ -126,7 +126,7 @@ impl Scenario {
         Demands {
             context: self.launch.context,
             goal: self.launch.goal.unwrap_or_default(),
-            least_speed: self.comparison.least_speed.unwrap_or(USABLE_DECODE),
+            min_speed: self.comparison.min_speed.unwrap_or(USABLE_DECODE),
         }
     }
 

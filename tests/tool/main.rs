@@ -215,7 +215,7 @@ fn bad_input_exits_with_2_and_its_cause() {
             "plan mmproj-gemma-3-12b-F16.gguf",
             "projector (mmproj), not a model",
         ),
-        ("plan QWEN --mmproj QWEN", "no projector"),
+        ("plan QWEN --mmproj QWEN", "not a projector"),
         (
             "plan QWEN --mmproj mmproj-gemma-3-12b-F16.gguf",
             "made for another model",

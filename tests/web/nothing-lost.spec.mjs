@@ -176,7 +176,7 @@ test("on a phone, a failure has Retry in view and is not called CORS, and so are
   await useHub(app, hub.origin);
   for (const name of ["resetting", "bad-gateway"]) {
     await read(app, `acme/${name}`);
-    await expect(app.locator("#errors")).toContainText("the connection broke, or the server is failing");
+    await expect(app.locator("#errors")).toContainText("the connection failed, or the server returned an error");
     await expect(button(app, "Retry")).toBeInViewport();
   }
   await read(app, "gpt-oss-120b");

@@ -203,7 +203,7 @@ test("the page copes with every way to serve a file, and names each failure", as
   const unreachable = [
     ["acme/no-cors", /may not let web pages read/],
     [`${await closedOrigin()}/model.gguf`, /you are offline/],
-    ["what is this?", /no repository or link/],
+    ["what is this?", /not a repository or a link/],
     ["no such model", /no GGUF repository has that/],
   ];
   for (const [source, message] of [...FAILURES, ...unreachable]) {

@@ -141,7 +141,7 @@ pub fn run(args: &Args) -> Result<Answer> {
         scenario.comparison.pairs =
             CachePair::parse_list(list, engine).map_err(|why| anyhow!("--configs: {why}"))?;
     }
-    scenario.comparison.least_speed = args.min_speed;
+    scenario.comparison.min_speed = args.min_speed;
     let warnings = &match args.format {
         Format::ModelCard => args.machine.warn(),
         _ => this_machine::use_unless_named(&mut scenario, &args.machine)?,

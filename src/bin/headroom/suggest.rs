@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Result<Answer> {
     let warnings = &this_machine::use_unless_named(&mut scenario, &args.machine)?;
     scenario.launch.goal.get_or_insert(args.purpose.goal());
     scenario.comparison.purpose = args.purpose;
-    scenario.comparison.least_speed = args.min_speed;
+    scenario.comparison.min_speed = args.min_speed;
 
     let found = Calculator::default().suggestions(&scenario);
     let report = SuggestedModels::of(&scenario, &found);

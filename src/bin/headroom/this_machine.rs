@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use headroom::Engine;
 use headroom::diagnostic::{Diagnostic, MachineWarning, VariableWarning};
 use headroom::engine::{Flag, Property};
-use headroom::hardware::{BUS_ORDER, System, visible_places};
+use headroom::hardware::{BUS_ORDER, System, visible_indices};
 use headroom::launch::{Setting, Variables, WrittenFlag, changes_memory, config_file_words};
 use headroom::pasted::{FoundMachine, MAX_TEXT_BYTES, host_command, read_paste};
 use headroom::scenario::{CpuChoice, Hardware, MachineChoice, Scenario};
@@ -124,7 +124,7 @@ impl ThisMachine {
         };
         let sized = self.found.gpus.iter().filter(|gpu| gpu.is_sized());
         let uuids: Vec<Option<&str>> = sized.map(|gpu| gpu.uuid.as_deref()).collect();
-        let visible = visible_places(&list, &uuids);
+        let visible = visible_indices(&list, &uuids);
         choice.gpus = visible.iter().map(|index| specs[*index].clone()).collect();
         if !specs.is_empty() && choice.gpus.len() < list.split(',').count() {
             let warning = MachineWarning::HiddenGpus(name, list, choice.gpus.len(), specs.len());

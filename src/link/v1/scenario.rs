@@ -136,7 +136,7 @@ fn write_comparison(writer: &mut Writer, comparison: &ComparisonChoices) {
     if comparison.purpose != Use::Chat {
         writer.put("use", comparison.purpose);
     }
-    writer.put_some("min-speed", comparison.least_speed);
+    writer.put_some("min-speed", comparison.min_speed);
     writer.put_some("target-speed", comparison.target_speed);
     let sort = comparison.sort;
     let sign = if sort.is_descending { "-" } else { "" };
@@ -160,7 +160,7 @@ fn read_comparison(reader: &mut Reader, engine: Engine) -> ComparisonChoices {
             is_descending: false,
         }),
         purpose: reader.choice("use").unwrap_or(Use::Chat),
-        least_speed: reader.read("min-speed", read_speed),
+        min_speed: reader.read("min-speed", read_speed),
         target_speed: reader.read("target-speed", read_speed),
         ..ComparisonChoices::default()
     }

@@ -35,7 +35,7 @@ pub fn Messages(mut messages: Vec<Message>) -> impl IntoView {
     let paragraph = |message: Message| {
         let class: &str = message.severity.into();
         let link =
-            |topic: Topic| view! { " " <GuideLink guide=topic.place()>"Read more"</GuideLink> };
+            |topic: Topic| view! { " " <GuideLink guide=topic.address()>"Read more"</GuideLink> };
         view! { <p class=class>{message.text} {message.topic.map(link)}</p> }
     };
     view! {

@@ -34,10 +34,10 @@ pub fn ComparisonCard() -> impl IntoView {
     let compared = page.answers.comparison;
     let files = Memo::new(move |_| compared.read().report.files.clone());
     let file_count = move || compared.read().report.file_count;
-    let least_speed = page.watch(|scenario| scenario.demands().least_speed);
+    let min_speed = page.watch(|scenario| scenario.demands().min_speed);
     let picture = move || {
         let dots = compared.read().report.dots.clone();
-        (dots.len() > 1).then(|| view! { <SizeAndSpeed dots least_speed=least_speed.get() /> })
+        (dots.len() > 1).then(|| view! { <SizeAndSpeed dots min_speed=min_speed.get() /> })
     };
     let default_pairs = page.watch(|scenario| joined(scenario.launch.engine.build().useful_pairs));
     view! {

@@ -65,8 +65,8 @@ fn Requirements() -> impl IntoView {
                 label="Minimum speed (tokens/s)"
                 guide="choosing.html#the-pick"
                 placeholder=USABLE_DECODE.to_string()
-                get=|scenario| fields::text_of(scenario.comparison.least_speed)
-                set=|scenario, text| fields::optional(text, read_speed).map(|speed| scenario.comparison.least_speed = speed)
+                get=|scenario| fields::text_of(scenario.comparison.min_speed)
+                set=|scenario, text| fields::optional(text, read_speed).map(|speed| scenario.comparison.min_speed = speed)
             />
             <Show when=move || page.has_only_presets()>
                 <p class="hint">

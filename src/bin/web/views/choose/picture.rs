@@ -12,7 +12,7 @@ const BOTTOM: f64 = 174.0;
 const MOST_LABELS: usize = 6;
 
 #[component]
-pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
+pub fn SizeAndSpeed(dots: Vec<Dot>, min_speed: f64) -> impl IntoView {
     let largest = 1.05 * dots.iter().fold(0.1, |most, dot| dot.size_gib.max(most));
     let fastest = 1.1 * dots.iter().fold(0.1, |most, dot| dot.speed.max(most));
     let x_at = move |size: f64| LEFT + (RIGHT - LEFT) * size / largest;
@@ -31,10 +31,10 @@ pub fn SizeAndSpeed(dots: Vec<Dot>, least_speed: f64) -> impl IntoView {
             <text x=x_at(size) y={BOTTOM + 16.0} text-anchor="middle">{format!("{size:.*} GiB", usize::from(largest < 10.0))}</text>
         }
     };
-    let floor = (least_speed < fastest).then(|| {
+    let floor = (min_speed < fastest).then(|| {
         view! {
-            <line class="change" x1=LEFT x2=RIGHT y1=y_at(least_speed) y2=y_at(least_speed) />
-            <text x={LEFT + 4.0} y={y_at(least_speed) - 3.0}>"minimum speed"</text>
+            <line class="change" x1=LEFT x2=RIGHT y1=y_at(min_speed) y2=y_at(min_speed) />
+            <text x={LEFT + 4.0} y={y_at(min_speed) - 3.0}>"minimum speed"</text>
         }
     });
     // Hundreds of dots are one path, of strokes with no length.

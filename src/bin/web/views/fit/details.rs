@@ -81,7 +81,7 @@ fn FlagsTab() -> impl IntoView {
     let answers = Page::current().answers;
     let reason = |Reason { flag, text, topic }| {
         view! {
-            <div><dt><code>{flag.clone()}</code></dt> <dd>{text} <Help guide=topic.place() about=flag /></dd></div>
+            <div><dt><code>{flag.clone()}</code></dt> <dd>{text} <Help guide=topic.address() about=flag /></dd></div>
         }
     };
     let reasons = move || answers.launch(|launch| launch.report.reasons.clone());
