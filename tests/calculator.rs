@@ -419,6 +419,19 @@ fn the_projector_of_a_repository_whose_model_failed_stays_away_from_the_open_mod
     assert_eq!(visit.running(), [GEMMA]);
 }
 
+#[test]
+fn in_check_a_model_that_the_text_names_leaves_the_selected_files() {
+    let mut visit = Visit::checking(&format!("llama-server -m /my models/{QWEN}"));
+    visit.give(&[GEMMA, PROJECTOR], Intent::Files);
+    visit.give(&[QWEN], Intent::Files);
+    assert_eq!(visit.running(), [GEMMA, PROJECTOR]);
+    let fault = &visit.checked().launches[0].faults[0].text;
+    assert!(
+        fault.ends_with(&format!("Use `-m \"/my models/{QWEN}\"`.")),
+        "{fault}"
+    );
+}
+
 fn log_of(name: &str) -> String {
     format!(
         "srv    load_model: loading model '/models/{name}'\nggml_backend_cuda_buffer_type_alloc_buffer: allocating 9000.00 MiB on device 0: cudaMalloc failed: out of memory\nllama_model_load: error loading model: unable to allocate CUDA0 buffer\n"

@@ -3,9 +3,9 @@
 
 use std::hint::black_box;
 
+use headroom::calculator::Calculator;
 use headroom::launch::config_file_words;
 use headroom::pasted::{Command, shareable};
-use headroom::calculator::Calculator;
 use headroom::scenario::Scenario;
 use headroom_fuzz::Dice;
 

@@ -18,10 +18,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     else {
         return;
     };
-    let library = Library::of(files
+    let library = Library::of(
+        files
             .into_iter()
             .filter_map(|file| Item::new(file).ok())
-            .collect());
+            .collect(),
+    );
     std::hint::black_box(link::encode(&scenario, &FileLines::of(&library)));
 
     let machine = scenario.machine();

@@ -6,10 +6,8 @@ use super::{Calculator, Reading};
 use crate::diagnostic::{Diagnostic, FileProblem, Message};
 use crate::gguf::file_name;
 use crate::hub::FoundRepository;
-use crate::launch::Launch;
 use crate::link::MAX_FILES;
 use crate::model::Model;
-use crate::pasted::Command;
 use crate::scenario::{Item, Library, Scenario, Selection, View, can_draft_for};
 
 /// How the user gave the files.
@@ -91,13 +89,10 @@ impl Calculator {
         let text = arrival
             .text
             .as_ref()
-            .map_or(&scenario.command, |(_, text)| text);
-        let commands = Command::read_all(text).unwrap_or_default();
+            .map_or(&scenario.command, |(_, text)| text)
+            .clone();
         let mut receiver = Receiver {
-            launches: commands
-                .iter()
-                .map(|command| command.parse(scenario.launch.engine).launch)
-                .collect(),
+            text,
             library: self.library.clone(),
             selection: scenario.selection,
             is_for_check: arrival.text.is_some()
@@ -130,8 +125,7 @@ struct Receiver {
     selection: Selection,
     /// A text in Check can name any number of models, so files join those that are open.
     is_for_check: bool,
-    /// The launches of that text.
-    launches: Vec<Launch>,
+    text: String,
     has_changed: bool,
     arrival: Arrival,
     problems: Vec<Diagnostic>,
@@ -193,7 +187,7 @@ impl Receiver {
         Some(earlier.unwrap_or(items.len() - 1))
     }
 
-    /// The text finds its files by their names. For one that names others, a single new model is the one to use.
+    /// The text finds its files by their names. A single new model that it does not name is meant in their place.
     fn join(&mut self, reading: Reading, intent: Intent, could_be_draft: bool) {
         if intent != Intent::Files {
             self.library.unread.extend(reading.unread);
@@ -206,22 +200,14 @@ impl Receiver {
         let (models, companions): (Vec<usize>, Vec<usize>) = added
             .into_iter()
             .partition(|index| self.library.items[*index].model().is_some());
-        if let [only] = models[..] {
-            let name = Some(file_name(self.library.items[only].path()));
-            let is_named = |path: fn(&Launch) -> Option<&str>| {
-                self.launches
-                    .iter()
-                    .any(|launch| path(launch).map(file_name) == name)
-            };
-            let is_model = is_named(|launch| launch.model.as_deref());
-            match (
-                is_model,
-                is_named(|launch| launch.speculation.draft_model.as_deref()),
-            ) {
-                (false, true) => {}
-                (false, false) if could_be_draft => self.arrival.possible_draft = Some(only),
-                _ => self.selection = self.library.with_model(self.selection, only),
-            }
+        match models[..] {
+            [only]
+                if self
+                    .text
+                    .contains(file_name(self.library.items[only].path())) => {}
+            [only] if could_be_draft => self.arrival.possible_draft = Some(only),
+            [only] => self.selection = self.library.with_model(self.selection, only),
+            _ => {}
         }
         if intent == Intent::Files {
             for index in companions {

@@ -19,7 +19,9 @@ pub enum FileProblem {
     TooMany { count: usize, limit: usize },
     #[error("the link does not have it.")]
     UnreadInLink,
-    #[error("The files that were open stay open, as {0} of the new ones could not be read.")]
+    #[error(
+        "Your open files are kept, because the new list is incomplete: {0} of its files could not be read."
+    )]
     KeptOpenFiles(usize),
     #[error("Only one command or log can be checked at a time, so this one was not opened.")]
     SecondText,

@@ -29,7 +29,9 @@ pub enum ValueProblem {
     NotShares,
     #[error("it takes a port")]
     NotPort,
-    #[error("the text does not set this variable. Paste the line that does, or write its value")]
+    #[error(
+        "only a shell can work this value out. Paste the line that sets its variable, or write the value itself"
+    )]
     UnsetVariable,
 
     #[error("it takes PATTERN=DEVICE, such as exps=CPU")]

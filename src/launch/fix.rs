@@ -9,6 +9,13 @@ use crate::engine::flags::{other_program, successor};
 use crate::engine::{CacheType, Engine, Flag, Property};
 use crate::units::{Bytes, Tokens};
 
+fn with_quotes(flag: &WrittenFlag) -> String {
+    match &flag.values[..] {
+        [value] if value.contains(' ') => flag.with(format!("\"{value}\"")).shown(),
+        _ => flag.shown(),
+    }
+}
+
 impl Fault {
     /// Ends the message with what to write, where that is known.
     pub fn new(cause: FlagProblem, fixed: Option<Vec<WrittenFlag>>) -> Self {
@@ -16,7 +23,7 @@ impl Fault {
             None => cause,
             Some([]) => FlagProblem::Needless(cause.into()),
             Some(flags) => {
-                let flags: Vec<String> = flags.iter().map(WrittenFlag::shown).collect();
+                let flags: Vec<String> = flags.iter().map(with_quotes).collect();
                 FlagProblem::WithFix(cause.into(), flags.join(" "))
             }
         };

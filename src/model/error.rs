@@ -64,6 +64,7 @@ pub fn require_model(header: &Header) -> Result<(), ModelError> {
         _ if metadata.text("general.architecture").is_none() => {
             ModelError::MissingKey("general.architecture".into())
         }
+        _ if header.tensors.is_empty() => ModelError::Vocabulary,
         _ if has_split_experts => ModelError::SplitExperts,
         _ => return Ok(()),
     })

@@ -223,12 +223,18 @@ impl Library {
         Some((carried, selection))
     }
 
-    /// The repository and revision of a lone model, as `hub::Source` reads them.
+    /// The repository and revision that a lone model or an incomplete list is from, as `hub::Source` reads them.
     pub fn rest_of_repository(&self, selection: Selection) -> Option<String> {
-        let [index] = self.candidates(selection)[..] else {
+        let candidates = self.candidates(selection);
+        if candidates.len() > 1 && self.unread.is_empty() {
             return None;
-        };
-        Some(self.items[index].origin.as_ref()?.repository_at_revision())
+        }
+        Some(
+            self.items[*candidates.first()?]
+                .origin
+                .as_ref()?
+                .repository_at_revision(),
+        )
     }
 
     /// The selected files, at their paths on the user's disk.

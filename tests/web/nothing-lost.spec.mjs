@@ -121,8 +121,12 @@ test("a dropped log or YAML file opens in Check, and the text before it can be p
   await expect(app.locator("#check .machines")).toBeVisible();
   await drop(app, { "server.log": LOG });
   await expect(app.locator("#log .facts")).toBeVisible();
-  await button(app, "Put that text back").click();
-  await expect(text(app)).toHaveValue(yaml);
+  await drop(app, { "start.sh": "llama-server -c 1" });
+  await app.reload();
+  for (const earlier of [LOG, yaml]) {
+    await button(app, "Put that text back").click();
+    await expect(text(app)).toHaveValue(earlier);
+  }
   await app.goBack();
   await expect(command(app)).toContainText("phi-4");
 });

@@ -76,11 +76,19 @@ fn read(args: &Args) -> Result<Library> {
         unread: reading.unread,
     };
     let skipped = Vec::from_iter(library.unread.iter().map(|file| file.problem.to_string()));
-    ensure!(
-        !library.candidates(Selection::default()).is_empty(),
-        "{source}: there is no GGUF model to compare. {}",
-        skipped.join(" ")
-    );
+    if library.candidates(Selection::default()).is_empty() {
+        let others = library
+            .items
+            .iter()
+            .filter_map(|item| item.as_model().err());
+        let causes = String::from_iter(
+            skipped
+                .into_iter()
+                .chain(others.map(|problem| problem.to_string()))
+                .map(|cause| format!(" {cause}")),
+        );
+        bail!("{source}: there is no GGUF model to compare.{causes}");
+    }
     for problem in skipped {
         terminal::tell(&format!("skipped {problem}"));
     }

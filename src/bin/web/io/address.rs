@@ -26,6 +26,7 @@ pub struct Entry {
     pub view: View,
     /// The checked text, with its keys and folders.
     pub command: String,
+    pub replaced_texts: Vec<(String, String)>,
     /// The machines came with someone's link.
     pub is_borrowed: bool,
 }

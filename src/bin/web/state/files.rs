@@ -107,7 +107,7 @@ impl Page {
             && !before.command.trim().is_empty()
             && before.command != text
         {
-            self.replaced_text.set(Some((name, before.command)));
+            self.replaced_texts.write().push((name, before.command));
         }
         if let Some(seconds) = arrival.retry_after {
             self.allow_retry(seconds);

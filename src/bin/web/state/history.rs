@@ -126,6 +126,7 @@ impl Page {
             entry.as_ref().map(|entry| entry.visit).unwrap_or_default();
         if let Some(entry) = entry {
             scenario.command = entry.command;
+            self.replaced_texts.set(entry.replaced_texts);
         }
         // Going back to a step before the paste does not empty the box.
         if scenario.command.is_empty() && !is_someones_link {
@@ -145,6 +146,7 @@ impl Page {
             selection: scenario.selection,
             view: scenario.view,
             command: scenario.command.clone(),
+            replaced_texts: self.replaced_texts.get_untracked(),
             is_borrowed: self.is_borrowed.get_untracked(),
         }
     }

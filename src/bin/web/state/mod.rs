@@ -43,8 +43,8 @@ pub struct Page {
     pub problems: RwSignal<Vec<Message>>,
     /// The index of a small model that was dropped onto a large one, until the user says what it is for.
     pub possible_draft: RwSignal<Option<usize>>,
-    /// The name of a dropped file, and the text in Check that it has replaced.
-    pub replaced_text: RwSignal<Option<(String, String)>>,
+    /// The name of each dropped file, and the text in Check that it has replaced.
+    pub replaced_texts: RwSignal<Vec<(String, String)>>,
     /// True while the page takes the focus from a field, which the user has then not left.
     pub is_interrupting: StoredValue<bool>,
     pub panel: RwSignal<Option<Panel>>,
@@ -77,7 +77,7 @@ impl Page {
             progress: RwSignal::default(),
             problems: RwSignal::default(),
             possible_draft: RwSignal::default(),
-            replaced_text: RwSignal::default(),
+            replaced_texts: RwSignal::default(),
             is_interrupting: StoredValue::default(),
             panel: RwSignal::default(),
             wanted_control: RwSignal::default(),

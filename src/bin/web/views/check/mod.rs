@@ -36,10 +36,10 @@ pub fn CheckView() -> impl IntoView {
         order
     };
     let replaced = move || {
-        let (name, text) = page.replaced_text.get()?;
+        let (name, text) = page.replaced_texts.get().pop()?;
         let put_back = move |_| {
             page.edit(|scenario| scenario.command.clone_from(&text));
-            page.replaced_text.set(None);
+            page.replaced_texts.write().pop();
         };
         Some(view! {
             <p class="notice">
