@@ -144,6 +144,49 @@ fn no_flag_shares_a_key_or_a_folder() {
 }
 
 #[test]
+fn a_word_before_a_file_name_is_not_shared() {
+    for (text, expected) in [
+        (
+            "DIR=/home/alice\nllama-server -m ${DIR}FILE -c 4096",
+            "NAME1=REMOVED\nllama-server -m ${NAME1}FILE -c 4096",
+        ),
+        (
+            "set DIR=C:\\Users\\alice\nllama-server -m %DIR%FILE",
+            "set NAME1=C:\\REMOVED\nllama-server -m %NAME1%FILE",
+        ),
+        (
+            "llama-server -m /home/alice FILE -c 8192",
+            "llama-server -m REMOVED FILE -c 8192",
+        ),
+        (
+            "llama-server -m /models/qwen3 sk-9f8e7d6c5b4a FILE -c 8192",
+            "llama-server -m REMOVED REMOVED FILE -c 8192",
+        ),
+        (
+            "llama-server -m\nhf_SEKRET FILE",
+            "llama-server -m\nREMOVED FILE",
+        ),
+    ] {
+        let [text, expected] =
+            [text, expected].map(|text| text.replace("FILE", "Qwen3-8B-Q5_K_M.gguf"));
+        assert_eq!(in_link(&text), expected);
+    }
+    for text in [
+        "DIR=/home/\nWHO=bjorn\nllama-server -m ${DIR}${WHO}m.gguf",
+        "DIR=/home/bjorn\nNAME=m\nllama-server -m $DIR$NAME.gguf",
+        "DIR=/home/bjorn\nFILE=m.gguf\nllama-server -m $DIR$FILE",
+        "llama-server -m C:\\Users\\bjorn\\ m.gguf",
+        "llama-server -m \"$DIR\"/bjorn m.gguf",
+        "llama-server -m \"/home/bjorn m.gguf -c 4096",
+        "MY_TOKEN=zqxjwv\nllama-server -m $MY_TOKEN.gguf",
+        "PASSCODE=7391846\nllama-server --port $PASSCODE",
+        "CODE=7391846\nllama-server -c $CODE --api-key $CODE",
+    ] {
+        assert_is_private(text);
+    }
+}
+
+#[test]
 fn a_placeholder_that_would_be_the_key_gets_a_warning() {
     for text in [
         "[a]\nm = m.gguf\napi-key = zqx",
@@ -223,8 +266,27 @@ fn a_shared_text_gets_the_same_verdict_faults_and_files() {
         "macros:\n  my-server: /opt/llama-server --port ${PORT}\n  size: 4096\nmodels:\n  \"a:8b\":\n    cmd: ${my-server} -m MODEL -c ${size}\n  \"b:8b\":\n    cmd: ${my-server} -m MODEL -c 512",
         "services:\n  chat:\n    image: llama.cpp:server-cuda\n    command:\n      - -m\n      - /m/MODEL\n      - -c 4096",
         "[*]\nc = 4096\n[my chat]\nmodel = /home/bjorn/MODEL\n[unsloth/Qwen3-8B-GGUF:Q8_0]\nctx_size = 512",
+        "DIR=/models/\nFILE=MODEL\nllama-server -m $DIR$FILE -c 16384 -ngl 99",
+        "DIR=/home/bjorn/\nllama-server -m ${DIR}MODEL -c 4096",
+        "set DIR=C:\\bjorn\\\nset FILE=MODEL\nllama-server.exe -m %DIR%%FILE% -c 4096",
+        "START=/home/bjorn/Qwen3-8B-\nllama-server -m ${START}Q5_K_M.gguf -c 4096",
+        "llama-server -m \"/data/VS Code models/phi-4-Q4_K_M.gguf\"",
+        "llama-server -m \"/data/key and token models/MODEL\" --mmproj /a/my\\ eyes.gguf",
+        "[a]\nmodel = /data/VS Code models/MODEL",
+        "CODE_CTX=16384\nllama-server -m MODEL -c $CODE_CTX",
+        "MAX_TOKEN=16384\nllama-server -m MODEL -c $MAX_TOKEN",
+        "$code_ctx = 16384\n.\\llama-server.exe -m MODEL -c $code_ctx",
+        "macros:\n  code_model: /m/MODEL\n  code_ctx: 16384\nmodels:\n  a:\n    cmd: llama-server -m ${code_model} -c ${code_ctx}",
+        "DIR=/models/\nMODEL=phi-4-Q4_K_M.gguf\nllama-server -m $DIR$MODEL -c 16384 -ngl 99",
+        "CODE_MODEL=/m/phi-4-Q4_K_M.gguf\nllama-server -m $CODE_MODEL",
     ] {
-        let text = text.replace("MODEL", MODEL);
+        // A text that names its own file may have `MODEL` in a variable's name.
+        let file = if text.contains("phi-4") {
+            "MODEL"
+        } else {
+            MODEL
+        };
+        let text = text.replace("MODEL", file);
         let shared = in_link(&text);
         assert_eq!(answer(&shared), answer(&text), "{text}\nbecame\n{shared}");
         assert_is_private(&text);

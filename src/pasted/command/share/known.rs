@@ -77,6 +77,13 @@ pub fn suggests_secret(name: &str) -> bool {
     signs.iter().any(|sign| name.contains(sign))
 }
 
+/// Unlike `CODE_MODEL` or `MAX_TOKEN`, such a variable is a secret whichever flag it is used with.
+pub fn names_secret(name: &str) -> bool {
+    let is_flag = flag_of_variable(name).or(flag_of_key(name)).is_some();
+    let rest = name.to_lowercase().replace("code", "").replace("token", "");
+    suggests_secret(if is_flag { name } else { &rest })
+}
+
 /// The flag that this spelling is, was in an older build, or misses by one letter.
 pub fn flag(spelling: &str) -> Option<Flag> {
     Flag::find(&spelling.replace('_', "-")).or_else(|| {

@@ -31,6 +31,8 @@ pub enum Expected {
     Value(ValueType),
     /// The value of `NAME` for `-m ${NAME}.gguf`.
     PartOfFileName,
+    /// The value of `DIR` for `-m ${DIR}m.gguf`. It is taken for a folder, unless it ends as `Qwen3-` does.
+    StartOfPath,
 }
 
 const KNOWN_WORD: Expected = Expected::Value(ValueType::Text);
@@ -170,6 +172,7 @@ impl<'a> Scanner<'a> {
         let value = match self.expected {
             Expected::Value(value_type) => values::of_type(value_type, self.rest),
             Expected::PartOfFileName => values::path(self.rest),
+            Expected::StartOfPath => values::path(self.rest).filter(|p| p.ends_with(['-', '.'])),
         };
         let Some(value) = value else {
             if self.expected != MODEL_FILE {
@@ -180,11 +183,11 @@ impl<'a> Scanner<'a> {
         let public = match self.expected {
             SECRET if names_server(value) => return None,
             SECRET => self.secret(value),
-            MODEL_FILE | Expected::PartOfFileName => self.model_file(value)?,
             Expected::Value(ValueType::TensorRules) => {
                 self.with_variables(value, self.expected, values::tensor_rules)
             }
-            Expected::Value(_) => value.to_owned(),
+            Expected::Value(kind) if kind != ValueType::ModelFile => value.to_owned(),
+            _ => self.model_file(value)?,
         };
         self.replace(value, &public);
         let is_list = value.ends_with(',')
@@ -216,14 +219,26 @@ impl<'a> Scanner<'a> {
     }
 
     fn model_file(&mut self, path: &str) -> Option<String> {
-        let (folders, name) = values::split_model_path(path)?;
+        let is_quoted =
+            self.shared.ends_with(QUOTES) && self.rest[path.len()..].starts_with(QUOTES);
+        let (folders, mut name) = values::split_model_path(path, is_quoted)?;
         let lacks_quotes =
             folders.replace("\\ ", "").contains(' ') && !self.shared.ends_with(QUOTES);
         let root = match values::public_root(folders) {
             "" if !folders.is_empty() && self.is_joined() => "/",
             root => root,
         };
-        let name = self.with_variables(name, Expected::PartOfFileName, str::to_owned);
+        // Without quotes, any word but the last may be a folder or a key. On Windows, `\ ` is no escape.
+        let is_one_word = is_quoted || !path.replace("\\ ", "").contains([' ', '\\']);
+        let mut removed = String::new();
+        while !is_one_word && let Some((_, rest)) = name.split_once(' ') {
+            removed += &format!("{PLACEHOLDER} ");
+            name = rest;
+        }
+        let (start, end) = values::split_leading_variables(name);
+        let name = removed
+            + &self.with_variables(start, Expected::StartOfPath, str::to_owned)
+            + &self.with_variables(end, Expected::PartOfFileName, str::to_owned);
         if lacks_quotes {
             Some(format!("{root}{PLACEHOLDER} {PLACEHOLDER}/{name}"))
         } else {
@@ -285,7 +300,7 @@ impl<'a> Scanner<'a> {
         // PowerShell sets a variable by `$name = value`.
         let after = &self.rest[text.len()..];
         let is_set = after.trim_start_matches(' ').starts_with('=')
-            && (!known::suggests_secret(name) || text.eq_ignore_ascii_case("$env:LLAMA_API_KEY"));
+            && (!known::names_secret(name) || text.eq_ignore_ascii_case("$env:LLAMA_API_KEY"));
         if is_set || text.starts_with('&') {
             let public = text[..name_in(&found).start()].to_owned() + &self.public_name(name);
             self.replace(&text[..name_in(&found).end()], &public);
@@ -294,9 +309,9 @@ impl<'a> Scanner<'a> {
         }
         let public = self.renamed(&found, self.expected);
         let has_default = text.ends_with(['-', '=', '+']);
-        let goes_on = after
-            .trim_start_matches(QUOTES)
-            .starts_with(['/', '\\', ':']);
+        let next = after.trim_start_matches(QUOTES);
+        let goes_on = next.starts_with(['/', '\\', ':'])
+            || (self.expected == MODEL_FILE && next.starts_with(['$', '%']));
         if !(has_default || goes_on || after.starts_with(" + ")) {
             self.expected = KNOWN_WORD;
         }
@@ -333,7 +348,7 @@ impl<'a> Scanner<'a> {
         // llama-swap fills in `${MODEL_ID}` with the key of the model.
         let names_file = self.uses.get("MODEL_ID") == Some(&Expected::PartOfFileName)
             && !self.uses.contains_key(&name.to_uppercase())
-            && values::split_model_path(name) == Some(("", name));
+            && values::split_model_path(name, false) == Some(("", name));
         let public = if names_file {
             name.to_owned()
         } else {
@@ -359,7 +374,9 @@ impl<'a> Scanner<'a> {
         }
         self.expected = KNOWN_WORD;
         let public = self.public_word(word, is_joined);
-        self.replace(word, &public)
+        // A folder keeps its last slash, because a file's name may be joined to it.
+        let slash = if word.ends_with('/') { "/" } else { "" };
+        self.replace(word, &(public + slash))
     }
 
     fn public_word(&mut self, word: &str, is_joined: bool) -> String {
@@ -418,7 +435,9 @@ impl<'a> Scanner<'a> {
             _ if known::is_server_variable(name) => {
                 self.expected = Expected::Value(ValueType::Number)
             }
-            (None, Some(usage)) if !known::suggests_secret(name) => self.expected = usage,
+            // Any token has the form of a part of a name.
+            (None, Some(Expected::PartOfFileName)) if name.to_lowercase().contains("token") => {}
+            (None, Some(usage)) if !known::names_secret(name) => self.expected = usage,
             (None, _) => {}
         }
     }

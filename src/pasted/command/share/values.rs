@@ -87,28 +87,39 @@ pub fn folders(text: &str) -> Option<&str> {
 }
 
 /// A model's path as its folders and its file name. `None` where it may have run into another argument.
-pub fn split_model_path(path: &str) -> Option<(&str, &str)> {
+pub fn split_model_path(path: &str, is_quoted: bool) -> Option<(&str, &str)> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
         let part = r"[\w.+ ()’-]|\\ |\$\{[\w.:-]+\}|\$\w|%\w+%";
         Regex::new(&format!(r"^({part})+(:[0-9.-]+)?$")).unwrap()
     });
     let is_other_argument = |word: &str| {
         let name = file_name(word);
-        name.contains("--") || name.starts_with(['$', '%']) || known::suggests_secret(name)
+        name.contains("--") || name.starts_with(['$', '%'])
     };
     let mut separators = path.rmatch_indices(['/', '\\']);
     let last = separators.find(|(index, _)| !path[*index..].starts_with("\\ "));
     let (folders, name) = path.split_at(last.map_or(0, |(index, _)| index + 1));
+    // A key may follow what is left of its flag. A quoted folder is no flag, and nor is "VS Code".
+    let words = if is_quoted { name } else { path };
+    let is_key_flag = |word: &str| word != "Code" && known::suggests_secret(word);
     let is_one_path = path.to_ascii_lowercase().matches(".gguf").count() <= 1
+        && !words.rsplit(' ').skip(1).map(file_name).any(is_key_flag)
         && !path.rsplit(' ').skip(1).any(is_other_argument);
     (is_one_path && NAME.is_match(name) && !name.starts_with(['-', ' '])).then_some((folders, name))
+}
+
+/// Splits off the variables that a name starts with and is joined to, as in `${FOLDER}m.gguf`.
+pub fn split_leading_variables(name: &str) -> (&str, &str) {
+    static LEADING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^((\$\{[^}]*\}|\$\w+\b|%\w+%)+)[^._-]").unwrap());
+    name.split_at(first_group(&LEADING, name).map_or(0, str::len))
 }
 
 /// The model file that a URL names, without its user, host and query.
 pub fn model_in_url(url: &str) -> Option<String> {
     let url = url::Url::parse(url).ok()?;
     let path = of_type(ValueType::ModelFile, url.path())?;
-    let (_, name) = split_model_path(path)?;
+    let (_, name) = split_model_path(path, false)?;
     (path == url.path()).then(|| name.to_owned())
 }
 
