@@ -4,6 +4,7 @@ use headroom::engine::CachePair;
 use headroom::launch::{Launch, Override, Speculation, TensorPattern, WrittenFlag};
 use headroom::memory::Layout;
 use headroom::plan::{Change, Goal, NOTABLE_GAIN, advise, check_launch, largest_contexts};
+use headroom::quality::cache_harms;
 use headroom::report::SpeedReport;
 use headroom::scenario::Scenario;
 use headroom::speed::Workload;
@@ -151,6 +152,10 @@ fn brute_force(model: &Model, machine: &Machine, tuned: &Plan, to_beat: f64) -> 
     for ladder in placements(model, &base) {
         for ubatch in [128, 256, 512, 1024, 2048, 4096, 8192] {
             for kind in [CacheType::Q8_0, CacheType::F16] {
+                // Gemma 4 keeps f16 unless a quantized cache gains as much as three risks have to.
+                let is_harmed = cache_harms(model, CachePair::both(kind))
+                    && !cache_harms(model, tuned.launch.cache);
+                let to_beat = to_beat / NOTABLE_GAIN.powi(if is_harmed { 2 } else { 0 });
                 for length in lengths.clone() {
                     // Each rung has more in RAM than the one before, so it is slower, and a ladder can be left early.
                     for rung in &ladder {

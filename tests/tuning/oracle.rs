@@ -119,6 +119,17 @@ fn thirty_default_plans_hold_a_whole_chat() {
     assert_eq!(faults, [""; 0]);
 }
 
+/// llama-server can exit before it has written the end of its log (see `common_log_main`), so a cut log is made again.
+fn whole_log(options: &str, argv: &[String]) -> String {
+    let mut logs = (0..20).filter_map(|_| {
+        let output = oracle(&format!("log {options}"), argv);
+        let text = String::from_utf8(output.stdout).unwrap();
+        let endings = ["failed to load model", "failed to create context"];
+        (output.status.success() || endings.iter().any(|it| text.contains(it))).then_some(text)
+    });
+    logs.next().expect("every log was cut short")
+}
+
 #[test]
 #[ignore = "it needs the oracle"]
 fn real_failures_are_read_at_each_stage() {
@@ -132,9 +143,7 @@ fn real_failures_are_read_at_each_stage() {
             let argv = words(&format!(
                 "-m {CODER} -c 8192 -ngl 999 -np 1 -ub 2048 --fit off"
             ));
-            let text =
-                String::from_utf8(oracle(&format!("log {engine} --free {free_mib}"), &argv).stdout)
-                    .unwrap();
+            let text = whole_log(&format!("{engine} --free {free_mib}"), &argv);
             let log = Log::read(&text).unwrap();
             assert_eq!(
                 log.failure.as_ref().map(|failure| failure.stage),
@@ -204,13 +213,13 @@ fn twenty_fixed_commands_and_ways_out_start() {
             .fixed
             .unwrap();
 
-        let failed = oracle(
-            &format!("log --gpu ampere --free {}", free.whole_mib()),
+        let failed = whole_log(
+            &format!("--gpu ampere --free {}", free.whole_mib()),
             &words(&command)[1..],
         );
-        assert!(!failed.status.success(), "{command}");
-        scenario.command = format!("$ {command}\n{}", String::from_utf8_lossy(&failed.stdout));
+        scenario.command = format!("$ {command}\n{failed}");
         let log = Log::read(&scenario.command).unwrap();
+        assert!(log.failure.is_some(), "{command}");
         let explained =
             calculator(&[name]).explain(&log, &scenario, scenario.for_log(&log).as_ref());
 
