@@ -12,8 +12,8 @@ use headroom::hardware::{GpuSpec, System};
 use headroom::pasted::{Command, Log, shareable};
 use headroom::plan::{Goal, Tier, check_settings};
 use headroom::report::{Checked, CheckedLaunch, Explanation, Export};
-use headroom::scenario::{File, Hardware, Item, Library, MachineChoice, Scenario};
-use headroom::{Bytes, Header, Plan, Tokens, Verdict, Wishes};
+use headroom::scenario::{File, Item, Library, Scenario};
+use headroom::{Bytes, Header, Plan, Tokens, Verdict};
 
 const DENSE: &str = "Qwen3-8B-Q5_K_M.gguf";
 const LARGE: &str = "Qwen2.5-Coder-14B-Q4_K_M.gguf";
@@ -22,15 +22,8 @@ const GEMMA: &str = "gemma-3-12b-Q4_K_M.gguf";
 const GPT_OSS: &str = "gpt-oss-20b-MXFP4_MOE.gguf";
 
 fn scenario(cards: &str, ram_gib: u64, app: Option<App>) -> Scenario {
-    let machine = MachineChoice {
-        ram: Bytes::mib(1024 * ram_gib),
-        ..MachineChoice::new(GpuSpec::parse(cards).unwrap(), System::LinuxHeadless)
-    };
-    let mut scenario = Scenario {
-        hardware: Hardware::new(vec![machine], 0),
-        launch: Wishes::recommended(),
-        ..Scenario::default()
-    };
+    let gpus = GpuSpec::parse(cards).unwrap();
+    let mut scenario = common::default_scenario(gpus, ram_gib, System::LinuxHeadless);
     scenario.set_app(app);
     scenario
 }

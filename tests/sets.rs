@@ -13,8 +13,8 @@ use headroom::launch::Launch;
 use headroom::pasted::Command;
 use headroom::plan::{Goal, Place, Role, Tier};
 use headroom::report::{ComparisonFormat, Export, Remedy, SetReport, UpgradeReport, UsersReport};
-use headroom::scenario::{Beside, Hardware, MachineChoice, Scenario, UpgradeKind};
-use headroom::{Bytes, Engine, Plan, Tokens, Verdict, Wishes};
+use headroom::scenario::{Beside, Scenario, UpgradeKind};
+use headroom::{Engine, Plan, Tokens, Verdict};
 use serde_json::Value;
 
 const MAIN: &str = "Qwen3.6-35B-A3B-Q4_K_S.gguf";
@@ -31,15 +31,8 @@ struct Set {
 impl Set {
     /// The first model is the main one.
     fn on(cards: &str, ram_gib: u64, names: &[&'static str]) -> Self {
-        let machine = MachineChoice {
-            ram: Bytes::mib(1024 * ram_gib),
-            ..MachineChoice::new(GpuSpec::parse(cards).unwrap(), System::LinuxHeadless)
-        };
-        let mut scenario = Scenario {
-            hardware: Hardware::new(vec![machine], 0),
-            launch: Wishes::recommended(),
-            ..Scenario::default()
-        };
+        let gpus = GpuSpec::parse(cards).unwrap();
+        let mut scenario = common::default_scenario(gpus, ram_gib, System::LinuxHeadless);
         scenario.local.folder = Some("/my models".into());
         scenario.selection.model = Some(0);
         let beside = |model| Beside {

@@ -2,14 +2,13 @@
 
 use serde_json::json;
 
-use super::{Job, Shell};
+use super::{Job, Shell, is_full_path};
 use crate::app::{Settings, lm_studio, ollama};
 use crate::diagnostic::AppProblem;
 use crate::engine::{App, Flag};
 use crate::gguf::{ShardName, file_name};
 use crate::hardware::System;
 use crate::hub::RepositoryFile;
-use crate::launch::Word;
 
 /// Ollama's limit for a name and for a tag.
 const MAX_NAME: usize = 80;
@@ -52,12 +51,10 @@ fn file_line(instruction: &str, path: &str) -> Result<String, AppProblem> {
     {
         return Err(AppProblem::BadPath(path.into()));
     }
-    let is_full = Word::path(path) != Word::Text(path)
-        || path.starts_with(['/', '\\', '.'])
-        || path.get(1..2) == Some(":");
+    let names_folder = is_full_path(path) || path.starts_with('.');
     Ok(format!(
         "{instruction} {}{path}\n",
-        if is_full { "" } else { "./" }
+        if names_folder { "" } else { "./" }
     ))
 }
 

@@ -98,10 +98,7 @@ impl Job {
     /// Puts `folder` in front of each relative path. Without a folder, such a path is an error.
     pub fn make_paths_full(&mut self, folder: Option<&str>) -> Result<(), ExportProblem> {
         let in_full = |path: &str| -> Result<String, ExportProblem> {
-            let is_full = Word::path(path) != Word::Text(path)
-                || path.starts_with(['/', '\\'])
-                || path.get(1..2) == Some(":");
-            if is_full {
+            if is_full_path(path) {
                 return Ok(path.to_owned());
             }
             let folder = folder.ok_or(ExportProblem::RelativePath(path.into()))?;
@@ -191,6 +188,13 @@ impl Job {
             _ => program,
         }
     }
+}
+
+/// From the home folder, the root or a Windows drive.
+fn is_full_path(path: &str) -> bool {
+    Word::path(path) != Word::Text(path)
+        || path.starts_with(['/', '\\'])
+        || path.get(1..2) == Some(":")
 }
 
 /// With the separator that the folder has.

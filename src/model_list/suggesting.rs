@@ -12,7 +12,6 @@ use crate::plan::{
     Candidate, Demands, Picker, Plan, Preference, Row, Use, Wishes, next_more_precise,
 };
 use crate::scenario::{Library, Local, Scenario, Selection, Subject};
-use crate::speed::gains_from_mtp;
 use crate::units::Bytes;
 
 const MOST_SUGGESTIONS: usize = 4;
@@ -93,10 +92,8 @@ impl Question {
             ..self.wishes.clone()
         };
         let plain = self.row(subject, &wishes);
-        wishes.uses_mtp = wishes.goal.is_some()
-            && !wishes.forbids_mtp
-            && subject.model.can_draft_with_mtp(wishes.engine)
-            && gains_from_mtp(&self.machine);
+        wishes.uses_mtp =
+            wishes.goal.is_some() && wishes.may_try_mtp(&subject.model, &self.machine);
         let speed = |row: &Row| row.fitting_plan().map(Plan::speed_of_each_chat);
         let drafting = wishes.uses_mtp.then(|| self.row(subject, &wishes));
         drafting

@@ -9,7 +9,6 @@ use super::{Gain, NOTABLE_GAIN, Plan, Tier, Verdict, Wishes, plan, streams};
 use crate::engine::{CachePair, Engine};
 use crate::hardware::Machine;
 use crate::model::Model;
-use crate::speed::gains_from_mtp;
 use crate::units::{Bytes, Tokens};
 
 /// A change must make generation this much faster to be worth a line.
@@ -252,11 +251,9 @@ impl Adviser<'_> {
     }
 
     fn mtp(&self) -> Option<Advice> {
-        let is_open = self.model.can_draft_with_mtp(self.wishes.engine)
+        let is_open = self.wishes.may_try_mtp(self.model, self.machine)
             && self.current.verdict.fits()
-            && !self.current.launch.speculation.is_on()
-            && gains_from_mtp(self.machine)
-            && !self.wishes.forbids_mtp;
+            && !self.current.launch.speculation.is_on();
         if !is_open {
             return None;
         }

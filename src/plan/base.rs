@@ -14,7 +14,7 @@ use crate::units::Tokens;
 /// Longer drafts are rarely accepted, and each drafted token costs a copy of any recurrent state.
 const DRAFT_LENGTH: u32 = 3;
 /// It is always printed, as the default differs between builds.
-const PORT: u16 = 8080;
+pub const PORT: u16 = 8080;
 /// `LLAMA_POOLING_TYPE_LAST`
 const POOLING_LAST: u64 = 3;
 /// The largest ubatch that is planned.

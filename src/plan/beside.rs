@@ -65,9 +65,7 @@ impl Role {
         if wishes.chooses_context {
             wishes.set_context(Some(self.context().min(model.trained_context())));
         }
-        if wishes.cache_type_k.or(wishes.cache_type_v).is_none()
-            && cache_harms(model, CachePair::both(CacheType::Q8_0))
-        {
+        if !wishes.sets_cache_type() && cache_harms(model, CachePair::both(CacheType::Q8_0)) {
             wishes = wishes.with_cache(CachePair::both(CacheType::F16));
         }
         wishes.most_cache_ram = Some(MOST_CACHE_RAM);

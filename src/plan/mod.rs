@@ -29,7 +29,7 @@ mod wishes;
 pub(crate) use advice::cache_pairs;
 pub use advice::{Advice, Benefit, Change, advise};
 pub use app::{InApp, check_settings, improve_settings};
-pub(crate) use base::streams;
+pub(crate) use base::{PORT, streams};
 pub use beside::{Place, Role, add_server, plan_beside};
 pub use compare::{Row, compare};
 pub use cost::NOTABLE_GAIN;

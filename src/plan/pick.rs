@@ -65,6 +65,11 @@ impl Demands {
         }
     }
 
+    /// Chat is the default, so it also stands for a user who has named no use, and turns no file down.
+    pub fn allows(&self, row: &Row, plan: &Plan) -> bool {
+        self.purpose == Use::Chat || self.is_suited_by(row, plan)
+    }
+
     /// The tokens per second that the balanced choice aims at.
     pub fn aim(&self, plan: &Plan) -> f64 {
         let purpose = if plan.launch.serves_embeddings() {
@@ -135,9 +140,9 @@ impl<'a> Picker<'a> {
     fn of_plans(demands: Demands, rows: &'a [Row], plan_of: fn(&Row) -> Option<&Plan>) -> Self {
         let candidate = |(index, row)| {
             let plan = plan_of(row)?;
-            // Chat is the default, so it also stands for a user who has named no use.
-            let is_allowed = demands.purpose == Use::Chat || demands.is_suited_by(row, plan);
-            is_allowed.then_some(Candidate { index, row, plan })
+            demands
+                .allows(row, plan)
+                .then_some(Candidate { index, row, plan })
         };
         Self {
             demands,

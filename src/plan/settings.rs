@@ -7,7 +7,7 @@ use crate::hardware::{Gpu, Machine};
 use crate::launch::Launch;
 use crate::memory::Context;
 use crate::model::Model;
-use crate::speed::{GpuRates, gains_from_mtp};
+use crate::speed::GpuRates;
 
 const SMALL_UBATCHES: [u32; 2] = [256, 128];
 const LARGE_UBATCHES: [u32; 4] = [1024, 2048, 4096, 8192];
@@ -65,10 +65,8 @@ impl OpenSettings<'_> {
 
     fn with_other_caches_and_mtp(&self, defaults: Settings) -> Vec<Settings> {
         let (model, wishes) = (self.model, self.wishes);
-        let may_turn_mtp_on = model.can_draft_with_mtp(wishes.engine)
+        let may_turn_mtp_on = wishes.may_try_mtp(model, self.machine)
             && !defaults.base.speculation.is_on()
-            && gains_from_mtp(self.machine)
-            && !wishes.forbids_mtp
             && !wishes.sets(Flag::SpecType);
         let mut others = Vec::new();
         for pair in self.more_precise_caches(defaults.base.cache) {
@@ -127,7 +125,7 @@ impl OpenSettings<'_> {
 
     fn more_precise_caches(&self, default: CachePair) -> Vec<CachePair> {
         let (wishes, engine) = (self.wishes, self.wishes.engine);
-        let is_set = wishes.cache_type_k.or(wishes.cache_type_v).is_some();
+        let is_set = wishes.sets_cache_type();
         let mut pairs = Engine::Current.build().useful_pairs.to_vec();
         pairs
             .retain(|pair| !is_set && pair.bits_per_value(engine) > default.bits_per_value(engine));

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Goal;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{App, CachePair, CacheType, Engine, Flag, Property};
+use crate::hardware::Machine;
 use crate::launch::{FlashAttention, Launch, LoadMode, WrittenFlag};
+use crate::model::Model;
+use crate::speed::gains_from_mtp;
 use crate::units::{Bytes, Tokens};
 
 const DEFAULT_CONTEXT: Tokens = Tokens(128_000);
@@ -248,6 +251,15 @@ impl Wishes {
                 self.flags.push(flag);
             }
         }
+    }
+
+    pub(crate) fn sets_cache_type(&self) -> bool {
+        self.cache_type_k.or(self.cache_type_v).is_some()
+    }
+
+    /// Whether MTP is worth trying without being asked for.
+    pub(crate) fn may_try_mtp(&self, model: &Model, machine: &Machine) -> bool {
+        !self.forbids_mtp && model.can_draft_with_mtp(self.engine) && gains_from_mtp(machine)
     }
 
     /// Whether the planner must leave the projector on the GPU.

@@ -9,7 +9,7 @@ use super::figures::to_hundredths;
 use super::pick::Answers;
 use super::{Comparison, Figures, column_title};
 use crate::engine::CacheType;
-use crate::plan::{Row, Use};
+use crate::plan::Row;
 use crate::scenario::{Choice, Column, Sort};
 use crate::units::{Bytes, Tokens};
 
@@ -176,8 +176,7 @@ impl Comparison {
         let file = |rows: Vec<usize>| {
             let index = self.best_of(self.file_of(rows[0]), best);
             let row = &self.rows[index];
-            let is_served =
-                demands.is_suited_by(row, row.fitting_plan()?) || demands.purpose == Use::Chat;
+            let is_served = demands.allows(row, row.fitting_plan()?);
             is_served.then(|| (names[index].clone(), row, self.choice(index)))
         };
         self.order(sort).into_iter().filter_map(file).collect()

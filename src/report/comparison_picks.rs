@@ -60,7 +60,8 @@ impl Comparison {
     pub fn picks(&self) -> Picks {
         let (picker, names) = (self.picker(), self.names());
         let (answers, ranking) = (Answers::of(&picker), picker.ranking());
-        let best = self.best();
+        let pick = ranking.first().copied();
+        let best = pick.map(|it| it.index);
         let has_several_models = ranking.len() > 1;
         let file = |it: &Candidate| format!("{} with {}.", names[it.index], it.row.cache);
         let answer = |it: Candidate| {
@@ -90,9 +91,8 @@ impl Comparison {
             ),
             choice: self.choice(it.index),
         };
-        let pick = picker.pick();
         let mut others = Vec::from_iter(answers.0.iter().filter_map(|(it, _)| picker.answer(*it)));
-        others.retain(|it| Some(it.index) != pick.map(|pick| pick.index));
+        others.retain(|it| Some(it.index) != best);
         others.dedup_by_key(|it| it.index);
         let raised = Picker::with_higher_limit(self.demands, &self.rows);
         Picks {

@@ -7,11 +7,10 @@ use crate::diagnostic::{Diagnostic, FileProblem};
 use crate::engine::Flag;
 use crate::hardware::Machine;
 use crate::hub::RepositoryFile;
-use crate::plan::{Place, Plan, Role, Wishes, add_server, plan_beside};
+use crate::plan::{PORT, Place, Plan, Role, Wishes, add_server, plan_beside};
 use crate::units::Tokens;
 
 pub const MAX_BESIDE: usize = 6;
-const MAIN_PORT: u16 = 8080;
 /// A model takes each group from the main one, unless it has a flag of that group itself.
 const SHARED_FLAGS: [&[Flag]; 4] = [
     &[Flag::Host],
@@ -102,7 +101,7 @@ fn port_of(wishes: &Wishes) -> Option<u16> {
 impl Scenario {
     /// The main model's.
     pub fn port(&self) -> u16 {
-        port_of(&self.wishes()).unwrap_or(MAIN_PORT)
+        port_of(&self.wishes()).unwrap_or(PORT)
     }
 
     /// Each has the main model's build, address and keys, and a port of its own.

@@ -119,10 +119,6 @@ impl Scenario {
         self.launch.goal = Some(purpose.goal());
     }
 
-    pub(super) fn sets_cache_type(&self) -> bool {
-        self.launch.cache_type_k.is_some() || self.launch.cache_type_v.is_some()
-    }
-
     /// The cache types, if it was a row of the comparison that set them.
     pub fn taken_cache(&self) -> Option<CachePair> {
         let pair = self.comparison.taken?.cache;
@@ -147,7 +143,7 @@ impl Scenario {
 
     /// Takes a new pick, but never in place of a file or cache types that the user has chosen.
     pub fn follow(&mut self, pick: Choice) {
-        let has_own_cache = self.sets_cache_type() && self.taken_cache().is_none();
+        let has_own_cache = self.launch.sets_cache_type() && self.taken_cache().is_none();
         let keeps_projector =
             pick.selection.projector.is_some() || self.selection.projector.is_none();
         match self.selection.model {

@@ -83,9 +83,9 @@ impl Scenario {
     }
 
     pub fn take_settings(&mut self, log: &Log) {
+        self.set_app(log.app);
         let (launch, logged) = (&mut self.launch, &log.settings);
-        (launch.users, launch.app) = (None, log.app);
-        self.export.take_if(|format| format.app() != log.app);
+        launch.users = None;
         // A fork's log looks like that of the build that it started from.
         if let Some(engine) = logged.engine.filter(|_| !launch.engine.build().is_fork) {
             launch.set_engine(engine);

@@ -228,7 +228,7 @@ impl Scenario {
         self.forget_choice();
         if let Some(choice) = earlier.comparison.taken
             && earlier.taken_cache().is_some()
-            && !self.sets_cache_type()
+            && !self.launch.sets_cache_type()
         {
             self.take(choice, earlier.follows_pick());
         }

@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 
 use headroom::calculator::Calculator;
 use headroom::gguf::ShardName;
+use headroom::hardware::{GpuSpec, System};
 use headroom::model::Projector;
 use headroom::report::{CheckReport, Checked};
-use headroom::scenario::{File, Item, Library, Scenario};
-use headroom::{Bytes, Header, Machine, Model, merge_shards};
+use headroom::scenario::{File, Hardware, Item, Library, MachineChoice, Scenario};
+use headroom::{Bytes, Header, Machine, Model, Wishes, merge_shards};
 use proptest::test_runner::{Config, RngSeed};
 
 const FOLDERS: [&str; 2] = ["tests/oracle/models", "tests/corpus/models"];
@@ -167,5 +168,18 @@ pub fn seeded(cases: u32) -> Config {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
+    }
+}
+
+/// One machine, and the settings of someone who has changed nothing.
+pub fn default_scenario(gpus: Vec<GpuSpec>, ram_gib: u64, system: System) -> Scenario {
+    let machine = MachineChoice {
+        ram: Bytes::mib(1024 * ram_gib),
+        ..MachineChoice::new(gpus, system)
+    };
+    Scenario {
+        hardware: Hardware::new(vec![machine], 0),
+        launch: Wishes::recommended(),
+        ..Scenario::default()
     }
 }

@@ -5,8 +5,8 @@ use headroom::launch::{Override, WrittenFlag};
 use headroom::plan::{Change, Goal, NOTABLE_GAIN, Tier, advise, check_launch};
 use headroom::quality::cache_harms;
 use headroom::report::{Commands, Grade, Outcome, SpeedReport};
-use headroom::scenario::{Hardware, MachineChoice, Scenario};
-use headroom::{Bytes, Engine, Model, Plan, Tokens, Wishes, plan};
+use headroom::scenario::Scenario;
+use headroom::{Bytes, Engine, Model, Plan, Tokens, plan};
 use rayon::prelude::*;
 
 use crate::common::{calculator, model, model_names, words};
@@ -32,15 +32,7 @@ const MACHINES: [Described; 12] = [
 
 pub fn visitor((cards, ram_gib, system): Described) -> Scenario {
     let gpus = GpuSpec::parse(cards).unwrap_or_default();
-    let machine = MachineChoice {
-        ram: Bytes::mib(1024 * ram_gib),
-        ..MachineChoice::new(gpus, system)
-    };
-    Scenario {
-        hardware: Hardware::new(vec![machine], 0),
-        launch: Wishes::recommended(),
-        ..Scenario::default()
-    }
+    crate::common::default_scenario(gpus, ram_gib, system)
 }
 
 struct Case<'a> {

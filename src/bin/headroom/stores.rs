@@ -89,15 +89,17 @@ pub fn ollama_model(name: &str) -> Option<Library> {
 /// LM Studio loads the projector in a model's folder. Of several, the largest is the safe one to count.
 pub fn projector_beside(model: &Path) -> Option<String> {
     let folder = std::path::absolute(model).ok()?.parent()?.to_owned();
-    let is_its_own = folder
+    if !folder
         .ancestors()
-        .any(|it| it.ends_with(".lmstudio/models"));
+        .any(|it| it.ends_with(".lmstudio/models"))
+    {
+        return None;
+    }
     let paths = folder
         .read_dir()
         .ok()?
         .flatten()
         .map(|it| it.path().to_string_lossy().into_owned());
-    let projectors =
-        paths.filter(|it| is_its_own && is_model_file_name(it) && is_projector_name(it));
+    let projectors = paths.filter(|it| is_model_file_name(it) && is_projector_name(it));
     projectors.max_by_key(|it| std::fs::metadata(it).map_or(0, |it| it.len()))
 }

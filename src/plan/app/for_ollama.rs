@@ -9,7 +9,6 @@ use crate::plan::base::{launch_for, makes_embeddings};
 use crate::plan::fitted::DEFAULT_MARGIN;
 use crate::plan::verdict::is_card_tight;
 use crate::plan::{NOTABLE_GAIN, Plan, Refusal, Tier, Verdict, Wishes};
-use crate::speed::gains_from_mtp;
 use crate::units::Bytes;
 
 const FIT_TARGET_STEP_MIB: u64 = 256;
@@ -76,7 +75,7 @@ impl Planner<'_> {
     /// Starts from what needs no variable, and takes each further setting that is worth it.
     pub(super) fn for_ollama(&self) -> Result<Plan, Refusal> {
         let (wishes, cards) = (self.wishes, self.machine.gpus.len());
-        let is_cache_open = wishes.cache_type_k.or(wishes.cache_type_v).is_none();
+        let is_cache_open = !wishes.sets_cache_type();
         let plain = if is_cache_open {
             &wishes.with_cache(CachePair::both(CacheType::F16))
         } else {
@@ -132,9 +131,7 @@ impl Planner<'_> {
                     is_filled.then(|| it.with(&ollama::NUM_BATCH, Value::Count(batch)))
                 });
             }
-            let may_draft = self.model.can_draft_with_mtp(wishes.engine)
-                && gains_from_mtp(self.machine)
-                && !wishes.forbids_mtp;
+            let may_draft = wishes.may_try_mtp(self.model, self.machine);
             for length in [3, 1]
                 .into_iter()
                 .filter(|_| may_draft && !wishes.sets(Flag::SpecDraftNMax))
